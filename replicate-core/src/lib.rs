@@ -1,0 +1,1 @@
+//! What game code is written against.

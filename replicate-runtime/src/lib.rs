@@ -1,0 +1,3 @@
+//! Unreal-style network replication for Rust games.
+
+pub mod transport;

@@ -1,0 +1,50 @@
+//! What carries packets between machines. Implement [`Transport`] to bring Steam, WebTransport or the like.
+
+use std::net::SocketAddr;
+
+/// No packet given to [`Transport::send`] is longer than this.
+pub const MAX_PACKET_BYTES: usize = 1150;
+
+/// No farewell given to [`Transport::close`] is longer than this.
+pub const MAX_FAREWELL_BYTES: usize = 900;
+
+/// Carries datagrams between a server and its clients. A client's transport has one peer.
+///
+/// Packets may be lost, repeated and reordered, but not altered or forged: encryption and authentication are the
+/// transport's job. It should neither resend nor queue for long, because the protocol above it does its own resending
+/// and congestion control. No method may block.
+pub trait Transport: Send + Sync + 'static {
+    /// Takes the next thing that has happened. Each tick calls this until it returns `None`, so a flood must not keep
+    /// it from doing so.
+    fn poll(&mut self) -> Option<TransportEvent<'_>>;
+
+    /// Sends one packet, or drops it if the peer is gone or has no room.
+    fn send(&mut self, peer: PeerId, packet: &[u8]);
+
+    /// Marks the end of a tick's sends, for a transport that batches them.
+    fn flush(&mut self) {}
+
+    /// Ends a connection, and tries to deliver `farewell` as the other side's [`TransportEvent::Closed`].
+    fn close(&mut self, peer: PeerId, farewell: &[u8]);
+}
+
+/// A transport's name for one connection. It is never used for another, even from the same address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PeerId(pub u64);
+
+/// What a [`Transport`] reports. For each peer: `Connected`, any number of packets, and then one of the endings,
+/// unless this side closed it. A client that cannot connect reports `Failed` alone.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum TransportEvent<'a> {
+    /// A connection is ready for packets, from this address if the transport has addresses.
+    Connected(PeerId, Option<SocketAddr>),
+    /// A packet has arrived.
+    Packet(PeerId, &'a [u8]),
+    /// The other side closed the connection, with this farewell.
+    Closed(PeerId, &'a [u8]),
+    /// The other side has been silent for too long.
+    TimedOut(PeerId),
+    /// The connection broke or could not be made, for this cause.
+    Failed(PeerId, String),
+}
