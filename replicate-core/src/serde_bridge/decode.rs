@@ -26,8 +26,8 @@ pub struct Guard {
 
 /// Decodes a value from bytes that anyone may have written.
 ///
-/// Beyond `guard.memory`, bitcode briefly takes up to 128 bytes for each byte of input (a bit can stand for a `u128`),
-/// and some tens of megabytes at worst for the nodes of a boxed tree.
+/// A growing collection may reserve twice what it is charged. Beyond `guard.memory`, bitcode briefly takes up to 128
+/// bytes for each byte of input (a bit can stand for a `u128`), and some tens of megabytes for a boxed tree's nodes.
 ///
 /// # Errors
 /// [`SerdeError::TooDeep`], [`SerdeError::TooLarge`] or [`SerdeError::NotFinite`] past the guard's limits,

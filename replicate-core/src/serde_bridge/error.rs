@@ -25,6 +25,8 @@ pub enum SerdeError {
 
 pub(super) const FLATTEN: &str =
     "`#[serde(flatten)]` cannot be sent, nor can a map of unknown length; remove the attribute and nest the struct";
+pub(super) const NAMES_AS_DATA: &str = "the type reads field or variant names as data, as `#[serde(flatten)]` and \
+    `#[serde(tag = .., content = ..)]` do; remove the attribute";
 pub(super) const SELF_DESCRIBING: &str = "the type needs a self-describing format, as `#[serde(untagged)]`, \
     `#[serde(tag = ..)]` and JSON values do; use an enum without those attributes, or send the text as a `String`";
 pub(super) const CHANGING_LAYOUT: &str = "values of one type differ in layout, as they do with `#[serde(untagged)]`, \
@@ -74,7 +76,7 @@ pub(super) fn printable(text: &str, max_chars: usize) -> String {
     out
 }
 
-/// Runs a type's own serde code. bitcode's panics are all headed off beforehand, since a game may abort on panic.
+/// Runs a type's own serde code. A last resort only, since a game may be built to abort on panic.
 pub(super) fn contain_panic<T>(run: impl FnOnce() -> Result<T, SerdeError>) -> Result<T, SerdeError> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| Err(panicked(&*payload)))
 }

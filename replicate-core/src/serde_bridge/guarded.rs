@@ -12,7 +12,7 @@ use serde::de::{
 use super::HANDLE;
 use super::columns::{ColumnId, Layout};
 use super::decode::Decoding;
-use super::error::{FLATTEN, SELF_DESCRIBING, SerdeError};
+use super::error::{NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
 
 /// Collections reserve from the hint before the size of their elements is known here, so long ones get none.
 const MAX_SIZE_HINT: usize = 4096;
@@ -220,7 +220,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Outcome<V::Value> {
-        Err(self.state.fail(SerdeError::unsupported(FLATTEN)))
+        Err(self.state.fail(SerdeError::unsupported(NAMES_AS_DATA)))
     }
 
     fn is_human_readable(&self) -> bool {

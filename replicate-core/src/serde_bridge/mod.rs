@@ -6,6 +6,8 @@ mod decode;
 mod encode;
 mod error;
 mod guarded;
+mod inspect;
+mod inspected;
 mod shape;
 mod shape_text;
 #[cfg(test)]
@@ -15,6 +17,8 @@ mod trace;
 pub use decode::{Guard, decode};
 pub use encode::encode;
 pub use error::SerdeError;
+pub use inspect::inspect;
+pub use inspected::Inspected;
 pub use shape::SerdeShape;
 pub use trace::trace;
 

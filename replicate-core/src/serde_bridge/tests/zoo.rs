@@ -23,10 +23,13 @@ impl Serialize for Ref {
 impl<'de> Deserialize<'de> for Ref {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct RefVisitor;
-        impl Visitor<'_> for RefVisitor {
+        impl<'de> Visitor<'de> for RefVisitor {
             type Value = Ref;
             fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
                 formatter.write_str("a handle")
+            }
+            fn visit_newtype_struct<D: Deserializer<'de>>(self, from: D) -> Result<Ref, D::Error> {
+                u64::deserialize(from).map(Ref)
             }
             fn visit_u64<E>(self, handle: u64) -> Result<Ref, E> {
                 Ok(Ref(handle))

@@ -9,7 +9,7 @@ use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
 
 use super::samples::Samples;
 use crate::serde_bridge::HANDLE;
-use crate::serde_bridge::error::{FLATTEN, SELF_DESCRIBING, SerdeError};
+use crate::serde_bridge::error::{NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
 use crate::serde_bridge::shape::Kind;
 
 type Name = &'static str;
@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn start<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<()> {
-        Probe { route: Some(self.route), run: self }.pursue(seed).map(drop)
+        Probe { route: Some(self.route), run: self }.pursue(|probe| seed.deserialize(probe)).map(drop)
     }
 
     fn find(&mut self, finding: Finding) -> SerdeError {
@@ -128,11 +128,10 @@ impl<'r, 'a> Probe<'r, 'a> {
         Self { route: self.route.and_then(|route| route.get(1..)), run: self.run }
     }
 
-    fn pursue<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
-        let value = seed.deserialize(Probe { run: self.run, route: self.route })?;
+    fn pursue<T>(mut self, read: impl FnOnce(Probe<'_, 'a>) -> Outcome<T>) -> Outcome<T> {
+        let value = read(Probe { run: self.run, route: self.route })?;
         // A type that asks for nothing takes no bytes.
-        let mut this = self;
-        this.note(Request::leaf(Kind::Unit)).map(|()| value)
+        self.note(Request::leaf(Kind::Unit)).map(|()| value)
     }
 
     fn members(self, request: &Request, len: usize) -> Members<'r, 'a> {
@@ -145,7 +144,11 @@ impl<'r, 'a> Probe<'r, 'a> {
             return visitor.visit_map(FieldAlone(Some(self)));
         }
         let value = visitor.visit_seq(Probe { run: self.run, route: self.route }.members(&request, request.members))?;
-        if self.route.is_some() { Err(self.run.find(Finding::Absent)) } else { Ok(value) }
+        match self.route {
+            None => Ok(value),
+            Some([_]) => Err(self.run.find(Finding::Absent)),
+            Some(_) => Err(STOP),
+        }
     }
 
     /// How many elements a collection gets.
@@ -201,9 +204,9 @@ impl<'de> Deserializer<'de> for Probe<'_, '_> {
             self.note(Request::leaf(Kind::Handle))?;
             return visitor.visit_u64(self.run.samples.number().into());
         }
-        self.note(Request::of::<V>(Kind::Newtype, name, 1))?;
-        self.members(&Request::of::<V>(Kind::Newtype, name, 1), 1)
-            .read_next(|inner| visitor.visit_newtype_struct(inner))
+        let request = Request::of::<V>(Kind::Newtype, name, 1);
+        self.note(request)?;
+        self.members(&request, 1).read_next(|inner| visitor.visit_newtype_struct(inner))
     }
 
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
@@ -246,10 +249,6 @@ impl<'de> Deserializer<'de> for Probe<'_, '_> {
         visitor: V,
     ) -> Outcome<V::Value> {
         let request = Request::naming::<V>(Kind::Enum, name, names);
-        // `#[serde(tag, content)]` poses as a plain struct; only the visitor of its tag gives it away.
-        if request.visitor.contains("AdjacentlyTaggedEnumVariant") {
-            return Err(self.refuse(SELF_DESCRIBING));
-        }
         self.note(request)?;
         let index = match self.step() {
             Some(Step::Variant(index)) => index,
@@ -271,7 +270,7 @@ impl<'de> Deserializer<'de> for Probe<'_, '_> {
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Outcome<V::Value> {
-        Err(self.refuse(FLATTEN))
+        Err(self.refuse(NAMES_AS_DATA))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -295,10 +294,7 @@ impl<'a> Members<'_, 'a> {
         let position = self.next;
         self.next += 1;
         if self.probe.step() == Some(Step::Member(position)) {
-            let mut member = Probe { run: self.probe.run, route: self.probe.route }.onward();
-            let value = read(Probe { run: member.run, route: member.route })?;
-            // A type that asks for nothing takes no bytes.
-            return member.note(Request::leaf(Kind::Unit)).map(|()| value);
+            return Probe { run: self.probe.run, route: self.probe.route }.onward().pursue(read);
         }
         let entered = self.probe.run.samples.enter((self.owner, if self.repeats { 0 } else { position }))?;
         let value = read(Probe { run: self.probe.run, route: None })?;
@@ -343,7 +339,7 @@ impl<'de> MapAccess<'de> for FieldAlone<'_, '_> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        self.0.take().ok_or(STOP)?.onward().pursue(seed)
+        self.0.take().ok_or(STOP)?.onward().pursue(|probe| seed.deserialize(probe))
     }
 }
 

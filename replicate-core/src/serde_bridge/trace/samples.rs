@@ -36,7 +36,9 @@ impl Samples {
             return Err(SerdeError::TooDeep);
         }
         let own = self.attempts.get(&place).copied().filter(|&attempt| attempt < ATTEMPTS);
-        self.open.push((place, own.unwrap_or(self.attempt())));
+        // Later attempts give each member a different sample, for checks such as `min < max`.
+        let inherited = self.attempt() + if self.attempt() < ATTEMPTS / 2 { 0 } else { place.1 };
+        self.open.push((place, own.unwrap_or(inherited)));
         Ok(self.open.len() - 1)
     }
 
