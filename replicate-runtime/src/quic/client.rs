@@ -1,0 +1,125 @@
+//! The client's transport.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::background;
+use super::config::QuicClientConfig;
+use super::dial::Dial;
+use super::error::ConnectError;
+use super::farewells::Farewells;
+use super::mailbox::{Mailbox, Report};
+use super::port::Port;
+use crate::transport::{PeerId, Transport, TransportEvent};
+
+/// A driver numbers its peers from zero, and a client's has one.
+const SERVER: PeerId = PeerId(0);
+
+type Outcome = Result<(), ConnectError>;
+
+/// A client's connection to a [`QuicServer`](super::QuicServer). Dropping it closes the connection.
+pub struct QuicClient {
+    port: Port,
+    closed: bool,
+}
+
+impl QuicClient {
+    /// Connects to the server that gave out this join string, `address#fingerprint`.
+    ///
+    /// It works in any async runtime, and dropping the future gives up. The first poll reports `Connected`.
+    ///
+    /// # Errors
+    /// If the string is malformed, the server cannot be reached or is full, or another server answers.
+    pub async fn connect(join_string: impl AsRef<str>) -> Result<Self, ConnectError> {
+        Self::connect_with(join_string, QuicClientConfig::default()).await
+    }
+
+    /// Like [`connect`](Self::connect), with settings.
+    ///
+    /// # Errors
+    /// As for `connect`, and if the roots or the crypto provider are unusable.
+    pub async fn connect_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
+        let (client, outcome) = Self::launch(join_string.as_ref(), config)?;
+        outcome
+            .await
+            .unwrap_or_else(|_| Err(ConnectError::Handshake("the transport's task has stopped".to_owned())))?;
+        Ok(client)
+    }
+
+    /// Starts connecting and returns at once, for a frame loop. Polling later reports `Connected`, or `Failed` with
+    /// the message of a [`ConnectError`].
+    ///
+    /// # Errors
+    /// If the string is malformed or has no fingerprint.
+    pub fn start(join_string: impl AsRef<str>) -> Result<Self, ConnectError> {
+        Self::start_with(join_string, QuicClientConfig::default())
+    }
+
+    /// Like [`start`](Self::start), with settings.
+    ///
+    /// # Errors
+    /// As for `start`, and if the roots or the crypto provider are unusable.
+    pub fn start_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
+        Ok(Self::launch(join_string.as_ref(), config)?.0)
+    }
+
+    /// A handle with which to wait, before the program exits, until the server has been told.
+    pub fn farewells(&self) -> Farewells {
+        self.port.farewells()
+    }
+
+    fn launch(join_string: &str, config: QuicClientConfig) -> Result<(Self, oneshot::Receiver<Outcome>), ConnectError> {
+        let dial = Dial::new(join_string, config)?;
+        let mailbox = Arc::new(Mailbox::default());
+        let port = Port::new(mailbox.clone(), background::runtime().map_err(ConnectError::System)?, Some(SERVER));
+        let (sender, outcome) = oneshot::channel();
+        port.spawn(run(dial, mailbox, sender));
+        Ok((Self { port, closed: false }, outcome))
+    }
+}
+
+async fn run(dial: Dial, mailbox: Arc<Mailbox>, outcome: oneshot::Sender<Outcome>) {
+    match dial.connect(mailbox.clone()).await {
+        Ok(Some(mut driver)) => {
+            let _ = outcome.send(Ok(()));
+            while driver.has_links() && !driver.has_stopped() {
+                driver.turn(None).await;
+            }
+        }
+        Ok(None) => {}
+        Err(error) => {
+            mailbox.inbox().reports.push(SERVER, Report::Failed, error.to_string().as_bytes());
+            let _ = outcome.send(Err(error));
+        }
+    }
+}
+
+impl Transport for QuicClient {
+    fn poll(&mut self) -> Option<TransportEvent<'_>> {
+        if self.closed { None } else { self.port.poll() }
+    }
+
+    fn send(&mut self, peer: PeerId, packet: &[u8]) {
+        self.port.send(peer, packet);
+    }
+
+    fn flush(&mut self) {
+        self.port.flush();
+    }
+
+    fn close(&mut self, peer: PeerId, farewell: &[u8]) {
+        if peer == SERVER {
+            self.closed = true;
+            self.port.close(peer, farewell);
+            self.port.stop();
+        }
+    }
+}
+
+impl fmt::Debug for QuicClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QuicClient").field("closed", &self.closed).finish_non_exhaustive()
+    }
+}

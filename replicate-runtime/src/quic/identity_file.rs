@@ -1,0 +1,87 @@
+//! The identity file. Every release must read every format that was ever written; docs/transport.md specifies them.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use super::error::IdentityError;
+use super::fingerprint::{Fingerprint, from_hex, to_hex};
+
+const HEADER: [&str; 2] = ["replicate", "identity"];
+const VERSION: u32 = 1;
+const MAX_FILE_BYTES: u64 = 64 * 1024;
+
+/// Gives the certificate and the PKCS #8 key. No error quotes the file, which holds a secret.
+pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Vec<u8>), IdentityError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
+        .map_err(|cause| IdentityError::File { path: path.to_owned(), cause })?;
+    let damaged = |problem: &str| IdentityError::Damaged { path: path.to_owned(), problem: problem.to_owned() };
+
+    let text = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
+    let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
+    if !words.by_ref().take(HEADER.len()).eq(HEADER) {
+        return Err(damaged("it does not begin with `replicate identity` in UTF-8"));
+    }
+    match words.next().and_then(|word| word.parse().ok()) {
+        Some(VERSION) => {}
+        Some(version) if version > VERSION => return Err(IdentityError::TooNew { path: path.to_owned(), version }),
+        _ => return Err(damaged("its first line has no format version")),
+    }
+
+    let mut field = |name: &str| {
+        let value = words.next().filter(|&word| word == name).and_then(|_| from_hex(words.next()?));
+        value.ok_or_else(|| damaged(&format!("its `{name}` line is missing or malformed")))
+    };
+    let (certificate, key, stored) = (field("certificate")?, field("key")?, field("checksum")?);
+    if to_hex(&stored) != checksum(&certificate, &key) {
+        return Err(damaged("its checksum does not match"));
+    }
+    if words.next().is_some() {
+        return Err(damaged("there is text after its checksum"));
+    }
+    Ok((certificate, key))
+}
+
+/// Writes the file in one step. If it exists by then, it is left alone.
+pub(super) fn create(path: &Path, certificate: &[u8], key: &[u8]) -> Result<(), IdentityError> {
+    let text = format!(
+        "{} {VERSION}\ncertificate {}\nkey {}\nchecksum {}\n",
+        HEADER.join(" "),
+        to_hex(certificate),
+        to_hex(key),
+        checksum(certificate, key),
+    );
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // The certificate is new, so no other writer has this name.
+    let draft = folder.join(format!(".identity-{:.16}.tmp", Fingerprint::of(certificate)));
+
+    let written =
+        fs::create_dir_all(folder).and_then(|()| write_private(&draft, &text)).and_then(|()| publish(&draft, path));
+    let _ = fs::remove_file(&draft);
+    // Makes the new name outlast a power cut, on the systems that can open a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    written.map_err(|cause| IdentityError::File { path: path.to_owned(), cause })
+}
+
+fn checksum(certificate: &[u8], key: &[u8]) -> String {
+    Fingerprint::of(&[certificate, key].concat()).to_string()
+}
+
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create_new(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
+/// A link, unlike a rename, cannot replace a file. The rename is for file systems that have no links.
+fn publish(draft: &Path, path: &Path) -> io::Result<()> {
+    match fs::hard_link(draft, path) {
+        Err(_) if path.symlink_metadata().is_err() => fs::rename(draft, path),
+        _ => Ok(()),
+    }
+}

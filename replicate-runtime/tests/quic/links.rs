@@ -1,0 +1,83 @@
+use std::thread;
+use std::time::Duration;
+
+use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServerConfig};
+use replicate_runtime::transport::Transport;
+
+use crate::forwarder::Forwarder;
+use crate::support::*;
+
+#[test]
+fn a_client_whose_port_changes_stays_the_same_peer() {
+    let mut server = server();
+    let forwarder = Forwarder::to(server.transport.local_address());
+    let (mut client, peer) = server.admit(&server.join_at(forwarder.address));
+    for _ in 0..3 {
+        server.assert_talks_with(&mut client, peer);
+        // Lets the handshake, or the check of the last port, finish.
+        thread::sleep(Duration::from_millis(100));
+        forwarder.change_port();
+    }
+    server.assert_talks_with(&mut client, peer);
+}
+
+#[test]
+fn a_quiet_connection_outlives_the_idle_timeout_and_a_cut_one_does_not() {
+    let mut server = server_with(QuicServerConfig::default().idle_timeout(Duration::from_secs(1)));
+    let forwarder = Forwarder::to(server.transport.local_address());
+    let (mut client, peer) = server.admit(&server.join_at(forwarder.address));
+    thread::sleep(Duration::from_secs(2));
+    server.assert_talks_with(&mut client, peer);
+
+    forwarder.route().cut = true;
+    assert_eq!(server.next(), Event::TimedOut(peer));
+    assert_eq!(client.next(), Event::TimedOut(SERVER));
+}
+
+#[test]
+fn an_outage_leaves_no_queue_of_stale_packets() {
+    let mut server = server();
+    let forwarder = Forwarder::to(server.transport.local_address());
+    let (mut client, peer) = server.admit(&server.join_at(forwarder.address));
+    server.assert_talks_with(&mut client, peer);
+
+    forwarder.route().cut = true;
+    for _ in 0..50 {
+        (0..4).for_each(|_| server.say(peer, &[0; 1100]));
+        thread::sleep(Duration::from_millis(2));
+    }
+    thread::sleep(Duration::from_millis(300));
+    forwarder.route().cut = false;
+    server.assert_talks_with(&mut client, peer);
+}
+
+#[test]
+fn heavy_loss_costs_only_the_packets_that_were_lost() {
+    let mut server = server();
+    let forwarder = Forwarder::to(server.transport.local_address());
+    let (mut client, peer) = server.admit(&server.join_at(forwarder.address));
+    forwarder.route().lose_every = Some(4);
+    let mut arrived = 0;
+    for _ in 0..20 {
+        (0..20).for_each(|_| server.say(peer, &[0; 1100]));
+        let due = arrived + 13;
+        eventually("three in four packets", || {
+            arrived += client.tick().len();
+            (arrived >= due).then_some(())
+        });
+    }
+    assert!(arrived < 400);
+}
+
+#[test]
+fn a_larger_budget_lets_more_wait_for_one_tick() {
+    let mut server = server_with(QuicServerConfig::default().bytes_per_second(1 << 20));
+    let config = QuicClientConfig::default().bytes_per_second(1 << 20);
+    let mut client = End::new(QuicClient::start_with(server.transport.join_string(), config).unwrap());
+    let peer = server.connected();
+    client.connected();
+    (0..100).for_each(|number| server.transport.send(peer, &[number; 1100]));
+    server.transport.close(peer, b"");
+    server.transport.farewells().wait_blocking();
+    (0..100).for_each(|number| assert_eq!(client.next(), Event::Packet(SERVER, vec![number; 1100])));
+}
