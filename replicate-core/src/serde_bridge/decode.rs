@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error as _};
 
 use super::columns::{ColumnId, Columns, Layout};
-use super::error::{SerdeError, contain_panic};
+use super::error::{Fault, SerdeError, contain_panic};
 use super::guarded::{Guarded, Place};
 
 /// The limits on one decode, and what is done with actor references on the way.
@@ -52,7 +52,8 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Root<T> {
     fn deserialize<D: Deserializer<'de>>(inner: D) -> Result<Self, D::Error> {
         let mut state = HANDOVER.take().expect("`decode` has just handed its state over");
         let place = Place { column: Columns::ROOT, depth: state.guard.depth, room: size_of::<T>() };
-        let value = contain_panic(|| T::deserialize(Guarded { inner, state: &mut state, place }));
+        let value =
+            contain_panic(|| T::deserialize(Guarded { inner, state: &mut state, place }).map_err(|fault| *fault.0));
         let value = value.map(Root).map_err(|error| D::Error::custom(state.fail(error)));
         HANDOVER.set(Some(state));
         value
@@ -81,22 +82,19 @@ impl Decoding {
     }
 
     #[cold]
-    pub(super) fn fail(&mut self, error: SerdeError) -> SerdeError {
-        self.failure.get_or_insert(error).clone()
+    pub(super) fn fail(&mut self, error: SerdeError) -> Fault {
+        Fault(Box::new(self.failure.get_or_insert(error).clone()))
     }
 
     /// bitcode's own text is absent from release builds, so none is passed on.
     #[cold]
-    pub(super) fn bad_bytes(&mut self) -> SerdeError {
+    pub(super) fn bad_bytes(&mut self) -> Fault {
         self.fail(SerdeError::malformed("the bytes end early or are not a value of this type"))
     }
 
     /// Every read from bitcode comes after a call to this.
     #[inline]
-    pub(super) fn columns<T>(
-        &mut self,
-        step: impl FnOnce(&mut Columns) -> Result<T, SerdeError>,
-    ) -> Result<T, SerdeError> {
+    pub(super) fn columns<T>(&mut self, step: impl FnOnce(&mut Columns) -> Result<T, SerdeError>) -> Result<T, Fault> {
         if self.failure.is_some() {
             return Err(self.bad_bytes());
         }
@@ -104,23 +102,23 @@ impl Decoding {
     }
 
     #[inline]
-    pub(super) fn expect(&mut self, column: ColumnId, layout: Layout) -> Result<(), SerdeError> {
+    pub(super) fn expect(&mut self, column: ColumnId, layout: Layout) -> Result<(), Fault> {
         self.columns(|columns| columns.leaf(column, layout))
     }
 
     #[inline]
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), SerdeError> {
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), Fault> {
         self.guard.memory = self.guard.memory.checked_sub(bytes).ok_or_else(|| self.fail(SerdeError::TooLarge))?;
         Ok(())
     }
 
     #[inline]
-    pub(super) fn deeper(&mut self, depth: u32) -> Result<u32, SerdeError> {
+    pub(super) fn deeper(&mut self, depth: u32) -> Result<u32, Fault> {
         depth.checked_sub(1).ok_or_else(|| self.fail(SerdeError::TooDeep))
     }
 
     #[inline]
-    pub(super) fn check_float(&mut self, is_finite: bool) -> Result<(), SerdeError> {
+    pub(super) fn check_float(&mut self, is_finite: bool) -> Result<(), Fault> {
         if is_finite || !self.guard.finite_only { Ok(()) } else { Err(self.fail(SerdeError::NotFinite)) }
     }
 

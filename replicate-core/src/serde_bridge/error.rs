@@ -60,6 +60,17 @@ impl serde::de::Error for SerdeError {
     }
 }
 
+/// A [`SerdeError`] in one word, which keeps the result of decoding each small value in registers.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(super) struct Fault(pub(super) Box<SerdeError>);
+
+impl serde::de::Error for Fault {
+    fn custom<T: Display>(message: T) -> Self {
+        Self(Box::new(SerdeError::malformed(&message.to_string())))
+    }
+}
+
 /// The start of `text`, with whatever a terminal would act on escaped.
 pub(super) fn printable(text: &str, max_chars: usize) -> String {
     let mut chars = text.chars();

@@ -12,13 +12,13 @@ use serde::de::{
 use super::HANDLE;
 use super::columns::{ColumnId, Layout};
 use super::decode::Decoding;
-use super::error::{NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
+use super::error::{Fault, NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
 
 /// Collections reserve from the hint before the size of their elements is known here, so long ones get none.
 const MAX_SIZE_HINT: usize = 4096;
 
 type Name = &'static str;
-type Outcome<T> = Result<T, SerdeError>;
+type Outcome<T> = Result<T, Fault>;
 
 /// Where a value is being decoded.
 #[derive(Clone, Copy)]
@@ -109,7 +109,7 @@ macro_rules! primitives {
 }
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
-    type Error = SerdeError;
+    type Error = Fault;
 
     primitives! {
         deserialize_bool => visit_bool(Bool),
@@ -178,6 +178,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline]
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
         self.open_as(Layout::Choice, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_option(OfOption(visitor)))
@@ -193,6 +194,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
         self.relay(visitor, |inner, visitor| inner.deserialize_map(OfMap(visitor)))
     }
 
+    #[inline]
     fn deserialize_tuple<V: Visitor<'de>>(mut self, len: usize, visitor: V) -> Outcome<V::Value> {
         self.open_fields(len, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_tuple(len, OfFields(visitor)))
@@ -202,10 +204,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
         self.deserialize_tuple(len, visitor)
     }
 
+    #[inline]
     fn deserialize_struct<V: Visitor<'de>>(self, _: Name, fields: &'static [Name], visitor: V) -> Outcome<V::Value> {
         self.deserialize_tuple(fields.len(), visitor)
     }
 
+    #[inline]
     fn deserialize_enum<V: Visitor<'de>>(mut self, _: Name, _: &'static [Name], visitor: V) -> Outcome<V::Value> {
         self.open_as(Layout::Choice, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_enum("", &[], OfEnum(visitor)))
@@ -256,10 +260,12 @@ macro_rules! visitor {
 }
 
 visitor!(OfOption {
+    #[inline]
     fn visit_none<E>(self) -> Result<Self::Value, E> {
         Ok(self.0.inner.visit_none())
     }
 
+    #[inline]
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
         let mut some = Guarded { inner, state: self.0.state, place: self.0.place };
         Ok(some.select(1).and_then(|()| some.descend()).and_then(|()| self.0.inner.visit_some(some)))
@@ -267,12 +273,14 @@ visitor!(OfOption {
 });
 
 visitor!(OfFields {
+    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
         Ok(self.0.inner.visit_seq(Fields(Guarded { inner, state: self.0.state, place: self.0.place })))
     }
 });
 
 visitor!(OfSeq {
+    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
         let len = inner.size_hint();
         let elements = Elements::open(Guarded { inner, state: self.0.state, place: self.0.place }, len);
@@ -289,6 +297,7 @@ visitor!(OfMap {
 });
 
 visitor!(OfEnum {
+    #[inline]
     fn visit_enum<A: EnumAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
         Ok(self.0.inner.visit_enum(Guarded { inner, state: self.0.state, place: self.0.place }))
     }
@@ -297,8 +306,9 @@ visitor!(OfEnum {
 struct Fields<'a, A>(Guarded<'a, A>);
 
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Fields<'_, A> {
-    type Error = SerdeError;
+    type Error = Fault;
 
+    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         let Guarded { inner, state, place } = &mut self.0;
         let field = inner.next_element_seed(Guarded { inner: seed, state, place: *place });
@@ -352,7 +362,7 @@ impl<'a, A> Elements<'a, A> {
 }
 
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
-    type Error = SerdeError;
+    type Error = Fault;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
@@ -370,8 +380,9 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
-    type Error = SerdeError;
+    type Error = Fault;
 
+    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         if !self.advance(size_of::<S::Value>())? {
             return Ok(None);
@@ -381,6 +392,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
         settle(state, key.map(Option::transpose))
     }
 
+    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
         self.pay(1, size_of::<S::Value>(), self.left + 1)?;
         let Guarded { inner, state, place } = &mut self.access;
@@ -395,26 +407,29 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
 }
 
 impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Guarded<'a, A> {
-    type Error = SerdeError;
+    type Error = Fault;
     type Variant = Guarded<'a, A::Variant>;
 
+    #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self::Variant)> {
         let (index, inner) = self.inner.variant::<u8>().map_err(|_| self.state.bad_bytes())?;
         let mut contents = Guarded { inner, state: self.state, place: self.place };
         contents.select(index)?;
-        let variant = seed.deserialize(IntoDeserializer::<SerdeError>::into_deserializer(u32::from(index)))?;
+        let variant = seed.deserialize(IntoDeserializer::<Fault>::into_deserializer(u32::from(index)))?;
         Ok((variant, contents))
     }
 }
 
 impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
-    type Error = SerdeError;
+    type Error = Fault;
 
+    #[inline]
     fn unit_variant(self) -> Outcome<()> {
         self.state.expect(self.place.column, Layout::Unit)?;
         self.inner.unit_variant().map_err(|_| self.state.bad_bytes())
     }
 
+    #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Outcome<S::Value> {
         self.descend()?;
         self.relay(seed, |inner, seed| inner.newtype_variant_seed(seed))
