@@ -1,4 +1,46 @@
-//! What game code is written against.
+//! What game code is written against: actors, their world, roles, and the values that travel.
+//!
+//! This crate has no connections, sockets or clocks. A game depends on `replicate-runtime`, which re-exports all of it;
+//! a crate of shared actors can depend on this one alone.
 
+mod actor;
+mod class;
+mod context;
+mod error;
+mod handle;
+mod look;
+mod math;
+mod problem;
+mod role;
+mod schema;
 #[doc(hidden)]
 pub mod serde_bridge;
+mod state;
+mod stub;
+mod view;
+mod wire;
+mod world;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use actor::{Actor, AnyActor, Extends, State};
+pub use class::{ClassError, Classes};
+pub use context::Context;
+pub use error::{AccessError, NotRun, Refused, Reject};
+pub use handle::ActorRef;
+pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
+pub use problem::{Problem, ProblemKind};
+pub use role::{ConnectionId, NetMode, Role};
+pub use view::View;
+pub use wire::NetValue;
+pub use world::{ActorInfo, Map, Placed, SpawnParams, World};
+
+/// What actor code needs. It leaves out [`World`], whose name engines use too.
+pub mod prelude {
+    pub use crate::{
+        AccessError, Actor, ActorRef, CompressedPosition, ConnectionId, Context, NetMode, NetValue, NotRun, Plane,
+        Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View,
+    };
+}

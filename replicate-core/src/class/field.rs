@@ -1,0 +1,109 @@
+//! One field of one class, moved between the struct and a snapshot.
+
+use std::any::Any;
+
+use super::field_codec::{Chosen, FieldCodec};
+use super::{typed, typed_mut};
+use crate::serde_bridge::Guard;
+use crate::state::{Capture, Layout, Snapshot, Unit, UnitKind};
+use crate::wire::{BitReader, Codec, DecodeError, Decoder, Quantising};
+
+/// A field's units in a snapshot, to be decoded.
+#[derive(Debug)]
+pub struct Source<'a> {
+    snapshot: &'a Snapshot,
+    units: &'a [Unit],
+    guard: &'a mut Guard,
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub(crate) fn new(snapshot: &'a Snapshot, layout: &'a Layout, field: usize, guard: &'a mut Guard) -> Self {
+        Self { snapshot, units: &layout.units[layout.fields[field].clone()], guard }
+    }
+
+    #[inline]
+    pub(super) fn value<T>(
+        &mut self,
+        index: usize,
+        codec: impl Codec<T>,
+        quantising: &Quantising,
+    ) -> Result<T, DecodeError> {
+        let unit = &self.units[index];
+        match &unit.kind {
+            UnitKind::Scalar(scalar) => codec.restore(scalar, self.snapshot.lanes(unit), self.guard),
+            _ => decode(self.snapshot.blobs[unit.at].reader(), self.guard, |input| codec.read(quantising, input)),
+        }
+    }
+
+    pub(super) fn elements<T, C: FromIterator<T>>(
+        &mut self,
+        read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
+    ) -> Result<C, DecodeError> {
+        let list = &self.snapshot.lists[self.units[0].at];
+        Decoder::new(BitReader::default(), self.guard).reserve::<T>(list.len() as u64)?;
+        (0..list.len()).map(|index| decode(list.value(index), self.guard, &read)).collect()
+    }
+}
+
+fn decode<T>(
+    bits: BitReader<'_>,
+    guard: &mut Guard,
+    read: impl FnOnce(&mut Decoder<'_>) -> Result<T, DecodeError>,
+) -> Result<T, DecodeError> {
+    let mut input = Decoder::new(bits, guard);
+    let value = read(&mut input)?;
+    input.check().map(|()| value)
+}
+
+/// What the library does with a field, whatever its type.
+pub(crate) trait FieldOps: Sync {
+    /// Compares the field, the class's `index`th, with the shadow.
+    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>);
+
+    /// Writes the `unit`th of the field's units to it.
+    fn store(&self, part: &mut dyn Any, unit: usize, source: &mut Source<'_>) -> Result<(), DecodeError>;
+
+    /// Decodes the value and drops it, for the error or for what the guard sees on the way.
+    fn scan(&self, source: &mut Source<'_>) -> Result<(), DecodeError>;
+}
+
+pub(super) struct TypedField<T, F, C> {
+    pub get: fn(&T) -> &F,
+    pub get_mut: fn(&mut T) -> &mut F,
+    pub chosen: Chosen<F, C>,
+    pub quantising: Quantising,
+    /// Its place among a shadow's decoded copies, if it has `equals`.
+    pub copy: usize,
+}
+
+impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedField<T, F, C> {
+    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>) {
+        let (value, codec) = ((self.get)(typed(part)), self.chosen.codec);
+        let unit = capture.layout.fields[index].start;
+        let Some(equals) = self.chosen.equals else { return codec.capture(value, &self.quantising, unit, capture) };
+
+        let copy = capture.shadow.copies[self.copy].as_deref().map(|copy| typed::<F>(copy));
+        if copy.is_some_and(|copy| equals(copy, value)) {
+            return;
+        }
+        let (had_copy, changes) = (copy.is_some(), capture.scratch.changes.len());
+        codec.capture(value, &self.quantising, unit, capture);
+        if !had_copy || capture.scratch.changes.len() > changes {
+            // Decoding, where a clone would do, shows the sender a value that no client could read.
+            let mut guard = capture.limits.guard();
+            let mut source = Source::new(&capture.shadow.snapshot, capture.layout, index, &mut guard);
+            let copy =
+                codec.load(&self.quantising, &mut source).map_err(|error| capture.flaws.error.get_or_insert(error));
+            capture.shadow.copies[self.copy] = copy.ok().map(|copy| Box::new(copy) as _);
+        }
+    }
+
+    fn store(&self, part: &mut dyn Any, unit: usize, source: &mut Source<'_>) -> Result<(), DecodeError> {
+        self.chosen.codec.store((self.get_mut)(typed_mut(part)), unit, &self.quantising, source)
+    }
+
+    fn scan(&self, source: &mut Source<'_>) -> Result<(), DecodeError> {
+        self.chosen.codec.load(&self.quantising, source).map(drop)
+    }
+}

@@ -1,0 +1,166 @@
+//! The rows of a class's table. Each works on the part of an actor that declared it, `depth` bases down.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+
+use super::field::{FieldOps, Source};
+use crate::context::Context;
+use crate::schema::{Delivery, Direction};
+use crate::stub::Arguments;
+use crate::view::View;
+use crate::wire::DecodeError;
+
+/// Game code, with its types erased.
+pub(crate) struct Hook<F: ?Sized + 'static> {
+    pub depth: u32,
+    pub run: &'static F,
+}
+
+impl<F: ?Sized> Hook<F> {
+    /// The same code, as a derived class finds it.
+    pub fn inherited(self) -> Self {
+        Self { depth: self.depth + 1, run: self.run }
+    }
+}
+
+impl<F: ?Sized> Clone for Hook<F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F: ?Sized> Copy for Hook<F> {}
+
+impl<F: ?Sized> fmt::Debug for Hook<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Hook at depth {}", self.depth)
+    }
+}
+
+pub(crate) type Event<A = ()> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;
+pub(crate) type Question<R> = Hook<dyn Fn(&dyn Any, &View<'_>) -> R + Sync>;
+type Receive = dyn Fn(&mut dyn Any, Context<'_>, &mut Arguments<'_>) -> Result<(), DecodeError> + Sync;
+type OnRep = dyn Fn(&mut dyn Any, Context<'_>, &mut Source<'_>) -> Result<(), DecodeError> + Sync;
+type IsSimulated = dyn Fn(&dyn Any) -> bool + Sync;
+
+/// The events that a class handles, each by its most derived handler.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Events {
+    pub begin_play: Option<Event>,
+    pub tick: Option<Event<f32>>,
+    pub destroyed: Option<Event>,
+    pub state_code: Option<Event<f32>>,
+    pub torn_off: Option<Event>,
+    pub post_net_receive: Option<Event>,
+    pub replicated_event: Option<Event<&'static str>>,
+    pub is_relevant_to: Option<Question<Option<bool>>>,
+    pub is_state_simulated: Option<Hook<IsSimulated>>,
+}
+
+impl Events {
+    pub(super) fn inherited(self) -> Self {
+        Self {
+            begin_play: self.begin_play.map(Hook::inherited),
+            tick: self.tick.map(Hook::inherited),
+            destroyed: self.destroyed.map(Hook::inherited),
+            state_code: self.state_code.map(Hook::inherited),
+            torn_off: self.torn_off.map(Hook::inherited),
+            post_net_receive: self.post_net_receive.map(Hook::inherited),
+            replicated_event: self.replicated_event.map(Hook::inherited),
+            is_relevant_to: self.is_relevant_to.map(Hook::inherited),
+            is_state_simulated: self.is_state_simulated.map(Hook::inherited),
+        }
+    }
+}
+
+/// What happens when a field's value arrives.
+#[derive(Clone, Copy)]
+pub(crate) enum Notify {
+    /// Runs on the same part of the actor as the field is in.
+    Method(&'static OnRep),
+    Event,
+}
+
+/// One replicated field.
+#[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "mostly functions")]
+pub struct Field {
+    /// The class that declares it.
+    pub class: &'static str,
+    /// Its name.
+    pub name: &'static str,
+    /// Its index among the class's conditions.
+    pub condition: Option<usize>,
+    pub(crate) ops: Hook<dyn FieldOps>,
+    pub(crate) notify: Option<Notify>,
+    pub(crate) notify_host: bool,
+    pub(crate) may_hold_handles: bool,
+}
+
+/// What a condition reads, which decides when it is judged again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reads {
+    /// Ownership, roles and other flags: when one of them changes.
+    Flags,
+    /// Also `self`: whenever the actor is looked at.
+    Actor,
+    /// Also the world, the time or the viewers: whenever the actor is due, changed or not.
+    World,
+}
+
+/// The condition of one or more fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    /// As it was written.
+    pub text: &'static str,
+    /// What it reads.
+    pub reads: Reads,
+    pub(crate) holds: Question<bool>,
+}
+
+/// The options of `#[rpc]` that the library needs.
+#[derive(Clone, Copy, Debug)]
+pub struct CallSpec {
+    /// The function's name.
+    pub name: &'static str,
+    /// Where it runs.
+    pub direction: Direction,
+    /// What is promised about its arrival.
+    pub delivery: Delivery,
+    /// Calls a second from one connection.
+    pub rate: Option<f32>,
+    /// Bytes of arguments.
+    pub max_size: Option<u32>,
+}
+
+/// One replicated function.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// The class that declares it.
+    pub class: &'static str,
+    /// Its options.
+    pub spec: CallSpec,
+    pub(crate) receive: Hook<Receive>,
+}
+
+/// From an actor to its `#[actor(base)]` field.
+pub(super) trait Projection: Send + Sync {
+    fn get<'a>(&self, actor: &'a dyn Any) -> &'a dyn Any;
+    fn get_mut<'a>(&self, actor: &'a mut dyn Any) -> &'a mut dyn Any;
+}
+
+/// From an actor's part to a `T`.
+#[expect(clippy::type_complexity, reason = "an alias would hide the lifetimes")]
+pub(super) struct Cast<T: ?Sized> {
+    pub get: Box<dyn Fn(&dyn Any) -> &T + Send + Sync>,
+    pub get_mut: Box<dyn Fn(&mut dyn Any) -> &mut T + Send + Sync>,
+}
+
+/// A type that a class's actors can be seen as.
+#[derive(Clone, Copy)]
+pub(super) struct Viewed {
+    pub type_id: TypeId,
+    pub depth: u32,
+    /// A [`Cast`] to that type.
+    pub cast: &'static (dyn Any + Send + Sync),
+}

@@ -1,0 +1,146 @@
+//! The classes that a game replicates, and one world's numbering of them.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+
+use super::{Class, Source};
+use crate::actor::Actor;
+use crate::look::{self, Builtins};
+use crate::schema::Schema;
+use crate::state::Snapshot;
+use crate::wire::ValueLimits;
+
+/// A class's index in its world. Registered classes come first, by name, so both sides agree on theirs.
+pub type ClassId = u32;
+
+/// The actor classes of a game. Client and server need the same ones, in any order.
+#[derive(Clone, Debug, Default)]
+pub struct Classes {
+    classes: Vec<&'static Class>,
+}
+
+impl Classes {
+    /// No classes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `T` and its bases.
+    #[must_use]
+    pub fn with<T: Actor>(mut self) -> Self {
+        for class in std::iter::successors(Some(Class::of::<T>()), |class| class.base()) {
+            if !self.classes.iter().any(|known| known.type_id == class.type_id) {
+                self.classes.push(class);
+            }
+        }
+        self
+    }
+}
+
+/// Why a set of classes cannot be replicated.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClassError {
+    /// Two types go by one name.
+    #[error("two classes are called `{0}`; give one of them `#[actor(name = \"..\")]`")]
+    DuplicateName(&'static str),
+    /// A field or argument cannot travel as it is declared.
+    #[error("`{class}.{member}` cannot be sent: {cause}")]
+    #[non_exhaustive]
+    Unsendable {
+        /// The class that declares it.
+        class: &'static str,
+        /// The field or function.
+        member: &'static str,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+/// One class in one world.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub class: &'static Class,
+    /// What `Default` gave, quantised.
+    pub default: Snapshot,
+    /// The slots of its living actors.
+    pub members: Vec<u32>,
+    /// How many of those are in the grid.
+    pub in_grid: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Registry {
+    pub entries: Vec<Entry>,
+    /// How many entries were registered. The rest were only spawned, and stay local.
+    pub registered: usize,
+    /// The classes that have a `tick` or `state_code`.
+    pub ticking: Vec<ClassId>,
+    ids: FxHashMap<TypeId, ClassId>,
+}
+
+impl Registry {
+    pub fn new(Classes { mut classes }: Classes, limits: ValueLimits) -> Result<Self, ClassError> {
+        classes.sort_by_key(|class| class.name);
+        if let Some(pair) = classes.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return Err(ClassError::DuplicateName(pair[0].name));
+        }
+        let mut registry =
+            Self { entries: Vec::new(), registered: classes.len(), ticking: Vec::new(), ids: FxHashMap::default() };
+        for class in classes {
+            let default = default_snapshot(class, limits)?;
+            registry.add(class, default);
+        }
+        Ok(registry)
+    }
+
+    fn add(&mut self, class: &'static Class, default: Snapshot) -> ClassId {
+        let id = self.entries.len() as ClassId;
+        self.ids.insert(class.type_id, id);
+        self.entries.push(Entry { class, default, members: Vec::new(), in_grid: 0 });
+        if class.events.tick.is_some() || class.events.state_code.is_some() {
+            self.ticking.push(id);
+        }
+        id
+    }
+
+    /// The id of a class, which is added as a local one if it is new.
+    pub fn id_of(&mut self, type_id: TypeId, class: fn() -> &'static Class) -> ClassId {
+        self.ids.get(&type_id).copied().unwrap_or_else(|| {
+            let class = class();
+            self.add(class, default_snapshot(class, ValueLimits::default()).unwrap_or_else(|_| class.layout.blank()))
+        })
+    }
+
+    pub fn schema(&self) -> Schema {
+        Schema(self.entries[..self.registered].iter().map(|entry| entry.class.schema.clone()).collect())
+    }
+}
+
+/// Quantises a class's `Default`, and reads it back, so that what can never be sent is found at the start.
+fn default_snapshot(class: &'static Class, limits: ValueLimits) -> Result<Snapshot, ClassError> {
+    if let Some(error) = &class.error {
+        return Err(error.clone());
+    }
+    let unsendable =
+        |field: &super::Field, cause: String| ClassError::Unsendable { class: field.class, member: field.name, cause };
+    let precision = crate::wire::Quantising { precision: Some(class.defaults.location_precision), range: None };
+    if let Some(cause) = precision.fault() {
+        return Err(ClassError::Unsendable { class: class.name, member: "location", cause });
+    }
+    let mut fault = None;
+    let snapshot =
+        look::snapshot_of(class, &*(class.create)(), &Builtins::of_class(class), limits, &mut |field, flaws| {
+            if let (Some(field), Some(error)) = (field, flaws.error) {
+                fault.get_or_insert(unsendable(field, error.to_string()));
+            }
+        });
+    fault.map_or(Ok(()), Err)?;
+    for (index, field) in class.fields.iter().enumerate() {
+        let mut guard = limits.guard();
+        let mut source = Source::new(&snapshot, &class.layout, index, &mut guard);
+        field.ops.run.scan(&mut source).map_err(|error| unsendable(field, error.to_string()))?;
+    }
+    Ok(snapshot)
+}

@@ -1,0 +1,87 @@
+//! Why the world, or a stub, did not do as it was asked.
+
+use std::borrow::Cow;
+
+/// Why an actor could not be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AccessError {
+    /// The handle is `NONE`, or its actor is destroyed, absent from this machine or of another class.
+    #[error("the actor is not in this world")]
+    Gone,
+    /// The actor's own code is running further up the call stack.
+    #[error("the actor is already borrowed; use `defer` to reach it afterwards")]
+    Busy,
+}
+
+/// Why the world would not make a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refused {
+    /// A handle does not resolve.
+    #[error("the actor is not in this world")]
+    Gone,
+    /// This machine has only a proxy.
+    #[error("this machine has no authority over it")]
+    NotAuthority,
+    /// The actor is part of the map on every machine.
+    #[error("it is placed in the map, and `is_static` or `no_delete`")]
+    Placed,
+    /// The actor would end up owning itself, or attached to itself.
+    #[error("that would make a cycle")]
+    Cycle,
+    /// A player's controller has no owner, and is always autonomous on its client.
+    #[error("it is a player's controller")]
+    PlayerController,
+    /// Only a player's controller has a view.
+    #[error("it is not a player's controller")]
+    NotPlayerController,
+    /// Only one machine has authority.
+    #[error("`Authority` cannot be a remote role")]
+    RemoteAuthority,
+    /// The connection has ended, or belongs to another server.
+    #[error("there is no such connection")]
+    NoSuchConnection,
+}
+
+/// Why a call's body did not run on this machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+pub enum NotRun {
+    /// It was sent, to run on the other side.
+    #[error("the call was sent to the other side")]
+    Sent,
+    /// The actor's role here does not allow it.
+    #[error("the actor's role on this machine does not allow the call")]
+    Absorbed,
+    /// It should have been sent, but the connection is saturated or gone, or the actor's channel closed for good.
+    #[error("the call could not be sent")]
+    Dropped,
+    /// Its validator refused it, or its arguments cannot be sent.
+    #[error("the call's arguments were refused")]
+    Rejected,
+}
+
+/// A validator's refusal of a call.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Reject {
+    reason: Cow<'static, str>,
+    kicks: bool,
+}
+
+impl Reject {
+    /// Drops the call, and reports it as a [`Problem`](crate::Problem).
+    pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self { reason: reason.into(), kicks: false }
+    }
+
+    /// As [`new`](Self::new), and also ends the connection that made the call, telling it the reason.
+    pub fn kick(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self { reason: reason.into(), kicks: true }
+    }
+
+    pub(crate) fn kicks(&self) -> bool {
+        self.kicks
+    }
+}

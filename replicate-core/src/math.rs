@@ -1,0 +1,245 @@
+//! Positions and directions, each with a compressed form on the wire.
+
+use std::f32::consts::TAU;
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use serde::{Deserialize, Serialize};
+
+/// A point or direction. Each component travels rounded to the nearest integer, or to the field's `precision`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vector {
+    /// Forward, for an unrotated actor.
+    pub x: f32,
+    /// Sideways.
+    pub y: f32,
+    /// Up.
+    pub z: f32,
+}
+
+impl Vector {
+    /// The origin.
+    pub const ZERO: Self = Self::new(0.0, 0.0, 0.0);
+
+    /// A vector of these components.
+    pub const fn new(x: f32, y: f32, z: f32) -> Self {
+        Self { x, y, z }
+    }
+
+    /// The dot product.
+    pub fn dot(self, other: Self) -> f32 {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    /// The cross product.
+    pub fn cross(self, other: Self) -> Self {
+        Self::new(
+            self.y * other.z - self.z * other.y,
+            self.z * other.x - self.x * other.z,
+            self.x * other.y - self.y * other.x,
+        )
+    }
+
+    /// The length.
+    pub fn length(self) -> f32 {
+        self.length_squared().sqrt()
+    }
+
+    /// The length squared, which is cheaper.
+    pub fn length_squared(self) -> f32 {
+        self.dot(self)
+    }
+
+    /// The distance to another point.
+    pub fn distance(self, other: Self) -> f32 {
+        (self - other).length()
+    }
+
+    /// Whether another point is at most `radius` away. Nothing is within a negative radius.
+    #[inline]
+    pub fn is_within(self, radius: f32, other: Self) -> bool {
+        // In `f64`, so that whole-numbered coordinates are judged exactly.
+        let [x, y, z] = (self - other).to_array().map(f64::from);
+        x * x + y * y + z * z <= f64::from(radius) * f64::from(radius.abs())
+    }
+
+    /// The same direction at length one, or zero if there is no direction.
+    pub fn normalize_or_zero(self) -> Self {
+        let scale = self.length().recip();
+        if scale.is_finite() && scale > 0.0 { self * scale } else { Self::ZERO }
+    }
+
+    /// The point that is `fraction` of the way to `other`.
+    pub fn lerp(self, other: Self, fraction: f32) -> Self {
+        self + (other - self) * fraction
+    }
+
+    /// `[x, y, z]`.
+    pub const fn to_array(self) -> [f32; 3] {
+        [self.x, self.y, self.z]
+    }
+}
+
+impl From<[f32; 3]> for Vector {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self::new(x, y, z)
+    }
+}
+
+/// A direction, at 65,536 units a turn. Only the high byte of each component travels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Rotator {
+    /// Turns X toward Z.
+    pub pitch: i32,
+    /// Turns X toward Y.
+    pub yaw: i32,
+    /// Turns Y toward Z.
+    pub roll: i32,
+}
+
+impl Rotator {
+    /// No rotation.
+    pub const ZERO: Self = Self::new(0, 0, 0);
+
+    /// The units in a whole turn.
+    pub const TURN: i32 = 65_536;
+
+    /// A rotator of these components.
+    pub const fn new(pitch: i32, yaw: i32, roll: i32) -> Self {
+        Self { pitch, yaw, roll }
+    }
+
+    /// The rotator that faces along `direction`, with no roll.
+    pub fn facing(direction: Vector) -> Self {
+        let units = |radians: f32| (radians / TAU * Self::TURN as f32).round() as i32;
+        let level = direction.x.hypot(direction.y);
+        Self::new(units(direction.z.atan2(level)), units(direction.y.atan2(direction.x)), 0)
+    }
+
+    /// The unit vector that this faces.
+    pub fn forward(self) -> Vector {
+        self.rotate(Vector::new(1.0, 0.0, 0.0))
+    }
+
+    /// Turns a vector by roll, then pitch, then yaw.
+    pub fn rotate(self, vector: Vector) -> Vector {
+        let turn = |units: i32, from: f32, toward: f32| {
+            let (sin, cos) = (units.rem_euclid(Self::TURN) as f32 / Self::TURN as f32 * TAU).sin_cos();
+            (from * cos - toward * sin, from * sin + toward * cos)
+        };
+        let (y, z) = turn(self.roll, vector.y, vector.z);
+        let (x, z) = turn(self.pitch, vector.x, z);
+        let (x, y) = turn(self.yaw, x, y);
+        Vector::new(x, y, z)
+    }
+}
+
+macro_rules! operators {
+    ($($Op:ident $op:ident $Assign:ident $assign:ident for $Type:ident, $Other:ty, |$a:ident, $b:ident| $body:expr;)*) => {$(
+        impl $Op<$Other> for $Type {
+            type Output = Self;
+            #[inline]
+            fn $op(self, $b: $Other) -> Self {
+                let $a = self;
+                $body
+            }
+        }
+        impl $Assign<$Other> for $Type {
+            #[inline]
+            fn $assign(&mut self, other: $Other) {
+                *self = $Op::$op(*self, other);
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add AddAssign add_assign for Vector, Vector, |a, b| Vector::new(a.x + b.x, a.y + b.y, a.z + b.z);
+    Sub sub SubAssign sub_assign for Vector, Vector, |a, b| Vector::new(a.x - b.x, a.y - b.y, a.z - b.z);
+    Mul mul MulAssign mul_assign for Vector, f32, |a, b| Vector::new(a.x * b, a.y * b, a.z * b);
+    Div div DivAssign div_assign for Vector, f32, |a, b| Vector::new(a.x / b, a.y / b, a.z / b);
+    Add add AddAssign add_assign for Rotator, Rotator, |a, b|
+        Rotator::new(a.pitch.wrapping_add(b.pitch), a.yaw.wrapping_add(b.yaw), a.roll.wrapping_add(b.roll));
+    Sub sub SubAssign sub_assign for Rotator, Rotator, |a, b|
+        Rotator::new(a.pitch.wrapping_sub(b.pitch), a.yaw.wrapping_sub(b.yaw), a.roll.wrapping_sub(b.roll));
+}
+
+impl Mul<Vector> for f32 {
+    type Output = Vector;
+    fn mul(self, vector: Vector) -> Vector {
+        vector * self
+    }
+}
+
+impl Neg for Vector {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y, -self.z)
+    }
+}
+
+impl Neg for Rotator {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self::ZERO - self
+    }
+}
+
+/// A rotation as a unit quaternion. X, Y and Z travel, negated if W is negative, and the receiver rebuilds W.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quat {
+    /// The axis' X, times the sine of half the angle.
+    pub x: f32,
+    /// The axis' Y, likewise.
+    pub y: f32,
+    /// The axis' Z, likewise.
+    pub z: f32,
+    /// The cosine of half the angle.
+    pub w: f32,
+}
+
+impl Quat {
+    /// No rotation, and the default.
+    pub const IDENTITY: Self = Self::new(0.0, 0.0, 0.0, 1.0);
+
+    /// A quaternion of these components.
+    pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self {
+        Self { x, y, z, w }
+    }
+}
+
+impl Default for Quat {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+/// A plane. Each component travels rounded, and clamped to `-32_768..=32_767`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plane {
+    /// The normal's X.
+    pub x: f32,
+    /// The normal's Y.
+    pub y: f32,
+    /// The normal's Z.
+    pub z: f32,
+    /// The distance from the origin.
+    pub w: f32,
+}
+
+impl Plane {
+    /// A plane of these components.
+    pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self {
+        Self { x, y, z, w }
+    }
+}
+
+/// A moving body. It travels as two [`Vector`]s and a byte each of pitch and yaw; roll arrives as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompressedPosition {
+    /// Where it is.
+    pub location: Vector,
+    /// How far it goes in a second.
+    pub velocity: Vector,
+    /// Where it faces.
+    pub rotation: Rotator,
+}

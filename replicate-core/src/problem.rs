@@ -1,0 +1,118 @@
+//! Things that went wrong where no caller could be told: logged, counted, and kept for the game to read.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use crate::role::ConnectionId;
+
+/// How many problems are kept until the game takes them.
+const KEPT: usize = 256;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// A value was outside what can be sent, and the nearest one went instead.
+    Clamped,
+    /// A field or call was too large, too deep or not encodable. The call was not sent; the field keeps its last value.
+    Unsendable,
+    /// A field or call that arrived could not be decoded.
+    Undecodable,
+    /// A validator refused a call, or a client's arguments held a NaN or an infinity.
+    CallRejected,
+    /// A client's call arrived after its actor had gone or changed hands, or for one that it never owned.
+    CallNotOwned,
+    /// A client's unreliable call was over a rate limit.
+    CallOverRate,
+    /// A call was not sent: it was unreliable and the connection saturated, or it had no way to the other side.
+    CallDropped,
+    /// The world refused to spawn, destroy or change an actor.
+    Refused,
+    /// An actor that should replicate is of a class that is missing from [`Classes`](crate::Classes).
+    UnregisteredClass,
+    /// Deferred work kept making more of itself, and was abandoned.
+    DeferLoop,
+}
+
+/// One thing that went wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What kind of thing it was.
+    pub kind: ProblemKind,
+    /// The class that it concerns, or nothing if that is unknown.
+    pub class: &'static str,
+    /// The field, function or operation that it concerns.
+    pub member: &'static str,
+    /// The connection that it concerns.
+    pub connection: Option<ConnectionId>,
+    /// The cause. It may quote a player; `Display` escapes its control characters.
+    pub detail: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.class.is_empty() {
+            write!(f, "`{}.{}`: ", self.class, self.member)?;
+        }
+        Printable(&self.detail).fmt(f)?;
+        self.connection.map_or(Ok(()), |connection| write!(f, " ({connection})"))
+    }
+}
+
+/// Shows text that may come from a peer, with all that could steer a terminal or forge a log line escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| {
+            let steers = c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if steers { c.escape_default().fmt(f) } else { fmt::Write::write_char(f, c) }
+        })
+    }
+}
+
+/// A world's record of problems.
+#[derive(Debug, Default)]
+pub struct Problems {
+    newest: VecDeque<Problem>,
+    counts: FxHashMap<(ProblemKind, &'static str, &'static str), u64>,
+}
+
+impl Problems {
+    /// Records a problem with `class.member`.
+    #[cold]
+    pub fn report(
+        &mut self,
+        kind: ProblemKind,
+        (class, member): (&'static str, &'static str),
+        connection: Option<ConnectionId>,
+        detail: impl fmt::Display,
+    ) {
+        let problem = Problem { kind, class, member, connection, detail: detail.to_string() };
+        let count = self.counts.entry((kind, class, member)).or_default();
+        *count += 1;
+        // Only the 1st, 2nd, 4th, 8th.. of each are logged, so that no peer can flood the log.
+        if count.is_power_of_two() {
+            match kind {
+                ProblemKind::CallNotOwned | ProblemKind::CallDropped => tracing::debug!(?kind, count, "{problem}"),
+                _ => tracing::warn!(?kind, count, "{problem}"),
+            }
+        }
+        if self.newest.len() == KEPT {
+            self.newest.pop_front();
+        }
+        self.newest.push_back(problem);
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<Problem> {
+        self.newest.drain(..).collect()
+    }
+
+    pub(crate) fn count(&self, kind: ProblemKind) -> u64 {
+        self.counts.iter().filter(|(key, _)| key.0 == kind).map(|(_, count)| count).sum()
+    }
+}

@@ -1,0 +1,166 @@
+//! Compares an actor with its shadow, the one quantised copy that all connections are served from.
+
+use std::any::Any;
+
+use super::elements::Elements;
+use super::layout::{Layout, UnitKind};
+use super::list_diff::assign_keys;
+use super::snapshot::{Snapshot, UnitWords};
+use crate::serde_bridge::SerdeError;
+use crate::wire::{BitBuf, Codec, Encoder, Flaws, Quantising, ValueLimits};
+
+/// An actor's state as it was last looked at.
+#[derive(Debug)]
+pub struct Shadow {
+    /// The values.
+    pub snapshot: Snapshot,
+    /// For each unit, the version that last changed it, or 0 if it has always had the class default.
+    pub stamps: Box<[u32]>,
+    /// Counts the looks that found a change. It wraps, and skips 0.
+    pub version: u32,
+    /// Decoded copies of the fields that go through serde, because comparing is far cheaper than encoding.
+    pub(crate) copies: Box<[Option<Box<dyn Any + Send + Sync>>]>,
+}
+
+impl Shadow {
+    pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {
+        let copies = (0..copies).map(|_| None).collect();
+        Self { snapshot, stamps: vec![0; layout.units.len()].into(), version: 0, copies }
+    }
+}
+
+/// A unit that a look found changed.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    /// Which one.
+    pub unit: u32,
+    /// The version that gave it its old value.
+    pub since: u32,
+    /// The old value, if it is made of words.
+    pub old: UnitWords,
+}
+
+/// Memory that looks reuse.
+#[derive(Debug, Default)]
+pub struct CaptureScratch {
+    /// What the last look found, in unit order.
+    pub changes: Vec<Change>,
+    bits: BitBuf,
+    list: Elements,
+    sorted: Elements,
+    order: Vec<usize>,
+}
+
+/// One look in progress.
+#[derive(Debug)]
+pub struct Capture<'a> {
+    pub(crate) layout: &'a Layout,
+    pub(crate) shadow: &'a mut Shadow,
+    pub(crate) scratch: &'a mut CaptureScratch,
+    pub(crate) limits: ValueLimits,
+    pub(crate) flaws: Flaws,
+    version: u32,
+}
+
+impl<'a> Capture<'a> {
+    pub(crate) fn new(
+        layout: &'a Layout,
+        shadow: &'a mut Shadow,
+        scratch: &'a mut CaptureScratch,
+        limits: ValueLimits,
+    ) -> Self {
+        scratch.changes.clear();
+        let version = shadow.version.wrapping_add(1).max(1);
+        Self { layout, shadow, scratch, limits, flaws: Flaws::default(), version }
+    }
+
+    #[inline]
+    fn stamp(&mut self, unit: usize, old: UnitWords) {
+        let since = std::mem::replace(&mut self.shadow.stamps[unit], self.version);
+        self.shadow.version = self.version;
+        self.scratch.changes.push(Change { unit: unit as u32, since, old });
+    }
+
+    #[inline]
+    pub(crate) fn words(&mut self, index: usize, words: &[u32]) {
+        let unit = &self.layout.units[index];
+        if !self.shadow.snapshot.has_words(unit, words) {
+            let old = self.shadow.snapshot.words_of(unit);
+            self.shadow.snapshot.set_words(unit, words);
+            self.stamp(index, old);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn value<T>(&mut self, index: usize, value: &T, codec: impl Codec<T>, quantising: &Quantising) {
+        if let UnitKind::Scalar(scalar) = &self.layout.units[index].kind {
+            let lanes = codec.quantise(value, scalar, &mut self.flaws);
+            return self.words(index, &lanes);
+        }
+        self.scratch.bits.clear();
+        let mut out = Encoder { bits: &mut self.scratch.bits, flaws: &mut self.flaws, depth: self.limits.depth };
+        codec.write(value, quantising, &mut out);
+        self.finish_blob(index);
+    }
+
+    fn finish_blob(&mut self, index: usize) {
+        let at = self.layout.units[index].at;
+        if self.scratch.bits != self.shadow.snapshot.blobs[at] && self.is_sendable(self.scratch.bits.len() / 8) {
+            self.shadow.snapshot.blobs[at].clone_from(&self.scratch.bits);
+            self.stamp(index, UnitWords::default());
+        }
+    }
+
+    /// A value that is not keeps its last one in the shadow.
+    fn is_sendable(&mut self, bytes: usize) -> bool {
+        if bytes > self.limits.value_bytes {
+            self.flaws.error = Some(SerdeError::TooLarge);
+        }
+        self.flaws.error.is_none()
+    }
+
+    pub(crate) fn list(&mut self, index: usize, unordered: bool, write: impl FnOnce(&mut ElementWriter<'_>)) {
+        self.scratch.list.clear();
+        write(&mut ElementWriter { list: &mut self.scratch.list, flaws: &mut self.flaws, depth: self.limits.depth });
+        self.finish_list(index, unordered);
+    }
+
+    fn finish_list(&mut self, index: usize, unordered: bool) {
+        // Each element counts as a byte at least, since it has an entry on both sides however small it is.
+        if !self.is_sendable(self.scratch.list.byte_len().max(self.scratch.list.len())) {
+            return;
+        }
+        let CaptureScratch { list, sorted, order, .. } = &mut *self.scratch;
+        let new = if unordered {
+            order.clear();
+            order.extend(0..list.len());
+            order.sort_unstable_by(|&a, &b| list.value(a).compare(list.value(b)));
+            sorted.clear();
+            order.iter().for_each(|&element| sorted.push(0, list.value(element)));
+            sorted
+        } else {
+            list
+        };
+        let held = &mut self.shadow.snapshot.lists[self.layout.units[index].at];
+        if !held.same_values(new) {
+            assign_keys(held, new, self.version);
+            held.replace_with(new, self.version);
+            self.stamp(index, UnitWords::default());
+        }
+    }
+}
+
+/// Takes a collection's elements one by one.
+pub(crate) struct ElementWriter<'a> {
+    list: &'a mut Elements,
+    flaws: &'a mut Flaws,
+    depth: u32,
+}
+
+impl ElementWriter<'_> {
+    #[inline]
+    pub fn element(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
+        write(&mut Encoder { bits: &mut self.list.bits, flaws: self.flaws, depth: self.depth });
+        self.list.end_element(0);
+    }
+}

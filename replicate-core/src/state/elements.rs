@@ -1,0 +1,127 @@
+//! A collection as encoded elements in order, each under a key that keeps its place.
+//!
+//! An element keeps its key while others come and go, so a change is a set of keys to write and keys to remove. That
+//! can be applied to any earlier state since the one it was made from, however often. Maps and sets are lists of their
+//! entries, in an order that equal ones share.
+
+use std::collections::VecDeque;
+
+use super::is_newer;
+use crate::wire::{BitBuf, BitReader};
+
+/// Removals are remembered up to this many, or as many as there are elements; by then a whole copy is as cheap.
+const FEWEST_REMOVALS_KEPT: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub key: u64,
+    /// Where its bits end; they start where the previous element's do.
+    pub end: u32,
+    /// The version that last wrote it.
+    pub stamp: u32,
+}
+
+/// The elements of one collection.
+#[derive(Clone, Debug, Default)]
+pub struct Elements {
+    pub(super) bits: BitBuf,
+    pub(super) entries: Vec<Entry>,
+    /// Keys and the versions that removed them, oldest first.
+    removals: VecDeque<(u64, u32)>,
+    /// The newest version that has a removal no longer remembered.
+    forgotten: u32,
+}
+
+impl Elements {
+    /// The key of the first element of a list that was empty.
+    pub const FIRST_KEY: u64 = 1 << 62;
+    /// The gap between the keys of elements added at either end.
+    pub const KEY_STEP: u64 = 1 << 16;
+
+    /// How many elements there are.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The size of all values together.
+    pub fn byte_len(&self) -> usize {
+        self.bits.byte_len()
+    }
+
+    /// An element's key.
+    pub fn key(&self, index: usize) -> u64 {
+        self.entries[index].key
+    }
+
+    /// The version that last wrote an element.
+    pub fn stamp(&self, index: usize) -> u32 {
+        self.entries[index].stamp
+    }
+
+    /// An element's value.
+    #[inline]
+    pub fn value(&self, index: usize) -> BitReader<'_> {
+        let start = index.checked_sub(1).map_or(0, |previous| self.entries[previous].end);
+        self.bits.slice(start as usize..self.entries[index].end as usize)
+    }
+
+    /// Removes all elements, keeping the memory.
+    pub fn clear(&mut self) {
+        self.bits.clear();
+        self.entries.clear();
+    }
+
+    /// Adds an element, whose key is greater than all others.
+    pub fn push(&mut self, key: u64, value: BitReader<'_>) {
+        self.bits.append(value);
+        self.end_element(key);
+    }
+
+    pub(super) fn end_element(&mut self, key: u64) {
+        self.entries.push(Entry { key, end: self.bits.len() as u32, stamp: 0 });
+    }
+
+    /// Whether both have the same values, under whatever keys.
+    pub fn same_values(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.bits == other.bits
+    }
+
+    /// Takes the keys and values of another.
+    pub fn copy_values(&mut self, source: &Self) {
+        self.bits.clone_from(&source.bits);
+        self.entries.clone_from(&source.entries);
+    }
+
+    /// Makes it a starting value, which no version has written.
+    pub(crate) fn forget_versions(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.stamp = 0);
+    }
+
+    /// The keys removed after version `known`, if they are all remembered. Some may be in use again.
+    pub fn removed_since(&self, known: u32, current: u32) -> Option<impl Iterator<Item = u64>> {
+        let newest_first = self.removals.iter().rev();
+        (!is_newer(self.forgotten, known, current))
+            .then(|| newest_first.take_while(move |(_, stamp)| is_newer(*stamp, known, current)).map(|(key, _)| *key))
+    }
+
+    /// Takes the elements of `next`, which already have their keys, and remembers the keys that went.
+    pub(super) fn replace_with(&mut self, next: &Self, version: u32) {
+        let mut kept = next.entries.iter().map(|entry| entry.key).peekable();
+        let most = next.len().max(FEWEST_REMOVALS_KEPT);
+        for entry in &self.entries {
+            while kept.next_if(|&key| key < entry.key).is_some() {}
+            if kept.peek() != Some(&entry.key) {
+                self.removals.push_back((entry.key, version));
+            }
+        }
+        while self.removals.len() > most {
+            self.forgotten = self.removals.pop_front().map_or(0, |(_, stamp)| stamp);
+        }
+        self.copy_values(next);
+    }
+}

@@ -1,0 +1,316 @@
+//! What a generated stub does before its body: decide whether the call runs here, and send it if it should be sent.
+
+use std::mem;
+
+use crate::actor::Actor;
+use crate::class::{Call, ClassId, Flags};
+use crate::context::Context;
+use crate::error::{NotRun, Reject};
+use crate::handle::ActorId;
+use crate::problem::ProblemKind;
+use crate::role::{ConnectionId, NetMode, Role};
+use crate::schema::{Delivery, Direction};
+use crate::serde_bridge::Guard;
+use crate::wire::{
+    BitBuf, BitReader, Codec, DecodeError, Decoder, Encoder, Flaws, Quantising, read_items, write_items,
+};
+use crate::world::{Slot, World};
+
+/// Which roles may run a body here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    /// The authority and the autonomous proxy.
+    Default,
+    /// All.
+    Simulated,
+    /// The authority.
+    Authority,
+}
+
+impl Gate {
+    #[inline]
+    fn admits(self, role: Role) -> bool {
+        match self {
+            Self::Default => role >= Role::AutonomousProxy,
+            Self::Simulated => true,
+            Self::Authority => role == Role::Authority,
+        }
+    }
+}
+
+/// The local test, for a `#[function]` or `#[event]`.
+#[inline]
+#[track_caller]
+pub fn runs_here<T: Actor>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> bool {
+    cx.debug_check_is_for(actor);
+    gate.admits(cx.slot().role)
+}
+
+/// What a stub can return in place of its body's result.
+#[diagnostic::on_unimplemented(
+    message = "a call that does not run here has no `{Self}` to return",
+    label = "not `()`, an `Option` or a `Result` whose error is `From<NotRun>`",
+    note = "return one of those, or add `or_default` to return `Default::default()`"
+)]
+pub trait StubReturn {
+    /// The value that says so.
+    fn not_run(why: NotRun) -> Self;
+}
+
+impl StubReturn for () {
+    fn not_run(_: NotRun) {}
+}
+
+impl<T> StubReturn for Option<T> {
+    fn not_run(_: NotRun) -> Self {
+        None
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E: From<NotRun>> StubReturn for Result<T, E> {
+    fn not_run(why: NotRun) -> Self {
+        Err(why.into())
+    }
+}
+
+/// Where a call is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// From a client.
+    Server,
+    /// To the actor's owner.
+    Client(ConnectionId),
+    /// On each of the actor's open channels.
+    Everyone,
+    /// Into the demo being recorded.
+    Recorder,
+}
+
+/// A call that waits for the end of the tick.
+#[derive(Clone, Debug)]
+pub struct OutgoingCall {
+    /// The actor.
+    pub id: ActorId,
+    /// Its slot, which on a server is kept until the call has been sent.
+    pub slot: u32,
+    /// Its class.
+    pub class: ClassId,
+    /// The function's index in that class.
+    pub call: usize,
+    /// Where it goes.
+    pub target: Target,
+    /// Its part of [`Outbox::arguments`].
+    pub arguments: std::ops::Range<usize>,
+}
+
+/// The calls of one tick, in the order made.
+#[derive(Debug, Default)]
+pub struct Outbox {
+    /// The calls.
+    pub calls: Vec<OutgoingCall>,
+    /// Their arguments, end to end.
+    pub arguments: BitBuf,
+    /// How many of them were made before the server last travelled.
+    pub before_travel: usize,
+    scratch: BitBuf,
+}
+
+/// What becomes of one call of an `#[rpc]`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Route {
+    name: &'static str,
+    runs_here: bool,
+    target: Option<Target>,
+    /// The client that it came from.
+    caller: Option<ConnectionId>,
+}
+
+impl Route {
+    /// Decides for the function `name`, which `T` declares.
+    #[inline]
+    #[track_caller]
+    pub fn of<T: Actor>(
+        actor: &T,
+        cx: &mut Context<'_, T>,
+        name: &'static str,
+        direction: Direction,
+        gate: Gate,
+    ) -> Self {
+        cx.debug_check_is_for(actor);
+        let caller = cx.world.caller.take();
+        let (world, slot) = (&*cx.world, cx.slot());
+        let is_served = || matches!(world.net_mode(), NetMode::DedicatedServer | NetMode::ListenServer);
+        let is_recorded = || world.is_recording && (world.is_replicated(slot) || slot.role < Role::Authority);
+        let (runs_here, target) = match (direction, slot.connection) {
+            (Direction::Server, Some(_)) if slot.role < Role::Authority => (false, Some(Target::Server)),
+            (Direction::Server, _) => (gate.admits(slot.role), None),
+            (Direction::Client, Some(owner)) if is_served() && world.is_replicated(slot) => {
+                (false, Some(Target::Client(owner)))
+            }
+            (Direction::Multicast, _) if (is_served() || world.is_recording) && world.is_replicated(slot) => {
+                (true, Some(Target::Everyone))
+            }
+            (Direction::Demo, _) if is_recorded() => (false, Some(Target::Recorder)),
+            (Direction::Client | Direction::Multicast | Direction::Demo, _) => (true, None),
+        };
+        Self { name, runs_here, target, caller }
+    }
+
+    /// Whether the body is to run here, and so the validator first.
+    #[inline]
+    pub fn runs_here(&self) -> bool {
+        self.runs_here
+    }
+
+    /// Reports the validator's refusal.
+    #[cold]
+    pub fn reject<T: Actor>(self, cx: &mut Context<'_, T>, reject: Reject) -> NotRun {
+        cx.world.problems.report(ProblemKind::CallRejected, (T::__NAME, self.name), self.caller, &reject);
+        if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
+            cx.world.players.kick(caller, reject.to_string());
+        }
+        NotRun::Rejected
+    }
+
+    /// Sends the call if it is to be sent. `Ok` means that the body runs.
+    #[inline]
+    pub fn finish<T: Actor>(
+        self,
+        cx: &mut Context<'_, T>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> Result<(), NotRun> {
+        let outcome = match self.target.zip(self.target.and_then(|_| cx.slot().class.call_index::<T>(self.name))) {
+            Some((target, call)) => send(cx.world, cx.index, call, target, write),
+            None => NotRun::Absorbed,
+        };
+        if self.runs_here { Ok(()) } else { Err(outcome) }
+    }
+}
+
+/// Why a call has no way to go just now.
+fn obstacle(world: &World, slot: &Slot, call: &Call, target: Target) -> Option<&'static str> {
+    let (link, is_closed) = match target {
+        Target::Server => (world.players.server, slot.flags.has(Flags::NET_TEMPORARY)),
+        Target::Client(owner) => (world.players.link(owner), slot.flags.has(Flags::SPENT_FOR_OWNER)),
+        Target::Everyone | Target::Recorder => return None,
+    };
+    if is_closed {
+        Some("the actor is `net_temporary`, and its channel has closed")
+    } else if !link.is_up {
+        Some("the connection has ended")
+    } else {
+        (link.is_saturated && call.spec.delivery != Delivery::Reliable).then_some("the connection is saturated")
+    }
+}
+
+fn send(
+    world: &mut World,
+    index: u32,
+    call_index: usize,
+    target: Target,
+    write: &dyn Fn(&mut ArgumentWriter<'_>),
+) -> NotRun {
+    let slot = &world.slots[index];
+    let call = &slot.class.calls[call_index];
+    let (id, class, member, connection) = (slot.id, slot.class_id, (call.class, call.spec.name), slot.connection);
+    if let Some(cause) = obstacle(world, slot, call, target) {
+        world.problems.report(ProblemKind::CallDropped, member, connection, cause);
+        return NotRun::Dropped;
+    }
+
+    let Outbox { arguments, scratch, calls, .. } = &mut world.outbox;
+    let (start, mut flaws) = (arguments.len(), Flaws::default());
+    write(&mut ArgumentWriter { out: arguments, scratch, flaws: &mut flaws, depth: world.limits.depth });
+    let (size, limit) =
+        ((arguments.len() - start).div_ceil(8), world.limits.call_bytes(call.spec.direction, call.spec.max_size));
+    let refusal = match mem::take(&mut flaws.error) {
+        Some(error) => Some((ProblemKind::Unsendable, error.to_string())),
+        None if size > limit => {
+            Some((ProblemKind::Unsendable, format!("its arguments take {size} bytes, and the limit is {limit}")))
+        }
+        None if flaws.not_finite && target == Target::Server => {
+            Some((ProblemKind::CallRejected, DecodeError::NotFinite.to_string()))
+        }
+        None => None,
+    };
+    if let Some((kind, cause)) = refusal {
+        arguments.truncate(start);
+        world.problems.report(kind, member, connection, cause);
+        return NotRun::Rejected;
+    }
+    calls.push(OutgoingCall { id, slot: index, class, call: call_index, target, arguments: start..arguments.len() });
+    if flaws.clamped {
+        world.problems.report(ProblemKind::Clamped, member, connection, "an argument is outside what can be sent");
+    }
+    NotRun::Sent
+}
+
+/// Takes a call's arguments in order. One whose bits are all zero, as every null value's are, is sent as one bit.
+#[derive(Debug)]
+pub struct ArgumentWriter<'a> {
+    out: &'a mut BitBuf,
+    scratch: &'a mut BitBuf,
+    flaws: &'a mut Flaws,
+    depth: u32,
+}
+
+impl ArgumentWriter<'_> {
+    /// Writes an argument.
+    pub fn value<A>(&mut self, codec: impl Codec<A>, quantising: Quantising, value: &A) {
+        self.argument(|out| codec.write(value, &quantising, out));
+    }
+
+    /// Writes a `&str`, which arrives as a `String`.
+    pub fn str(&mut self, text: &str) {
+        self.argument(|out| out.bytes(text.as_bytes()));
+    }
+
+    /// Writes a slice, which arrives as a `Vec`.
+    pub fn slice<A>(&mut self, codec: impl Codec<A>, quantising: Quantising, items: &[A]) {
+        self.argument(|out| write_items(items.iter(), false, out, |item, out| codec.write(item, &quantising, out)));
+    }
+
+    fn argument(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
+        self.scratch.clear();
+        write(&mut Encoder { bits: self.scratch, flaws: self.flaws, depth: self.depth });
+        if self.out.write_bit(!self.scratch.reader().is_zero()) {
+            self.out.append(self.scratch.reader());
+        }
+    }
+}
+
+/// Gives a received call's arguments in order.
+#[derive(Debug)]
+pub struct Arguments<'a>(Decoder<'a>);
+
+impl<'a> Arguments<'a> {
+    pub(crate) fn new(bits: BitReader<'a>, guard: &'a mut Guard) -> Self {
+        Self(Decoder::new(bits, guard))
+    }
+
+    /// Reads an argument.
+    pub fn value<A>(&mut self, codec: impl Codec<A>, quantising: Quantising) -> Result<A, DecodeError> {
+        self.argument(|input| codec.read(&quantising, input))
+    }
+
+    /// Reads a slice's items.
+    pub fn slice<A>(&mut self, codec: impl Codec<A>, quantising: Quantising) -> Result<Vec<A>, DecodeError> {
+        self.argument(|input| read_items(input, |input| codec.read(&quantising, input)))
+    }
+
+    fn argument<A>(&mut self, read: impl FnOnce(&mut Decoder<'_>) -> Result<A, DecodeError>) -> Result<A, DecodeError> {
+        // An empty reader gives as many zeros as the type asks for.
+        if self.0.bits.read_bit() {
+            read(&mut self.0)
+        } else {
+            read(&mut Decoder::new(BitReader::default(), self.0.guard))
+        }
+    }
+
+    /// Checks that the arguments were all there. The call must not run before this.
+    pub fn finish(&mut self) -> Result<(), DecodeError> {
+        self.0.check()
+    }
+}

@@ -1,0 +1,320 @@
+//! A bit writer and reader over 64-bit words, lowest bit first. In every code here, zero is all zero bits.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+/// Past this many prefix bits, a varint spells its length out.
+const LONGEST_PREFIX: u32 = 11;
+
+/// The bits that `value` needs: none for zero.
+#[inline]
+pub fn bit_length(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
+}
+
+/// Maps 0, -1, 1, -2.. to 0, 1, 2, 3..
+#[inline]
+pub fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
+}
+
+/// The reverse of [`zigzag`].
+#[inline]
+pub fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
+#[inline]
+fn low(value: u64, count: u32) -> u64 {
+    if count >= 64 { value } else { value & ((1 << count) - 1) }
+}
+
+/// A growing string of bits. The bits past its end are zero, so equal strings compare equal.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct BitBuf {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Clone for BitBuf {
+    fn clone(&self) -> Self {
+        Self { words: self.words.clone(), len: self.len }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.words.clone_from(&source.words);
+        self.len = source.len;
+    }
+}
+
+impl BitBuf {
+    /// The length in bits.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it holds no bits.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The length in whole bytes.
+    pub fn byte_len(&self) -> usize {
+        self.len.div_ceil(8)
+    }
+
+    /// Empties it, keeping its memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.len = 0;
+    }
+
+    /// Drops all but the first `len` bits.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+        self.words.truncate(self.len.div_ceil(64));
+        if let (Some(last), used @ 1..) = (self.words.last_mut(), self.len % 64) {
+            *last = low(*last, used as u32);
+        }
+    }
+
+    /// Writes the low `count` bits of `value`; at most 64.
+    #[inline]
+    pub fn write(&mut self, value: u64, count: u32) {
+        let value = low(value, count);
+        let used = (self.len % 64) as u32;
+        self.len += count as usize;
+        match self.words.last_mut() {
+            Some(last) if used > 0 => {
+                *last |= value << used;
+                if used + count > 64 {
+                    self.words.push(value >> (64 - used));
+                }
+            }
+            _ if count > 0 => self.words.push(value),
+            _ => {}
+        }
+    }
+
+    /// Writes one bit, and returns it for the caller to branch on.
+    #[inline]
+    pub fn write_bit(&mut self, bit: bool) -> bool {
+        self.write(bit.into(), 1);
+        bit
+    }
+
+    /// Writes a number that is probably small: 0 takes one bit, 1-2 three, 3-6 five.
+    #[inline]
+    pub fn write_varint(&mut self, value: u64) {
+        let prefix = bit_length(value.saturating_add(1)) - 1;
+        if prefix < LONGEST_PREFIX {
+            self.write(low(u64::MAX, prefix) | (value + 1) << (prefix + 1), 2 * prefix + 1);
+        } else {
+            self.write(u64::MAX, LONGEST_PREFIX);
+            self.write_sized(value, 7);
+        }
+    }
+
+    /// Writes a number that probably has about `expected_bits` bits.
+    #[inline]
+    pub fn write_golomb(&mut self, value: u64, expected_bits: u32) {
+        self.write_varint(value >> expected_bits);
+        self.write(value, expected_bits);
+    }
+
+    /// Writes a number of any size: its length in `length_bits` bits, then all but its top bit.
+    #[inline]
+    pub fn write_sized(&mut self, value: u64, length_bits: u32) {
+        let length = bit_length(value);
+        self.write(length.into(), length_bits);
+        self.write(value, length.saturating_sub(1));
+    }
+
+    /// Writes bytes, with no length.
+    pub fn write_bytes(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        for &word in words {
+            self.write(u64::from_le_bytes(word), 64);
+        }
+        for &byte in rest {
+            self.write(byte.into(), 8);
+        }
+    }
+
+    /// Writes all that `bits` has left.
+    #[inline]
+    pub fn append(&mut self, mut bits: BitReader<'_>) {
+        while let count @ 1.. = bits.remaining().min(64) as u32 {
+            self.write(bits.read(count), count);
+        }
+    }
+
+    /// Replaces the contents with these bytes.
+    pub fn set_bytes(&mut self, bytes: &[u8]) {
+        self.clear();
+        self.write_bytes(bytes);
+    }
+
+    /// Adds the contents to `out`, padded with zeros to a whole byte.
+    pub fn copy_bytes_to(&self, out: &mut Vec<u8>) {
+        let end = out.len() + self.byte_len();
+        out.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
+        out.truncate(end);
+    }
+
+    /// Reads from the start.
+    #[inline]
+    pub fn reader(&self) -> BitReader<'_> {
+        self.slice(0..self.len)
+    }
+
+    /// Reads a part.
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> BitReader<'_> {
+        BitReader { words: &self.words, position: range.start, end: range.end, failed: false }
+    }
+}
+
+/// Reads what a [`BitBuf`] wrote. Past the end it gives zeros and remembers, so that callers check once.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BitReader<'a> {
+    words: &'a [u64],
+    position: usize,
+    end: usize,
+    failed: bool,
+}
+
+impl<'a> BitReader<'a> {
+    /// The bits left.
+    #[inline]
+    pub fn remaining(&self) -> usize {
+        self.end - self.position
+    }
+
+    /// What is left, as a range of the buffer being read.
+    pub fn range(&self) -> Range<usize> {
+        self.position..self.end
+    }
+
+    /// Whether a read went past the end, or met a code that no writer makes.
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
+    /// Marks the input as malformed, and ends it.
+    #[cold]
+    pub fn fail(&mut self) {
+        self.failed = true;
+        self.position = self.end;
+    }
+
+    #[inline]
+    fn peek(&self) -> u64 {
+        let word = |index| u128::from(self.words.get(index).copied().unwrap_or(0));
+        let index = self.position / 64;
+        ((word(index) | word(index + 1) << 64) >> (self.position % 64)) as u64
+    }
+
+    /// Reads `count` bits; at most 64.
+    #[inline]
+    pub fn read(&mut self, count: u32) -> u64 {
+        if count as usize > self.remaining() || count > 64 {
+            self.fail();
+            return 0;
+        }
+        let value = low(self.peek(), count);
+        self.position += count as usize;
+        value
+    }
+
+    /// Reads one bit.
+    #[inline]
+    pub fn read_bit(&mut self) -> bool {
+        self.read(1) != 0
+    }
+
+    /// See [`BitBuf::write_varint`].
+    #[inline]
+    pub fn read_varint(&mut self) -> u64 {
+        let prefix = low(self.peek(), self.remaining().min(64) as u32).trailing_ones();
+        if prefix < LONGEST_PREFIX {
+            (self.read(2 * prefix + 1) >> (prefix + 1) | 1 << prefix) - 1
+        } else {
+            self.read(LONGEST_PREFIX);
+            self.read_sized(7)
+        }
+    }
+
+    /// See [`BitBuf::write_golomb`].
+    #[inline]
+    pub fn read_golomb(&mut self, expected_bits: u32) -> u64 {
+        self.read_varint() << expected_bits | self.read(expected_bits)
+    }
+
+    /// See [`BitBuf::write_sized`].
+    #[inline]
+    pub fn read_sized(&mut self, length_bits: u32) -> u64 {
+        match self.read(length_bits) as u32 {
+            0 => 0,
+            length @ 1..=64 => self.read(length - 1) | 1 << (length - 1),
+            _ => {
+                self.fail();
+                0
+            }
+        }
+    }
+
+    /// Splits off the next `count` bits.
+    #[inline]
+    pub fn take(&mut self, count: u64) -> BitReader<'a> {
+        if count > self.remaining() as u64 {
+            self.fail();
+            return *self;
+        }
+        let start = self.position;
+        self.position += count as usize;
+        BitReader { position: start, end: self.position, ..*self }
+    }
+
+    /// Adds the remaining whole bytes to `out`.
+    pub fn copy_bytes_to(mut self, out: &mut Vec<u8>) {
+        out.reserve(self.remaining() / 8);
+        while self.remaining() >= 64 {
+            out.extend(self.read(64).to_le_bytes());
+        }
+        while self.remaining() >= 8 {
+            out.push(self.read(8) as u8);
+        }
+    }
+
+    /// Whether no remaining bit is set.
+    pub fn is_zero(mut self) -> bool {
+        while let count @ 1.. = self.remaining().min(64) as u32 {
+            if self.read(count) != 0 {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether the same bits remain in both.
+    #[inline]
+    pub fn same_as(self, other: BitReader<'_>) -> bool {
+        self.remaining() == other.remaining() && self.compare(other).is_eq()
+    }
+
+    /// Orders by the remaining bits, first bit first, so that a map's entries are ordered by their keys alone.
+    #[inline]
+    pub fn compare(mut self, mut other: BitReader<'_>) -> Ordering {
+        while let count @ 1.. = self.remaining().min(other.remaining()).min(64) as u32 {
+            let (ours, theirs) = (self.read(count), other.read(count));
+            if ours != theirs {
+                return ours.reverse_bits().cmp(&theirs.reverse_bits());
+            }
+        }
+        self.remaining().cmp(&other.remaining())
+    }
+}

@@ -1,0 +1,120 @@
+//! The two ways in which one whole value travels: bit-packed, or through serde.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::coder::{DecodeError, Decoder, Encoder, Flaws, malformed};
+use super::scalar::{Lanes, Quantising, Scalar};
+use super::shape::{Shape, Shapes};
+use super::value::NetValue;
+use crate::serde_bridge::{self, Guard};
+
+/// Serde values of up to this many bytes, all zero, are sent as their length alone.
+const LONGEST_ZERO_RUN: usize = 64;
+
+/// Writes and reads values of `T`.
+pub trait Codec<T>: Copy + Send + Sync + 'static {
+    /// What the values look like.
+    fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape;
+
+    /// Writes one.
+    fn write(self, value: &T, quantising: &Quantising, out: &mut Encoder<'_>);
+
+    /// Reads one.
+    fn read(self, quantising: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError>;
+
+    /// Quantises one, if the shape is a scalar.
+    fn quantise(self, _: &T, _: &Scalar, _: &mut Flaws) -> Lanes {
+        Lanes::default()
+    }
+
+    /// The reverse of [`quantise`](Self::quantise).
+    fn restore(self, _: &Scalar, _: Lanes, _: &mut Guard) -> Result<T, DecodeError> {
+        Err(malformed("not a scalar"))
+    }
+}
+
+/// The codec of a [`NetValue`].
+#[derive(Clone, Copy, Debug)]
+pub struct Packed;
+
+impl<T: NetValue> Codec<T> for Packed {
+    fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+        T::__shape(quantising, shapes)
+    }
+
+    #[inline]
+    fn write(self, value: &T, quantising: &Quantising, out: &mut Encoder<'_>) {
+        value.__write(quantising, out);
+    }
+
+    #[inline]
+    fn read(self, quantising: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError> {
+        T::__read(quantising, input)
+    }
+
+    #[inline]
+    fn quantise(self, value: &T, scalar: &Scalar, flaws: &mut Flaws) -> Lanes {
+        value.__to_lanes(scalar, flaws)
+    }
+
+    #[inline]
+    fn restore(self, scalar: &Scalar, lanes: Lanes, guard: &mut Guard) -> Result<T, DecodeError> {
+        T::__from_lanes(scalar, lanes, guard)
+    }
+}
+
+/// A type that can travel through serde.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent over the network",
+    label = "neither a `NetValue` nor a serde type",
+    note = "derive `NetValue` for it, or serde's `Serialize` and `Deserialize`"
+)]
+pub trait SerdeValue: Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> SerdeValue for T {}
+
+/// The codec of a [`SerdeValue`].
+#[derive(Clone, Copy, Debug)]
+pub struct Serde;
+
+impl<T: SerdeValue> Codec<T> for Serde {
+    fn shape(self, _: &Quantising, shapes: &mut Shapes) -> Shape {
+        serde_bridge::trace::<T>().map(Shape::Serde).unwrap_or_else(|error| {
+            shapes.error.get_or_insert(error.to_string());
+            Shape::Tuple(Vec::new())
+        })
+    }
+
+    fn write(self, value: &T, _: &Quantising, out: &mut Encoder<'_>) {
+        match serde_bridge::encode(value) {
+            Ok(bytes) => write_serde_bytes(&bytes, out),
+            Err(error) => out.flaws.error = Some(error),
+        }
+    }
+
+    fn read(self, _: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError> {
+        serde_bridge::decode(&read_serde_bytes(input)?, input.guard)
+    }
+}
+
+/// A single zero byte, as bitcode writes `None`, an empty list or a first variant, comes out as zero bits only.
+fn write_serde_bytes(bytes: &[u8], out: &mut Encoder<'_>) {
+    let is_zero_run = (1..=LONGEST_ZERO_RUN).contains(&bytes.len()) && bytes.iter().all(|&byte| byte == 0);
+    if out.bits.write_bit(!is_zero_run) {
+        out.bytes(bytes);
+    } else {
+        out.bits.write_varint(bytes.len() as u64 - 1);
+    }
+}
+
+fn read_serde_bytes(input: &mut Decoder<'_>) -> Result<Vec<u8>, DecodeError> {
+    if input.bits.read_bit() {
+        return input.bytes();
+    }
+    match input.bits.read_varint() {
+        extra if extra < LONGEST_ZERO_RUN as u64 => Ok(vec![0; extra as usize + 1]),
+        _ => Err(malformed("a run of zeros is too long")),
+    }
+}

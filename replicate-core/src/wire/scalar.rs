@@ -1,0 +1,318 @@
+//! Values that are a few integers once quantised, and so can be compared cheaply and sent as differences.
+
+use serde::{Deserialize, Serialize};
+
+use super::bits::{BitBuf, BitReader, bit_length, unzigzag, zigzag};
+use super::coder::Flaws;
+use crate::handle::{ActorId, Origin};
+use crate::math::{Rotator, Vector};
+
+/// A quantised value. A 64-bit one fills the first two lanes, low half first; unused lanes are zero.
+pub type Lanes = [u32; 3];
+
+/// The `precision` and `range` of a field or argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Quantising {
+    /// The size of one step.
+    pub precision: Option<f64>,
+    /// The least and greatest value.
+    pub range: Option<(f64, f64)>,
+}
+
+impl Quantising {
+    /// Neither option.
+    pub const EXACT: Self = Self { precision: None, range: None };
+
+    /// What is wrong with options that came from constants, which the macros cannot see into.
+    pub(crate) fn fault(&self) -> Option<String> {
+        match (self.precision, self.range) {
+            (Some(precision), _) if !(precision.is_normal() && precision > 0.0) => {
+                Some(format!("its precision, {precision}, is not a positive number"))
+            }
+            (_, Some((least, most))) if least.partial_cmp(&most).is_none_or(|order| order.is_gt()) => {
+                Some(format!("its range, {least}..={most}, is empty"))
+            }
+            _ => None,
+        }
+    }
+
+    /// The range in whole steps, allowing for the rounding in `1.0 / 0.1`.
+    fn steps(&self, precision: f64) -> Option<(i64, i64)> {
+        self.range.map(|(least, most)| {
+            let least = (least / precision - 1e-6).ceil() as i64;
+            (least, ((most / precision + 1e-6).floor() as i64).max(least))
+        })
+    }
+}
+
+/// How a scalar is quantised and written. Ranges are inclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants' docs cover their fields")]
+pub enum Scalar {
+    /// One bit.
+    Bool,
+    /// An exact integer.
+    Int { bits: u8, signed: bool, range: Option<(i64, i64)> },
+    /// A float's own bits.
+    Float { bits: u8, range: Option<(f64, f64)> },
+    /// A float as a count of steps; the range is in steps.
+    Steps { bits: u8, precision: f64, range: Option<(i64, i64)> },
+    /// Three counts of steps, each within `i32`.
+    Vector { precision: f64, range: Option<(i64, i64)> },
+    /// The high bytes of pitch, yaw and roll, in one lane.
+    Rotator,
+    /// An [`ActorId`].
+    Handle,
+}
+
+impl Scalar {
+    pub(crate) fn int(bits: u32, signed: bool, quantising: &Quantising) -> Self {
+        let most = (u64::MAX >> (64 - bits + u32::from(signed))).min(i64::MAX as u64) as i64;
+        let least = if signed { !most } else { 0 };
+        let range = quantising.steps(1.0).map(|(low, high)| (low.clamp(least, most), high.clamp(least, most)));
+        Self::Int { bits: bits as u8, signed, range }
+    }
+
+    pub(crate) fn float(bits: u8, quantising: &Quantising) -> Self {
+        match quantising.precision {
+            Some(precision) => Self::Steps { bits, precision, range: quantising.steps(precision) },
+            None => Self::Float { bits, range: quantising.range },
+        }
+    }
+
+    pub(crate) fn vector(quantising: &Quantising) -> Self {
+        let precision = quantising.precision.unwrap_or(1.0);
+        let narrow = |steps: i64| steps.clamp(i32::MIN.into(), i32::MAX.into());
+        Self::Vector { precision, range: quantising.steps(precision).map(|(low, high)| (narrow(low), narrow(high))) }
+    }
+
+    /// How many lanes it fills.
+    #[inline]
+    pub fn width(&self) -> usize {
+        match *self {
+            Self::Bool | Self::Rotator | Self::Int { bits: ..=32, .. } | Self::Float { bits: ..=32, .. } => 1,
+            Self::Int { .. } | Self::Float { .. } | Self::Steps { .. } | Self::Handle => 2,
+            Self::Vector { .. } => 3,
+        }
+    }
+
+    /// A number's lanes.
+    #[inline]
+    pub fn pack(&self, value: i64) -> Lanes {
+        [value as u32, if self.width() == 2 { (value >> 32) as u32 } else { 0 }, 0]
+    }
+
+    /// The number in some lanes.
+    #[inline]
+    pub fn unpack(&self, lanes: Lanes) -> i64 {
+        match *self {
+            Self::Int { bits: ..=32, signed: true, .. } => (lanes[0] as i32).into(),
+            _ => i64::from(lanes[0]) | i64::from(lanes[1]) << 32,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn quantise_int(&self, value: i128, flaws: &mut Flaws) -> Lanes {
+        let Self::Int { range: Some((least, most)), .. } = *self else { return self.pack(value as i64) };
+        let clamped = value.max(least.into()).min(most.into());
+        flaws.clamped |= clamped != value;
+        self.pack(clamped as i64)
+    }
+
+    #[inline]
+    pub(crate) fn quantise_float(&self, mut value: f64, flaws: &mut Flaws) -> Lanes {
+        flaws.not_finite |= !value.is_finite();
+        match *self {
+            Self::Steps { precision, range, .. } => {
+                self.pack(to_steps(value, precision, range.unwrap_or((-1 << 53, 1 << 53)), flaws))
+            }
+            Self::Float { bits, range } => {
+                if let Some((least, most)) = range
+                    && !is_between(value, bits, least, most)
+                {
+                    flaws.clamped = true;
+                    value = value.max(least).min(most);
+                }
+                self.pack(if bits == 32 { (value as f32).to_bits().into() } else { value.to_bits() as i64 })
+            }
+            _ => Lanes::default(),
+        }
+    }
+
+    /// The float in some lanes.
+    #[inline]
+    pub fn restore_float(&self, lanes: Lanes) -> f64 {
+        match *self {
+            Self::Steps { precision, .. } => from_steps(self.unpack(lanes), precision),
+            Self::Float { bits: 32, .. } => f32::from_bits(lanes[0]).into(),
+            _ => f64::from_bits(self.unpack(lanes) as u64),
+        }
+    }
+
+    /// A vector's lanes.
+    #[inline]
+    pub fn quantise_vector(&self, vector: Vector, flaws: &mut Flaws) -> Lanes {
+        let Self::Vector { precision, range } = *self else { return Lanes::default() };
+        let range = range.unwrap_or((i32::MIN.into(), i32::MAX.into()));
+        let mut lane = |component: f32| {
+            flaws.not_finite |= !component.is_finite();
+            to_steps(component.into(), precision, range, flaws) as u32
+        };
+        [lane(vector.x), lane(vector.y), lane(vector.z)]
+    }
+
+    /// The vector in some lanes.
+    #[inline]
+    pub fn restore_vector(&self, [x, y, z]: Lanes) -> Vector {
+        let Self::Vector { precision, .. } = *self else { return Vector::ZERO };
+        let component = |steps: u32| from_steps((steps as i32).into(), precision) as f32;
+        Vector::new(component(x), component(y), component(z))
+    }
+
+    /// A rotator's lane.
+    #[inline]
+    pub fn quantise_rotator(Rotator { pitch, yaw, roll }: Rotator) -> u32 {
+        u32::from_le_bytes([(pitch >> 8) as u8, (yaw >> 8) as u8, (roll >> 8) as u8, 0])
+    }
+
+    /// The rotator in a lane.
+    #[inline]
+    pub fn restore_rotator(lane: u32) -> Rotator {
+        let [pitch, yaw, roll, _] = lane.to_le_bytes().map(|byte| i32::from(byte) << 8);
+        Rotator::new(pitch, yaw, roll)
+    }
+
+    /// Writes the whole value.
+    pub fn write(&self, lanes: Lanes, out: &mut BitBuf) {
+        let number = self.unpack(lanes);
+        match *self {
+            Self::Bool => out.write(number as u64, 1),
+            Self::Int { range: Some(range), .. } | Self::Steps { range: Some(range), .. } => {
+                write_ranged(number, range, out);
+            }
+            Self::Int { bits: bits @ ..=16, .. } | Self::Float { bits, .. } => {
+                out.write(number as u64, bits.min(64).into());
+            }
+            Self::Int { bits, signed: false, .. } => out.write_sized(number as u64, bit_length(bits.into())),
+            Self::Int { bits, signed: true, .. } => out.write_sized(zigzag(number), bit_length(bits.into())),
+            Self::Steps { .. } => out.write_sized(zigzag(number), 6),
+            Self::Vector { range: Some(range), .. } => {
+                lanes.into_iter().for_each(|lane| write_ranged((lane as i32).into(), range, out));
+            }
+            Self::Vector { range: None, .. } => {
+                for lane in lanes.map(|lane| zigzag((lane as i32).into())) {
+                    if out.write_bit(lane != 0) {
+                        out.write((bit_length(lane) - 1).into(), 5);
+                        out.write(lane, bit_length(lane) - 1);
+                    }
+                }
+            }
+            Self::Rotator => {
+                for &byte in &lanes[0].to_le_bytes()[..3] {
+                    if out.write_bit(byte != 0) {
+                        out.write(byte.into(), 8);
+                    }
+                }
+            }
+            Self::Handle => write_handle(ActorId::from_bits(number as u64), out),
+        }
+    }
+
+    /// Reads a whole value, failing `input` if it is out of range.
+    pub fn read(&self, input: &mut BitReader<'_>) -> Lanes {
+        let number = match *self {
+            Self::Bool => input.read(1) as i64,
+            Self::Int { range: Some(range), .. } | Self::Steps { range: Some(range), .. } => read_ranged(range, input),
+            Self::Int { bits: bits @ 1..=16, signed: true, .. } => {
+                (input.read(bits.into()) as i64) << (64 - bits) >> (64 - bits)
+            }
+            Self::Int { bits: bits @ ..=16, .. } | Self::Float { bits, .. } => input.read(bits.into()) as i64,
+            Self::Int { bits, signed: false, .. } => input.read_sized(bit_length(bits.into())) as i64,
+            Self::Int { bits, signed: true, .. } => unzigzag(input.read_sized(bit_length(bits.into()))),
+            Self::Steps { .. } => unzigzag(input.read_sized(6)),
+            Self::Vector { range: Some(range), .. } => return [(); 3].map(|()| read_ranged(range, input) as u32),
+            Self::Vector { range: None, .. } => {
+                return [(); 3].map(|()| {
+                    if !input.read_bit() {
+                        return 0;
+                    }
+                    let length = input.read(5) as u32;
+                    unzigzag(input.read(length) | 1 << length) as u32
+                });
+            }
+            Self::Rotator => {
+                (0..3).map(|byte| if input.read_bit() { input.read(8) as i64 } else { 0 } << (8 * byte)).sum()
+            }
+            Self::Handle => read_handle(input).bits() as i64,
+        };
+        let lanes = self.pack(number);
+        if let Self::Float { bits, range: Some((least, most)) } = *self
+            && !is_between(self.restore_float(lanes), bits, least, most)
+        {
+            input.fail();
+        }
+        lanes
+    }
+}
+
+/// Compares at the float's own width, at which `0.1f32` is within `0.0..=0.1`.
+fn is_between(value: f64, bits: u8, least: f64, most: f64) -> bool {
+    if bits == 32 { (least as f32..=most as f32).contains(&(value as f32)) } else { (least..=most).contains(&value) }
+}
+
+#[inline]
+fn to_steps(value: f64, precision: f64, (least, most): (i64, i64), flaws: &mut Flaws) -> i64 {
+    let exact = value / precision;
+    // As `round`, which is a library call on most targets.
+    let steps = (exact + 0.5f64.next_down().copysign(exact)) as i64;
+    let clamped = steps.max(least).min(most);
+    flaws.clamped |= clamped != steps || value.is_nan();
+    clamped
+}
+
+#[inline]
+fn from_steps(steps: i64, precision: f64) -> f64 {
+    // Dividing by ten gives 0.3 where multiplying by a tenth gives 0.30000000000000004.
+    if precision < 1.0 { steps as f64 / precision.recip() } else { steps as f64 * precision }
+}
+
+/// Counts up from the value nearest zero and wraps round, so that this value is all zero bits.
+fn write_ranged(value: i64, (least, most): (i64, i64), out: &mut BitBuf) {
+    let (span, null) = (most.abs_diff(least), 0.max(least).min(most));
+    let code = if value >= null { value.abs_diff(null) } else { span.wrapping_sub(null.abs_diff(value) - 1) };
+    out.write(code, bit_length(span));
+}
+
+fn read_ranged((least, most): (i64, i64), input: &mut BitReader<'_>) -> i64 {
+    let (span, null) = (most.abs_diff(least), 0.max(least).min(most));
+    let code = input.read(bit_length(span));
+    if code > span {
+        input.fail();
+        null
+    } else if code <= most.abs_diff(null) {
+        null.wrapping_add(code as i64)
+    } else {
+        null.wrapping_sub((span - code + 1) as i64)
+    }
+}
+
+/// Writes an actor's id.
+pub fn write_handle(id: ActorId, out: &mut BitBuf) {
+    out.write(id.origin() as u64, 2);
+    if id != ActorId::NONE {
+        out.write_golomb(id.index().into(), 8);
+        out.write_varint(id.generation().into());
+    }
+}
+
+/// Reads an actor's id.
+pub fn read_handle(input: &mut BitReader<'_>) -> ActorId {
+    let origin = match input.read(2) {
+        0 => return ActorId::NONE,
+        1 => Origin::Server,
+        2 => Origin::Client,
+        _ => Origin::Placed,
+    };
+    let index = input.read_golomb(8) as u32;
+    ActorId::new(origin, input.read_varint() as u32, index)
+}

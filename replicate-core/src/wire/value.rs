@@ -1,0 +1,260 @@
+//! Bit-packed values: the trait, and the types that are not containers.
+
+use super::coder::{DecodeError, Decoder, Encoder, Flaws, malformed};
+use super::scalar::{Lanes, Quantising, Scalar};
+use super::shape::{Shape, Shapes};
+use crate::handle::{ActorId, ActorRef};
+use crate::math::{CompressedPosition, Plane, Quat, Rotator, Vector};
+use crate::role::Role;
+use crate::serde_bridge::Guard;
+
+const EXACT: &Quantising = &Quantising::EXACT;
+
+/// A type that travels bit-packed and quantised. Implement it with `#[derive(NetValue)]` only.
+///
+/// Numbers, `bool`, `char`, `String`, handles and this crate's maths types have it, and so do options, boxes, tuples,
+/// arrays, lists, sets and maps of them. Other types can travel through serde, where nothing is quantised.
+pub trait NetValue: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn __shape(quantising: &Quantising, shapes: &mut Shapes) -> Shape;
+
+    #[doc(hidden)]
+    fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>);
+
+    #[doc(hidden)]
+    fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError>;
+
+    /// Only for a type whose shape is a scalar.
+    #[doc(hidden)]
+    fn __to_lanes(&self, _: &Scalar, _: &mut Flaws) -> Lanes {
+        Lanes::default()
+    }
+
+    /// Only for a type whose shape is a scalar.
+    #[doc(hidden)]
+    fn __from_lanes(_: &Scalar, _: Lanes, _: &mut Guard) -> Result<Self, DecodeError> {
+        Err(malformed("not a scalar"))
+    }
+}
+
+/// The types that `precision` means something for.
+#[diagnostic::on_unimplemented(
+    message = "`precision` does not apply to `{Self}`",
+    label = "has no floats to round",
+    note = "it applies to floats and vectors, and to options, arrays and collections of them",
+    note = "for a struct of your own, derive `NetValue` and put `#[net(precision = ..)]` on its fields"
+)]
+pub trait TakesPrecision {}
+
+/// The types that `range` means something for.
+#[diagnostic::on_unimplemented(
+    message = "`range` does not apply to `{Self}`",
+    label = "has no numbers to limit",
+    note = "it applies to numbers and vectors, and to options, arrays and collections of them",
+    note = "for a struct of your own, derive `NetValue` and put `#[net(range = ..)]` on its fields"
+)]
+pub trait TakesRange {}
+
+macro_rules! scalar {
+    (
+        $([$($generics:tt)*])? for $Type:ty,
+        |$quantising:pat_param| $kind:expr,
+        |$value:ident, $scalar:pat_param, $flaws:pat_param| $to_lanes:expr,
+        |$lanes:ident, $guard:pat_param| $from_lanes:expr
+    ) => {
+        impl $(<$($generics)*>)? NetValue for $Type {
+            fn __shape($quantising: &Quantising, _: &mut Shapes) -> Shape {
+                Shape::Scalar($kind)
+            }
+
+            #[inline]
+            fn __write(&self, $quantising: &Quantising, out: &mut Encoder<'_>) {
+                let scalar = $kind;
+                scalar.write(self.__to_lanes(&scalar, out.flaws), out.bits);
+            }
+
+            #[inline]
+            fn __read($quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+                let scalar = $kind;
+                Self::__from_lanes(&scalar, scalar.read(&mut input.bits), input.guard)
+            }
+
+            #[inline]
+            fn __to_lanes(&self, $scalar: &Scalar, $flaws: &mut Flaws) -> Lanes {
+                let $value = *self;
+                $to_lanes
+            }
+
+            #[inline]
+            fn __from_lanes($scalar: &Scalar, $lanes: Lanes, $guard: &mut Guard) -> Result<Self, DecodeError> {
+                $from_lanes
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($Type:ident as $Wire:ident),*) => {$(
+        scalar!(
+            for $Type,
+            |quantising| Scalar::int($Wire::BITS, $Wire::MIN != 0, quantising),
+            |value, scalar, flaws| scalar.quantise_int(value as i128, flaws),
+            |lanes, _| $Type::try_from(scalar.unpack(lanes) as $Wire).map_err(|_| malformed("too large for this machine"))
+        );
+        impl TakesRange for $Type {}
+    )*};
+}
+
+integers!(u8 as u8, u16 as u16, u32 as u32, u64 as u64, usize as u64);
+integers!(i8 as i8, i16 as i16, i32 as i32, i64 as i64, isize as i64);
+
+macro_rules! floats {
+    ($($Type:ident $bits:literal),*) => {$(
+        scalar!(
+            for $Type,
+            |quantising| Scalar::float($bits, quantising),
+            |value, scalar, flaws| scalar.quantise_float(value.into(), flaws),
+            |lanes, guard| match scalar.restore_float(lanes) as $Type {
+                value if guard.finite_only && !value.is_finite() => Err(DecodeError::NotFinite),
+                value => Ok(value),
+            }
+        );
+        impl TakesRange for $Type {}
+        impl TakesPrecision for $Type {}
+    )*};
+}
+
+floats!(f32 32, f64 64);
+
+scalar!(for bool, |_| Scalar::Bool, |value, _, _| [value.into(), 0, 0], |lanes, _| Ok(lanes[0] != 0));
+
+scalar!(
+    for Vector,
+    |quantising| Scalar::vector(quantising),
+    |value, scalar, flaws| scalar.quantise_vector(value, flaws),
+    |lanes, _| Ok(scalar.restore_vector(lanes))
+);
+
+scalar!(
+    for Rotator,
+    |_| Scalar::Rotator,
+    |value, _, _| [Scalar::quantise_rotator(value), 0, 0],
+    |lanes, _| Ok(Scalar::restore_rotator(lanes[0]))
+);
+
+scalar!(
+    [T: ?Sized + 'static] for ActorRef<T>,
+    |_| Scalar::Handle,
+    |value, scalar, _| scalar.pack(ActorId::of(value).bits() as i64),
+    |lanes, guard| {
+        let bits = (guard.map_handle)(scalar.unpack(lanes) as u64);
+        if let Some(handles) = &mut guard.handles {
+            handles.push(bits);
+        }
+        Ok(ActorId::from_bits(bits).typed())
+    }
+);
+
+impl TakesRange for Vector {}
+impl TakesPrecision for Vector {}
+impl TakesRange for CompressedPosition {}
+impl TakesPrecision for CompressedPosition {}
+
+/// A type that travels as a struct of other values.
+macro_rules! composite {
+    (
+        $Type:ident { $($part:ident: $Part:ty = $part_quantising:expr),* },
+        |$value:ident, $quantising:pat_param| $split:expr,
+        $join:expr
+    ) => {
+        impl NetValue for $Type {
+            fn __shape($quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+                Shape::structure(stringify!($Type), [$((stringify!($part), <$Part>::__shape($part_quantising, shapes))),*])
+            }
+
+            fn __write(&self, $quantising: &Quantising, out: &mut Encoder<'_>) {
+                let $value = *self;
+                let ($($part,)*): ($($Part,)*) = $split;
+                $($part.__write($part_quantising, out);)*
+            }
+
+            fn __read($quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+                $(let $part = <$Part>::__read($part_quantising, input)?;)*
+                $join
+            }
+        }
+    };
+}
+
+composite!(
+    u128 { high: u64 = EXACT, low: u64 = EXACT },
+    |value, _| ((value >> 64) as u64, value as u64),
+    Ok(u128::from(high) << 64 | u128::from(low))
+);
+
+composite!(
+    i128 { high: i64 = EXACT, low: u64 = EXACT },
+    |value, _| ((value >> 64) as i64, value as u64),
+    Ok(i128::from(high) << 64 | i128::from(low))
+);
+
+composite!(
+    char { code: u32 = EXACT },
+    |value, _| (value.into(),),
+    char::from_u32(code).ok_or_else(|| malformed("not a character"))
+);
+
+composite!(
+    Role { rank: u8 = &Quantising { precision: None, range: Some((0.0, 4.0)) } },
+    |value, _| (value as u8,),
+    Ok(if rank == Role::Authority as u8 { Role::Authority } else { Role::from_bits(rank.into()) })
+);
+
+composite!(
+    Quat { x: f32 = EXACT, y: f32 = EXACT, z: f32 = EXACT },
+    // Subtracting from zero keeps a zero positive, so that both forms of one rotation are the same bits.
+    |value, _| if value.w < 0.0 { (0.0 - value.x, 0.0 - value.y, 0.0 - value.z) } else { (value.x, value.y, value.z) },
+    Ok(Quat::new(x, y, z, (1.0 - x * x - y * y - z * z).max(0.0).sqrt()))
+);
+
+const SHORT: &Quantising = &Quantising { precision: Some(1.0), range: Some((-32_768.0, 32_767.0)) };
+
+composite!(
+    Plane { x: f32 = SHORT, y: f32 = SHORT, z: f32 = SHORT, w: f32 = SHORT },
+    |value, _| (value.x, value.y, value.z, value.w),
+    Ok(Plane::new(x, y, z, w))
+);
+
+composite!(
+    CompressedPosition {
+        location: Vector = quantising,
+        velocity: Vector = quantising,
+        pitch: u8 = EXACT,
+        yaw: u8 = EXACT
+    },
+    |value, quantising| (
+        value.location,
+        value.velocity,
+        (value.rotation.pitch >> 8) as u8,
+        (value.rotation.yaw >> 8) as u8
+    ),
+    Ok(CompressedPosition {
+        location,
+        velocity,
+        rotation: Rotator::new(i32::from(pitch) << 8, i32::from(yaw) << 8, 0)
+    })
+);
+
+impl NetValue for String {
+    fn __shape(_: &Quantising, _: &mut Shapes) -> Shape {
+        Shape::String
+    }
+
+    fn __write(&self, _: &Quantising, out: &mut Encoder<'_>) {
+        out.bytes(self.as_bytes());
+    }
+
+    fn __read(_: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        Self::from_utf8(input.bytes()?).map_err(|_| malformed("a string is not UTF-8"))
+    }
+}

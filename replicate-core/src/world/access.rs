@@ -1,0 +1,117 @@
+//! Finding actors, and reading and changing them.
+
+use std::sync::Mutex;
+
+use super::run::Task;
+use super::{ActorInfo, World};
+use crate::context::Context;
+use crate::error::AccessError;
+use crate::handle::{ActorId, ActorRef};
+use crate::math::Vector;
+
+/// Up to this many actors of a class are quicker to test one by one than to look up in the grid.
+const FEW: usize = 64;
+
+impl World {
+    /// Reads an actor. This does not mark it as changed.
+    ///
+    /// # Errors
+    /// [`Gone`](AccessError::Gone) if the handle does not resolve, or [`Busy`](AccessError::Busy) if the actor's own
+    /// code is running.
+    #[inline]
+    pub fn get<T: ?Sized + 'static>(&self, handle: ActorRef<T>) -> Result<&T, AccessError> {
+        let slot = self.slots.get(ActorId::of(handle)).ok_or(AccessError::Gone)?;
+        let caster = slot.class.caster::<T>().ok_or(AccessError::Gone)?;
+        Ok(caster.get(slot.actor.as_deref().ok_or(AccessError::Busy)?))
+    }
+
+    /// Reads an actor as a `T`, whatever the handle's type: `world.get_as::<Controller>(viewer)`.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get); an actor that is not a `T` is `Gone`.
+    pub fn get_as<T: ?Sized + 'static>(&self, handle: ActorRef<impl ?Sized>) -> Result<&T, AccessError> {
+        self.get(ActorId::of(handle).typed())
+    }
+
+    /// The same handle as a `T`, if its actor is here and is one.
+    pub fn cast<T: ?Sized + 'static>(&self, handle: ActorRef<impl ?Sized>) -> Option<ActorRef<T>> {
+        let slot = self.slots.get(ActorId::of(handle))?;
+        slot.class.caster::<T>().map(|_| slot.id.typed())
+    }
+
+    /// Whether a handle resolves.
+    pub fn contains(&self, handle: ActorRef<impl ?Sized>) -> bool {
+        self.slots.find(ActorId::of(handle)).is_some()
+    }
+
+    /// An actor's location, roles, owner and the rest of what the world keeps for it. This works while it is busy.
+    ///
+    /// # Errors
+    /// [`Gone`](AccessError::Gone) if the handle does not resolve.
+    #[inline]
+    pub fn info(&self, handle: ActorRef<impl ?Sized>) -> Result<ActorInfo<'_>, AccessError> {
+        self.slots.get(ActorId::of(handle)).map(|slot| ActorInfo::new(self, slot)).ok_or(AccessError::Gone)
+    }
+
+    /// Changes an actor or calls its functions, and marks it as changed.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get).
+    #[inline]
+    pub fn update<T: ?Sized + 'static, R>(
+        &mut self,
+        handle: ActorRef<T>,
+        change: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
+    ) -> Result<R, AccessError> {
+        let index = self.slots.find(ActorId::of(handle)).ok_or(AccessError::Gone)?;
+        let caster = self.slots[index].class.caster::<T>().ok_or(AccessError::Gone)?;
+        self.lend(index, |actor, cx| change(caster.get_mut(actor), &mut cx.retyped())).ok_or(AccessError::Busy)
+    }
+
+    pub(crate) fn defer<T: ?Sized + 'static, R>(
+        &mut self,
+        handle: ActorRef<T>,
+        change: impl FnOnce(&mut T, &mut Context<'_, T>) -> R + Send + 'static,
+    ) {
+        self.enqueue(Task::Run(Mutex::new(Box::new(move |world| drop(world.update(handle, change))))));
+    }
+
+    /// Every actor that is a `T`, derived classes included. The iterator borrows nothing.
+    pub fn actors<T: ?Sized + 'static>(&self) -> impl Iterator<Item = ActorRef<T>> + use<T> {
+        let classes = self.registry.entries.iter().filter(|entry| entry.class.caster::<T>().is_some());
+        let slots = classes.flat_map(|entry| &entry.members);
+        slots.map(|&index| self.slots[index].id.typed()).collect::<Vec<_>>().into_iter()
+    }
+
+    /// Every actor that is a `T` and at most `radius` from `centre`. The iterator borrows nothing.
+    ///
+    /// Classes whose actors all have a cull distance are looked up in a grid; others are tested one by one.
+    pub fn within<T: ?Sized + 'static>(
+        &self,
+        centre: Vector,
+        radius: f32,
+    ) -> impl Iterator<Item = ActorRef<T>> + use<T> {
+        let mut found = Vec::new();
+        let mut from_grid = Vec::new();
+        for (class, entry) in self.registry.entries.iter().enumerate() {
+            if entry.members.is_empty() || entry.class.caster::<T>().is_none() {
+                continue;
+            }
+            if entry.members.len() > FEW && entry.in_grid == entry.members.len() && radius.is_finite() {
+                from_grid.push(class as u32);
+                continue;
+            }
+            let members = entry.members.iter().map(|&index| &self.slots[index]);
+            found.extend(members.filter(|slot| centre.is_within(radius, slot.location)).map(|slot| slot.id.typed()));
+        }
+        if !from_grid.is_empty() {
+            self.grid.near(centre, Some(radius), |entries| {
+                let near = entries.iter().filter(|entry| centre.is_within(radius, entry.location));
+                let wanted =
+                    near.map(|entry| &self.slots[entry.slot]).filter(|slot| from_grid.contains(&slot.class_id));
+                found.extend(wanted.map(|slot| slot.id.typed()));
+            });
+        }
+        found.into_iter()
+    }
+}

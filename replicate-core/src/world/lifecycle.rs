@@ -1,0 +1,184 @@
+//! Actors' beginnings and ends.
+
+use std::any::TypeId;
+use std::time::Duration;
+
+use super::run::Task;
+use super::slots::Life;
+use super::{SpawnParams, Touch, World};
+use crate::actor::{Actor, AnyActor};
+use crate::class::{Class, ClassId, Flags};
+use crate::error::Refused;
+use crate::handle::{ActorId, ActorRef, Origin};
+use crate::problem::ProblemKind;
+use crate::role::{NetMode, Role};
+
+impl World {
+    /// Adds an actor, of which this machine is the authority. Its `begin_play` runs once no other actor's code does.
+    ///
+    /// A controller for a connection that has ended is refused: that is reported as a [`Problem`](crate::Problem), and
+    /// the handle is `NONE`.
+    pub fn spawn<T: Actor>(&mut self, actor: T, params: SpawnParams) -> ActorRef<T> {
+        let class = self.registry.id_of(TypeId::of::<T>(), Class::of::<T>);
+        let origin = if self.net_mode == NetMode::Client { Origin::Client } else { Origin::Server };
+        self.batch(|world| {
+            world.spawn_boxed(Err(origin), class, Box::new(actor), &params).map(|index| world.slots[index].id)
+        })
+        .unwrap_or_default()
+        .typed()
+    }
+
+    pub(super) fn spawn_boxed(
+        &mut self,
+        id: Result<ActorId, Origin>,
+        class_id: ClassId,
+        actor: Box<dyn AnyActor>,
+        params: &SpawnParams,
+    ) -> Option<u32> {
+        let class = self.registry.entries[class_id as usize].class;
+        if params.connection.is_some_and(|connection| !self.players.link(connection).is_up) {
+            self.problems.report(
+                ProblemKind::Refused,
+                (class.name, "spawn"),
+                params.connection,
+                Refused::NoSuchConnection,
+            );
+            return None;
+        }
+        let index = self.add(id, class_id, actor);
+        let slot = &mut self.slots[index];
+        (slot.rotation, slot.velocity, slot.instigator) = (params.rotation, params.velocity, params.instigator);
+        if params.is_player {
+            slot.flags.set(Flags::PLAYER, true);
+            (slot.connection, slot.remote_role) = (params.connection, Role::AutonomousProxy);
+        }
+        if let Some(player) = params.connection.and_then(|connection| self.players.remote.get_mut(&connection)) {
+            player.controllers.push(index);
+        }
+        self.set_location(index, params.location);
+        // These report their own refusals, and the actor is sound without them.
+        if let Some(role) = params.remote_role {
+            self.set_remote_role(index, role).ok();
+        }
+        if self.slots.find(params.owner).is_some() {
+            self.set_owner(index, params.owner).ok();
+        }
+        let is_served = matches!(self.net_mode, NetMode::DedicatedServer | NetMode::ListenServer);
+        if is_served && class_id as usize >= self.registry.registered && self.slots[index].remote_role != Role::None {
+            let detail = "the class is missing from `Classes`, so the actor stays on the server";
+            self.problems.report(ProblemKind::UnregisteredClass, (class.name, "spawn"), None, detail);
+        }
+        self.touch(index, Touch::SPAWNED.and(Touch::WRITTEN).and(Touch::REJUDGE));
+        if class.events.begin_play.is_some() {
+            self.enqueue(Task::BeginPlay(self.slots[index].id));
+        }
+        Some(index)
+    }
+
+    /// Puts an actor in a slot and in every index, running none of its code.
+    pub(super) fn add(&mut self, id: Result<ActorId, Origin>, class_id: ClassId, actor: Box<dyn AnyActor>) -> u32 {
+        let entry = &mut self.registry.entries[class_id as usize];
+        let class = entry.class;
+        let index = self.slots.insert(id, (class, class_id), actor);
+        self.slots[index].member_index = entry.members.len() as u32;
+        entry.members.push(index);
+        self.set_cull_distance(index, class.defaults.cull_distance);
+        self.set_life_span(index, class.defaults.life_span);
+        index
+    }
+
+    /// Destroys an actor once no actor's code is running: its `destroyed` event fires, and its handle stops resolving.
+    /// What it owned lives on, unowned.
+    ///
+    /// # Errors
+    /// If the actor is gone already, is part of the map on every machine, or is a proxy and not a temporary one.
+    pub fn destroy(&mut self, handle: ActorRef<impl ?Sized>) -> Result<(), Refused> {
+        let index = self.slots.find(ActorId::of(handle)).ok_or(Refused::Gone)?;
+        if let Some(why) = self.obstacle_to_destroying(index) {
+            return self.refuse(index, "destroy", why);
+        }
+        self.doom(index);
+        Ok(())
+    }
+
+    pub(super) fn obstacle_to_destroying(&self, index: u32) -> Option<Refused> {
+        let slot = &self.slots[index];
+        if slot.flags.has(Flags::KEPT) {
+            Some(Refused::Placed)
+        } else {
+            (slot.role != Role::Authority && !slot.flags.has(Flags::NET_TEMPORARY)).then_some(Refused::NotAuthority)
+        }
+    }
+
+    /// Queues an actor's destruction, whoever it belongs to.
+    pub(super) fn doom(&mut self, index: u32) {
+        if self.slots[index].life == Life::Alive {
+            self.slots[index].life = Life::Dying;
+            self.enqueue(Task::Destroy(self.slots[index].id));
+        }
+    }
+
+    /// Takes an actor out of every index. A server's keeps its state until its last calls are sent.
+    pub(super) fn remove(&mut self, index: u32) {
+        self.cut_ties(index);
+        self.set_life_span(index, None);
+        self.leave_grid(index);
+        let slot = &self.slots[index];
+        if let Some(player) = slot.connection.and_then(|connection| self.players.remote.get_mut(&connection))
+            && slot.flags.has(Flags::PLAYER)
+        {
+            player.controllers.retain(|&controller| controller != index);
+        }
+        let (members, place) = (&mut self.registry.entries[slot.class_id as usize].members, slot.member_index);
+        self.replica.forget(index, slot.id);
+        members.swap_remove(place as usize);
+        if let Some(&moved) = members.get(place as usize) {
+            self.slots[moved].member_index = place;
+        }
+        self.slots.bury(index);
+        self.touch(index, Touch::REJUDGE);
+        self.host.forget(index);
+        if self.touched.is_none() {
+            self.slots.release(index);
+        }
+    }
+
+    pub(crate) fn tear_off(&mut self, index: u32) -> Result<(), Refused> {
+        let slot = &mut self.slots[index];
+        if slot.flags.has(Flags::KEPT) {
+            return self.refuse(index, "tear_off", Refused::Placed);
+        }
+        if slot.role != Role::Authority {
+            return self.refuse(index, "tear_off", Refused::NotAuthority);
+        }
+        self.set_flag(index, Flags::TORN_OFF, true);
+        Ok(())
+    }
+
+    /// As in Unreal, a span of zero is none.
+    pub(crate) fn set_life_span(&mut self, index: u32, seconds: Option<f32>) {
+        let span =
+            seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
+        let (old, new) = (self.slots[index].extra().expires_at, span.and_then(|span| self.now.checked_add(span)));
+        if old != new {
+            old.map(|time| self.expiries.remove(&(time, index)));
+            new.map(|time| self.expiries.insert((time, index)));
+            self.slots[index].extra_mut().expires_at = new;
+        }
+    }
+
+    pub(super) fn expire_actors(&mut self) {
+        // Ticks of 33,333,333 ns would otherwise overrun every round span by one.
+        let now = self.now.saturating_add(Duration::from_micros(50));
+        let is_over = |&&(time, _): &&(Duration, u32)| time <= now;
+        // Bounded, in case each death spawns an actor whose span is over at once.
+        for _ in 0..self.expiries.len() {
+            let Some(&(_, index)) = self.expiries.first().filter(is_over) else { break };
+            self.set_life_span(index, None);
+            // A proxy with a channel ends when the server says, which may have given it longer.
+            if self.obstacle_to_destroying(index).is_none() {
+                self.doom(index);
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Maps: the actors that every machine places by itself.
+
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::{SpawnParams, World};
+use crate::actor::{Actor, AnyActor};
+use crate::class::{Class, Flags};
+use crate::error::Refused;
+use crate::handle::{ActorId, ActorRef, Origin};
+use crate::role::{NetMode, Role};
+
+/// A named list of placed actors, which server and clients each load.
+///
+/// A client keeps those that are `is_static` or `no_delete`: they need no opening to exist, and cannot be destroyed.
+/// It drops the rest, which reach it like spawned actors. No placed actor outlives its map.
+#[derive(Clone, Default)]
+pub struct Map {
+    name: String,
+    placements: Vec<Placement>,
+}
+
+#[derive(Clone)]
+struct Placement {
+    type_id: TypeId,
+    class: fn() -> &'static Class,
+    make: Arc<dyn Fn() -> Box<dyn AnyActor> + Send + Sync>,
+    params: SpawnParams,
+}
+
+/// An actor's place in a [`Map`]. [`World::placed`] turns it into a handle while that map is loaded.
+pub struct Placed<T> {
+    index: u32,
+    class: PhantomData<fn() -> T>,
+}
+
+impl Map {
+    /// An empty map.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), placements: Vec::new() }
+    }
+
+    /// The name by which the server tells clients to load it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Places an actor, which `make` builds anew each time the map is loaded.
+    pub fn place<T: Actor>(&mut self, params: SpawnParams, make: impl Fn() -> T + Send + Sync + 'static) -> Placed<T> {
+        let make = Arc::new(move || Box::new(make()) as Box<dyn AnyActor>);
+        self.placements.push(Placement { type_id: TypeId::of::<T>(), class: Class::of::<T>, make, params });
+        Placed { index: self.placements.len() as u32 - 1, class: PhantomData }
+    }
+
+    /// Gives `write` all that two machines must agree on.
+    pub(super) fn digest(&self, write: &mut dyn FnMut(&[u8])) {
+        for Placement { class, params, .. } in &self.placements {
+            let class = class();
+            write(class.name.as_bytes());
+            let flags = [Flags::IS_STATIC | Flags::NO_DELETE, Flags::CLIENT_AUTHORITATIVE];
+            write(&flags.map(|flag| class.defaults.flags.has(flag).into()));
+            // Quantised, so that the last bits of two platforms' trigonometry do not count.
+            let location = class.layout.vector.quantise_vector(params.location, &mut Default::default());
+            let rotation = crate::wire::Scalar::quantise_rotator(params.rotation);
+            location.into_iter().chain([rotation]).for_each(|word| write(&word.to_le_bytes()));
+        }
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Map").field("name", &self.name).field("actors", &self.placements.len()).finish()
+    }
+}
+
+impl<T> Clone for Placed<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Placed<T> {}
+
+impl<T> fmt::Debug for Placed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Placed({})", self.index)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct LoadedMap {
+    pub map: Map,
+    /// How many maps the server has loaded. It is part of placed actors' ids, so those die with their map.
+    pub epoch: u32,
+}
+
+impl LoadedMap {
+    /// A placed actor as it was first made.
+    pub fn remake(&self, id: ActorId) -> Option<Box<dyn AnyActor>> {
+        self.map.placements.get(id.index() as usize).map(|placement| (placement.make)())
+    }
+}
+
+impl World {
+    /// The map that is loaded. A world starts with an empty one that has no name.
+    pub fn map(&self) -> &Map {
+        &self.map.map
+    }
+
+    /// The handle of an actor placed in the loaded map.
+    pub fn placed<T>(&self, placed: Placed<T>) -> ActorRef<T> {
+        ActorId::new(Origin::Placed, self.map.epoch, placed.index).typed()
+    }
+
+    /// Changes to another map. Connections, players' controllers and `persistent` actors stay; all other actors are
+    /// destroyed. Clients follow, and get nothing of the new map until they have loaded it.
+    ///
+    /// # Errors
+    /// [`Refused::NotAuthority`] on a client.
+    pub fn travel(&mut self, map: Map) -> Result<(), Refused> {
+        if self.net_mode == NetMode::Client {
+            return Err(Refused::NotAuthority);
+        }
+        self.load(map, self.map.epoch.wrapping_add(1));
+        Ok(())
+    }
+
+    /// Travels to the map that is loaded, so that it starts afresh.
+    ///
+    /// # Errors
+    /// [`Refused::NotAuthority`] on a client.
+    pub fn restart(&mut self) -> Result<(), Refused> {
+        self.travel(self.map.map.clone())
+    }
+
+    pub(super) fn load(&mut self, map: Map, epoch: u32) {
+        self.batch(|world| {
+            for index in 0..world.slots.end() {
+                let slot = &world.slots[index];
+                let stays = slot.flags.has(Flags::PERSISTENT | Flags::PLAYER) && slot.id.origin() != Origin::Placed;
+                // A client leaves its proxies to the server, which closes the channels of those that go.
+                if slot.is_alive() && !stays && world.obstacle_to_destroying(index) != Some(Refused::NotAuthority) {
+                    world.doom(index);
+                }
+            }
+        });
+        self.outbox.before_travel = self.outbox.calls.len();
+        self.map = LoadedMap { map: map.clone(), epoch };
+        self.batch(|world| {
+            for (index, placement) in map.placements.iter().enumerate() {
+                world.place(ActorId::new(Origin::Placed, epoch, index as u32), placement);
+            }
+        });
+    }
+
+    fn place(&mut self, id: ActorId, placement: &Placement) {
+        let class = self.registry.id_of(placement.type_id, placement.class);
+        let flags = self.registry.entries[class as usize].class.defaults.flags;
+        let (is_kept, is_client) = (flags.has(Flags::IS_STATIC | Flags::NO_DELETE), self.net_mode == NetMode::Client);
+        if is_client && !is_kept {
+            return;
+        }
+        let Some(index) = self.spawn_boxed(Ok(id), class, (placement.make)(), &placement.params) else { return };
+        let slot = &mut self.slots[index];
+        slot.flags.set(Flags::KEPT, is_kept);
+        if is_kept {
+            slot.flags.set(Flags::NET_TEMPORARY, false);
+        }
+        if is_client && !flags.has(Flags::CLIENT_AUTHORITATIVE) {
+            (slot.role, slot.remote_role) = (slot.remote_role.for_client(false), Role::Authority);
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Changes to where an actor is and whose it is, and what follows from them for others.
+
+use std::mem;
+
+use super::grid::GridSpot;
+use super::{Touch, World};
+use crate::class::Flags;
+use crate::error::Refused;
+use crate::handle::ActorId;
+use crate::math::Vector;
+use crate::role::Role;
+
+impl World {
+    #[inline]
+    pub(crate) fn set_location(&mut self, index: u32, location: Vector) {
+        self.slots[index].location = location;
+        self.grid.relocate(&mut self.slots, index);
+        self.carry_attached(index);
+    }
+
+    /// Moves all that is attached to an actor to where it now belongs.
+    #[inline]
+    pub(crate) fn carry_attached(&mut self, index: u32) {
+        if self.slots[index].extra().attached.is_empty() {
+            return;
+        }
+        for child in self.descendants(index, |extra| &extra.attached).into_iter().skip(1) {
+            let extra = self.slots[child].extra();
+            if let Some(parent) = self.slots.get(extra.parent) {
+                self.slots[child].location = parent.location + parent.rotation.rotate(extra.offset);
+                self.grid.relocate(&mut self.slots, child);
+                self.touch(child, Touch::WRITTEN);
+            }
+        }
+    }
+
+    /// An actor and all below it in one of its trees, each after its parent.
+    fn descendants(&self, index: u32, children: fn(&super::Extra) -> &Vec<u32>) -> Vec<u32> {
+        let mut found = vec![index];
+        let mut next = 0;
+        while let Some(&parent) = found.get(next) {
+            found.extend(children(self.slots[parent].extra()));
+            next += 1;
+        }
+        found
+    }
+
+    /// Has the server judge an actor again in this tick, with all that is attached to it and so shares its fate.
+    pub(crate) fn rejudge(&mut self, index: u32) {
+        self.touch(index, Touch::REJUDGE.and(Touch::WRITTEN));
+        if !self.slots[index].extra().attached.is_empty() {
+            for child in self.descendants(index, |extra| &extra.attached) {
+                self.touch(child, Touch::REJUDGE);
+            }
+        }
+    }
+
+    pub(crate) fn set_flag(&mut self, index: u32, flag: Flags, on: bool) {
+        if self.slots[index].flags.has(flag) != on {
+            self.slots[index].flags.set(flag, on);
+            self.rejudge(index);
+        }
+    }
+
+    pub(crate) fn set_cull_distance(&mut self, index: u32, distance: Option<f32>) {
+        let distance =
+            distance.filter(|distance| !distance.is_nan()).map_or(f32::INFINITY, |distance| distance.max(0.0));
+        self.leave_grid(index);
+        let has_changed = mem::replace(&mut self.slots[index].cull_distance, distance) != distance;
+        if distance.is_finite() {
+            self.grid.insert(&mut self.slots, index);
+            self.registry.entries[self.slots[index].class_id as usize].in_grid += 1;
+        }
+        if has_changed {
+            self.rejudge(index);
+        }
+    }
+
+    pub(super) fn leave_grid(&mut self, index: u32) {
+        if self.slots[index].grid_spot != GridSpot::NONE {
+            self.grid.remove(&mut self.slots, index);
+            self.registry.entries[self.slots[index].class_id as usize].in_grid -= 1;
+        }
+    }
+
+    pub(crate) fn set_remote_role(&mut self, index: u32, role: Role) -> Result<(), Refused> {
+        let slot = &mut self.slots[index];
+        let why = if slot.role != Role::Authority {
+            Refused::NotAuthority
+        } else if role == Role::Authority {
+            Refused::RemoteAuthority
+        } else if slot.flags.has(Flags::PLAYER) && role != Role::AutonomousProxy {
+            Refused::PlayerController
+        } else {
+            if mem::replace(&mut slot.remote_role, role) != role {
+                self.rejudge(index);
+            }
+            return Ok(());
+        };
+        self.refuse(index, "set_remote_role", why)
+    }
+
+    pub(crate) fn set_owner(&mut self, index: u32, owner: ActorId) -> Result<(), Refused> {
+        let (slot, found) = (&self.slots[index], self.slots.find(owner));
+        let is_above =
+            |owner: u32| owner == index || self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id);
+        let why = if slot.role != Role::Authority {
+            Refused::NotAuthority
+        } else if owner == slot.owner {
+            return Ok(());
+        } else if slot.flags.has(Flags::PLAYER) {
+            Refused::PlayerController
+        } else if found.is_none() && owner != ActorId::NONE {
+            Refused::Gone
+        } else if found.is_some_and(is_above) {
+            Refused::Cycle
+        } else {
+            self.hand_over(index, found);
+            return Ok(());
+        };
+        self.refuse(index, "set_owner", why)
+    }
+
+    fn hand_over(&mut self, index: u32, owner: Option<u32>) {
+        self.leave_owner(index);
+        self.slots[index].owner = owner.map_or(ActorId::NONE, |owner| self.slots[owner].id);
+        if let Some(owner) = owner {
+            let owned = &mut self.slots[owner].extra_mut().owned;
+            owned.push(index);
+            self.slots[index].extra_mut().owned_index = Some(owned.len() as u32 - 1);
+        }
+        let connection = owner.and_then(|owner| self.slots[owner].connection);
+        for below in self.descendants(index, |extra| &extra.owned) {
+            let slot = &mut self.slots[below];
+            if mem::replace(&mut slot.connection, connection) != connection {
+                slot.flags.set(Flags::SPENT_FOR_OWNER, false);
+            }
+            self.rejudge(below);
+        }
+    }
+
+    fn leave_owner(&mut self, index: u32) {
+        let Some(place) = self.slots[index].extra().owned_index else { return };
+        self.slots[index].extra_mut().owned_index = None;
+        if let Some(owner) = self.slots.find(self.slots[index].owner) {
+            let owned = &mut self.slots[owner].extra_mut().owned;
+            owned.swap_remove(place as usize);
+            if let Some(&moved) = owned.get(place as usize) {
+                self.slots[moved].extra_mut().owned_index = Some(place);
+            }
+        }
+    }
+
+    pub(crate) fn attach(&mut self, index: u32, parent: ActorId, offset: Vector) -> Result<(), Refused> {
+        let (slot, found) = (&self.slots[index], self.slots.find(parent));
+        let is_above =
+            |parent: u32| parent == index || self.slots.parents(&self.slots[parent]).any(|above| above.id == slot.id);
+        let why = if slot.role != Role::Authority {
+            Refused::NotAuthority
+        } else if found.is_none() && parent != ActorId::NONE {
+            Refused::Gone
+        } else if found.is_some_and(is_above) {
+            Refused::Cycle
+        } else {
+            self.hang_from(index, found, offset);
+            return Ok(());
+        };
+        self.refuse(index, "attach_to", why)
+    }
+
+    fn hang_from(&mut self, index: u32, parent: Option<u32>, offset: Vector) {
+        self.leave_parent(index);
+        let id = parent.map_or(ActorId::NONE, |parent| self.slots[parent].id);
+        let extra = self.slots[index].extra_mut();
+        (extra.parent, extra.offset) = (id, offset);
+        if let Some(parent) = parent {
+            self.slots[parent].extra_mut().attached.push(index);
+            // A pawn is relevant to whoever looks through something attached to it.
+            self.touch(parent, Touch::REJUDGE);
+            let parent = &self.slots[parent];
+            self.set_location(index, parent.location + parent.rotation.rotate(offset));
+        }
+        self.rejudge(index);
+    }
+
+    fn leave_parent(&mut self, index: u32) {
+        if let Some(parent) = self.slots.find(self.slots[index].extra().parent)
+            && let Some(place) = self.slots[parent].extra().attached.iter().rposition(|&child| child == index)
+        {
+            self.slots[parent].extra_mut().attached.swap_remove(place);
+            self.touch(parent, Touch::REJUDGE);
+        }
+    }
+
+    /// Frees what a dying actor owns and carries. It keeps its own owner and parent, for its last calls.
+    pub(super) fn cut_ties(&mut self, index: u32) {
+        self.leave_owner(index);
+        self.leave_parent(index);
+        while let Some(&owned) = self.slots[index].extra().owned.last() {
+            self.hand_over(owned, None);
+        }
+        while let Some(&child) = self.slots[index].extra().attached.last() {
+            self.hang_from(child, None, Vector::ZERO);
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! Where actors live, and how a handle finds its own.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::grid::GridSpot;
+use crate::actor::AnyActor;
+use crate::class::{Class, ClassId, Flags};
+use crate::handle::{ActorId, Origin};
+use crate::look::Builtins;
+use crate::math::{Rotator, Vector};
+use crate::role::{ConnectionId, Role};
+use crate::state::builtin::Status;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Life {
+    Alive,
+    /// Its destruction is queued.
+    Dying,
+    /// Handles no longer resolve, but a server has yet to send its last calls.
+    Dead,
+    Free,
+}
+
+/// What has happened to an actor since the server last asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Touch(u8);
+
+impl Touch {
+    /// Its fields or built-in values may have changed.
+    pub const WRITTEN: Self = Self(1);
+    /// Something that relevancy or conditions depend on has changed.
+    pub const REJUDGE: Self = Self(2);
+    /// It is due now.
+    pub const FORCED: Self = Self(4);
+    /// It is new.
+    pub const SPAWNED: Self = Self(8);
+
+    /// Whether any of these happened.
+    #[inline]
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// Both.
+    #[must_use]
+    #[inline]
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// An actor, and all that the world keeps about it.
+pub struct Slot {
+    /// Its id.
+    pub id: ActorId,
+    /// Its class.
+    pub class: &'static Class,
+    /// That class's id.
+    pub class_id: ClassId,
+    /// Its role here.
+    pub role: Role,
+    /// Its role on the other side.
+    pub remote_role: Role,
+    /// Its flags.
+    pub flags: Flags,
+    /// The connection that its owner chain ends in. On a client, its own if it owns the actor.
+    pub connection: Option<ConnectionId>,
+    /// Its owner.
+    pub owner: ActorId,
+    /// Its instigator.
+    pub instigator: ActorId,
+    /// Where it is.
+    pub location: Vector,
+    /// How far away it is culled; infinite if never.
+    pub cull_distance: f32,
+    /// How often a second it may be looked at.
+    pub update_frequency: f32,
+    pub(crate) rotation: Rotator,
+    pub(crate) velocity: Vector,
+    /// `None` while its code runs.
+    pub(crate) actor: Option<Box<dyn AnyActor>>,
+    pub(crate) life: Life,
+    pub(crate) touch: Touch,
+    /// Whether it waits for a host's look.
+    pub(crate) awaits_host_look: bool,
+    /// Its index among its class's members.
+    pub(crate) member_index: u32,
+    pub(crate) grid_spot: GridSpot,
+    generation: u32,
+    extra: Option<Box<Extra>>,
+}
+
+/// What most actors never use.
+#[derive(Debug, Default)]
+pub struct Extra {
+    /// What it is attached to.
+    pub parent: ActorId,
+    /// How far its ambient sound carries.
+    pub ambient_radius: Option<f32>,
+    pub(crate) offset: Vector,
+    pub(crate) always_relevant_distance: Option<Option<f32>>,
+    pub(crate) priority: Option<f32>,
+    pub(crate) expires_at: Option<Duration>,
+    /// The actors here that it owns. Proxies are never listed: their owner is whatever the server says.
+    pub(crate) owned: Vec<u32>,
+    /// Its index in its owner's `owned`.
+    pub(crate) owned_index: Option<u32>,
+    /// The actors here that are attached to it, likewise.
+    pub(crate) attached: Vec<u32>,
+    pub(crate) view_target: ActorId,
+    pub(crate) view_location: Option<Vector>,
+    pub(crate) replicate_all_pawns: bool,
+}
+
+static NO_EXTRA: Extra = Extra {
+    parent: ActorId::NONE,
+    ambient_radius: None,
+    offset: Vector::ZERO,
+    always_relevant_distance: None,
+    priority: None,
+    expires_at: None,
+    owned: Vec::new(),
+    owned_index: None,
+    attached: Vec::new(),
+    view_target: ActorId::NONE,
+    view_location: None,
+    replicate_all_pawns: false,
+};
+
+impl Slot {
+    /// Whether handles resolve to it.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        matches!(self.life, Life::Alive | Life::Dying)
+    }
+
+    /// Its rarely used values.
+    #[inline]
+    pub fn extra(&self) -> &Extra {
+        self.extra.as_deref().unwrap_or(&NO_EXTRA)
+    }
+
+    pub(crate) fn extra_mut(&mut self) -> &mut Extra {
+        self.extra.get_or_insert_default()
+    }
+
+    /// How near a pawn is relevant whatever hides it.
+    #[inline]
+    pub fn always_relevant_distance(&self) -> Option<f32> {
+        self.extra().always_relevant_distance.unwrap_or(self.class.defaults.always_relevant_distance)
+    }
+
+    #[inline]
+    pub(crate) fn builtins(&self) -> Builtins {
+        let (hidden, is_player) = (self.flags.has(Flags::HIDDEN), self.flags.has(Flags::PLAYER));
+        Builtins {
+            location: self.location,
+            velocity: self.velocity,
+            rotation: self.rotation,
+            status: Status { remote_role: self.remote_role, hidden, is_player },
+            owner: self.owner,
+            instigator: self.instigator,
+            parent: self.extra().parent,
+            offset: self.extra().offset,
+        }
+    }
+}
+
+impl fmt::Debug for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.class.name, self.id)
+    }
+}
+
+/// Every slot of a world.
+#[derive(Debug, Default)]
+pub struct Slots {
+    slots: Vec<Slot>,
+    free: VecDeque<u32>,
+    /// The slots of actors whose ids were given out elsewhere, and so do not name their slot.
+    foreign: FxHashMap<ActorId, u32>,
+}
+
+impl Slots {
+    /// The slot of a living actor.
+    #[inline]
+    pub fn find(&self, id: ActorId) -> Option<u32> {
+        match self.slots.get(id.index() as usize) {
+            Some(slot) if slot.id == id => slot.is_alive().then_some(id.index()),
+            _ => self.foreign.get(&id).copied(),
+        }
+    }
+
+    /// A living actor.
+    #[inline]
+    pub fn get(&self, id: ActorId) -> Option<&Slot> {
+        self.find(id).map(|index| &self[index])
+    }
+
+    /// One more than the greatest index.
+    pub fn end(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    /// An actor's owner, that one's owner, and so on. A server could send a cycle, so the walk is bounded.
+    pub fn owners(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+        std::iter::successors(self.get(actor.owner), |owner| self.get(owner.owner)).take(self.slots.len())
+    }
+
+    /// What an actor is attached to, what that is attached to, and so on.
+    pub(crate) fn parents(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+        let parent = |child: &Slot| self.get(child.extra().parent);
+        std::iter::successors(parent(actor), move |&child| parent(child)).take(self.slots.len())
+    }
+
+    /// Adds an actor with its class defaults, under the given id or a new one of that origin.
+    pub(crate) fn insert(
+        &mut self,
+        id: Result<ActorId, Origin>,
+        (class, class_id): (&'static Class, ClassId),
+        actor: Box<dyn AnyActor>,
+    ) -> u32 {
+        let index = self.free.pop_front().unwrap_or(self.end());
+        let generation = self.slots.get(index as usize).map_or(0, |previous| previous.generation + 1);
+        let slot = Slot {
+            id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index)),
+            class,
+            class_id,
+            role: Role::Authority,
+            remote_role: class.defaults.remote_role,
+            flags: class.defaults.flags(),
+            connection: None,
+            owner: ActorId::NONE,
+            instigator: ActorId::NONE,
+            location: Vector::ZERO,
+            cull_distance: class.defaults.cull_distance.unwrap_or(f32::INFINITY),
+            update_frequency: class.defaults.update_frequency(),
+            rotation: Rotator::ZERO,
+            velocity: Vector::ZERO,
+            actor: Some(actor),
+            life: Life::Alive,
+            touch: Touch::default(),
+            awaits_host_look: false,
+            member_index: 0,
+            grid_spot: GridSpot::NONE,
+            generation,
+            extra: None,
+        };
+        if slot.id.index() != index {
+            self.foreign.insert(slot.id, index);
+        }
+        match self.slots.get_mut(index as usize) {
+            Some(previous) => *previous = slot,
+            None => self.slots.push(slot),
+        }
+        index
+    }
+
+    /// Stops an actor's handle from resolving.
+    pub(crate) fn bury(&mut self, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        slot.life = Life::Dead;
+        self.foreign.remove(&slot.id);
+    }
+
+    /// Drops a dead actor. A slot that has used up its generations is never used again.
+    pub(crate) fn release(&mut self, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        (slot.id, slot.life, slot.extra, slot.actor) = (ActorId::NONE, Life::Free, None, None);
+        if slot.generation < ActorId::LAST_GENERATION {
+            self.free.push_back(index);
+        }
+    }
+}
+
+impl Index<u32> for Slots {
+    type Output = Slot;
+    #[inline]
+    fn index(&self, index: u32) -> &Slot {
+        &self.slots[index as usize]
+    }
+}
+
+impl IndexMut<u32> for Slots {
+    #[inline]
+    fn index_mut(&mut self, index: u32) -> &mut Slot {
+        &mut self.slots[index as usize]
+    }
+}

@@ -1,0 +1,71 @@
+//! How an actor enters the world.
+
+use crate::handle::{ActorId, ActorRef};
+use crate::math::{Rotator, Vector};
+use crate::role::{ConnectionId, Role};
+
+/// Where an actor starts, and whose it is.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct SpawnParams {
+    pub(super) location: Vector,
+    pub(super) rotation: Rotator,
+    pub(super) velocity: Vector,
+    pub(super) owner: ActorId,
+    pub(super) instigator: ActorId,
+    pub(super) remote_role: Option<Role>,
+    pub(super) is_player: bool,
+    pub(super) connection: Option<ConnectionId>,
+}
+
+impl SpawnParams {
+    /// At this location.
+    pub fn at(location: Vector) -> Self {
+        Self::default().location(location)
+    }
+
+    /// As a controller of a connection's player. It is destroyed when the connection ends.
+    pub fn player(connection: ConnectionId) -> Self {
+        Self { connection: Some(connection), ..Self::local_player() }
+    }
+
+    /// As the controller of a player at this machine: in standalone play, or on a listen server.
+    pub fn local_player() -> Self {
+        Self { is_player: true, ..Self::default() }
+    }
+
+    /// Sets the location.
+    pub fn location(self, location: Vector) -> Self {
+        Self { location, ..self }
+    }
+
+    /// Sets the rotation.
+    pub fn rotation(self, rotation: Rotator) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// Sets the velocity.
+    pub fn velocity(self, velocity: Vector) -> Self {
+        Self { velocity, ..self }
+    }
+
+    /// Sets the owner. If that is gone, the actor starts unowned.
+    pub fn owner(self, owner: ActorRef<impl ?Sized>) -> Self {
+        Self { owner: ActorId::of(owner), ..self }
+    }
+
+    /// Sets who is responsible for what it does. It is always relevant to a viewer who is, or looks through, that actor.
+    pub fn instigator(self, instigator: ActorRef<impl ?Sized>) -> Self {
+        Self { instigator: ActorId::of(instigator), ..self }
+    }
+
+    /// Makes the owning client's copy an [`AutonomousProxy`](Role::AutonomousProxy).
+    pub fn autonomous(self) -> Self {
+        self.remote_role(Role::AutonomousProxy)
+    }
+
+    /// Sets the role of the clients' copies, in place of the class default.
+    pub fn remote_role(self, role: Role) -> Self {
+        Self { remote_role: Some(role), ..self }
+    }
+}
