@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::background;
 use super::config::QuicClientConfig;
 use super::dial::Dial;
-use super::error::ConnectError;
+use super::error::{ConnectError, TASK_STOPPED};
 use super::farewells::Farewells;
 use super::mailbox::{Mailbox, Report};
 use super::port::Port;
@@ -42,9 +42,7 @@ impl QuicClient {
     /// As for `connect`, and if the roots or the crypto provider are unusable.
     pub async fn connect_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
         let (client, outcome) = Self::launch(join_string.as_ref(), config)?;
-        outcome
-            .await
-            .unwrap_or_else(|_| Err(ConnectError::Handshake("the transport's task has stopped".to_owned())))?;
+        outcome.await.unwrap_or_else(|_| Err(ConnectError::Handshake(TASK_STOPPED.to_owned())))?;
         Ok(client)
     }
 

@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use tokio::time::Sleep;
 
 use super::address::canonical;
+use super::error::TASK_STOPPED;
 use super::gate::{Gate, Verdict};
 use super::link::{Link, Phase, report_ending};
 use super::mailbox::{Batch, Mailbox, Order, Report};
@@ -202,6 +203,10 @@ impl Driver {
 
     /// Hands a datagram to its connection. A reply to a stranger is left in `buffer`.
     fn route(&mut self, meta: &RecvMeta, datagram: BytesMut, now: Instant) -> Option<Transmit> {
+        // No reply can reach port 0, and the error from trying would make the socket give up batching for good.
+        if meta.addr.port() == 0 {
+            return None;
+        }
         let size = datagram.len();
         self.buffer.clear();
         match self.endpoint.handle(now, meta.addr, meta.dst_ip, None, datagram, &mut self.buffer)? {
@@ -425,7 +430,7 @@ impl Drop for Driver {
     fn drop(&mut self) {
         let mut inbox = self.mailbox.inbox();
         for &peer in self.open.keys() {
-            inbox.reports.push(peer, Report::Failed, b"the transport's task has stopped");
+            inbox.reports.push(peer, Report::Failed, TASK_STOPPED.as_bytes());
         }
     }
 }

@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use super::fingerprint::Fingerprint;
 
+/// The cause given when a transport's task has panicked.
+pub(super) const TASK_STOPPED: &str = "the transport's task has stopped";
+
 /// Why a [`QuicServer`](super::QuicServer) could not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use tokio::runtime::Handle;
 
+use super::background::without_quinn_warnings;
+use super::error::TASK_STOPPED;
 use super::farewells::Farewells;
 use super::mailbox::{Batch, Mailbox, Order, Report};
 use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId, Transport, TransportEvent};
@@ -32,10 +34,15 @@ impl Port {
     /// Runs the task that serves the mailbox.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         let mailbox = self.mailbox.clone();
-        let task = self.runtime.spawn(task);
+        let awaited = self.open.clone();
+        let task = self.runtime.spawn(without_quinn_warnings(task));
         // By the time a task is joined its socket is closed, even if it panicked.
         self.runtime.spawn(async move {
-            let _ = task.await;
+            if task.await.is_err() {
+                for peer in awaited {
+                    mailbox.inbox().reports.push(peer, Report::Failed, TASK_STOPPED.as_bytes());
+                }
+            }
             mailbox.task_ended();
         });
     }

@@ -1,7 +1,7 @@
 use replicate_runtime::quic::{QuicClient, QuicServer};
 use replicate_runtime::transport::{MAX_FAREWELL_BYTES, Transport};
 
-use crate::forwarder::{Forwarder, socket};
+use crate::forwarder::{FIRST_PACKET_BYTES, Forwarder, socket};
 use crate::support::*;
 
 #[test]
@@ -79,7 +79,9 @@ fn dropping_a_server_closes_every_connection_and_frees_its_port() {
 fn a_client_that_is_closed_while_connecting_stops_and_reports_nothing() {
     let silent = socket();
     let mut client = QuicClient::start(format!("{}#{}", silent.local_addr().unwrap(), "0".repeat(64))).unwrap();
-    let (_, from) = eventually("a first packet", || silent.recv_from(&mut [0; 2048]).ok());
+    let (_, from) = eventually("a first packet", || {
+        silent.recv_from(&mut [0; 2048]).ok().filter(|&(size, _)| size >= FIRST_PACKET_BYTES)
+    });
     client.close(SERVER, b"");
     eventually("the client's port", || std::net::UdpSocket::bind(from).ok());
     assert!(client.poll().is_none());

@@ -1,11 +1,14 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use quinn_proto::{ClientConfig, DatagramEvent, Endpoint};
-use replicate_runtime::quic::{QuicClient, QuicServerConfig, rustls};
+use bytes::Bytes;
+use quinn_proto::{ClientConfig, ConnectionId, DatagramEvent, Endpoint, TokenMemoryCache, TokenStore};
+use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServerConfig, rustls};
 use replicate_runtime::transport::Transport;
+use tracing::{Level, Metadata, Subscriber, span};
 
 use crate::forwarder::socket;
 use crate::support::*;
@@ -93,7 +96,7 @@ fn handshakes_that_never_finish_are_capped_and_expire() {
     server.assert_talks_with(&mut player, peer);
 
     // Its time is less than the idle timeout, so only the deadline on handshakes can make room for it.
-    let config = replicate_runtime::quic::QuicClientConfig::default().handshake_timeout(Duration::from_secs(8));
+    let config = QuicClientConfig::default().handshake_timeout(Duration::from_secs(8));
     let mut newcomer = End::new(QuicClient::start_with(server.transport.join_string(), config).unwrap());
     newcomer.connected();
 }
@@ -168,4 +171,51 @@ fn random_datagrams_disturb_nobody() {
             server.assert_talks_with(&mut player, peer);
         }
     }
+}
+
+static WARNINGS: AtomicUsize = AtomicUsize::new(0);
+
+struct WarningCounter;
+
+impl Subscriber for WarningCounter {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        *metadata.level() <= Level::WARN
+    }
+    fn event(&self, _: &tracing::Event<'_>) {
+        WARNINGS.fetch_add(1, Ordering::Relaxed);
+    }
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
+}
+
+#[test]
+fn packets_that_quinn_warns_about_leave_the_log_empty() {
+    tracing::subscriber::set_global_default(WarningCounter).unwrap();
+    let mut server = server();
+    let mut staller = Staller::new(server.transport.local_address(), false);
+    staller.config.initial_dst_cid_provider(Arc::new(|| ConnectionId::new(&[7; 8])));
+    assert_eq!(staller.knock(PATIENCE), Answer::Handshake);
+
+    // The same handshake again, with a token that its first packet did not have.
+    let tokens = TokenMemoryCache::default();
+    tokens.insert("x", Bytes::from_static(b"token"));
+    staller.config.token_store(Arc::new(tokens));
+    let mut now = Instant::now();
+    let (_, mut quic) = staller.endpoint.connect(now, staller.config, staller.server, "x").unwrap();
+    for _ in 0..4 {
+        let mut packet = Vec::new();
+        while quic.poll_transmit(now, 1, &mut packet).is_some() {
+            staller.socket.send_to(&std::mem::take(&mut packet), staller.server).unwrap();
+        }
+        now = quic.poll_timeout().unwrap();
+        quic.handle_timeout(now);
+    }
+    let (mut player, peer) = server.admit_directly();
+    server.assert_talks_with(&mut player, peer);
+    assert_eq!(WARNINGS.load(Ordering::Relaxed), 0);
 }

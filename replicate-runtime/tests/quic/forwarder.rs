@@ -5,6 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
+/// QUIC pads a client's first packet to this size.
+pub const FIRST_PACKET_BYTES: usize = 1200;
+
 pub struct Forwarder {
     pub address: SocketAddr,
     route: Arc<Mutex<Route>>,
@@ -33,8 +36,11 @@ impl Forwarder {
             while let Some(route) = weak.upgrade() {
                 let mut route = route.lock().unwrap();
                 while let Ok((size, from)) = inside.recv_from(&mut buffer) {
-                    client = Some(from);
-                    if !route.cut {
+                    // Another test's peer may still be sending to this port's last owner.
+                    if size >= FIRST_PACKET_BYTES {
+                        client.get_or_insert(from);
+                    }
+                    if client == Some(from) && !route.cut {
                         let _ = route.outside.send_to(&buffer[..size], server);
                     }
                 }
