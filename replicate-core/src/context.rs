@@ -64,12 +64,12 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// Types cannot tell one pawn's `self` from another's.
     #[inline]
     #[track_caller]
-    pub(crate) fn debug_check_is_for<A: Actor>(&self, actor: &A) {
+    pub(crate) fn debug_check_is_for<A>(&self, actor: &A) {
         let start = std::ptr::from_ref(actor).addr();
         debug_assert!(
             self.addresses.contains(&start) && self.addresses.contains(&(start + size_of::<A>())),
             "a `{}` was called with the context of another actor, {:?}; use the context that came with it",
-            A::__NAME,
+            std::any::type_name::<A>(),
             self.slot(),
         );
     }

@@ -4,7 +4,9 @@
 //! a crate of shared actors can depend on this one alone.
 
 mod actor;
+mod arguments;
 mod class;
+mod console;
 mod context;
 mod error;
 mod handle;
@@ -27,11 +29,13 @@ pub mod __private;
 
 pub use actor::{Actor, AnyActor, Extends, State};
 pub use class::{ClassError, Classes};
+pub use console::{ConsoleCommand, ConsoleError};
 pub use context::Context;
 pub use error::{AccessError, NotRun, Refused, Reject};
 pub use handle::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
 pub use problem::{Problem, ProblemKind};
+pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
 pub use role::{ConnectionId, NetMode, Role};
 pub use view::View;
 pub use wire::NetValue;
@@ -41,6 +45,6 @@ pub use world::{ActorInfo, Map, Placed, SpawnParams, World};
 pub mod prelude {
     pub use crate::{
         AccessError, Actor, ActorRef, CompressedPosition, ConnectionId, Context, NetMode, NetValue, NotRun, Plane,
-        Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View,
+        Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View, actor, event, function, rpc,
     };
 }

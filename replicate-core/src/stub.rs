@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::actor::Actor;
+use crate::arguments::ArgumentWriter;
 use crate::class::{Call, ClassId, Flags};
 use crate::context::Context;
 use crate::error::{NotRun, Reject};
@@ -10,10 +10,7 @@ use crate::handle::ActorId;
 use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::schema::{Delivery, Direction};
-use crate::serde_bridge::Guard;
-use crate::wire::{
-    BitBuf, BitReader, Codec, DecodeError, Decoder, Encoder, Flaws, Quantising, read_items, write_items,
-};
+use crate::wire::{BitBuf, DecodeError, Flaws};
 use crate::world::{Slot, World};
 
 /// Which roles may run a body here.
@@ -41,7 +38,7 @@ impl Gate {
 /// The local test, for a `#[function]` or `#[event]`.
 #[inline]
 #[track_caller]
-pub fn runs_here<T: Actor>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> bool {
+pub fn runs_here<T: 'static>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> bool {
     cx.debug_check_is_for(actor);
     gate.admits(cx.slot().role)
 }
@@ -57,10 +54,12 @@ pub trait StubReturn {
     fn not_run(why: NotRun) -> Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl StubReturn for () {
     fn not_run(_: NotRun) {}
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> StubReturn for Option<T> {
     fn not_run(_: NotRun) -> Self {
         None
@@ -72,6 +71,18 @@ impl<T, E: From<NotRun>> StubReturn for Result<T, E> {
     fn not_run(why: NotRun) -> Self {
         Err(why.into())
     }
+}
+
+/// What a stub returns when its body does not run here.
+#[inline]
+pub fn not_run<R: StubReturn>(why: NotRun) -> R {
+    R::not_run(why)
+}
+
+/// The same, for a stub marked `or_default`.
+#[inline]
+pub fn or_default<R: Default>(_: NotRun) -> R {
+    R::default()
 }
 
 /// Where a call is sent.
@@ -131,7 +142,7 @@ impl Route {
     /// Decides for the function `name`, which `T` declares.
     #[inline]
     #[track_caller]
-    pub fn of<T: Actor>(
+    pub fn of<T: 'static>(
         actor: &T,
         cx: &mut Context<'_, T>,
         name: &'static str,
@@ -164,28 +175,52 @@ impl Route {
         self.runs_here
     }
 
-    /// Reports the validator's refusal.
+    /// Sends the call if it is to be sent, and the validator has not refused it. `Ok` means that the body runs.
+    #[inline]
+    pub fn finish<T: 'static>(
+        self,
+        cx: &mut Context<'_, T>,
+        verdict: Result<(), Reject>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> Result<(), NotRun> {
+        if let Err(reject) = verdict {
+            return Err(self.reject(cx, reject));
+        }
+        let outcome = match self.target.zip(self.target.and_then(|_| cx.slot().class.call_index::<T>(self.name))) {
+            Some((target, call)) => send(cx.world, cx.index, call, target, write),
+            None => NotRun::Absorbed,
+        };
+        if self.runs_here { Ok(()) } else { Err(outcome) }
+    }
+
+    /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
+    pub fn finish_without_body<T: 'static>(
+        self,
+        cx: &mut Context<'_, T>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> NotRun {
+        self.finish(cx, Ok(()), write).err().unwrap_or_else(|| {
+            let (member, cause) =
+                (self.member(cx), "it should run here, but `server_cfg` left its body out of this build");
+            cx.world.problems.report(ProblemKind::CallDropped, member, self.caller, cause);
+            NotRun::Dropped
+        })
+    }
+
     #[cold]
-    pub fn reject<T: Actor>(self, cx: &mut Context<'_, T>, reject: Reject) -> NotRun {
-        cx.world.problems.report(ProblemKind::CallRejected, (T::__NAME, self.name), self.caller, &reject);
+    fn reject<T: 'static>(self, cx: &mut Context<'_, T>, reject: Reject) -> NotRun {
+        let member = self.member(cx);
+        cx.world.problems.report(ProblemKind::CallRejected, member, self.caller, &reject);
         if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
             cx.world.players.kick(caller, reject.to_string());
         }
         NotRun::Rejected
     }
 
-    /// Sends the call if it is to be sent. `Ok` means that the body runs.
-    #[inline]
-    pub fn finish<T: Actor>(
-        self,
-        cx: &mut Context<'_, T>,
-        write: &dyn Fn(&mut ArgumentWriter<'_>),
-    ) -> Result<(), NotRun> {
-        let outcome = match self.target.zip(self.target.and_then(|_| cx.slot().class.call_index::<T>(self.name))) {
-            Some((target, call)) => send(cx.world, cx.index, call, target, write),
-            None => NotRun::Absorbed,
-        };
-        if self.runs_here { Ok(()) } else { Err(outcome) }
+    /// The names of the declaring class and of the function.
+    fn member<T: 'static>(&self, cx: &Context<'_, T>) -> (&'static str, &'static str) {
+        let class = cx.slot().class;
+        (class.call_index::<T>(self.name).map_or(class.name, |index| class.calls[index].class), self.name)
     }
 }
 
@@ -245,72 +280,4 @@ fn send(
         world.problems.report(ProblemKind::Clamped, member, connection, "an argument is outside what can be sent");
     }
     NotRun::Sent
-}
-
-/// Takes a call's arguments in order. One whose bits are all zero, as every null value's are, is sent as one bit.
-#[derive(Debug)]
-pub struct ArgumentWriter<'a> {
-    out: &'a mut BitBuf,
-    scratch: &'a mut BitBuf,
-    flaws: &'a mut Flaws,
-    depth: u32,
-}
-
-impl ArgumentWriter<'_> {
-    /// Writes an argument.
-    pub fn value<A>(&mut self, codec: impl Codec<A>, quantising: Quantising, value: &A) {
-        self.argument(|out| codec.write(value, &quantising, out));
-    }
-
-    /// Writes a `&str`, which arrives as a `String`.
-    pub fn str(&mut self, text: &str) {
-        self.argument(|out| out.bytes(text.as_bytes()));
-    }
-
-    /// Writes a slice, which arrives as a `Vec`.
-    pub fn slice<A>(&mut self, codec: impl Codec<A>, quantising: Quantising, items: &[A]) {
-        self.argument(|out| write_items(items.iter(), false, out, |item, out| codec.write(item, &quantising, out)));
-    }
-
-    fn argument(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
-        self.scratch.clear();
-        write(&mut Encoder { bits: self.scratch, flaws: self.flaws, depth: self.depth });
-        if self.out.write_bit(!self.scratch.reader().is_zero()) {
-            self.out.append(self.scratch.reader());
-        }
-    }
-}
-
-/// Gives a received call's arguments in order.
-#[derive(Debug)]
-pub struct Arguments<'a>(Decoder<'a>);
-
-impl<'a> Arguments<'a> {
-    pub(crate) fn new(bits: BitReader<'a>, guard: &'a mut Guard) -> Self {
-        Self(Decoder::new(bits, guard))
-    }
-
-    /// Reads an argument.
-    pub fn value<A>(&mut self, codec: impl Codec<A>, quantising: Quantising) -> Result<A, DecodeError> {
-        self.argument(|input| codec.read(&quantising, input))
-    }
-
-    /// Reads a slice's items.
-    pub fn slice<A>(&mut self, codec: impl Codec<A>, quantising: Quantising) -> Result<Vec<A>, DecodeError> {
-        self.argument(|input| read_items(input, |input| codec.read(&quantising, input)))
-    }
-
-    fn argument<A>(&mut self, read: impl FnOnce(&mut Decoder<'_>) -> Result<A, DecodeError>) -> Result<A, DecodeError> {
-        // An empty reader gives as many zeros as the type asks for.
-        if self.0.bits.read_bit() {
-            read(&mut self.0)
-        } else {
-            read(&mut Decoder::new(BitReader::default(), self.0.guard))
-        }
-    }
-
-    /// Checks that the arguments were all there. The call must not run before this.
-    pub fn finish(&mut self) -> Result<(), DecodeError> {
-        self.0.check()
-    }
 }

@@ -3,27 +3,31 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
-use super::field::{Source, TypedField};
+use super::field::TypedField;
 use super::field_codec::{Chosen, FieldCodec};
-use super::members::{Call, CallSpec, Cast, Condition, Event, Events, Field, Hook, Notify, Projection, Reads, Viewed};
+use super::member_builders::{CallBuilder, FieldBuilder};
+use super::members::{Call, CallSpec, Cast, Command, Condition, Event, Events, Field, Hook, Projection, Reads, Viewed};
 use super::{Class, ClassDefaults, ClassError, Flags, Kind, typed, typed_mut};
 use crate::actor::{Actor, AnyActor};
+use crate::arguments::Arguments;
+use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
 use crate::role::Role;
 use crate::schema::{CallSchema, ClassSchema, FieldSchema, MemberName};
 use crate::state::Layout;
-use crate::stub::Arguments;
 use crate::view::View;
-use crate::wire::{Codec, DecodeError, Quantising, Scalar, Shape, Shapes};
+use crate::wire::{DecodeError, Quantising, Scalar, Shape, Shapes};
 
 /// The class of `T`, being described. The base, if there is one, comes first.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
 pub struct ClassBuilder<T> {
+    name: &'static str,
     defaults: ClassDefaults,
     base: Option<(&'static Class, Box<dyn Projection>)>,
-    fields: Vec<(Field, FieldSchema)>,
-    conditions: Vec<Condition>,
-    calls: Vec<(Call, CallSchema)>,
+    pub(super) fields: Vec<(Field, FieldSchema)>,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) calls: Vec<(Call, CallSchema)>,
+    commands: Vec<Command>,
     events: Events,
     views: Vec<Viewed>,
     copies: usize,
@@ -31,9 +35,14 @@ pub struct ClassBuilder<T> {
     actor: PhantomData<fn(T)>,
 }
 
+type RunCommand<T> = fn(&mut T, &mut Context<'_, T>, &mut Words<'_>) -> Result<Option<String>, Failure>;
+
+/// Compiles only if the type of an `#[actor]` impl block derives `Actor`.
+pub fn is_actor<T: Actor>() {}
+
 struct Accessors<T, B>(fn(&T) -> &B, fn(&mut T) -> &mut B);
 
-impl<T: Actor, B: Actor> Projection for Accessors<T, B> {
+impl<T: 'static, B: 'static> Projection for Accessors<T, B> {
     fn get<'a>(&self, actor: &'a dyn Any) -> &'a dyn Any {
         (self.0)(typed(actor))
     }
@@ -44,7 +53,7 @@ impl<T: Actor, B: Actor> Projection for Accessors<T, B> {
 }
 
 /// Classes live as long as the process, and share their rows with derived ones.
-fn forever<T>(value: T) -> &'static T {
+pub(super) fn forever<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }
 
@@ -77,11 +86,13 @@ macro_rules! events {
 impl<T: Actor> ClassBuilder<T> {
     pub(super) fn build() -> Class {
         let mut builder = Self {
+            name: T::__NAME,
             defaults: ClassDefaults::default(),
             base: None,
             fields: Vec::new(),
             conditions: Vec::new(),
             calls: Vec::new(),
+            commands: Vec::new(),
             events: Events::default(),
             views: Vec::new(),
             copies: 0,
@@ -111,6 +122,7 @@ impl<T: Actor> ClassBuilder<T> {
             reads: builder.conditions.iter().map(|condition| condition.reads).max().unwrap_or(Reads::Flags),
             conditions: builder.conditions,
             calls,
+            commands: builder.commands,
             type_id: TypeId::of::<T>(),
             create: || Box::new(T::default()),
             events: builder.events,
@@ -120,7 +132,10 @@ impl<T: Actor> ClassBuilder<T> {
             views: builder.views,
         }
     }
+}
 
+// These ask nothing of `T`, so that an impl block whose struct lacks the derive gives one error: [`is_actor`]'s.
+impl<T: 'static> ClassBuilder<T> {
     /// Inherits everything from `B`.
     pub fn base<B: Actor>(&mut self, get: fn(&T) -> &B, get_mut: fn(&mut T) -> &mut B) {
         let base = Class::of::<B>();
@@ -131,6 +146,7 @@ impl<T: Actor> ClassBuilder<T> {
         self.conditions =
             base.conditions.iter().map(|each| Condition { holds: each.holds.inherited(), ..*each }).collect();
         self.views = base.views.iter().map(|viewed| Viewed { depth: viewed.depth + 1, ..*viewed }).collect();
+        self.commands = base.commands.iter().map(|each| Command { run: each.run.inherited(), ..*each }).collect();
         self.defaults = base.defaults.clone();
         self.events = base.events.inherited();
         self.copies = base.copies;
@@ -193,9 +209,9 @@ impl<T: Actor> ClassBuilder<T> {
     ) -> FieldBuilder<'_, T, F, C> {
         let (codec, copy) = (chosen.codec, self.copies);
         self.copies += usize::from(chosen.equals.is_some());
-        let shape = self.shape(name, &quantising, &|shapes| codec.shape(&quantising, shapes));
+        let shape = self.shape(name, &|shapes| codec.shape(&quantising, shapes));
         let field = Field {
-            class: T::__NAME,
+            class: self.name,
             name,
             condition: None,
             ops: Hook { depth: 0, run: forever(TypedField { get, get_mut, chosen, quantising, copy }) },
@@ -204,7 +220,7 @@ impl<T: Actor> ClassBuilder<T> {
             may_hold_handles: may_hold_handles(&shape),
         };
         let index = self.fields.len();
-        self.fields.push((field, FieldSchema { name: Self::member(name), shape, form: C::FORM }));
+        self.fields.push((field, FieldSchema { name: self.member(name), shape, form: C::FORM }));
         FieldBuilder { class: self, index, codec, quantising, field: PhantomData }
     }
 
@@ -218,26 +234,30 @@ impl<T: Actor> ClassBuilder<T> {
             receive(typed_mut(part), &mut cx.retyped(), arguments)
         };
         let CallSpec { name, direction, delivery, max_size, .. } = spec;
-        let schema = CallSchema { name: Self::member(name), direction, delivery, max_size, arguments: Vec::new() };
+        let schema = CallSchema { name: self.member(name), direction, delivery, max_size, arguments: Vec::new() };
         let index = self.calls.len();
-        self.calls.push((Call { class: T::__NAME, spec, receive: Hook { depth: 0, run: forever(run) } }, schema));
+        self.calls.push((Call { class: self.name, spec, receive: Hook { depth: 0, run: forever(run) } }, schema));
         CallBuilder { class: self, index }
     }
 
-    fn member(name: &str) -> MemberName {
-        MemberName { class: T::__NAME.into(), name: name.into() }
+    /// Adds a console command. `run` reads the arguments, checks them with `finish`, and calls the stub.
+    pub fn command(&mut self, name: &'static str, usage: &'static str, help: &'static str, run: RunCommand<T>) {
+        let run = move |part: &mut dyn Any, cx: Context<'_>, words: &mut Words<'_>| {
+            run(typed_mut(part), &mut cx.retyped(), words)
+        };
+        let about = ConsoleCommand { name, usage, help };
+        self.commands.push(Command { about, run: Hook { depth: 0, run: forever(run) } });
     }
 
-    fn shape(
-        &mut self,
-        member: &'static str,
-        quantising: &Quantising,
-        describe: &dyn Fn(&mut Shapes) -> Shape,
-    ) -> Shape {
+    fn member(&self, name: &str) -> MemberName {
+        MemberName { class: self.name.into(), name: name.into() }
+    }
+
+    pub(super) fn shape(&mut self, member: &'static str, describe: &dyn Fn(&mut Shapes) -> Shape) -> Shape {
         let mut shapes = Shapes::default();
         let shape = describe(&mut shapes);
-        if let Some(cause) = shapes.error.or_else(|| quantising.fault()) {
-            self.error.get_or_insert(ClassError::Unsendable { class: T::__NAME, member, cause });
+        if let Some(cause) = shapes.error {
+            self.error.get_or_insert(ClassError::Unsendable { class: self.name, member, cause });
         }
         shape
     }
@@ -252,76 +272,5 @@ fn may_hold_handles(shape: &Shape) -> bool {
         Shape::Tuple(items) | Shape::Enum(_, items) => items.iter().any(may_hold_handles),
         Shape::Struct(_, fields) => fields.iter().any(|(_, shape)| may_hold_handles(shape)),
         Shape::Serde(_) => true,
-    }
-}
-
-/// The options of the field that was just added.
-#[expect(missing_debug_implementations, reason = "only generated code holds one")]
-pub struct FieldBuilder<'a, T, F, C> {
-    class: &'a mut ClassBuilder<T>,
-    index: usize,
-    codec: C,
-    quantising: Quantising,
-    field: PhantomData<fn(F)>,
-}
-
-impl<T: Actor, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
-    /// Sends it only while `holds`. Fields of one struct whose conditions have the same text share one.
-    pub fn condition(self, text: &'static str, reads: Reads, holds: fn(&T, &View<'_>) -> bool) -> Self {
-        let conditions = &mut self.class.conditions;
-        let known = conditions.iter().position(|each| each.text == text && each.holds.depth == 0);
-        self.class.fields[self.index].0.condition = known.or_else(|| {
-            let run = move |part: &dyn Any, view: &View<'_>| holds(typed(part), view);
-            conditions.push(Condition { text, reads, holds: Hook { depth: 0, run: forever(run) } });
-            Some(conditions.len() - 1)
-        });
-        self
-    }
-
-    /// Calls `on_rep` with the old value when a new one arrives.
-    pub fn notify(self, on_rep: fn(&mut T, &mut Context<'_, T>, F)) -> Self {
-        let (codec, quantising) = (self.codec, self.quantising);
-        let run = move |part: &mut dyn Any, cx: Context<'_>, old: &mut Source<'_>| {
-            codec.load(&quantising, old).map(|old| on_rep(typed_mut(part), &mut cx.retyped(), old))
-        };
-        self.class.fields[self.index].0.notify = Some(Notify::Method(forever(run)));
-        self
-    }
-
-    /// Calls `replicated_event` when a new value arrives.
-    pub fn notify_event(self) -> Self {
-        self.class.fields[self.index].0.notify = Some(Notify::Event);
-        self
-    }
-
-    /// Also notifies on a listen server and in standalone play.
-    pub fn notify_host(self) -> Self {
-        self.class.fields[self.index].0.notify_host = true;
-        self
-    }
-}
-
-/// The arguments of the function that was just added.
-#[expect(missing_debug_implementations, reason = "only generated code holds one")]
-pub struct CallBuilder<'a, T> {
-    class: &'a mut ClassBuilder<T>,
-    index: usize,
-}
-
-impl<T: Actor> CallBuilder<'_, T> {
-    /// Adds an argument of type `A`, `&A` or `&mut A`; for `&str`, `A` is `String`.
-    pub fn argument<A>(self, name: &str, codec: impl Codec<A>, quantising: Quantising) -> Self {
-        self.with(name, &quantising, &|shapes| codec.shape(&quantising, shapes))
-    }
-
-    /// Adds an argument of type `&[A]` or `&mut [A]`.
-    pub fn slice<A>(self, name: &str, codec: impl Codec<A>, quantising: Quantising) -> Self {
-        self.with(name, &quantising, &|shapes| Shape::List(Box::new(codec.shape(&quantising, shapes))))
-    }
-
-    fn with(self, name: &str, quantising: &Quantising, describe: &dyn Fn(&mut Shapes) -> Shape) -> Self {
-        let shape = self.class.shape(self.class.calls[self.index].0.spec.name, quantising, describe);
-        self.class.calls[self.index].1.arguments.push((name.into(), shape));
-        self
     }
 }

@@ -4,9 +4,10 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use super::field::{FieldOps, Source};
+use crate::arguments::Arguments;
+use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
 use crate::schema::{Delivery, Direction};
-use crate::stub::Arguments;
 use crate::view::View;
 use crate::wire::DecodeError;
 
@@ -41,6 +42,7 @@ pub(crate) type Event<A = ()> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync
 pub(crate) type Question<R> = Hook<dyn Fn(&dyn Any, &View<'_>) -> R + Sync>;
 type Receive = dyn Fn(&mut dyn Any, Context<'_>, &mut Arguments<'_>) -> Result<(), DecodeError> + Sync;
 type OnRep = dyn Fn(&mut dyn Any, Context<'_>, &mut Source<'_>) -> Result<(), DecodeError> + Sync;
+type RunCommand = dyn Fn(&mut dyn Any, Context<'_>, &mut Words<'_>) -> Result<Option<String>, Failure> + Sync;
 type IsSimulated = dyn Fn(&dyn Any) -> bool + Sync;
 
 /// The events that a class handles, each by its most derived handler.
@@ -141,6 +143,13 @@ pub struct Call {
     /// Its options.
     pub spec: CallSpec,
     pub(crate) receive: Hook<Receive>,
+}
+
+/// One console command.
+#[derive(Clone, Copy)]
+pub(crate) struct Command {
+    pub about: ConsoleCommand,
+    pub run: Hook<RunCommand>,
 }
 
 /// From an actor to its `#[actor(base)]` field.

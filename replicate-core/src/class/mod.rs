@@ -4,6 +4,7 @@ mod builder;
 mod defaults;
 mod field;
 mod field_codec;
+mod member_builders;
 mod members;
 mod probe;
 mod registry;
@@ -13,12 +14,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-pub use builder::{CallBuilder, ClassBuilder, FieldBuilder};
+pub use builder::{ClassBuilder, is_actor};
 pub use defaults::{ClassDefaults, Flags, Kind};
 pub(crate) use field::Source;
 pub use members::{Call, CallSpec, Condition, Field, Reads};
-pub(crate) use members::{Event, Events, Notify};
-pub use probe::{Probe, SerdeField, tiers};
+pub(crate) use members::{Command, Event, Events, Notify};
+pub use probe::{Probe, tiers};
 pub(crate) use registry::Registry;
 pub use registry::{ClassError, ClassId, Classes};
 
@@ -45,6 +46,8 @@ pub struct Class {
     pub reads: Reads,
     /// Replicated functions, as in the schema.
     pub calls: Vec<Call>,
+    /// Console commands, those of its bases first.
+    pub(crate) commands: Vec<Command>,
     pub(crate) type_id: TypeId,
     pub(crate) create: fn() -> Box<dyn AnyActor>,
     pub(crate) events: Events,
@@ -104,7 +107,7 @@ impl Class {
     }
 
     /// The index of the call that `T`, this class or one of its bases, declares under `name`.
-    pub(crate) fn call_index<T: Actor>(&self, name: &str) -> Option<usize> {
+    pub(crate) fn call_index<T: 'static>(&self, name: &str) -> Option<usize> {
         let declaring =
             std::iter::successors(Some(self), |class| class.base()).find(|class| class.type_id == TypeId::of::<T>())?;
         let first = declaring.base().map_or(0, |base| base.calls.len());

@@ -1,6 +1,6 @@
 //! Chooses a codec from a concrete type, however the type is spelled.
 //!
-//! Method lookup on `&&&&Probe<T>` peels references off one by one, and stops at the first tier whose impl applies.
+//! Method lookup on `&&&&&Probe<T>` peels references off one by one, and stops at the first tier whose impl applies.
 //! The last tier applies to every type and has its bound on the method, so an unsendable type gets that bound's message.
 
 use std::marker::PhantomData;
@@ -9,9 +9,9 @@ use crate::wire::SerdeValue;
 
 /// Stands for the type `T` in method lookup.
 #[derive(Debug)]
-pub struct Probe<T>(PhantomData<fn() -> T>);
+pub struct Probe<T: ?Sized>(PhantomData<fn(&T)>);
 
-impl<T> Probe<T> {
+impl<T: ?Sized> Probe<T> {
     /// The probe.
     pub const NEW: Self = Self(PhantomData);
 }
@@ -30,9 +30,14 @@ impl<T: SerdeValue + PartialEq> SerdeField for T {}
 /// The traits that generated code brings into scope.
 #[expect(missing_docs, reason = "one trait for each row of the table")]
 pub mod tiers {
+    use std::marker::PhantomData;
+
     use super::{Probe, SerdeField};
+    use crate::arguments::{Slice, Text, Value};
+    use crate::class::ClassBuilder;
     use crate::class::field_codec::{Array, Chosen, Entries, Items, Whole};
-    use crate::wire::{Mapping, NetValue, Packed, Sequence, Serde, SerdeValue};
+    pub use crate::console::tiers::*;
+    use crate::wire::{Mapping, NetValue, Packed, Refusal, Sequence, Serde, SerdeValue};
 
     macro_rules! field_tiers {
         ($($Tier:ident: [$($generics:tt)*] $Receiver:ty, $Field:ty => $Codec:ty = $codec:expr, $equals:expr;)*) => {$(
@@ -49,46 +54,96 @@ pub mod tiers {
     }
 
     field_tiers! {
-        PackedArray: [T: NetValue, const N: usize] &&&Probe<[T; N]>, [T; N] => Array<Packed> = Array(Packed), None;
-        PackedItems: [F: Sequence<Item: NetValue>] &&&Probe<F>, F => Items<Packed> = Items(Packed), None;
-        PackedEntries: [F: Mapping<Key: NetValue, Value: NetValue>] &&&Probe<F>, F
+        PackedArray: [T: NetValue, const N: usize] &&&&Probe<[T; N]>, [T; N] => Array<Packed> = Array(Packed), None;
+        PackedItems: [F: Sequence<Item: NetValue>] &&&&Probe<F>, F => Items<Packed> = Items(Packed), None;
+        PackedEntries: [F: Mapping<Key: NetValue, Value: NetValue>] &&&&Probe<F>, F
             => Entries<Packed, Packed> = Entries(Packed, Packed), None;
 
-        SerdeArray: [T: SerdeField, const N: usize] &&Probe<[T; N]>, [T; N] => Array<Serde> = Array(Serde), Some(PartialEq::eq);
-        SerdeItems: [F: Sequence<Item: SerdeValue> + PartialEq] &&Probe<F>, F => Items<Serde> = Items(Serde), Some(F::eq);
-        SerdeValues: [F: Mapping<Key: NetValue, Value: SerdeValue> + PartialEq] &&Probe<F>, F
+        SerdeArray: [T: SerdeField, const N: usize] &&&Probe<[T; N]>, [T; N] => Array<Serde> = Array(Serde), Some(PartialEq::eq);
+        SerdeItems: [F: Sequence<Item: SerdeValue> + PartialEq] &&&Probe<F>, F => Items<Serde> = Items(Serde), Some(F::eq);
+        SerdeValues: [F: Mapping<Key: NetValue, Value: SerdeValue> + PartialEq] &&&Probe<F>, F
             => Entries<Packed, Serde> = Entries(Packed, Serde), Some(F::eq);
-        SerdeKeys: [F: Mapping<Key: SerdeValue, Value: NetValue> + PartialEq] &&Probe<F>, F
+        SerdeKeys: [F: Mapping<Key: SerdeValue, Value: NetValue> + PartialEq] &&&Probe<F>, F
             => Entries<Serde, Packed> = Entries(Serde, Packed), Some(F::eq);
 
-        SerdeEntries: [F: Mapping<Key: SerdeValue, Value: SerdeValue> + PartialEq] &Probe<F>, F
+        SerdeEntries: [F: Mapping<Key: SerdeValue, Value: SerdeValue> + PartialEq] &&Probe<F>, F
             => Entries<Serde, Serde> = Entries(Serde, Serde), Some(F::eq);
-        PackedWhole: [F: NetValue] &Probe<F>, F => Whole<Packed> = Whole(Packed), None;
+        PackedWhole: [F: NetValue] &&Probe<F>, F => Whole<Packed> = Whole(Packed), None;
+
+        SerdeWhole: [F: SerdeField] &Probe<F>, F => Whole<Serde> = Whole(Serde), Some(F::eq);
     }
 
-    pub trait PackedValue {
-        fn value_codec(&self) -> Packed {
-            Packed
-        }
+    macro_rules! tiers {
+        ($method:ident: $($Tier:ident: [$($generics:tt)*] $Receiver:ty => $Codec:ty = $codec:expr;)*) => {$(
+            pub trait $Tier<C> {
+                fn $method(&self) -> C;
+            }
+
+            impl<$($generics)*> $Tier<$Codec> for $Receiver {
+                #[inline]
+                fn $method(&self) -> $Codec {
+                    $codec
+                }
+            }
+        )*};
     }
 
-    impl<T: NetValue> PackedValue for &Probe<T> {}
+    tiers! {
+        value_codec:
+        PackedValue: [T: NetValue] &&&&Probe<T> => Packed = Packed;
+        SerdeOnlyValue: [T: SerdeValue] &&&Probe<T> => Serde = Serde;
+    }
 
-    pub trait LastResort<T> {
-        fn field_codec(&self) -> Chosen<T, Whole<Serde>>
+    tiers! {
+        argument_codec:
+        PackedArgument: [T: NetValue] &&&&Probe<T> => Value<T, Packed> = Value(Packed, PhantomData);
+        PackedSlice: [T: NetValue] &&&&Probe<[T]> => Slice<T, Packed> = Slice(Packed, PhantomData);
+        TextArgument: [] &&&&Probe<str> => Text = Text;
+
+        SerdeArgument: [T: SerdeValue] &&&Probe<T> => Value<T, Serde> = Value(Serde, PhantomData);
+        SerdeSlice: [T: SerdeValue] &&&Probe<[T]> => Slice<T, Serde> = Slice(Serde, PhantomData);
+    }
+
+    pub trait Unsendable<T> {
+        fn field_codec(&self) -> Chosen<T, Whole<Refusal>>
         where
             T: SerdeField,
         {
-            Chosen { codec: Whole(Serde), equals: Some(T::eq) }
+            Chosen { codec: Whole(Refusal), equals: None }
         }
 
-        fn value_codec(&self) -> Serde
+        fn value_codec(&self) -> Refusal
         where
             T: SerdeValue,
         {
-            Serde
+            Refusal
+        }
+
+        fn argument_codec(&self) -> Value<T, Refusal>
+        where
+            T: SerdeValue,
+        {
+            Value(Refusal, PhantomData)
         }
     }
 
-    impl<T> LastResort<T> for Probe<T> {}
+    impl<T> Unsendable<T> for Probe<T> {}
+
+    pub trait UnsendableSlice<T> {
+        fn argument_codec(&self) -> Slice<T, Refusal>
+        where
+            T: SerdeValue,
+        {
+            Slice(Refusal, PhantomData)
+        }
+    }
+
+    impl<T> UnsendableSlice<T> for Probe<[T]> {}
+
+    /// Stands in for the `#[actor]` impl block of an actor that has none. A block's own function of this name wins.
+    pub trait NoBlock: Sized {
+        fn __one_actor_block_may_be_unnamed_so_give_the_other_a_part(_: &mut ClassBuilder<Self>) {}
+    }
+
+    impl<T> NoBlock for T {}
 }

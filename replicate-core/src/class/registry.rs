@@ -125,8 +125,9 @@ fn default_snapshot(class: &'static Class, limits: ValueLimits) -> Result<Snapsh
     }
     let unsendable =
         |field: &super::Field, cause: String| ClassError::Unsendable { class: field.class, member: field.name, cause };
-    let precision = crate::wire::Quantising { precision: Some(class.defaults.location_precision), range: None };
-    if let Some(cause) = precision.fault() {
+    let precision = class.defaults.location_precision;
+    if !(precision.is_normal() && precision > 0.0) {
+        let cause = format!("its precision, {precision}, is not a positive number");
         return Err(ClassError::Unsendable { class: class.name, member: "location", cause });
     }
     let mut fault = None;

@@ -68,7 +68,8 @@ impl<T: NetValue> Codec<T> for Packed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent over the network",
     label = "neither a `NetValue` nor a serde type",
-    note = "derive `NetValue` for it, or serde's `Serialize` and `Deserialize`"
+    note = "derive `NetValue` for it, or serde's `Serialize` and `Deserialize`",
+    note = "an actor is sent as its handle, an `ActorRef`"
 )]
 pub trait SerdeValue: Serialize + DeserializeOwned + Send + Sync + 'static {}
 
@@ -80,7 +81,10 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> SerdeValue for T {
 pub struct Serde;
 
 impl<T: SerdeValue> Codec<T> for Serde {
-    fn shape(self, _: &Quantising, shapes: &mut Shapes) -> Shape {
+    fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+        if *quantising != Quantising::EXACT {
+            shapes.error.get_or_insert("it travels through serde, where `precision` and `range` do nothing".into());
+        }
         serde_bridge::trace::<T>().map(Shape::Serde).unwrap_or_else(|error| {
             shapes.error.get_or_insert(error.to_string());
             Shape::Tuple(Vec::new())
@@ -96,6 +100,22 @@ impl<T: SerdeValue> Codec<T> for Serde {
 
     fn read(self, _: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError> {
         serde_bridge::decode(&read_serde_bytes(input)?, input.guard)
+    }
+}
+
+/// The codec of a type that has none. It never runs: it only keeps one compile error from causing others.
+#[derive(Clone, Copy, Debug)]
+pub struct Refusal;
+
+impl<T> Codec<T> for Refusal {
+    fn shape(self, _: &Quantising, _: &mut Shapes) -> Shape {
+        Shape::Tuple(Vec::new())
+    }
+
+    fn write(self, _: &T, _: &Quantising, _: &mut Encoder<'_>) {}
+
+    fn read(self, _: &Quantising, _: &mut Decoder<'_>) -> Result<T, DecodeError> {
+        Err(malformed("the type has no codec"))
     }
 }
 

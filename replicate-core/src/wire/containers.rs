@@ -82,7 +82,9 @@ macro_rules! passes_quantising {
         #[diagnostic::do_not_recommend]
         impl<T: TakesPrecision, $($generics)*> TakesPrecision for $Type {}
         #[diagnostic::do_not_recommend]
-        impl<T: TakesRange, $($generics)*> TakesRange for $Type {}
+        impl<T: TakesRange, $($generics)*> TakesRange for $Type {
+            const LIMITS: (f64, f64) = T::LIMITS;
+        }
     )*};
 }
 

@@ -9,10 +9,10 @@ mod shape;
 mod value;
 
 pub use bits::{BitBuf, BitReader, bit_length, unzigzag, zigzag};
-pub use codec::{Codec, Packed, Serde, SerdeValue};
+pub use codec::{Codec, Packed, Refusal, Serde, SerdeValue};
 pub use coder::{DecodeError, Decoder, Encoder, Flaws, ValueLimits};
 pub use containers::{Mapping, Sequence};
 pub(crate) use containers::{read_array, read_items, write_items};
 pub use scalar::{Lanes, Quantising, Scalar, read_handle, write_handle};
 pub use shape::{Shape, Shapes};
-pub use value::{NetValue, TakesPrecision, TakesRange};
+pub use value::NetValue;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bits::{BitBuf, BitReader, bit_length, unzigzag, zigzag};
 use super::coder::Flaws;
+use super::value::{TakesPrecision, TakesRange};
 use crate::handle::{ActorId, Origin};
 use crate::math::{Rotator, Vector};
 
@@ -23,17 +24,22 @@ impl Quantising {
     /// Neither option.
     pub const EXACT: Self = Self { precision: None, range: None };
 
-    /// What is wrong with options that came from constants, which the macros cannot see into.
-    pub(crate) fn fault(&self) -> Option<String> {
-        match (self.precision, self.range) {
-            (Some(precision), _) if !(precision.is_normal() && precision > 0.0) => {
-                Some(format!("its precision, {precision}, is not a positive number"))
-            }
-            (_, Some((least, most))) if least.partial_cmp(&most).is_none_or(|order| order.is_gt()) => {
-                Some(format!("its range, {least}..={most}, is empty"))
-            }
-            _ => None,
-        }
+    /// With this precision for a `T`. Generated code calls it in a constant, so a bad value does not compile.
+    #[track_caller]
+    pub const fn with_precision<T: TakesPrecision + ?Sized>(self, precision: f64) -> Self {
+        assert!(precision.is_normal() && precision > 0.0, "a precision is a finite number above zero");
+        Self { precision: Some(precision), ..self }
+    }
+
+    /// With this range for a `T`, checked in the same way.
+    #[track_caller]
+    pub const fn with_range<T: TakesRange + ?Sized>(self, least: f64, most: f64) -> Self {
+        assert!(least < most, "this range is backwards or holds one value; make its end greater than its start");
+        assert!(
+            T::LIMITS.0 <= least && most <= T::LIMITS.1,
+            "this range does not fit the type; narrow it, or use a wider type"
+        );
+        Self { range: Some((least, most)), ..self }
     }
 
     /// The range in whole steps, allowing for the rounding in `1.0 / 0.1`.

@@ -53,7 +53,10 @@ pub trait TakesPrecision {}
     note = "it applies to numbers and vectors, and to options, arrays and collections of them",
     note = "for a struct of your own, derive `NetValue` and put `#[net(range = ..)]` on its fields"
 )]
-pub trait TakesRange {}
+pub trait TakesRange {
+    /// The least and greatest number that the type holds.
+    const LIMITS: (f64, f64) = (f64::MIN, f64::MAX);
+}
 
 macro_rules! scalar {
     (
@@ -101,7 +104,10 @@ macro_rules! integers {
             |value, scalar, flaws| scalar.quantise_int(value as i128, flaws),
             |lanes, _| $Type::try_from(scalar.unpack(lanes) as $Wire).map_err(|_| malformed("too large for this machine"))
         );
-        impl TakesRange for $Type {}
+        #[diagnostic::do_not_recommend]
+        impl TakesRange for $Type {
+            const LIMITS: (f64, f64) = ($Wire::MIN as f64, $Wire::MAX as f64);
+        }
     )*};
 }
 
@@ -119,7 +125,9 @@ macro_rules! floats {
                 value => Ok(value),
             }
         );
+        #[diagnostic::do_not_recommend]
         impl TakesRange for $Type {}
+        #[diagnostic::do_not_recommend]
         impl TakesPrecision for $Type {}
     )*};
 }
@@ -155,9 +163,13 @@ scalar!(
     }
 );
 
+#[diagnostic::do_not_recommend]
 impl TakesRange for Vector {}
+#[diagnostic::do_not_recommend]
 impl TakesPrecision for Vector {}
+#[diagnostic::do_not_recommend]
 impl TakesRange for CompressedPosition {}
+#[diagnostic::do_not_recommend]
 impl TakesPrecision for CompressedPosition {}
 
 /// A type that travels as a struct of other values.

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use super::slots::Life;
 use super::{ActorInfo, Grid, Map, Players, Slot, Slots, Touch, World};
+use crate::arguments::Arguments;
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Reads};
 use crate::look;
 use crate::problem::{ProblemKind, Problems};
 use crate::role::{ConnectionId, NetMode};
 use crate::schema::Schema;
 use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
-use crate::stub::{Arguments, Outbox};
+use crate::stub::Outbox;
 use crate::view::{Audience, View, Viewer};
 use crate::wire::{BitReader, DecodeError, ValueLimits};
 

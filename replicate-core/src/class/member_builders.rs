@@ -1,0 +1,95 @@
+//! The options of the field or call that was just added to a class.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::builder::{ClassBuilder, forever};
+use super::field::Source;
+use super::field_codec::FieldCodec;
+use super::members::{Condition, Hook, Notify, Reads};
+use super::{typed, typed_mut};
+use crate::arguments::ArgumentCodec;
+use crate::context::Context;
+use crate::view::View;
+use crate::wire::{Quantising, Shapes};
+
+/// A function that can be told of a new value in a field of type `F`.
+#[diagnostic::on_unimplemented(
+    message = "this `notify` calls a method with the wrong signature",
+    label = "asked for here",
+    note = "the method must take `(&mut self, cx: &mut Context<Self>, old: {F})` and return nothing"
+)]
+pub trait NotifyHandler<T, F>: Sync + 'static {
+    /// Calls it.
+    fn run(&self, actor: &mut T, cx: &mut Context<'_, T>, old: F);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, F, H: Fn(&mut T, &mut Context<'_, T>, F) + Sync + 'static> NotifyHandler<T, F> for H {
+    fn run(&self, actor: &mut T, cx: &mut Context<'_, T>, old: F) {
+        self(actor, cx, old);
+    }
+}
+
+/// The options of the field that was just added.
+#[expect(missing_debug_implementations, reason = "only generated code holds one")]
+pub struct FieldBuilder<'a, T, F, C> {
+    pub(super) class: &'a mut ClassBuilder<T>,
+    pub(super) index: usize,
+    pub(super) codec: C,
+    pub(super) quantising: Quantising,
+    pub(super) field: PhantomData<fn(F)>,
+}
+
+impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
+    /// Sends it only while `holds`. Fields of one struct whose conditions have the same text share one.
+    pub fn condition(self, text: &'static str, reads: Reads, holds: fn(&T, &View<'_>) -> bool) -> Self {
+        let conditions = &mut self.class.conditions;
+        let known = conditions.iter().position(|each| each.text == text && each.holds.depth == 0);
+        self.class.fields[self.index].0.condition = known.or_else(|| {
+            let run = move |part: &dyn Any, view: &View<'_>| holds(typed(part), view);
+            conditions.push(Condition { text, reads, holds: Hook { depth: 0, run: forever(run) } });
+            Some(conditions.len() - 1)
+        });
+        self
+    }
+
+    /// Calls `on_rep` with the old value when a new one arrives.
+    pub fn notify(self, on_rep: impl NotifyHandler<T, F>) -> Self {
+        let (codec, quantising) = (self.codec, self.quantising);
+        let run = move |part: &mut dyn Any, cx: Context<'_>, old: &mut Source<'_>| {
+            codec.load(&quantising, old).map(|old| on_rep.run(typed_mut(part), &mut cx.retyped(), old))
+        };
+        self.class.fields[self.index].0.notify = Some(Notify::Method(forever(run)));
+        self
+    }
+
+    /// Calls `replicated_event` when a new value arrives.
+    pub fn notify_event(self) -> Self {
+        self.class.fields[self.index].0.notify = Some(Notify::Event);
+        self
+    }
+
+    /// Also notifies on a listen server and in standalone play.
+    pub fn notify_host(self) -> Self {
+        self.class.fields[self.index].0.notify_host = true;
+        self
+    }
+}
+
+/// The arguments of the function that was just added.
+#[expect(missing_debug_implementations, reason = "only generated code holds one")]
+pub struct CallBuilder<'a, T> {
+    pub(super) class: &'a mut ClassBuilder<T>,
+    pub(super) index: usize,
+}
+
+impl<T: 'static> CallBuilder<'_, T> {
+    /// Adds an argument.
+    pub fn argument(self, name: &str, codec: impl ArgumentCodec, quantising: Quantising) -> Self {
+        let call = self.class.calls[self.index].0.spec.name;
+        let shape = self.class.shape(call, &|shapes: &mut Shapes| codec.shape(&quantising, shapes));
+        self.class.calls[self.index].1.arguments.push((name.into(), shape));
+        self
+    }
+}

@@ -1,0 +1,99 @@
+//! Class defaults: their values, and the pairs that contradict each other.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Ident, Path};
+
+use super::attributes::ClassOptions;
+use crate::{
+    errors::Errors,
+    options::Setting,
+    syntax::{generated_at, literal_number, shown, variant},
+};
+
+const KINDS: &[&str] =
+    &["pawn", "controller", "vehicle", "projectile", "matinee", "inventory", "pickup", "info", "team_info"];
+const REMOTE_ROLES: &[&str] = &["SimulatedProxy", "AutonomousProxy", "DumbProxy", "None"];
+
+/// One class default, named as in the attribute.
+pub struct ClassDefault {
+    pub name: Ident,
+    pub value: TokenStream,
+}
+
+/// The defaults that are set. `kind` comes first, since the others override its presets.
+pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<ClassDefault> {
+    check_contradictions(options, errors);
+    let mut defaults = Vec::new();
+    let mut add = |setting: &Option<Setting>, value: &mut dyn FnMut(&Setting) -> Option<TokenStream>| {
+        if let Some(setting) = setting
+            && let Some(value) = value(setting)
+        {
+            defaults.push(ClassDefault { name: Ident::new(&setting.name(), generated_at(setting.key_span())), value });
+        }
+    };
+    add(&options.kind, &mut |setting| {
+        let variant = variant(setting.choice(KINDS, errors)?);
+        Some(quote!(#root::__private::Kind::#variant))
+    });
+    add(&options.remote_role, &mut |setting| {
+        let variant = variant(remote_role(setting, errors)?);
+        Some(quote!(#root::Role::#variant))
+    });
+    for (setting, example) in [
+        (&options.net_priority, "2.0"),
+        (&options.net_update_frequency, "10.0"),
+        (&options.cull_distance, "15_000.0"),
+        (&options.always_relevant_distance, "2_000.0"),
+        (&options.life_span, "5.0"),
+    ] {
+        add(setting, &mut |setting| Some(setting.positive(example, errors)?.cast("f32")));
+    }
+    add(&options.location_precision, &mut |setting| Some(setting.positive("0.01", errors)?.cast("f64")));
+    for setting in [
+        &options.always_relevant,
+        &options.only_relevant_to_owner,
+        &options.only_owner_see,
+        &options.hidden,
+        &options.block_actors,
+        &options.net_temporary,
+        &options.persistent,
+        &options.is_static,
+        &options.no_delete,
+        &options.client_authoritative,
+        &options.replicate_movement,
+    ] {
+        add(setting, &mut |setting| setting.switch(errors));
+    }
+    defaults
+}
+
+fn remote_role(setting: &Setting, errors: &mut Errors) -> Option<&'static str> {
+    if setting.value().is_some_and(|value| shown(value).ends_with("Authority")) {
+        errors.at(
+            setting.value(),
+            "a client's copy cannot be the authority; use `AutonomousProxy` for an actor that its owner controls",
+        );
+        return None;
+    }
+    setting.choice(REMOTE_ROLES, errors)
+}
+
+fn check_contradictions(options: &ClassOptions, errors: &mut Errors) {
+    let pairs = [
+        (&options.only_relevant_to_owner, &options.always_relevant, "is sent to its owner alone"),
+        (&options.always_relevant, &options.cull_distance, "is sent at any distance"),
+        (&options.is_static, &options.life_span, "is never destroyed"),
+        (&options.no_delete, &options.life_span, "is never destroyed"),
+        (&options.is_static, &options.net_temporary, "is part of the map, and never spawned"),
+    ];
+    for (switch, other, reason) in pairs {
+        if let (Some(switch), Some(other)) = (switch, other)
+            && switch.is_on()
+            && (other.is_on() || other.value().and_then(literal_number).is_some())
+        {
+            let (first, second) = (switch.name(), other.name());
+            errors.at(other, format!("`{second}` has no effect: an actor with `{first}` {reason}; remove one of them"));
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! `#[derive(Actor)]`.
+
+mod attributes;
+mod defaults;
+mod expand;
+mod model;
+
+use proc_macro2::TokenStream;
+use syn::{DeriveInput, Path};
+
+use crate::errors::Errors;
+
+pub fn derive(input: TokenStream, root: Path) -> syn::Result<TokenStream> {
+    let input: DeriveInput = syn::parse2(input)?;
+    let mut errors = Errors::default();
+    let class = model::Class::new(&input, root, &mut errors);
+    Ok(errors.before(expand::expand(&class)))
+}

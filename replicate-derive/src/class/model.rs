@@ -1,0 +1,226 @@
+//! An actor's struct, as far as it was written correctly.
+
+use proc_macro2::Span;
+use quote::format_ident;
+use syn::{Data, DeriveInput, Ident, Member, Path, Type};
+
+use super::{
+    attributes::{ClassOptions, FieldOptions, RoleOptions},
+    defaults::{self, ClassDefault},
+};
+use crate::{
+    condition::Condition,
+    errors::Errors,
+    options::{self, Setting},
+    quantising::Quantising,
+    syntax::{bare_type, name_of, shown},
+};
+
+pub struct Class<'a> {
+    pub input: &'a DeriveInput,
+    /// The path of the library in generated code.
+    pub root: Path,
+    /// The name on the wire.
+    pub name: String,
+    pub defaults: Vec<ClassDefault>,
+    pub parts: Vec<Ident>,
+    pub implements: Vec<Path>,
+    pub base: Option<Place<'a>>,
+    pub state: Option<Place<'a>>,
+    pub fields: Vec<Field<'a>>,
+    /// False for an enum, a union or a generic struct, which get only a stand-in impl.
+    pub is_supported: bool,
+}
+
+/// A field of the struct.
+#[derive(Clone)]
+pub struct Place<'a> {
+    pub member: Member,
+    pub ty: &'a Type,
+}
+
+/// A replicated field.
+pub struct Field<'a> {
+    pub place: Place<'a>,
+    pub condition: Option<Condition>,
+    pub notify: Option<Notify>,
+    pub notify_host: bool,
+    pub quantising: Quantising,
+}
+
+pub enum Notify {
+    /// Calls this method. Its span is where the attribute asks for it.
+    Method(Ident),
+    /// Calls this function, which may be a trait's.
+    Path(Path),
+    /// Calls the `replicated_event` event.
+    Event,
+}
+
+impl Place<'_> {
+    pub fn name(&self) -> String {
+        match &self.member {
+            Member::Named(ident) => name_of(ident),
+            Member::Unnamed(index) => index.index.to_string(),
+        }
+    }
+}
+
+impl<'a> Class<'a> {
+    pub fn new(input: &'a DeriveInput, default_root: Path, errors: &mut Errors) -> Self {
+        let options: ClassOptions = options::from_attributes(options::named(&input.attrs, "actor"), errors);
+        for attribute in options::named(&input.attrs, "replicated").chain(options::named(&input.attrs, "net")) {
+            errors.at(attribute, "this goes on a field: mark each field that clients need with `#[replicated]`");
+        }
+        let root = crate::root::read(options.root.as_ref(), default_root, errors);
+        let mut class = Self {
+            input,
+            name: read_name(options.name.as_ref(), errors).unwrap_or_else(|| name_of(&input.ident)),
+            defaults: defaults::read(&options, &root, errors),
+            parts: read_list(options.parts.as_ref(), "the names of impl blocks", "combat, movement", errors),
+            implements: read_list(options.implements.as_ref(), "traits", "Damageable", errors),
+            root,
+            base: None,
+            state: None,
+            fields: Vec::new(),
+            is_supported: false,
+        };
+        if let Some(fields) = supported_fields(input, errors) {
+            class.is_supported = true;
+            let places: Vec<_> =
+                fields.members().zip(fields).map(|(member, field)| Place { member, ty: &field.ty }).collect();
+            let names: Vec<_> = places.iter().map(Place::name).collect();
+            for (place, field) in places.into_iter().zip(fields) {
+                class.add_field(place, field, &names, errors);
+            }
+        }
+        class
+    }
+
+    fn add_field(&mut self, place: Place<'a>, field: &syn::Field, names: &[String], errors: &mut Errors) {
+        for attribute in options::named(&field.attrs, "net") {
+            errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
+        }
+        let is_base = self.read_role(&place, field, errors);
+        let Some(attribute) = options::named(&field.attrs, "replicated").next() else { return };
+        if is_base {
+            return errors.at(attribute, "a base's replicated fields are inherited already; remove `#[replicated]`");
+        }
+        if let Type::Reference(_) = bare_type(place.ty) {
+            return errors.at(place.ty, "a replicated field owns its value; use `String`, `Vec<T>` or `ActorRef<T>`");
+        }
+        let options: FieldOptions = options::from_attributes(options::named(&field.attrs, "replicated"), errors);
+        let notify_host = options.notify_host.as_ref().and_then(|setting| setting.word(errors));
+        let notify = match &options.notify {
+            Some(setting) => read_notify(setting, &place, errors),
+            None => notify_host.and_then(|span| default_handler(&place, span, errors)),
+        };
+        self.fields.push(Field {
+            condition: options.condition.and_then(|setting| Condition::parse(&setting, names, &self.root, errors)),
+            notify_host: notify_host.is_some() && notify.is_some(),
+            notify,
+            quantising: Quantising::new(options.precision, options.range, errors),
+            place,
+        });
+    }
+
+    /// Reads `#[actor(base)]` and `#[actor(state)]`, and returns whether the field is marked as a base.
+    fn read_role(&mut self, place: &Place<'a>, field: &syn::Field, errors: &mut Errors) -> bool {
+        let Some(attribute) = options::named(&field.attrs, "actor").next() else { return false };
+        let read = |errors: &mut Errors| options::from_attributes(options::named(&field.attrs, "actor"), errors);
+        let Some(RoleOptions { base, state }) = errors.if_clean(read) else { return false };
+        let (setting, slot, instead) = match (&base, &state) {
+            (Some(base), None) => (base, &mut self.base, "share behaviour through a trait and `implements(..)`"),
+            (None, Some(state)) => (state, &mut self.state, "combine the two in one enum"),
+            (Some(_), Some(state)) => {
+                errors.at(state, "a base's state is inherited already; remove `state`");
+                self.base.get_or_insert_with(|| place.clone());
+                return true;
+            }
+            (None, None) => {
+                errors.at(attribute, "write `#[actor(base)]` or `#[actor(state)]`; to send it, `#[replicated]`");
+                return false;
+            }
+        };
+        setting.word(errors);
+        match slot {
+            Some(first) => {
+                let (role, first) = (setting.name(), first.name());
+                errors.at(setting, format!("an actor has one {role}, and `{first}` is it already; {instead}"));
+            }
+            None => *slot = Some(place.clone()),
+        }
+        base.is_some()
+    }
+}
+
+fn supported_fields<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<&'a syn::Fields> {
+    match &input.data {
+        Data::Struct(data) if input.generics.params.is_empty() => return Some(&data.fields),
+        Data::Struct(_) => errors.at(
+            &input.generics,
+            "an actor cannot be generic, since client and server must agree on one list of fields; write a struct \
+             for each type",
+        ),
+        Data::Enum(data) => errors.at(
+            data.enum_token,
+            "an actor is a struct; put this enum in a field of one, and derive `NetValue` to replicate it",
+        ),
+        Data::Union(data) => errors.at(data.union_token, "an actor is a struct, not a union"),
+    }
+    None
+}
+
+fn read_name(setting: Option<&Setting>, errors: &mut Errors) -> Option<String> {
+    let literal = setting?.text("Pawn", errors)?;
+    let name = literal.value();
+    if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        errors.at(literal, "a class name is one word without spaces, as in `name = \"Pawn\"`");
+        return None;
+    }
+    Some(name)
+}
+
+fn read_list<T>(setting: Option<&Setting>, what: &str, example: &str, errors: &mut Errors) -> Vec<T>
+where
+    T: syn::parse::Parse + quote::ToTokens + PartialEq,
+{
+    let mut distinct = Vec::new();
+    for item in setting.and_then(|setting| setting.list::<T>(what, example, errors)).unwrap_or_default() {
+        if distinct.contains(&item) {
+            errors.at(&item, format!("`{}` is listed twice; remove one", shown(&item)));
+        } else {
+            distinct.push(item);
+        }
+    }
+    distinct
+}
+
+fn read_notify(setting: &Setting, place: &Place, errors: &mut Errors) -> Option<Notify> {
+    match setting.meta() {
+        Some(syn::Meta::Path(_)) => default_handler(place, setting.key_span(), errors),
+        Some(syn::Meta::List(list)) if list.parse_args::<Ident>().is_ok_and(|word| word == "event") => {
+            Some(Notify::Event)
+        }
+        Some(syn::Meta::List(_)) => {
+            errors.at(setting, "write `notify`, `notify = <method>` or `notify(event)`");
+            None
+        }
+        _ => {
+            let path = setting.path("the name of a method", "on_change", errors)?;
+            match path.segments.iter().collect::<Vec<_>>()[..] {
+                [method] => Some(Notify::Method(method.ident.clone())),
+                [owner, method] if owner.ident == "Self" => Some(Notify::Method(method.ident.clone())),
+                _ => Some(Notify::Path(path)),
+            }
+        }
+    }
+}
+
+fn default_handler(place: &Place, span: Span, errors: &mut Errors) -> Option<Notify> {
+    if let Member::Unnamed(_) = place.member {
+        errors.push(syn::Error::new(span, "a field without a name has no `on_rep_` method; write `notify = <method>`"));
+        return None;
+    }
+    Some(Notify::Method(format_ident!("on_rep_{}", place.name(), span = span)))
+}

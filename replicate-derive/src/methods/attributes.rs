@@ -1,0 +1,76 @@
+//! The options on an actor's impl block and on its methods.
+
+use crate::options::options;
+
+options! {
+    /// `#[actor(..)]` on an impl block.
+    BlockOptions in "an actor's impl block" { part = "part", server_cfg = "server_cfg", root = "crate" }
+    hints &[
+        (&["parts"], "`parts(a, b)` goes on the struct; each impl block names its own with `part = a`"),
+        (&["cfg", "feature", "server"], "write `server_cfg(feature = \"server\")`"),
+        (
+            &[
+                "name", "kind", "implements", "remote_role", "net_priority", "net_update_frequency", "always_relevant",
+                "only_relevant_to_owner", "only_owner_see", "hidden", "block_actors", "cull_distance",
+                "always_relevant_distance", "net_temporary", "life_span", "persistent", "is_static", "no_delete",
+                "client_authoritative", "replicate_movement", "location_precision",
+            ],
+            "it goes on the struct, below `#[derive(Actor)]`",
+        ),
+    ]
+}
+
+options! {
+    /// `#[rpc(..)]`.
+    RpcOptions in "`#[rpc]`" {
+        server = "server",
+        client = "client",
+        multicast = "multicast",
+        demo = "demo",
+        reliable = "reliable",
+        unreliable = "unreliable",
+        sequenced = "sequenced",
+        simulated = "simulated",
+        validate = "validate",
+        or_default = "or_default",
+        rate = "rate",
+        max_size = "max_size",
+    }
+    hints &[
+        (&["NetMulticast", "broadcast", "all", "clients"], "write `multicast`"),
+        (&["owner", "target"], "write `client`, which sends the call to the owner"),
+        (&["WithValidation", "validation", "validator"], "write `validate`"),
+        (&["ordered"], "`reliable` calls keep their order; `sequenced` ones may be lost, but never run late"),
+        (&["exec"], "a console command cannot be an RPC; make the call from a `#[function(exec)]`"),
+        (&["authority"], "the direction decides where an RPC runs; `authority` is for `#[function]` and `#[event]`"),
+        (&["if"], "calls have no conditions; test in the caller, or in the body"),
+        (&["precision", "range"], "it goes on an argument: `#[net(precision = 0.01)] speed: f32`"),
+    ]
+}
+
+options! {
+    /// `#[event(..)]`.
+    EventOptions in "`#[event]`" { simulated = "simulated", authority = "authority" }
+    hints &[
+        (&["server"], "write `authority`; for a call that is sent, `#[rpc(server, ..)]`"),
+        (&["client"], "write `simulated`; for a call that is sent, `#[rpc(client, ..)]`"),
+        (&["begin_play", "tick", "destroyed", "name"], "the method's own name says which event it is"),
+    ]
+}
+
+options! {
+    /// `#[function(..)]`.
+    FunctionOptions in "`#[function]`" {
+        simulated = "simulated",
+        authority = "authority",
+        exec = "exec",
+        or_default = "or_default",
+    }
+    hints &[
+        (
+            &["server", "client", "multicast", "demo", "reliable", "unreliable", "sequenced", "validate", "rate"],
+            "a function is never sent; for a call that is, write `#[rpc(..)]`",
+        ),
+        (&["console", "command"], "write `exec`"),
+    ]
+}

@@ -1,0 +1,147 @@
+//! The hidden function by which an impl block adds its calls, events and commands to the class.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Attribute, Expr, ExprLit, Ident, Lit, spanned::Spanned};
+
+use super::{
+    events::{Event, Runs},
+    marker::{Gate, Rpc},
+    model::{Kind, Method, Methods},
+    signature::{Parameter, Passing},
+    stub::{argument_codec, gate_path},
+};
+use crate::{
+    options::{self, Number},
+    parts,
+    probe::probe,
+    syntax::{bare_expr, generated_at, name_of, shown},
+};
+
+pub fn expand(block: &Methods) -> TokenStream {
+    let (root, class) = (&block.root, &block.block.header.self_ty);
+    let private = quote!(#root::__private);
+    let name = parts::describer(block.part.as_ref());
+    let is_listed = block.part.as_ref().map(|part| parts::require_listed(part, class));
+    let rows = block.methods.iter().filter_map(|method| {
+        let row = match &method.kind {
+            Kind::Rpc { rpc, .. } => call(method, rpc, &private),
+            Kind::Event { event: which, .. } => event(method, which),
+            Kind::Function { exec: true, gate, .. } => command(method, *gate, &private),
+            Kind::Function { exec: false, .. } => return None,
+        };
+        let conditions = options::named(&method.function.attributes, "cfg");
+        Some(quote!(#(#conditions)* #row))
+    });
+    // It must be `pub`: from another module a private one would lose to the empty default, and every call vanish.
+    quote! {
+        #[doc(hidden)]
+        #[allow(deprecated)]
+        pub fn #name(__class: &mut #private::ClassBuilder<Self>) {
+            use #private::tiers::*;
+            #private::is_actor::<#class>();
+            #is_listed
+            #(#rows)*
+        }
+    }
+}
+
+fn event(method: &Method, event: &Event) -> TokenStream {
+    let (name, handler) = (format_ident!("{}", event.name), &method.function.signature.ident);
+    // Each name has its parameter's place, so that a wrong type is blamed there.
+    let values: Vec<_> = method.parameters.iter().enumerate().map(|(index, each)| value_name(index, each)).collect();
+    let span = match &method.function.signature.output {
+        syn::ReturnType::Type(_, ty) if event.runs == Runs::AsVerdict => ty.span(),
+        _ => handler.span(),
+    };
+    let mut handler = handler.clone();
+    handler.set_span(generated_at(span));
+    let run = quote_spanned!(generated_at(span)=> |__this, #(#values),*| Self::#handler(__this, #(#values),*));
+    quote!(__class.#name(#run);)
+}
+
+fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
+    let Rpc { direction, delivery, .. } = rpc;
+    let name = name_of(&method.function.signature.ident);
+    let (rate, max_size) = (optional(rpc.rate.as_ref(), "f32"), optional(rpc.max_size.as_ref(), "u32"));
+    let names = method.arguments().iter().map(Parameter::name);
+    let codecs: Vec<_> = method.arguments().iter().map(|argument| argument_codec(argument, private)).collect();
+    let (bindings, run) = invocation(method);
+    quote! {
+        __class.call(
+            #private::CallSpec {
+                name: #name,
+                direction: #private::Direction::#direction,
+                delivery: #private::Delivery::#delivery,
+                rate: #rate,
+                max_size: #max_size,
+            },
+            |__this, __cx, __arguments| {
+                #(let #bindings = __arguments.read(#codecs)?;)*
+                __arguments.finish()?;
+                let _ = #run;
+                ::core::result::Result::Ok(())
+            },
+        )
+        #(.argument(#names, #codecs))*;
+    }
+}
+
+fn command(method: &Method, gate: Gate, private: &TokenStream) -> TokenStream {
+    let name = name_of(&method.function.signature.ident);
+    let arguments = method.arguments();
+    let names: Vec<_> = arguments.iter().map(Parameter::name).collect();
+    let described =
+        names.iter().zip(arguments).map(|(name, argument)| format!(" <{name}: {}>", shown(argument.referent())));
+    let usage = described.fold(name.clone(), |usage, argument| usage + &argument);
+    let help = first_paragraph(&method.function.attributes);
+    let parsers = arguments.iter().map(|argument| probe(argument.referent(), "console_parser", private));
+    let is_last = (1..=arguments.len()).map(|position| position == arguments.len());
+    let (gate, (bindings, run)) = (gate_path(gate, private), invocation(method));
+    quote! {
+        __class.command(#name, #usage, #help, |__this, __cx, __words| {
+            #(let #bindings = __words.argument(#names, #parsers, #is_last)?;)*
+            __words.finish()?;
+            #private::admit(__this, __cx, #gate)?;
+            (&&&&&#private::Reply(#run)).console_reply()
+        });
+    }
+}
+
+/// The first paragraph of a doc comment, on one line.
+fn first_paragraph(attributes: &[Attribute]) -> String {
+    let lines = options::named(attributes, "doc").filter_map(|attribute| {
+        match bare_expr(&attribute.meta.require_name_value().ok()?.value) {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
+            _ => None,
+        }
+    });
+    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// A pattern to hold each rebuilt argument, and the call of the method with them.
+fn invocation(method: &Method) -> (Vec<TokenStream>, TokenStream) {
+    let (bindings, values): (Vec<_>, Vec<_>) = (method.arguments().iter().enumerate())
+        .map(|(index, argument)| {
+            let value = value_name(index, argument);
+            match argument.passing() {
+                Passing::Owned => (quote!(#value), quote!(#value)),
+                Passing::Shared => (quote!(#value), quote!(&#value)),
+                Passing::Mutable => (quote!(mut #value), quote!(&mut #value)),
+            }
+        })
+        .unzip();
+    let name = &method.function.signature.ident;
+    (bindings, quote!(Self::#name(__this, __cx, #(#values),*)))
+}
+
+fn value_name(index: usize, parameter: &Parameter) -> Ident {
+    format_ident!("__value{index}", span = generated_at(parameter.ty.span()))
+}
+
+fn optional(number: Option<&Number>, ty: &str) -> TokenStream {
+    match number.map(|number| number.cast(ty)) {
+        Some(number) => quote!(::core::option::Option::Some(#number)),
+        None => quote!(::core::option::Option::None),
+    }
+}

@@ -1,0 +1,75 @@
+//! `#[actor]` on an impl block, and the markers inside it.
+
+mod attributes;
+mod block;
+mod describe;
+mod events;
+mod marker;
+mod model;
+mod signature;
+mod stub;
+mod validator;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::Path;
+
+use self::{
+    block::{Block, Function, Item},
+    model::{Kind, Methods},
+};
+use crate::errors::Errors;
+
+pub fn actor(options: TokenStream, item: TokenStream, root: Path) -> TokenStream {
+    let mut errors = Errors::default();
+    let block = match Block::parse(item.clone()) {
+        Ok(block) => block,
+        Err(error) => {
+            errors.push(misplaced(&item).map_or(error, |message| syn::Error::new(Span::call_site(), message)));
+            return errors.before(item);
+        }
+    };
+    let methods = Methods::new(options, block, root, &mut errors);
+    let unmarked = methods.block.items.iter().map(|item| match item {
+        Item::Function(function) => {
+            let predicate = methods.server_cfg.iter().filter(|_| is_server_validator(function, &methods));
+            quote!(#(#[cfg(#predicate)])* #function)
+        }
+        Item::Other(other) => other.to_token_stream(),
+    });
+    let stubs = methods.methods.iter().map(|method| stub::expand(method, &methods));
+    let description = methods.is_supported.then(|| describe::expand(&methods));
+    errors.before(methods.block.with_items(quote!(#(#stubs)* #(#unmarked)* #description)))
+}
+
+/// A marker that reaches the compiler was not inside an `#[actor]` block, which would have removed it.
+pub fn stray_marker(name: &str, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let message =
+        format!("`#[{name}]` works on a method written inside an `#[actor]` block; add `#[actor]` above the `impl`");
+    errors.push(syn::Error::new(Span::call_site(), message));
+    errors.before(match syn::parse2::<Function>(item.clone()) {
+        Ok(mut function) => {
+            function.strip_parameter_attributes();
+            function.into_token_stream()
+        }
+        Err(_) => item,
+    })
+}
+
+/// What to say if `item` is not an impl block at all.
+fn misplaced(item: &TokenStream) -> Option<&'static str> {
+    match syn::parse2(item.clone()).ok()? {
+        syn::Item::Impl(_) => None,
+        syn::Item::Struct(_) => Some("on a struct, `#[actor(..)]` goes below `#[derive(Actor)]`"),
+        _ => Some("`#[actor]` goes on an actor's impl block, or on its struct below `#[derive(Actor)]`"),
+    }
+}
+
+/// Whether only the bodies of `server` calls use a method, so that it leaves a client's build with them.
+fn is_server_validator(function: &Function, methods: &Methods) -> bool {
+    methods.methods.iter().any(|method| {
+        matches!(&method.kind, Kind::Rpc { rpc, validator: Some(validator) }
+            if rpc.is_to_server() && validator.name == function.signature.ident)
+    })
+}

@@ -1,0 +1,191 @@
+//! Marked methods as they are compiled: the user's signature and body, behind a test of whether the body runs here.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{FnArg, Pat, ReturnType, parse_quote, spanned::Spanned};
+
+use super::{
+    block::{Function, with_content},
+    events::Runs,
+    marker::{Gate, Rpc},
+    model::{Kind, Method, Methods, functions},
+    signature::{Parameter, Passing},
+    validator::{self, Validator},
+};
+use crate::{
+    probe::probe,
+    stand_in::{StandIn, StandIns},
+    syntax::{generated_at, last_name, name_of, relocated},
+};
+
+pub fn expand(method: &Method, block: &Methods) -> TokenStream {
+    let root = &block.root;
+    let stub = Stub { method, block, private: quote!(#root::__private) };
+    match &method.kind {
+        Kind::Event { event, .. } if event.runs == Runs::AsVerdict => method.function.to_token_stream(),
+        Kind::Event { gate, .. } => stub.gated(*gate, false),
+        Kind::Function { gate, or_default, .. } => stub.gated(*gate, *or_default),
+        Kind::Rpc { rpc, validator } => stub.routed(rpc, validator.as_ref()),
+    }
+}
+
+pub fn gate_path(gate: Gate, private: &TokenStream) -> TokenStream {
+    match gate {
+        Gate::Plain => quote!(#private::Gate::Default),
+        Gate::Simulated => quote!(#private::Gate::Simulated),
+        Gate::Authority => quote!(#private::Gate::Authority),
+    }
+}
+
+/// The codec and quantising of an argument, as two arguments of a call.
+pub fn argument_codec(argument: &Parameter, private: &TokenStream) -> TokenStream {
+    let codec = probe(argument.referent(), "argument_codec", private);
+    let quantising = argument.quantising.expand(argument.referent(), private);
+    quote!(#codec, #quantising)
+}
+
+struct Stub<'a> {
+    method: &'a Method,
+    block: &'a Methods,
+    private: TokenStream,
+}
+
+impl Stub<'_> {
+    fn gated(&self, gate: Gate, or_default: bool) -> TokenStream {
+        let (root, private, (this, cx)) = (&self.block.root, &self.private, self.this_and_context());
+        let gate = gate_path(gate, private);
+        let not_run = self.not_run(quote!(#root::NotRun::Absorbed), or_default);
+        self.behind(&quote!(if !#private::runs_here(#this, #cx, #gate) { return #not_run; })).into_token_stream()
+    }
+
+    fn routed(&self, rpc: &Rpc, validator: Option<&Validator>) -> TokenStream {
+        let (private, (this, cx)) = (&self.private, self.this_and_context());
+        let name = name_of(&self.method.function.signature.ident);
+        let direction = &rpc.direction;
+        let gate = gate_path(if rpc.simulated { Gate::Simulated } else { Gate::Plain }, private);
+        let route =
+            quote!(let __route = #private::Route::of(#this, #cx, #name, #private::Direction::#direction, #gate););
+        let write = self.write_arguments();
+        let verdict = match validator {
+            Some(validator) => self.verdict(validator),
+            None => quote!(::core::result::Result::Ok(())),
+        };
+        let not_run = self.not_run(quote!(__why), rpc.or_default);
+        let whole = self.behind(&quote! {
+            #route
+            let __verdict = #verdict;
+            if let ::core::result::Result::Err(__why) = __route.finish(#cx, __verdict, #write) {
+                return #not_run;
+            }
+        });
+        let Some(predicate) = self.block.server_cfg.as_ref().filter(|_| rpc.is_to_server()) else {
+            return whole.into_token_stream();
+        };
+        let mut bodiless = self.named_parameters();
+        let body = quote!(#route let __why = __route.finish_without_body(#cx, #write); #not_run);
+        bodiless.body = with_content(&bodiless.body, body);
+        bodiless.body.set_span(Span::call_site());
+        for input in &mut bodiless.signature.inputs {
+            if let FnArg::Typed(typed) = input
+                && let Pat::Ident(name) = &mut *typed.pat
+            {
+                name.mutability = None;
+            }
+        }
+        quote!(#[cfg(#predicate)] #whole #[cfg(not(#predicate))] #bodiless)
+    }
+
+    fn this_and_context(&self) -> (TokenStream, TokenStream) {
+        let this = self.method.function.signature.receiver().map(|receiver| receiver.self_token);
+        (this.into_token_stream(), self.method.parameters[0].used())
+    }
+
+    fn write_arguments(&self) -> TokenStream {
+        let private = &self.private;
+        let writes = self.method.arguments().iter().map(|argument| {
+            let (codec, value) = (argument_codec(argument, private), argument.used());
+            let borrow = (argument.passing() == Passing::Owned).then(|| quote!(&));
+            quote!(__arguments.write(#codec, #borrow #value);)
+        });
+        quote!(&|__arguments| { use #private::tiers::*; #(#writes)* })
+    }
+
+    /// Asks the validator, if the body is to run here.
+    fn verdict(&self, validator: &Validator) -> TokenStream {
+        let (root, (this, cx)) = (&self.block.root, self.this_and_context());
+        let (span, class) = (Span::call_site().located_at(validator.name.span()), &self.block.block.header.self_ty);
+        let name = format_ident!("{}", validator.name, span = span);
+        let mut stand_ins = StandIns::default();
+        if !validator.is_in_block {
+            let types: Vec<_> = (0..self.method.arguments().len()).map(|index| format_ident!("__T{index}")).collect();
+            stand_ins.add(StandIn {
+                name: name.clone(),
+                signature: quote! {
+                    <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*) -> ::core::result::Result<(), #root::Reject>
+                },
+                message: format!("`{}` has no method `{name}` for `validate` to call", last_name(class)),
+                note: self.advice_on(validator),
+            });
+        }
+        let stand_ins = stand_ins.expand(class);
+        let arguments = self.method.arguments().iter().map(Parameter::used);
+        quote_spanned! {span=>
+            if !__route.runs_here() {
+                ::core::result::Result::<(), #root::Reject>::Ok(())
+            } else {
+                #stand_ins
+                Self::#name(#this, #cx, #(&#arguments),*)
+            }
+        }
+    }
+
+    fn advice_on(&self, missing: &Validator) -> String {
+        let plain: Vec<_> = functions(&self.block.block).collect();
+        let taken: Vec<_> =
+            self.block.methods.iter().map(|each| validator::name_for(&each.function.signature.ident)).collect();
+        match missing.lookalike(&plain, &taken) {
+            Some(misspelt) => format!("did you mean `{misspelt}` to be it?"),
+            None => format!("add `{}`", missing.expected),
+        }
+    }
+
+    /// What the stub returns in place of the body's result. An unfit return type is blamed.
+    fn not_run(&self, why: TokenStream, or_default: bool) -> TokenStream {
+        let span = match &self.method.function.signature.output {
+            ReturnType::Type(_, ty) => generated_at(ty.span()),
+            ReturnType::Default => Span::mixed_site(),
+        };
+        let private = relocated(&self.private, span);
+        if or_default {
+            quote_spanned!(span=> #private::or_default(#why))
+        } else {
+            quote_spanned!(span=> #private::not_run(#why))
+        }
+    }
+
+    /// The method, with `prelude` before its body.
+    fn behind(&self, prelude: &TokenStream) -> Function {
+        let patterns = self.method.parameters.iter().filter_map(|Parameter { ident, pattern, .. }| {
+            pattern
+                .as_ref()
+                .filter(|pattern| !matches!(pattern, Pat::Wild(_)))
+                .map(|pattern| quote!(let #pattern = #ident;))
+        });
+        let mut function = self.named_parameters();
+        function.prepend(&quote!(#prelude #(#patterns)*));
+        function
+    }
+
+    /// The method, with a name in place of each pattern among its parameters.
+    fn named_parameters(&self) -> Function {
+        let mut function = self.method.function.clone();
+        for (input, Parameter { ident, pattern, .. }) in
+            function.signature.inputs.iter_mut().skip(1).zip(&self.method.parameters)
+        {
+            if let (FnArg::Typed(typed), Some(_)) = (input, pattern) {
+                *typed.pat = parse_quote!(#ident);
+            }
+        }
+        function
+    }
+}
