@@ -2,7 +2,7 @@
 //!
 //! `docs/expansion.md` shows that code for a small actor.
 
-pub use crate::class::{CallSpec, ClassBuilder, Kind, Probe, Reads, is_actor, tiers};
+pub use crate::class::{CallSpec, ClassBuilder, Handler, Kind, OnlyOneActorBlockMayOmitPart, Probe, Reads, tiers};
 pub use crate::console::{Reply, admit};
 pub use crate::schema::{Delivery, Direction};
 pub use crate::stub::{Gate, Route, not_run, or_default, runs_here};

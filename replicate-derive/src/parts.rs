@@ -1,7 +1,7 @@
 //! How a struct's derive and its `#[actor]` impl blocks find each other, when neither can see the other.
 //!
-//! Each block adds a hidden function, and the derive calls it. The unnamed block is optional: a trait in the library
-//! supplies an empty function of that name. A named part must exist on both sides, so that no calls vanish unnoticed.
+//! The unnamed block is optional: it implements a trait, which the derive probes for. A named part adds a hidden
+//! function that the derive calls, and must exist on both sides, so that no calls vanish unnoticed.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -12,12 +12,9 @@ use crate::{
     syntax::{last_name, name_of},
 };
 
-/// The function that describes a block. Two unnamed blocks collide on it, and the compiler shows its name.
-pub fn describer(part: Option<&Ident>) -> Ident {
-    match part {
-        Some(part) => format_ident!("__actor_part_{}", name_of(part), span = here(part)),
-        None => format_ident!("__one_actor_block_may_be_unnamed_so_give_the_other_a_part"),
-    }
+/// The function that describes a part.
+fn describer(part: &Ident) -> Ident {
+    format_ident!("__actor_part_{}", name_of(part), span = here(part))
 }
 
 /// The function by which a struct says that it lists a part.
@@ -27,10 +24,9 @@ pub fn listing(part: &Ident) -> Ident {
 
 /// For the derive: the statements that add every block to `__class`.
 pub fn describe_all(parts: &[Ident], class: &Ident, private: &TokenStream, stand_ins: &mut StandIns) -> TokenStream {
-    let unnamed = describer(None);
-    let mut calls = quote!(Self::#unnamed(__class););
+    let mut calls = quote!((&&#private::Probe::<Self>::NEW).describe_block(__class););
     for part in parts {
-        let name = describer(Some(part));
+        let name = describer(part);
         calls.extend(quote_spanned!(here(part)=> Self::#name(__class);));
         stand_ins.add(StandIn {
             name,
@@ -42,8 +38,28 @@ pub fn describe_all(parts: &[Ident], class: &Ident, private: &TokenStream, stand
     calls
 }
 
-/// For a block: a statement that compiles only if the struct lists `part`.
-pub fn require_listed(part: &Ident, class: &Type) -> TokenStream {
+/// For a block: the impl by which the derive finds `rows`, the statements that add the block to `__class`.
+pub fn describe_block(part: Option<&Ident>, class: &Type, rows: &TokenStream, private: &TokenStream) -> TokenStream {
+    let Some(part) = part else {
+        return quote! {
+            #[allow(deprecated)]
+            impl #private::OnlyOneActorBlockMayOmitPart for #class {
+                fn describe(__class: &mut #private::ClassBuilder<Self>) { #rows }
+            }
+        };
+    };
+    let (name, is_listed) = (describer(part), require_listed(part, class));
+    quote! {
+        #[allow(deprecated)]
+        impl #class {
+            #[doc(hidden)]
+            pub fn #name(__class: &mut #private::ClassBuilder<Self>) { #is_listed #rows }
+        }
+    }
+}
+
+/// A statement that compiles only if the struct lists `part`.
+fn require_listed(part: &Ident, class: &Type) -> TokenStream {
     let (name, class_name) = (listing(part), last_name(class));
     let mut stand_ins = StandIns::default();
     stand_ins.add(StandIn {

@@ -58,8 +58,21 @@ impl Quantising {
         Self { precision: step, range: ends, origin }
     }
 
+    /// An item that has the options checked even by `cargo check`, which skips inline constants. An item cannot name
+    /// `Self`, so options that do are checked only by a build.
+    pub fn verification(&self, ty: &Type, private: &TokenStream) -> Option<TokenStream> {
+        let is_known = self.range.is_none() && self.precision.as_ref().is_none_or(|step| step.literal.is_some());
+        let value = (!is_known).then(|| self.value(ty, private))?;
+        (!value.to_string().contains("Self")).then(|| quote!(const _: #private::Quantising = #value;))
+    }
+
     /// A constant expression for these options on a value of type `ty`, which the compiler checks them against.
     pub fn expand(&self, ty: &Type, private: &TokenStream) -> TokenStream {
+        let value = self.value(ty, private);
+        if self.origin.is_some() { quote!(const { #value }) } else { value }
+    }
+
+    fn value(&self, ty: &Type, private: &TokenStream) -> TokenStream {
         let Some(origin) = &self.origin else { return quote!(#private::Quantising::EXACT) };
         let span = generated_at(origin.key_span());
         let private = relocated(private, span);
@@ -67,7 +80,7 @@ impl Quantising {
         let least = self.range.iter().map(|(least, _)| least.cast("f64"));
         let most = self.range.iter().map(|(_, most)| most.cast("f64"));
         quote_spanned! {span=>
-            const { #private::Quantising::EXACT #(.with_precision::<#ty>(#precision))* #(.with_range::<#ty>(#least, #most))* }
+            #private::Quantising::EXACT #(.with_precision::<#ty>(#precision))* #(.with_range::<#ty>(#least, #most))*
         }
     }
 }

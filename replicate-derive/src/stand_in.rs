@@ -7,6 +7,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::Ident;
 
+use crate::syntax::name_of;
+
 #[derive(Default)]
 pub struct StandIns(Vec<StandIn>);
 
@@ -32,20 +34,23 @@ impl StandIns {
             return TokenStream::new();
         }
         let (mut bounds, mut functions) = (TokenStream::new(), TokenStream::new());
-        for (index, StandIn { name, signature, message, note }) in self.0.iter().enumerate() {
-            let bound = format_ident!("__Written{index}");
+        for StandIn { name, signature, message, note } in &self.0 {
+            let bound = format_ident!("__has_{}", name_of(name).trim_start_matches('_'));
             let [message, note] = [message, note].map(|text| text.replace('{', "{{").replace('}', "}}"));
             let mut name = name.clone();
             name.set_span(Span::call_site());
             bounds.extend(quote! {
                 #[diagnostic::on_unimplemented(message = #message, label = "asked for here", note = #note)]
                 trait #bound {}
+                // Without any impl, the compiler would advise writing one.
+                #[diagnostic::do_not_recommend]
+                impl #bound for () {}
             });
             functions.extend(quote!(fn #name #signature where Self: #bound { ::core::unreachable!() }));
         }
         quote! {
             #bounds
-            trait __StandIns { #functions }
+            trait __StandIns: ::core::marker::Sized { #functions }
             impl __StandIns for #class {}
         }
     }

@@ -37,8 +37,12 @@ pub struct ClassBuilder<T> {
 
 type RunCommand<T> = fn(&mut T, &mut Context<'_, T>, &mut Words<'_>) -> Result<Option<String>, Failure>;
 
-/// Compiles only if the type of an `#[actor]` impl block derives `Actor`.
-pub fn is_actor<T: Actor>() {}
+/// Implemented by an actor's `#[actor]` impl block, unless that is a named part. A second such block conflicts with
+/// the first, and the compiler's message shows this name.
+pub trait OnlyOneActorBlockMayOmitPart: Actor {
+    /// Adds the block's calls, events and commands.
+    fn describe(class: &mut ClassBuilder<Self>);
+}
 
 struct Accessors<T, B>(fn(&T) -> &B, fn(&mut T) -> &mut B);
 
@@ -134,7 +138,7 @@ impl<T: Actor> ClassBuilder<T> {
     }
 }
 
-// These ask nothing of `T`, so that an impl block whose struct lacks the derive gives one error: [`is_actor`]'s.
+// These ask nothing of `T`, so that an impl block whose struct lacks the derive gives one error.
 impl<T: 'static> ClassBuilder<T> {
     /// Inherits everything from `B`.
     pub fn base<B: Actor>(&mut self, get: fn(&T) -> &B, get_mut: fn(&mut T) -> &mut B) {

@@ -13,23 +13,8 @@ use crate::context::Context;
 use crate::view::View;
 use crate::wire::{Quantising, Shapes};
 
-/// A function that can be told of a new value in a field of type `F`.
-#[diagnostic::on_unimplemented(
-    message = "this `notify` calls a method with the wrong signature",
-    label = "asked for here",
-    note = "the method must take `(&mut self, cx: &mut Context<Self>, old: {F})` and return nothing"
-)]
-pub trait NotifyHandler<T, F>: Sync + 'static {
-    /// Calls it.
-    fn run(&self, actor: &mut T, cx: &mut Context<'_, T>, old: F);
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, F, H: Fn(&mut T, &mut Context<'_, T>, F) + Sync + 'static> NotifyHandler<T, F> for H {
-    fn run(&self, actor: &mut T, cx: &mut Context<'_, T>, old: F) {
-        self(actor, cx, old);
-    }
-}
+/// The function that `notify` names, on a field of type `F` in the class `T`.
+pub type OnRep<T, F> = Box<dyn Fn(&mut T, &mut Context<'_, T>, F) + Sync>;
 
 /// The options of the field that was just added.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
@@ -55,10 +40,10 @@ impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
     }
 
     /// Calls `on_rep` with the old value when a new one arrives.
-    pub fn notify(self, on_rep: impl NotifyHandler<T, F>) -> Self {
+    pub fn notify(self, on_rep: OnRep<T, F>) -> Self {
         let (codec, quantising) = (self.codec, self.quantising);
         let run = move |part: &mut dyn Any, cx: Context<'_>, old: &mut Source<'_>| {
-            codec.load(&quantising, old).map(|old| on_rep.run(typed_mut(part), &mut cx.retyped(), old))
+            codec.load(&quantising, old).map(|old| on_rep(typed_mut(part), &mut cx.retyped(), old))
         };
         self.class.fields[self.index].0.notify = Some(Notify::Method(forever(run)));
         self

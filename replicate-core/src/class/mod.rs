@@ -14,12 +14,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-pub use builder::{ClassBuilder, is_actor};
+pub use builder::{ClassBuilder, OnlyOneActorBlockMayOmitPart};
 pub use defaults::{ClassDefaults, Flags, Kind};
 pub(crate) use field::Source;
 pub use members::{Call, CallSpec, Condition, Field, Reads};
 pub(crate) use members::{Command, Event, Events, Notify};
-pub use probe::{Probe, tiers};
+pub use probe::{Handler, Probe, tiers};
 pub(crate) use registry::Registry;
 pub use registry::{ClassError, ClassId, Classes};
 

@@ -19,7 +19,7 @@ impl<T: ?Sized> Probe<T> {
 /// A type that can be a replicated field through serde.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a replicated field",
-    label = "neither a `NetValue` nor a serde type",
+    label = "not a `NetValue`, nor a serde type with `PartialEq`",
     note = "derive `NetValue` for it, or serde's `Serialize` and `Deserialize` together with `PartialEq`"
 )]
 pub trait SerdeField: SerdeValue + PartialEq {}
@@ -27,16 +27,37 @@ pub trait SerdeField: SerdeValue + PartialEq {}
 #[diagnostic::do_not_recommend]
 impl<T: SerdeValue + PartialEq> SerdeField for T {}
 
+/// Stands in method lookup for `H`, the function that `notify` names on a field of type `F` in the class `T`.
+#[derive(Debug)]
+pub struct Handler<T, F, H>(H, PhantomData<fn(T, F)>);
+
+impl<T, F, H> Handler<T, F, H> {
+    /// The probe.
+    pub fn new(handler: H) -> Self {
+        Self(handler, PhantomData)
+    }
+}
+
+/// The bound of the last tier for handlers. It holds for no class.
+#[diagnostic::on_unimplemented(
+    message = "the method that this `notify` calls has the wrong signature",
+    label = "asked for here",
+    note = "it must take `(&mut self, cx: &mut Context<Self>, old: {F})` and return nothing"
+)]
+pub trait HasHandlerFor<F> {}
+
 /// The traits that generated code brings into scope.
 #[expect(missing_docs, reason = "one trait for each row of the table")]
 pub mod tiers {
     use std::marker::PhantomData;
 
-    use super::{Probe, SerdeField};
+    use super::{Handler, HasHandlerFor, Probe, SerdeField};
     use crate::arguments::{Slice, Text, Value};
-    use crate::class::ClassBuilder;
     use crate::class::field_codec::{Array, Chosen, Entries, Items, Whole};
+    use crate::class::member_builders::OnRep;
+    use crate::class::{ClassBuilder, OnlyOneActorBlockMayOmitPart};
     pub use crate::console::tiers::*;
+    use crate::context::Context;
     use crate::wire::{Mapping, NetValue, Packed, Refusal, Sequence, Serde, SerdeValue};
 
     macro_rules! field_tiers {
@@ -140,10 +161,43 @@ pub mod tiers {
 
     impl<T> UnsendableSlice<T> for Probe<[T]> {}
 
-    /// Stands in for the `#[actor]` impl block of an actor that has none. A block's own function of this name wins.
-    pub trait NoBlock: Sized {
-        fn __one_actor_block_may_be_unnamed_so_give_the_other_a_part(_: &mut ClassBuilder<Self>) {}
+    pub trait FittingHandler<T, F> {
+        fn notify_handler(&self) -> OnRep<T, F>;
     }
 
-    impl<T> NoBlock for T {}
+    impl<T, F, H> FittingHandler<T, F> for &Handler<T, F, H>
+    where
+        H: Fn(&mut T, &mut Context<'_, T>, F) + Copy + Sync + 'static,
+    {
+        fn notify_handler(&self) -> OnRep<T, F> {
+            Box::new(self.0)
+        }
+    }
+
+    pub trait UnfitHandler<T, F> {
+        fn notify_handler(&self) -> OnRep<T, F>
+        where
+            T: HasHandlerFor<F>,
+        {
+            Box::new(|_, _, _| {})
+        }
+    }
+
+    impl<T, F, H> UnfitHandler<T, F> for Handler<T, F, H> {}
+
+    pub trait WithBlock<T> {
+        fn describe_block(&self, class: &mut ClassBuilder<T>);
+    }
+
+    impl<T: OnlyOneActorBlockMayOmitPart> WithBlock<T> for &Probe<T> {
+        fn describe_block(&self, class: &mut ClassBuilder<T>) {
+            T::describe(class);
+        }
+    }
+
+    pub trait WithoutBlock<T> {
+        fn describe_block(&self, _: &mut ClassBuilder<T>) {}
+    }
+
+    impl<T> WithoutBlock<T> for Probe<T> {}
 }

@@ -1,8 +1,8 @@
 //! The code for an actor's struct: one builder call for each class default and field.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
-use syn::{Ident, parse_quote, spanned::Spanned};
+use quote::{quote, quote_spanned};
+use syn::{Ident, Type, parse_quote, spanned::Spanned};
 
 use super::{
     defaults::ClassDefault,
@@ -97,18 +97,26 @@ fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut St
     let notify = field.notify.as_ref().map(|notify| match notify {
         Notify::Method(method) => {
             stand_ins.add(missing_handler(method, field, class));
-            let handler = relocated(quote!(Self::), generated_at(method.span()));
+            let span = Span::call_site().located_at(method.span());
             let mut method = method.clone();
-            method.set_span(Span::call_site().located_at(method.span()));
-            quote!(.notify(#handler #method))
+            method.set_span(span);
+            checked_handler(&quote_spanned!(span=> Self::#method), ty, span, private)
         }
-        Notify::Path(function) => quote!(.notify(#function)),
+        Notify::Path(function) => checked_handler(&quote!(#function), ty, generated_at(function.span()), private),
         Notify::Event => quote!(.notify_event()),
     });
+    let verification = field.quantising.verification(ty, private);
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
     quote! {
+        #verification
         __class.field(#name, #codec, #quantising, |__a| &__a.#member, |__a| &mut __a.#member) #condition #notify #notify_host;
     }
+}
+
+/// Passes a handler through the probe, whose message for a wrong signature is plainer than the compiler's own.
+fn checked_handler(handler: &TokenStream, field: &Type, span: Span, private: &TokenStream) -> TokenStream {
+    let private = relocated(private, span);
+    quote_spanned!(span=> .notify((&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler()))
 }
 
 fn missing_handler(method: &Ident, field: &Field, class: &Class) -> StandIn {

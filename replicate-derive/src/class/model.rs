@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 use quote::format_ident;
-use syn::{Data, DeriveInput, Ident, Member, Path, Type};
+use syn::{Data, DeriveInput, Ident, Member, Meta, Path, Type};
 
 use super::{
     attributes::{ClassOptions, FieldOptions, RoleOptions},
@@ -198,15 +198,13 @@ where
 
 fn read_notify(setting: &Setting, place: &Place, errors: &mut Errors) -> Option<Notify> {
     match setting.meta() {
-        Some(syn::Meta::Path(_)) => default_handler(place, setting.key_span(), errors),
-        Some(syn::Meta::List(list)) if list.parse_args::<Ident>().is_ok_and(|word| word == "event") => {
-            Some(Notify::Event)
-        }
-        Some(syn::Meta::List(_)) => {
+        Meta::Path(_) => default_handler(place, setting.key_span(), errors),
+        Meta::List(list) if list.parse_args::<Ident>().is_ok_and(|word| word == "event") => Some(Notify::Event),
+        Meta::List(_) => {
             errors.at(setting, "write `notify`, `notify = <method>` or `notify(event)`");
             None
         }
-        _ => {
+        Meta::NameValue(_) => {
             let path = setting.path("the name of a method", "on_change", errors)?;
             match path.segments.iter().collect::<Vec<_>>()[..] {
                 [method] => Some(Notify::Method(method.ident.clone())),

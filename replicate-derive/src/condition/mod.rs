@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The name that `self` becomes. A real `self` would not resolve in a condition passed through `macro_rules!`.
-const THIS: &str = "__this";
+const THIS: &str = "this";
 
 pub struct Condition {
     /// The expression, in which `self` and the variables are names of the macro's own.
@@ -32,16 +32,17 @@ pub struct Condition {
 impl Condition {
     /// `fields` are the names of all the actor's fields; `root` is the path of the library.
     pub fn parse(setting: &Setting, fields: &[String], root: &Path, errors: &mut Errors) -> Option<Self> {
-        if let Setting::Malformed(pair) = setting
-            && !pair.value.is_empty()
-        {
-            errors.at(&pair.value, syntax_problem(&pair.value.to_string(), &pair.error));
-            return None;
-        }
         let Some(value) = setting.value() else { return setting.expected("a condition", " = net_owner", errors) };
         let (expr, source, quoted) = match bare_expr(value) {
             Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => {
                 (unquote(text, root, errors)?, text.value().trim().to_owned(), true)
+            }
+            Expr::Verbatim(tokens) if tokens.is_empty() => {
+                return setting.expected("a condition", " = net_owner", errors);
+            }
+            Expr::Verbatim(tokens) if let Err(error) = syn::parse2::<Expr>(tokens.clone()) => {
+                errors.at(tokens, syntax_problem(&tokens.to_string(), &error));
+                return None;
             }
             expr => (expr.clone(), expr.to_token_stream().to_string().replace('\n', " "), false),
         };
@@ -87,31 +88,33 @@ impl Condition {
 
 fn unquote(text: &LitStr, root: &Path, errors: &mut Errors) -> Option<Expr> {
     let source = text.value();
-    // The compiler's lexer reports unbalanced brackets itself, as a second error with no place.
-    if let Some(problem) = lexical_problem(&source) {
-        errors.at(text, problem);
-        return None;
-    }
-    let parsed = text.parse::<TokenStream>().and_then(|tokens| syn::parse2(unreal::translate(tokens, root)));
-    parsed.map_err(|error| errors.at(text, syntax_problem(&source, &error))).ok()
+    let problem = match text.parse::<TokenStream>() {
+        Ok(tokens) if tokens.is_empty() => {
+            "this condition is empty; remove `if`, or write one such as `if = net_owner`".into()
+        }
+        Ok(tokens) => match syn::parse2(unreal::translate(tokens, root)) {
+            Ok(expr) => return Some(expr),
+            Err(error) => syntax_problem(&source, &error),
+        },
+        Err(_) => unbalanced(&source),
+    };
+    errors.at(text, problem);
+    None
 }
 
-fn lexical_problem(source: &str) -> Option<String> {
-    if source.trim().is_empty() {
-        return Some("this condition is empty; remove `if`, or write one such as `if = net_owner`".into());
-    }
-    // Brackets inside literals do not count, and telling those apart is the lexer's job.
-    if source.contains(['"', '\'']) {
-        return None;
-    }
-    [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find_map(|(open, close)| {
+/// What to say of text that is not even tokens.
+fn unbalanced(source: &str) -> String {
+    let missing = [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find_map(|(open, close)| {
         let (opened, closed) = (source.matches(open).count(), source.matches(close).count());
-        let missing = if opened > closed { close } else { open };
-        (opened != closed).then(|| format!("this condition lacks a `{missing}`"))
-    })
+        (opened != closed).then_some(if opened > closed { close } else { open })
+    });
+    match missing {
+        Some(bracket) => format!("this condition lacks a `{bracket}`"),
+        None => "this condition has a quote that is never closed, or a character that Rust does not use".into(),
+    }
 }
 
-fn syntax_problem(source: &str, error: &dyn std::fmt::Display) -> String {
+fn syntax_problem(source: &str, error: &syn::Error) -> String {
     const SLIPS: [(&str, &str); 7] = [
         (" and ", "write `&&` for `and`"),
         (" or ", "write `||` for `or`"),

@@ -8,7 +8,7 @@ use super::{
     tokens::{is_punct, replace_names},
     variables::{self, VARIABLES},
 };
-use crate::suggest;
+use crate::{suggest, syntax::generated_at};
 
 /// Each constant, with its enum and variant here.
 const CONSTANTS: &[(&str, &str, &str)] = &[
@@ -53,7 +53,7 @@ pub fn translate(tokens: TokenStream, root: &Path) -> TokenStream {
             return Some((Ident::new(variable.name, span).into_token_stream(), 2));
         }
         if let Some((_, kind, variant)) = constant(&word) {
-            let (kind, variant) = (Ident::new(kind, span), Ident::new(variant, span));
+            let [kind, variant] = [kind, variant].map(|name| Ident::new(name, generated_at(span)));
             return Some((quote_spanned!(span=> #root::#kind::#variant), 0));
         }
         let name = ["true", "false"].into_iter().find(|literal| literal.eq_ignore_ascii_case(&word));

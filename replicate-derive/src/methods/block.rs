@@ -7,7 +7,7 @@ use quote::{ToTokens, quote};
 use syn::{
     Attribute, FnArg, ImplItem, ItemImpl, Signature, Token, Visibility,
     parse::{Parse, ParseStream, Parser, discouraged::Speculative},
-    token,
+    parse_quote, token,
 };
 
 pub struct Block {
@@ -90,6 +90,15 @@ impl Function {
                 typed.attrs.retain(|attribute| !attribute.path().is_ident("net"));
             }
         }
+    }
+
+    /// The function as a plain one, once `async` has been reported. The compiler would find more fault with it.
+    pub fn without_async(mut self) -> Self {
+        if self.signature.asyncness.take().is_some() {
+            self.attributes.push(parse_quote!(#[allow(unused)]));
+            self.body = with_content(&self.body, quote!(::core::unreachable!()));
+        }
+        self
     }
 
     /// Runs `statements` before the body. They go after its inner attributes and leading items, which lints expect first.

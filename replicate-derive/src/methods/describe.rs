@@ -21,8 +21,6 @@ use crate::{
 pub fn expand(block: &Methods) -> TokenStream {
     let (root, class) = (&block.root, &block.block.header.self_ty);
     let private = quote!(#root::__private);
-    let name = parts::describer(block.part.as_ref());
-    let is_listed = block.part.as_ref().map(|part| parts::require_listed(part, class));
     let rows = block.methods.iter().filter_map(|method| {
         let row = match &method.kind {
             Kind::Rpc { rpc, .. } => call(method, rpc, &private),
@@ -31,19 +29,9 @@ pub fn expand(block: &Methods) -> TokenStream {
             Kind::Function { exec: false, .. } => return None,
         };
         let conditions = options::named(&method.function.attributes, "cfg");
-        Some(quote!(#(#conditions)* #row))
+        Some(quote!(#(#conditions)* { #row }))
     });
-    // It must be `pub`: from another module a private one would lose to the empty default, and every call vanish.
-    quote! {
-        #[doc(hidden)]
-        #[allow(deprecated)]
-        pub fn #name(__class: &mut #private::ClassBuilder<Self>) {
-            use #private::tiers::*;
-            #private::is_actor::<#class>();
-            #is_listed
-            #(#rows)*
-        }
-    }
+    parts::describe_block(block.part.as_ref(), class, &quote!(use #private::tiers::*; #(#rows)*), &private)
 }
 
 fn event(method: &Method, event: &Event) -> TokenStream {
@@ -67,7 +55,9 @@ fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
     let names = method.arguments().iter().map(Parameter::name);
     let codecs: Vec<_> = method.arguments().iter().map(|argument| argument_codec(argument, private)).collect();
     let (bindings, run) = invocation(method);
+    let verifications = method.arguments().iter().map(|each| each.quantising.verification(each.referent(), private));
     quote! {
+        #(#verifications)*
         __class.call(
             #private::CallSpec {
                 name: #name,

@@ -30,16 +30,14 @@ pub fn actor(options: TokenStream, item: TokenStream, root: Path) -> TokenStream
         }
     };
     let methods = Methods::new(options, block, root, &mut errors);
-    let unmarked = methods.block.items.iter().map(|item| match item {
-        Item::Function(function) => {
-            let predicate = methods.server_cfg.iter().filter(|_| is_server_validator(function, &methods));
-            quote!(#(#[cfg(#predicate)])* #function)
-        }
+    let others = methods.block.items.iter().map(|item| match item {
+        Item::Function(function) => unmarked(function, &methods),
         Item::Other(other) => other.to_token_stream(),
     });
     let stubs = methods.methods.iter().map(|method| stub::expand(method, &methods));
     let description = methods.is_supported.then(|| describe::expand(&methods));
-    errors.before(methods.block.with_items(quote!(#(#stubs)* #(#unmarked)* #description)))
+    let block = methods.block.with_items(quote!(#(#stubs)* #(#others)*));
+    errors.before(quote!(#block #description))
 }
 
 /// A marker that reaches the compiler was not inside an `#[actor]` block, which would have removed it.
@@ -66,10 +64,18 @@ fn misplaced(item: &TokenStream) -> Option<&'static str> {
     }
 }
 
-/// Whether only the bodies of `server` calls use a method, so that it leaves a client's build with them.
-fn is_server_validator(function: &Function, methods: &Methods) -> bool {
-    methods.methods.iter().any(|method| {
-        matches!(&method.kind, Kind::Rpc { rpc, validator: Some(validator) }
-            if rpc.is_to_server() && validator.name == function.signature.ident)
-    })
+/// An unmarked method as it was written, unless it is a validator.
+fn unmarked(function: &Function, methods: &Methods) -> TokenStream {
+    let validated = methods.methods.iter().find_map(|method| match &method.kind {
+        Kind::Rpc { rpc, validator: Some(validator) } if validator.name == function.signature.ident => Some(rpc),
+        _ => None,
+    });
+    let Some(rpc) = validated else { return function.to_token_stream() };
+    // It leaves a client's build with the body that it guards. Its signature is ours, so no lint should fault it.
+    let predicate = methods.server_cfg.iter().filter(|_| rpc.is_to_server());
+    quote! {
+        #(#[cfg(#predicate)])*
+        #[allow(clippy::trivially_copy_pass_by_ref, clippy::unused_self, clippy::ref_option)]
+        #function
+    }
 }

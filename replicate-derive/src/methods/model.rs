@@ -74,7 +74,7 @@ impl Methods {
             function.strip_parameter_attributes();
             match read {
                 Some((parameters, kind)) => methods.push(Method { function, parameters, kind }),
-                None => broken.push(Item::Function(Box::new(function))),
+                None => broken.push(Item::Function(Box::new(function.without_async()))),
             }
         }
         block.items.extend(broken);
@@ -104,7 +104,7 @@ fn check_header(block: &Block, errors: &mut Errors) {
 
 fn read_cfg(setting: &Setting, errors: &mut Errors) -> Option<TokenStream> {
     match setting.meta() {
-        Some(Meta::List(list)) if !list.tokens.is_empty() => Some(list.tokens.clone()),
+        Meta::List(list) if !list.tokens.is_empty() => Some(list.tokens.clone()),
         _ => setting.expected("a `cfg` predicate", "(feature = \"server\")", errors),
     }
 }

@@ -1,7 +1,6 @@
 //! The parameters of a marked method, and the rules that its signature must keep.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident};
+use quote::format_ident;
 use syn::{
     FnArg, GenericArgument, Ident, Lifetime, Pat, PatType, PathArguments, PathSegment, ReceiverKind, Safety, Signature,
     Type, TypeImplTrait, TypeReference,
@@ -23,7 +22,7 @@ const MAX_ARGUMENTS: usize = 16;
 pub struct Parameter {
     /// The name by which generated code reaches it: the user's own, or one in place of their pattern.
     pub ident: Ident,
-    /// The user's pattern, if it is more than a name.
+    /// The user's pattern, if the name stands in for it.
     pub pattern: Option<Pat>,
     pub ty: Type,
     pub quantising: Quantising,
@@ -39,9 +38,14 @@ pub enum Passing {
 
 impl Parameter {
     fn new(index: usize, input: &PatType, errors: &mut Errors) -> Self {
+        let span = generated_at(input.pat.span());
         let (ident, pattern) = match &*input.pat {
+            // The stub uses every argument, and lints object to a use of the user's own `_name`.
+            Pat::Ident(name) if name_of(&name.ident).starts_with('_') => {
+                (format_ident!("{}", name.ident, span = span), Some((*input.pat).clone()))
+            }
             Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => (name.ident.clone(), None),
-            pattern => (format_ident!("__arg{index}", span = generated_at(pattern.span())), Some(pattern.clone())),
+            pattern => (format_ident!("arg{index}", span = span), Some(pattern.clone())),
         };
         if let Some(attribute) = options::named(&input.attrs, "cfg").next() {
             errors.at(attribute, "an argument cannot depend on `cfg`; put the `#[cfg]` on the whole method");
@@ -52,13 +56,6 @@ impl Parameter {
     /// The name in the schema and in messages. Marking a parameter as unused does not change it.
     pub fn name(&self) -> String {
         name_of(&self.ident).trim_start_matches('_').to_owned()
-    }
-
-    /// Its name in generated code. The use is placed in the macro, so that no lint takes it for the user's.
-    pub fn used(&self) -> TokenStream {
-        let mut ident = self.ident.clone();
-        ident.set_span(ident.span().located_at(Span::call_site()));
-        ident.into_token_stream()
     }
 
     pub fn passing(&self) -> Passing {
@@ -166,7 +163,7 @@ fn is_for(context: &PathSegment, class: &Type) -> bool {
 fn may_be_context(parameter: &Parameter) -> bool {
     let names = format!("{} {}", parameter.ident, shown(&parameter.ty)).to_lowercase();
     let is_named_so = ["cx", "ctx", "context", "self"].iter().any(|word| names.contains(word));
-    parameter.passing() != Passing::Owned && (is_named_so || parameter.pattern.is_some())
+    parameter.passing() != Passing::Owned && (is_named_so || matches!(parameter.pattern, Some(Pat::Wild(_))))
 }
 
 /// Checks that a method which the engine calls has one concrete signature.

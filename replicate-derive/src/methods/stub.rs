@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{FnArg, Pat, ReturnType, parse_quote, spanned::Spanned};
+use syn::{FnArg, Ident, Pat, ReturnType, parse_quote, spanned::Spanned};
 
 use super::{
     block::{Function, with_content},
@@ -95,15 +95,15 @@ impl Stub<'_> {
         quote!(#[cfg(#predicate)] #whole #[cfg(not(#predicate))] #bodiless)
     }
 
-    fn this_and_context(&self) -> (TokenStream, TokenStream) {
+    fn this_and_context(&self) -> (TokenStream, &Ident) {
         let this = self.method.function.signature.receiver().map(|receiver| receiver.self_token);
-        (this.into_token_stream(), self.method.parameters[0].used())
+        (this.into_token_stream(), &self.method.parameters[0].ident)
     }
 
     fn write_arguments(&self) -> TokenStream {
         let private = &self.private;
         let writes = self.method.arguments().iter().map(|argument| {
-            let (codec, value) = (argument_codec(argument, private), argument.used());
+            let (codec, value) = (argument_codec(argument, private), &argument.ident);
             let borrow = (argument.passing() == Passing::Owned).then(|| quote!(&));
             quote!(__arguments.write(#codec, #borrow #value);)
         });
@@ -128,7 +128,7 @@ impl Stub<'_> {
             });
         }
         let stand_ins = stand_ins.expand(class);
-        let arguments = self.method.arguments().iter().map(Parameter::used);
+        let arguments = self.method.arguments().iter().map(|argument| &argument.ident);
         quote_spanned! {span=>
             if !__route.runs_here() {
                 ::core::result::Result::<(), #root::Reject>::Ok(())
@@ -165,11 +165,12 @@ impl Stub<'_> {
 
     /// The method, with `prelude` before its body.
     fn behind(&self, prelude: &TokenStream) -> Function {
+        // Without `identity`, a lint calls `let _name = ..` pointless.
         let patterns = self.method.parameters.iter().filter_map(|Parameter { ident, pattern, .. }| {
             pattern
                 .as_ref()
                 .filter(|pattern| !matches!(pattern, Pat::Wild(_)))
-                .map(|pattern| quote!(let #pattern = #ident;))
+                .map(|pattern| quote!(let #pattern = ::core::convert::identity(#ident);))
         });
         let mut function = self.named_parameters();
         function.prepend(&quote!(#prelude #(#patterns)*));

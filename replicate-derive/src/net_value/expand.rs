@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Generics, parse_quote};
 
-use super::model::{Body, Field, Value};
+use super::model::{Body, Field, Value, Variant};
 use crate::{probe::probe, syntax::name_of};
 
 /// The bodies of the trait's three functions.
@@ -38,9 +38,12 @@ pub fn expand(value: &Value) -> TokenStream {
             Functions { shape: never.clone(), write: never.clone(), read: never }
         }
     };
+    let verifications = (value.fields().filter(|_| generics.params.is_empty()))
+        .filter_map(|field| field.quantising.verification(field.ty, &private));
     quote! {
         const _: () = {
             use #private::tiers::*;
+            #(#verifications)*
 
             #[automatically_derived]
             #[allow(deprecated)]
@@ -57,7 +60,7 @@ pub fn expand(value: &Value) -> TokenStream {
                     _: &#private::Quantising,
                     __input: &mut #private::Decoder<'_>,
                 ) -> ::core::result::Result<Self, #private::DecodeError> {
-                    ::core::result::Result::Ok(#read)
+                    #read
                 }
             }
         };
@@ -78,7 +81,7 @@ fn bounded(value: &Value) -> Generics {
     generics
 }
 
-fn enum_code(name: &str, variants: &[super::model::Variant], private: &TokenStream) -> Functions {
+fn enum_code(name: &str, variants: &[Variant], private: &TokenStream) -> Functions {
     let count = variants.len() as u32;
     let (mut shapes, mut writes, mut reads) = (Vec::new(), Vec::new(), Vec::new());
     for (index, variant) in (0..count).zip(variants) {
@@ -109,7 +112,9 @@ fn fields_code(name: &str, constructor: &TokenStream, fields: &[Field], private:
             #private::Shape::structure(#name, [#((#names, #private::Codec::<#types>::shape(#codecs, &#options, __shapes))),*])
         },
         write: quote!(#(#private::Codec::write(#codecs, #bindings, &#options, __out);)*),
-        read: quote!(#constructor { #(#members: #private::Codec::read(#codecs, &#options, __input)?),* }),
+        read: quote! {
+            ::core::result::Result::Ok(#constructor { #(#members: #private::Codec::read(#codecs, &#options, __input)?),* })
+        },
     };
     FieldCode { pattern: quote!(#constructor { #(#members: #bindings),* }), code }
 }

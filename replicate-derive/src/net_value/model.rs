@@ -54,6 +54,16 @@ impl<'a> Value<'a> {
         let root = crate::root::read(options.root.as_ref(), default_root, errors);
         Self { input, root, body: errors.if_clean(|errors| read_body(input, errors)).flatten() }
     }
+
+    /// The fields of the struct, or of all variants.
+    pub fn fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        let (own, variants): (&[_], &[_]) = match &self.body {
+            Some(Body::Struct(fields)) => (fields, &[]),
+            Some(Body::Enum(variants)) => (&[], variants),
+            None => (&[], &[]),
+        };
+        own.iter().chain(variants.iter().flat_map(|variant| &variant.fields))
+    }
 }
 
 fn read_body<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<Body<'a>> {

@@ -5,10 +5,13 @@
 
 mod setting;
 
-use darling::{FromMeta, ast::NestedMeta};
+use darling::{
+    FromMeta,
+    ast::{MetaNameValueInvalidExpr, NestedMeta},
+};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{
-    Attribute, Ident, Meta, Path, Token,
+    Attribute, Expr, Ident, Meta, MetaNameValue, Path, Token,
     parse::{ParseStream, Parser},
 };
 
@@ -82,6 +85,11 @@ fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
             let item = input.parse::<NestedMeta>();
             let rest = until_comma(input)?;
             match item {
+                // Darling would refuse this for an `Option` field, and the reader of the value has a better message.
+                Ok(NestedMeta::NameValueInvalidExpr(MetaNameValueInvalidExpr { path, eq_token, value, .. })) => {
+                    let pair = MetaNameValue { path, eq_token, value: Expr::Verbatim(value) };
+                    items.push(NestedMeta::Meta(pair.into()));
+                }
                 Ok(item) if rest.is_empty() => items.push(item),
                 Ok(item) => report_leftover(&item, rest, errors),
                 Err(_) => errors.push(syn::Error::new(start, "expected the name of an option")),
@@ -146,8 +154,7 @@ fn key_of(item: &mut NestedMeta) -> Option<&mut Path> {
         NestedMeta::Meta(Meta::Path(path)) => Some(path),
         NestedMeta::Meta(Meta::List(list)) => Some(&mut list.path),
         NestedMeta::Meta(Meta::NameValue(pair)) => Some(&mut pair.path),
-        NestedMeta::NameValueInvalidExpr(pair) => Some(&mut pair.path),
-        NestedMeta::Lit(_) => None,
+        NestedMeta::NameValueInvalidExpr(_) | NestedMeta::Lit(_) => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! One option as it was written, and the kinds of value that it can hold.
 
-use darling::{FromMeta, ast::MetaNameValueInvalidExpr};
+use darling::FromMeta;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
@@ -10,62 +10,41 @@ use syn::{
 use crate::{
     errors::Errors,
     suggest,
-    syntax::{bare_expr, literal_number, name_of, shown},
+    syntax::{bare_expr, generated_at, literal_number, name_of, shown},
 };
 
 /// An option in any of its forms. Each reader reports a wrong form or value itself, and then returns `None`.
 #[derive(Clone)]
-pub enum Setting {
-    Parsed(Box<Meta>),
-    /// `key = ..` where the value is no expression.
-    Malformed(Box<MetaNameValueInvalidExpr>),
-}
+pub struct Setting(Meta);
 
 impl FromMeta for Setting {
     fn from_meta(item: &Meta) -> darling::Result<Self> {
-        Ok(Self::Parsed(Box::new(item.clone())))
-    }
-
-    fn from_invalid_expr(item: &MetaNameValueInvalidExpr) -> darling::Result<Self> {
-        Ok(Self::Malformed(Box::new(item.clone())))
+        Ok(Self(item.clone()))
     }
 }
 
 impl ToTokens for Setting {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        match self {
-            Self::Parsed(meta) => meta.to_tokens(tokens),
-            Self::Malformed(pair) => pair.to_tokens(tokens),
-        }
+        self.0.to_tokens(tokens);
     }
 }
 
 impl Setting {
-    pub fn key(&self) -> &Path {
-        match self {
-            Self::Parsed(meta) => meta.path(),
-            Self::Malformed(pair) => &pair.path,
-        }
-    }
-
     pub fn name(&self) -> String {
-        shown(self.key())
+        shown(self.0.path())
     }
 
     pub fn key_span(&self) -> Span {
-        self.key().span()
+        self.0.path().span()
     }
 
-    pub fn meta(&self) -> Option<&Meta> {
-        match self {
-            Self::Parsed(meta) => Some(meta),
-            Self::Malformed(_) => None,
-        }
+    pub fn meta(&self) -> &Meta {
+        &self.0
     }
 
-    /// The expression after `=`.
+    /// The expression after `=`. Tokens that are no expression are `Expr::Verbatim`.
     pub fn value(&self) -> Option<&Expr> {
-        self.meta()?.require_name_value().ok().map(|pair| &pair.value)
+        self.0.require_name_value().ok().map(|pair| &pair.value)
     }
 
     /// Reports that the option should have looked like its key followed by `example`.
@@ -73,7 +52,10 @@ impl Setting {
         let name = self.name();
         let message = format!("`{name}` takes {what}, as in `{name}{example}`");
         match self.value() {
-            Some(value) if example.starts_with(" =") => errors.at(value, message),
+            // A negative literal is one token to syn, whose span is the sign alone.
+            Some(value) if example.starts_with(" =") && shown(value).starts_with(|c| c != '-') => {
+                errors.at(value, message)
+            }
             _ => errors.at(self, message),
         }
         None
@@ -81,7 +63,7 @@ impl Setting {
 
     /// A word with no value.
     pub fn word(&self, errors: &mut Errors) -> Option<Span> {
-        if matches!(self.meta(), Some(Meta::Path(_))) {
+        if matches!(self.meta(), Meta::Path(_)) {
             return Some(self.key_span());
         }
         errors.at(self, format!("`{0}` takes no value; write `{0}` alone, or leave it out", self.name()));
@@ -91,16 +73,18 @@ impl Setting {
     /// A bare word, or `= <bool>`.
     pub fn switch(&self, errors: &mut Errors) -> Option<TokenStream> {
         match (self.meta(), self.value().map(bare_expr)) {
-            (Some(Meta::Path(_)), _) => Some(quote!(true)),
+            (Meta::Path(_), _) => Some(quote!(true)),
             (_, Some(Expr::Lit(ExprLit { lit: Lit::Bool(value), .. }))) => Some(value.to_token_stream()),
-            (_, Some(Expr::Lit(_)) | None) => self.expected("`true`, `false` or no value", " = false", errors),
+            (_, Some(Expr::Lit(_) | Expr::Verbatim(_)) | None) => {
+                self.expected("`true`, `false` or no value", " = false", errors)
+            }
             (_, Some(_)) => Some(self.value().to_token_stream()),
         }
     }
 
     /// Whether this switch is on for certain.
     pub fn is_on(&self) -> bool {
-        matches!(self.meta(), Some(Meta::Path(_)))
+        matches!(self.meta(), Meta::Path(_))
             || matches!(self.value().map(bare_expr), Some(Expr::Lit(ExprLit { lit: Lit::Bool(on), .. })) if on.value)
     }
 
@@ -162,7 +146,7 @@ impl Setting {
 
     /// `(a, b)`, with at least one item.
     pub fn list<T: Parse>(&self, what: &str, example: &str, errors: &mut Errors) -> Option<Vec<T>> {
-        let list = self.meta().and_then(|meta| meta.require_list().ok());
+        let list = self.0.require_list().ok();
         match list.map(|list| list.parse_args_with(Punctuated::<T, Token![,]>::parse_terminated)) {
             Some(Ok(items)) if !items.is_empty() => Some(items.into_iter().collect()),
             _ => self.expected(what, &format!("({example})"), errors),
@@ -181,12 +165,13 @@ impl Number {
     /// `None` for a literal that is no number.
     pub fn new(expr: &Expr) -> Option<Self> {
         let literal = literal_number(expr);
-        (literal.is_some() || !matches!(bare_expr(expr), Expr::Lit(_))).then(|| Self { expr: expr.clone(), literal })
+        (literal.is_some() || !matches!(bare_expr(expr), Expr::Lit(_) | Expr::Verbatim(_)))
+            .then(|| Self { expr: expr.clone(), literal })
     }
 
     /// The number as the primitive type `ty`, so that `100` and `100.0` both do.
     pub fn cast(&self, ty: &str) -> TokenStream {
-        let span = crate::syntax::generated_at(self.expr.span());
+        let span = generated_at(self.expr.span());
         let (expr, ty) = (&self.expr, Ident::new(ty, span));
         match self.literal {
             Some(value) if value.is_finite() => {

@@ -1,0 +1,10 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+enum Door {
+    #[default]
+    Shut,
+    Open,
+}
+
+fn main() {}

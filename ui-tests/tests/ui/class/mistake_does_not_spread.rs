@@ -1,0 +1,12 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+#[actor(kind = pwan)]
+struct Pawn {
+    #[replicated]
+    health: i32,
+}
+
+fn main() {
+    let _ = replicate_core::Classes::new().with::<Pawn>();
+}

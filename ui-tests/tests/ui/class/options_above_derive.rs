@@ -1,0 +1,7 @@
+use replicate_core::prelude::*;
+
+#[actor(kind = pawn)]
+#[derive(Actor, Default)]
+struct Pawn;
+
+fn main() {}

@@ -1,0 +1,10 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn {
+    health: i32,
+    #[replicated(if = "bNetOwner or bNetInitial")]
+    ammo: u8,
+}
+
+fn main() {}

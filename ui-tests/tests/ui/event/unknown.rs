@@ -1,0 +1,12 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn;
+
+#[actor]
+impl Pawn {
+    #[event]
+    fn explode(&mut self, _: &mut Context<Self>) {}
+}
+
+fn main() {}

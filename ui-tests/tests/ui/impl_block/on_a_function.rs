@@ -1,0 +1,6 @@
+use replicate_core::prelude::*;
+
+#[actor]
+fn fire() {}
+
+fn main() {}

@@ -1,0 +1,11 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn;
+
+impl Pawn {
+    #[rpc(server, reliable)]
+    fn fire(&mut self, _: &mut Context<Self>) {}
+}
+
+fn main() {}

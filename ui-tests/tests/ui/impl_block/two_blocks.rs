@@ -1,0 +1,18 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn;
+
+#[actor]
+impl Pawn {
+    #[rpc(server, reliable)]
+    fn fire(&mut self, _: &mut Context<Self>) {}
+}
+
+#[actor]
+impl Pawn {
+    #[rpc(server, reliable)]
+    fn jump(&mut self, _: &mut Context<Self>) {}
+}
+
+fn main() {}

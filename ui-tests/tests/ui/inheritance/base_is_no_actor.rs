@@ -1,0 +1,12 @@
+use replicate_core::prelude::*;
+
+#[derive(Default)]
+struct Thing;
+
+#[derive(Actor, Default)]
+struct Pawn {
+    #[actor(base)]
+    thing: Thing,
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Thing;
+
+#[derive(Actor, Default)]
+struct Pawn {
+    #[actor(base)]
+    #[replicated]
+    thing: Thing,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use replicate_core::prelude::*;
+
+#[derive(NetValue)]
+enum Never {}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn {
+    #[replicated(min = 0)]
+    value: i32,
+}
+
+fn main() {}
