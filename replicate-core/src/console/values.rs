@@ -27,6 +27,7 @@ impl<T: FromStr> Parsed for T {}
 /// Reads a word through `FromStr`: as it was typed, or else in the letter cases that names usually have.
 pub fn parsed<T: FromStr>(words: &mut Words<'_>, _: bool) -> Result<T, String> {
     let word = words.word()?;
+    let word = word.strip_suffix(',').filter(|_| !words.is_empty()).unwrap_or(word);
     let lower = word.to_lowercase();
     let capitalised =
         lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect::<String>();

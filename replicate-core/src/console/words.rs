@@ -71,7 +71,7 @@ impl<'a> Words<'a> {
         let separates = |c| is_space(c) || matches!(c, ',' | '(' | ')' | '[' | ']' | '"');
         self.0 = self.0.trim_start_matches(separates);
         let component = self.until(separates);
-        // An opening quote or bracket belongs to the next argument.
+        // What closes the vector is dropped. A quote that opens the next argument is followed by its text.
         self.0 = self.0.trim_start_matches([')', ']', ',']);
         self.0 = self.0.strip_prefix('"').filter(|rest| rest.chars().next().is_none_or(is_space)).unwrap_or(self.0);
         self.0 = self.0.trim_start_matches(is_space);

@@ -4,6 +4,8 @@ mod bits;
 mod codec;
 mod coder;
 mod containers;
+#[cfg(feature = "glam")]
+mod glam;
 mod scalar;
 mod shape;
 mod value;
