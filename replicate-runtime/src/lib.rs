@@ -12,3 +12,9 @@ pub mod prelude {
     pub use replicate_core::prelude::*;
     pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/attributes.md")]
+#[doc = include_str!("../../docs/expansion.md")]
+#[doc = include_str!("../../docs/from-unreal.md")]
+struct LanguagePages;

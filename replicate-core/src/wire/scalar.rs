@@ -28,7 +28,7 @@ impl Quantising {
     #[track_caller]
     pub const fn with_precision<T: TakesPrecision + ?Sized>(self, precision: f64) -> Self {
         assert!(precision.is_normal() && precision > 0.0, "a precision is a finite number above zero");
-        Self { precision: Some(precision), ..self }
+        Self { precision: Some(as_written(precision)), ..self }
     }
 
     /// With this range for a `T`, checked in the same way.
@@ -39,7 +39,7 @@ impl Quantising {
             T::LIMITS.0 <= least && most <= T::LIMITS.1,
             "this range does not fit the type; narrow it, or use a wider type"
         );
-        Self { range: Some((least, most)), ..self }
+        Self { range: Some((as_written(least), as_written(most))), ..self }
     }
 
     /// The range in whole steps, allowing for the rounding in `1.0 / 0.1`.
@@ -49,6 +49,20 @@ impl Quantising {
             (least, ((most / precision + 1e-6).floor() as i64).max(least))
         })
     }
+}
+
+/// The short decimal that an `f32` constant was written as. Widened, `0.1_f32` is 0.100000001, of which a thousand
+/// steps no longer fit in 100.
+const fn as_written(value: f64) -> f64 {
+    if value.fract() == 0.0 || value as f32 as f64 != value {
+        return value;
+    }
+    let mut scale = 1.0;
+    while value.abs() * scale < 1e5 {
+        scale *= 10.0;
+    }
+    let short = (value * scale).round() / scale;
+    if short as f32 == value as f32 { short } else { value }
 }
 
 /// How a scalar is quantised and written. Ranges are inclusive.

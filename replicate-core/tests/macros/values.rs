@@ -82,6 +82,15 @@ fn options_can_be_constants() {
 }
 
 #[test]
+fn options_from_f32_constants_reach_the_end_of_their_range() {
+    const STEP: f32 = 0.1;
+    const MOST: f32 = 100.7;
+    assert_eq!(sent!(f32 = 100.0, precision = STEP, range = 0..=100), 100.0);
+    assert_eq!(sent!(f32 = MOST, precision = 0.1, range = 0..=MOST), MOST);
+    assert_eq!(sent!(f32 = 3.0 / 4096.0, precision = 1.0 / 4096.0), 3.0 / 4096.0);
+}
+
+#[test]
 fn precision_that_serde_would_ignore_is_refused() {
     #[derive(Actor, Default)]
     struct Shop {

@@ -38,7 +38,9 @@ const NAMED_CONDITIONS: &[(&str, &str)] = &[
     ("COND_ReplayOnly", "demo_recording"),
     ("COND_SkipReplay", "!demo_recording"),
     ("COND_SimulatedOnlyNoReplay", "remote_role == Role::SimulatedProxy && !demo_recording"),
+    ("COND_SimulatedOrPhysicsNoReplay", "(remote_role == Role::SimulatedProxy || self.physics) && !demo_recording"),
     ("COND_Custom", "self.active"),
+    ("COND_Dynamic", "self.active"),
 ];
 
 /// Replaces Unreal's spellings with ours.
