@@ -1,8 +1,25 @@
 //! Unreal-style network replication for Rust games.
 
+mod client;
+mod disconnect;
+mod limits;
+mod link;
+mod protocol;
 #[cfg(feature = "quic")]
 pub mod quic;
+mod server;
+pub mod sim;
+mod stats;
 pub mod transport;
+
+pub use client::{Client, ClientConfig, ClientEvent, MapNotNeeded};
+pub use disconnect::DisconnectReason;
+pub use limits::Limits;
+pub use server::{
+    Approval, ChannelState, Explanation, FieldExplanation, Freshness, Geometry, Login, Relevancy, Server, ServerConfig,
+    ServerEvent, Sight,
+};
+pub use stats::ConnectionStats;
 
 pub use replicate_core::*;
 pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};

@@ -98,6 +98,14 @@ impl BitBuf {
         }
     }
 
+    /// Fills in a number where zeros were written for it.
+    pub fn patch(&mut self, position: usize, value: u64) {
+        let spread = u128::from(value) << (position % 64);
+        for (word, part) in self.words[position / 64..].iter_mut().zip([spread as u64, (spread >> 64) as u64]) {
+            *word |= part;
+        }
+    }
+
     /// Writes one bit, and returns it for the caller to branch on.
     #[inline]
     pub fn write_bit(&mut self, bit: bool) -> bool {

@@ -169,6 +169,13 @@ impl Receipt<'_> {
         self.prepare(index, differs).lists[at].copy_values(elements);
     }
 
+    /// Gives the update up, as the connection ends. The struct is as it was, and a new copy is never seen.
+    pub fn abandon(self) {
+        if self.occasion == Occasion::Spawn {
+            self.world.remove(self.index);
+        }
+    }
+
     /// Applies the update, and runs the game code that hears of it. `is_owner` is given if the server said so.
     pub fn finish(self, is_owner: Option<bool>) {
         let Self { world, index, class, occasion, .. } = self;

@@ -4,7 +4,7 @@ use std::mem;
 use std::time::Duration;
 
 use super::slots::Life;
-use super::{ActorInfo, Grid, Map, Players, Slot, Slots, Touch, World};
+use super::{ActorInfo, Grid, LinkState, Map, Players, Slot, Slots, Touch, World};
 use crate::arguments::Arguments;
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Reads};
 use crate::look;
@@ -70,6 +70,17 @@ pub fn schema(world: &World) -> Schema {
 /// The registered classes in the order of their ids, each with its default state.
 pub fn classes(world: &World) -> impl ExactSizeIterator<Item = (&'static Class, &Snapshot)> {
     world.registry.entries[..world.registry.registered].iter().map(|entry| (entry.class, &entry.default))
+}
+
+/// A class.
+#[inline]
+pub fn class(world: &World, class: ClassId) -> &'static Class {
+    world.registry.entries[class as usize].class
+}
+
+/// On a client, the state of its connection.
+pub fn server_link(world: &World) -> LinkState {
+    world.players.server
 }
 
 /// A class's default state.
@@ -143,6 +154,11 @@ pub fn capture(world: &mut World, index: u32, shadow: &mut Shadow, scratch: &mut
         };
         world.problems.report(kind, member, None, detail);
     });
+}
+
+/// An actor's state as a look would find it now.
+pub fn peek(world: &World, slot: &Slot) -> Option<Snapshot> {
+    Some(look::snapshot_of(slot.class, slot.actor.as_deref()?, &slot.builtins(), world.limits, &mut |_, _| {}))
 }
 
 /// Finds a connection's viewers anew. Returns whether anything but their locations has changed.

@@ -1,0 +1,299 @@
+//! The client's channels: reading updates, and applying each as a whole.
+//!
+//! An update is read to its end before any of it is applied. Times are the connection's milliseconds on the server.
+
+use std::mem;
+use std::ops::Range;
+
+use replicate_core::__private::engine::receiving::{self, Receipt};
+use replicate_core::__private::engine::{
+    ActorId, BitBuf, BitReader, Class, Flags, Snapshot, UnitWords, bit_length, read_handle, sending,
+};
+use replicate_core::World;
+
+use crate::disconnect::Ending;
+use crate::limits::Limits;
+use crate::protocol::delta::{HISTORY_MS, prediction_span};
+use crate::protocol::list::Merger;
+use crate::protocol::message::read_channel;
+use crate::protocol::section::{Baseline, SectionReader};
+use crate::protocol::update::{Value, read_mask, read_unit};
+
+/// A value that a unit had until an update replaced it. The server may still write differences from it.
+#[derive(Clone, Copy, Debug)]
+struct Undo {
+    replaced_at: u64,
+    unit: usize,
+    value: UnitWords,
+}
+
+#[derive(Debug, Default)]
+struct Channel {
+    /// It outlasts the closing, so that a late packet can still be read.
+    class: Option<&'static Class>,
+    /// `NONE` once it has closed.
+    id: ActorId,
+    slot: u32,
+    opened_at: u64,
+    updated_at: u64,
+    history: Vec<Undo>,
+}
+
+/// An update that has been read.
+#[derive(Clone, Debug)]
+struct Parsed {
+    channel: u32,
+    id: ActorId,
+    /// Nothing that was replaced by this time will be a baseline again.
+    settled_at: u64,
+    is_owner: Option<bool>,
+    values: Range<usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct Channels {
+    list: Vec<Channel>,
+    pub open: usize,
+    /// The updates of the packet in hand.
+    parsed: Vec<Parsed>,
+    values: Vec<(usize, Value)>,
+    mask: Vec<usize>,
+    merger: Merger,
+}
+
+fn malformed() -> Ending {
+    Ending::violation("an update is malformed")
+}
+
+impl Channels {
+    /// The actor of a channel as it was at `time`, if the copy is still here.
+    pub fn actor(&self, world: &World, number: u32, time: u64) -> Option<(ActorId, u32)> {
+        let channel = self
+            .list
+            .get(number as usize)
+            .filter(|channel| channel.id != ActorId::NONE && channel.opened_at <= time)?;
+        receiving::received(world, channel.slot, channel.id).map(|_| (channel.id, channel.slot))
+    }
+
+    /// Reads a packet's updates. Returns false if one is for an earlier opening of its channel, whose class is
+    /// forgotten: then the packet cannot be read, and is to count as lost.
+    pub fn parse_packet(&mut self, world: &World, input: BitReader<'_>, time: u64) -> Result<bool, Ending> {
+        self.parsed.clear();
+        self.values.clear();
+        self.mask.clear();
+        let mut section = SectionReader::new(input);
+        while let Some(number) = section.next_channel() {
+            let known = self.list.get(number as usize).and_then(|channel| Some((channel, channel.class?)));
+            let (channel, Class { layout, .. }) =
+                known.ok_or_else(|| Ending::violation("an update is for no channel"))?;
+            if channel.opened_at > time {
+                return Ok(false);
+            }
+            let baseline = section.header(layout, &mut self.mask);
+            let is_owner = (baseline == Baseline::None).then(|| section.input.read_bit());
+            let baseline_at = match baseline {
+                Baseline::Latest => Some(channel.updated_at),
+                Baseline::Aged(age) => Some(time.saturating_sub(age.into())),
+                Baseline::None => None,
+            };
+            let span = baseline_at.map_or(0, |at| prediction_span(time.saturating_sub(at).min(u32::MAX.into()) as u32));
+            // One that has been overtaken is read against nothing, only to get past it.
+            let is_news = channel.id != ActorId::NONE && time > channel.updated_at;
+            let received = is_news.then(|| receiving::received(world, channel.slot, channel.id)).flatten();
+            let first = self.values.len();
+            for &index in &self.mask {
+                let unit = &layout.units[index];
+                let old = baseline_at.map(|at| {
+                    match channel.history.iter().find(|undo| undo.unit == index && undo.replaced_at > at) {
+                        Some(undo) => undo.value,
+                        None => received
+                            .filter(|_| unit.width > 0)
+                            .map(|received| received.words_of(unit))
+                            .unwrap_or_default(),
+                    }
+                });
+                let value = read_unit(layout, unit, old.as_ref().map(|old| (old, span)), &mut section.input);
+                if section.input.has_failed() {
+                    return Err(malformed());
+                }
+                if received.is_some() {
+                    self.values.push((index, value));
+                }
+            }
+            if received.is_some() {
+                let settled_at = baseline_at.unwrap_or(0);
+                self.parsed.push(Parsed {
+                    channel: number,
+                    id: channel.id,
+                    settled_at,
+                    is_owner,
+                    values: first..self.values.len(),
+                });
+            }
+        }
+        if section.input.has_failed() { Err(malformed()) } else { Ok(true) }
+    }
+
+    /// Applies what [`parse_packet`](Self::parse_packet) read from `bits`, to the channels that are still the same.
+    pub fn apply_packet(&mut self, world: &mut World, bits: &BitBuf, time: u64, limits: &Limits) -> Result<(), Ending> {
+        for index in 0..self.parsed.len() {
+            let parsed = self.parsed[index].clone();
+            let channel = &self.list[parsed.channel as usize];
+            if channel.id == parsed.id
+                && time > channel.updated_at
+                && receiving::received(world, channel.slot, channel.id).is_some()
+            {
+                self.apply(receiving::update(world, channel.slot), parsed, bits, time, limits)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn apply(
+        &mut self,
+        mut receipt: Receipt<'_>,
+        parsed: Parsed,
+        bits: &BitBuf,
+        time: u64,
+        limits: &Limits,
+    ) -> Result<(), Ending> {
+        let channel = &mut self.list[parsed.channel as usize];
+        let Some(Class { layout, .. }) = channel.class else { return Ok(()) };
+        let settled_at = parsed.settled_at.max(time.saturating_sub(u64::from(HISTORY_MS) + 1));
+        channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
+        let is_opening = time == channel.opened_at;
+        channel.updated_at = time;
+        for (index, value) in &self.values[parsed.values] {
+            let unit = &layout.units[*index];
+            match value {
+                Value::Words(words) => {
+                    if !is_opening && !receipt.received().has_words(unit, words) {
+                        channel.history.push(Undo {
+                            replaced_at: time,
+                            unit: *index,
+                            value: receipt.received().words_of(unit),
+                        });
+                    }
+                    receipt.set_words(*index, words);
+                }
+                Value::Blob(range) if range.len() / 8 <= limits.values.value_bytes => {
+                    receipt.set_blob(*index, bits.slice(range.clone()))
+                }
+                Value::Blob(_) => return Err(too_large(receipt, limits)),
+                Value::List(range) => {
+                    let held = &receipt.received().lists[unit.at];
+                    match self.merger.merge(held, bits.slice(range.clone()), limits.values.value_bytes) {
+                        Some(merged) => receipt.set_list(*index, merged),
+                        None => return Err(too_large(receipt, limits)),
+                    }
+                }
+            }
+        }
+        receipt.finish(parsed.is_owner);
+        Ok(())
+    }
+
+    /// Reads an absolute update, with its values after those of the packet in hand.
+    fn parse_absolute(
+        &mut self,
+        number: u32,
+        id: ActorId,
+        class: &Class,
+        input: &mut BitReader<'_>,
+    ) -> Result<Parsed, Ending> {
+        read_mask(input, &class.layout, &mut self.mask);
+        let (is_owner, first) = (Some(input.read_bit()), self.values.len());
+        self.values.extend(
+            self.mask.iter().map(|&index| (index, read_unit(&class.layout, &class.layout.units[index], None, input))),
+        );
+        let parsed = Parsed { channel: number, id, settled_at: 0, is_owner, values: first..self.values.len() };
+        if input.has_failed() { Err(malformed()) } else { Ok(parsed) }
+    }
+
+    /// Applies an update that is a message of its own.
+    fn apply_message(&mut self, receipt: Receipt<'_>, parsed: Parsed, message: &Message<'_>) -> Result<(), Ending> {
+        let first = parsed.values.start;
+        self.apply(receipt, parsed, message.bits, message.time, message.limits)?;
+        self.values.truncate(first);
+        Ok(())
+    }
+
+    pub fn open(&mut self, world: &mut World, mut message: Message<'_>, defaults: &[Snapshot]) -> Result<(), Ending> {
+        let input = &mut message.input;
+        let (number, id) = (read_channel(input), read_handle(input));
+        let (class_id, is_temporary) =
+            (input.read(bit_length(defaults.len().saturating_sub(1) as u64)) as usize, input.read_bit());
+        let (class, _) =
+            sending::classes(world).nth(class_id).ok_or_else(|| Ending::violation("an opening is of no class"))?;
+        if number >= message.limits.channels {
+            return Err(Ending::over_limit("the server opened too many channels", "channels", message.limits.channels));
+        }
+        let parsed = self.parse_absolute(number, id, class, input)?;
+        if self.list.len() <= number as usize {
+            self.list.resize_with(number as usize + 1, Channel::default);
+        }
+        let channel = &mut self.list[number as usize];
+        if channel.id != ActorId::NONE {
+            return Err(Ending::violation("a channel was opened twice"));
+        }
+        let receipt = receiving::open(world, id, class_id as u32, &defaults[class_id], is_temporary)
+            .map_err(Ending::violation)?;
+        let (slot, time) = (receipt.slot(), message.time);
+        *channel = Channel {
+            class: Some(class),
+            id,
+            slot,
+            opened_at: time,
+            updated_at: time,
+            history: mem::take(&mut channel.history),
+        };
+        self.open += 1;
+        self.apply_message(receipt, parsed, &message)
+    }
+
+    /// Applies an absolute update, unless its channel has closed or has had a later one. Returns the channel.
+    pub fn update(&mut self, world: &mut World, mut message: Message<'_>, is_last: bool) -> Result<u32, Ending> {
+        let number = read_channel(&mut message.input);
+        if let Some((id, slot)) = self.actor(world, number, message.time)
+            && (is_last || message.time > self.list[number as usize].updated_at)
+        {
+            let parsed = self.parse_absolute(number, id, sending::slots(world)[slot].class, &mut message.input)?;
+            self.apply_message(receiving::update(world, slot), parsed, &message)?;
+        }
+        Ok(number)
+    }
+
+    pub fn close(&mut self, world: &mut World, number: u32, is_torn_off: bool) -> Result<(), Ending> {
+        let actor = self.actor(world, number, u64::MAX);
+        let channel = self.list.get_mut(number as usize).filter(|channel| channel.id != ActorId::NONE);
+        let channel = channel.ok_or_else(|| Ending::violation("a channel was closed that is not open"))?;
+        channel.id = ActorId::NONE;
+        channel.history.clear();
+        self.open -= 1;
+        match actor {
+            Some((_, slot)) if is_torn_off && !sending::slots(world)[slot].flags.has(Flags::KEPT) => {
+                receiving::tear_off(world, slot)
+            }
+            Some((_, slot)) => receiving::close(world, slot),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn too_large(receipt: Receipt<'_>, limits: &Limits) -> Ending {
+    receipt.abandon();
+    Ending::over_limit("a field's value is too large", "value_bytes", limits.values.value_bytes)
+}
+
+/// A message about a channel, after its kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a> {
+    pub input: BitReader<'a>,
+    /// What `input` reads from.
+    pub bits: &'a BitBuf,
+    pub time: u64,
+    pub limits: &'a Limits,
+}

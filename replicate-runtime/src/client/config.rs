@@ -1,0 +1,70 @@
+//! A client's settings.
+
+use std::fmt;
+
+use replicate_core::Map;
+
+use crate::limits::Limits;
+use crate::server::DEFAULT_BUDGET;
+
+/// How a [`Client`](crate::Client) runs. `Debug` leaves the login out.
+#[derive(Clone)]
+#[must_use]
+pub struct ClientConfig {
+    pub(super) version: String,
+    pub(super) login: Vec<u8>,
+    pub(super) maps: Vec<Map>,
+    pub(super) asks_for_maps: bool,
+    pub(super) limits: Limits,
+    pub(super) budget: u32,
+}
+
+impl Default for ClientConfig {
+    fn default() -> Self {
+        let (limits, budget) = (Limits::default(), DEFAULT_BUDGET);
+        Self { version: String::new(), login: Vec::new(), maps: Vec::new(), asks_for_maps: false, limits, budget }
+    }
+}
+
+impl ClientConfig {
+    /// The game's own version, which must be the server's.
+    pub fn version(self, version: impl Into<String>) -> Self {
+        Self { version: version.into(), ..self }
+    }
+
+    /// What the server's approval hook and its `Joined` event get: a name, a password, a token.
+    pub fn login(self, payload: impl Into<Vec<u8>>) -> Self {
+        Self { login: payload.into(), ..self }
+    }
+
+    /// Adds a map that the client loads at once whenever the server names it.
+    pub fn map(mut self, map: Map) -> Self {
+        self.maps.push(map);
+        self
+    }
+
+    /// Has the game asked for any other map, with [`ClientEvent::MapNeeded`](crate::ClientEvent::MapNeeded), so that it
+    /// can load at its own pace. Otherwise an unknown map ends the connection.
+    pub fn ask_for_maps(self) -> Self {
+        Self { asks_for_maps: true, ..self }
+    }
+
+    /// The bounds on sizes and time.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// The most that is sent to the server in a second: 100,000 bytes.
+    pub fn bytes_per_second(self, budget: u32) -> Self {
+        Self { budget, ..self }
+    }
+}
+
+impl fmt::Debug for ClientConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { version, maps, limits, budget, .. } = self;
+        let mut fields = f.debug_struct("ClientConfig");
+        fields.field("version", version).field("maps", maps).field("limits", limits).field("budget", budget);
+        fields.finish_non_exhaustive()
+    }
+}

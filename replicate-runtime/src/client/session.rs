@@ -1,0 +1,201 @@
+//! One connection to a server: what arrives on it, and what is sent.
+
+use std::time::Duration;
+
+use replicate_core::__private::engine::{BitBuf, Delivery, Direction, Target, sending, write_handle};
+use replicate_core::World;
+
+use super::ClientConfig;
+use super::channels::{Channels, Message};
+use super::handshake::Handshake;
+use crate::disconnect::{Ending, Side};
+use crate::link::{Incoming, LARGE_CALLS, Link, MAIN, PacketScratch, PacketWriter, TooLong};
+use crate::protocol::calls::{LooseCalls, Place, Sequencer, report_dropped};
+use crate::protocol::control;
+use crate::protocol::message::{Composer, Kind, read_channel};
+use crate::transport::PeerId;
+
+#[derive(Debug)]
+pub struct Session {
+    pub peer: PeerId,
+    pub link: Link,
+    pub channels: Channels,
+    began_at: Duration,
+    /// The milliseconds of the last flush.
+    time: u64,
+    loose: LooseCalls,
+    sequencer: Sequencer,
+    packet: Incoming,
+    message: BitBuf,
+    composer: Composer,
+    scratch: PacketScratch,
+}
+
+/// The parts of a client that outlive its session.
+pub struct Surroundings<'a> {
+    pub world: &'a mut World,
+    pub handshake: &'a mut Handshake,
+    pub config: &'a ClientConfig,
+    pub now: Duration,
+}
+
+impl Session {
+    pub fn new(peer: PeerId, config: &ClientConfig, now: Duration) -> Self {
+        Self {
+            peer,
+            link: Link::new(Side::Client, config.budget, now),
+            channels: Channels::default(),
+            began_at: now,
+            time: 0,
+            loose: LooseCalls::default(),
+            sequencer: Sequencer::default(),
+            packet: Incoming::default(),
+            message: BitBuf::default(),
+            composer: Composer::default(),
+            scratch: PacketScratch::default(),
+        }
+    }
+
+    /// Takes in a packet: its lanes first, then its loose messages, then its updates.
+    pub fn receive(&mut self, bytes: &[u8], around: &mut Surroundings<'_>) -> Result<(), Ending> {
+        let (packet, limits) = (&mut self.packet, &around.config.limits);
+        if !self.link.parse(bytes, around.now, packet)?
+            || !self.channels.parse_packet(around.world, packet.bits.slice(packet.updates.clone()), packet.time)?
+        {
+            return Ok(());
+        }
+        self.link.accept(packet, around.now, &mut |_, _, _| {});
+        for lane in 0..self.link.incoming.len() {
+            if self.link.incoming[lane].unread() > 0 {
+                self.read_lane(lane, around)?;
+            }
+        }
+        let packet = &self.packet;
+        for range in &packet.loose {
+            let mut input = packet.bits.slice(range.clone());
+            let kind = Kind::read(&mut input);
+            let message = Message { input, bits: &packet.bits, time: packet.time, limits };
+            match kind {
+                Kind::Call => run_call(
+                    &self.channels,
+                    &mut self.sequencer,
+                    around.world,
+                    message,
+                    Some(Place::in_packet(packet.sequence)),
+                )?,
+                Kind::Update => drop(self.channels.update(around.world, message, false)?),
+                _ => return Err(Ending::violation("the server sent a reliable message outside a lane")),
+            }
+        }
+        self.channels.apply_packet(around.world, &packet.bits, packet.time, limits)
+    }
+
+    fn read_lane(&mut self, index: usize, around: &mut Surroundings<'_>) -> Result<(), Ending> {
+        let (world, limits) = (&mut *around.world, &around.config.limits);
+        let too_long = |TooLong| {
+            Ending::over_limit("a message from the server is too large", "reliable_bytes", limits.reliable_bytes)
+        };
+        while let Some(size) =
+            self.link.incoming[index].peek(limits.reliable_bytes, &mut self.message).map_err(too_long)?
+        {
+            let lane = &mut self.link.incoming[index];
+            lane.skip(size);
+            let mut input = self.message.reader();
+            let kind = Kind::read(&mut input);
+            let mut message = Message { input, bits: &self.message, time: lane.time, limits };
+            match kind {
+                Kind::Control => around.handshake.receive(control::read(input)?, world, around.config)?,
+                _ if sending::players(world).own_id.is_none() => {
+                    return Err(Ending::violation("the server sent state before its welcome"));
+                }
+                Kind::Time => lane.time = lane.time.saturating_add(input.read_golomb(6)),
+                Kind::Open => self.channels.open(world, message, &around.handshake.defaults)?,
+                Kind::Update => drop(self.channels.update(world, message, false)?),
+                Kind::Close => self.channels.close(world, read_channel(&mut input), false)?,
+                Kind::TearOff => {
+                    let number = self.channels.update(world, message, true)?;
+                    self.channels.close(world, number, true)?;
+                }
+                // In order with its channel's opening and closing, so its time does not matter.
+                Kind::Call => {
+                    run_call(&self.channels, &mut self.sequencer, world, Message { time: u64::MAX, ..message }, None)?
+                }
+                Kind::LateCall => {
+                    let place = Place::read_late(&mut message.input);
+                    run_call(&self.channels, &mut self.sequencer, world, message, Some(place))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends the game's calls, and acknowledgements.
+    pub fn flush(&mut self, around: &mut Surroundings<'_>, dt: Duration, send: &mut dyn FnMut(&[u8])) {
+        self.time = ((around.now - self.began_at).as_millis() as u64).max(self.time + 1);
+        self.queue_calls(around.world);
+        for reply in around.handshake.replies.drain(..) {
+            control::push(&reply.message(around.config), &mut self.composer, &mut self.link.outgoing[MAIN]);
+        }
+        let allowance = self.link.start_flush(around.now, dt, &mut |_, _, _| {});
+        let too_large = self.loose.divert_large(&mut self.link, &mut self.composer, self.time);
+        let shares =
+            self.loose.share(allowance, self.link.sendable(MAIN), allowance / 2, self.link.sendable(LARGE_CALLS));
+        let mut packets = PacketWriter::new(&mut self.link, &mut self.scratch, around.now, self.time, send);
+        shares.send_lanes(&mut packets);
+        self.loose.send(&mut self.composer, &mut packets);
+        packets.finish();
+        report_dropped(around.world, None, too_large + shares.dropped);
+        sending::players(around.world).server.is_saturated = shares.is_saturated;
+    }
+
+    fn queue_calls(&mut self, world: &mut World) {
+        if sending::outbox(world).calls.is_empty() {
+            return;
+        }
+        let mut outbox = std::mem::take(sending::outbox(world));
+        for call in outbox.calls.drain(..).filter(|call| call.target == Target::Server) {
+            let write = |out: &mut BitBuf| {
+                write_handle(call.id, out);
+                out.write_golomb(call.call as u64, 2);
+                out.append(outbox.arguments.slice(call.arguments.clone()));
+            };
+            match sending::class(world, call.class).calls[call.call].spec.delivery {
+                Delivery::Reliable => {
+                    write(self.composer.start(Kind::Call));
+                    self.composer.push(&mut self.link.outgoing[MAIN]);
+                }
+                delivery => self.loose.push(delivery == Delivery::Sequenced, write),
+            }
+        }
+        outbox.arguments.clear();
+        *sending::outbox(world) = outbox;
+    }
+}
+
+/// Runs a call from the server, unless its actor is absent or it has been overtaken.
+fn run_call(
+    channels: &Channels,
+    sequencer: &mut Sequencer,
+    world: &mut World,
+    message: Message<'_>,
+    place: Option<Place>,
+) -> Result<(), Ending> {
+    let mut input = message.input;
+    let (number, index) = (read_channel(&mut input), input.read_golomb(2) as usize);
+    let Some((id, slot)) = channels.actor(world, number, message.time) else { return Ok(()) };
+    let slots = sending::slots(world);
+    let call = slots[slot]
+        .class
+        .calls
+        .get(index)
+        .filter(|call| call.spec.direction != Direction::Server && !input.has_failed());
+    let spec = call.ok_or_else(|| Ending::violation("the server called what is not a client function"))?.spec;
+    if input.remaining() / 8 > message.limits.values.value_bytes {
+        return Err(Ending::over_limit("a call is too large", "value_bytes", message.limits.values.value_bytes));
+    }
+    let place = place.filter(|_| spec.delivery == Delivery::Sequenced);
+    if place.is_none_or(|place| sequencer.admits(id, index, place, |id| slots.find(id).is_some())) {
+        sending::run_call(world, slot, index, input, None);
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! How many bytes may be sent: the only congestion control there is.
+//!
+//! Congestion is read from delay, never from loss, because a wireless link loses packets however little is sent. When
+//! round trips stand above the link's own, the rate drops below what was lately delivered, and the queue drains.
+
+use std::time::Duration;
+
+use crate::transport::MAX_PACKET_BYTES;
+
+/// Seconds between decisions.
+const INTERVAL: f64 = 0.1;
+/// Bytes a second that it never backs off below.
+const FLOOR: f64 = 1000.0;
+/// Seconds of queue that count as congestion on a link with no jitter. Ticks alone add up to two thirtieths.
+const TOLERATED_QUEUE: f64 = 0.045;
+/// The link's own round trip is the least in the last one or two such spans, in intervals.
+const BASE_SPAN: u32 = 300;
+/// Growth stays gentle for this many clear intervals, which is longer than it takes to fill a bottleneck again.
+const GENTLE_INTERVALS: u32 = 14;
+/// No flush sends more, so that acknowledgements can keep up.
+const MOST_AT_ONCE: f64 = 200.0 * MAX_PACKET_BYTES as f64;
+
+#[derive(Debug)]
+pub struct Budget {
+    ceiling: f64,
+    rate: f64,
+    tokens: f64,
+    /// Seconds since the last decision.
+    elapsed: f64,
+    /// The least round trip of this interval and of the one before.
+    recent: [f64; 2],
+    /// Likewise, of this base span and the one before.
+    base: [f64; 2],
+    intervals: u32,
+    latest: f64,
+    /// The mean step from one round trip to the next.
+    jitter: f64,
+    /// Bytes acknowledged and seconds passed in the last few intervals, newest first.
+    delivered: [(f64, f64); 5],
+    clear_intervals: u32,
+    /// Seconds for which the queue has stood without shrinking, and its greatest length.
+    standing: (f64, f64),
+}
+
+impl Budget {
+    pub fn new(bytes_per_second: u32) -> Self {
+        let ceiling = f64::from(bytes_per_second.max(1));
+        Self {
+            ceiling,
+            rate: ceiling,
+            tokens: MAX_PACKET_BYTES as f64,
+            elapsed: 0.0,
+            recent: [f64::INFINITY; 2],
+            base: [f64::INFINITY; 2],
+            intervals: 0,
+            latest: f64::NAN,
+            jitter: 0.0,
+            delivered: [(0.0, 0.0); 5],
+            clear_intervals: 0,
+            standing: (0.0, 0.0),
+        }
+    }
+
+    pub fn rate(&self) -> u32 {
+        self.rate as u32
+    }
+
+    pub fn set_ceiling(&mut self, bytes_per_second: u32) {
+        self.ceiling = f64::from(bytes_per_second.max(1));
+        self.rate = self.ceiling;
+    }
+
+    pub fn on_round_trip(&mut self, sample: Duration) {
+        let sample = sample.as_secs_f64();
+        self.recent[0] = self.recent[0].min(sample);
+        self.base[0] = self.base[0].min(sample);
+        if !self.latest.is_nan() {
+            self.jitter += ((sample - self.latest).abs().min(0.1) - self.jitter) / 16.0;
+        }
+        self.latest = sample;
+    }
+
+    pub fn on_delivered(&mut self, bytes: usize) {
+        self.delivered[0].0 += bytes as f64;
+    }
+
+    #[inline]
+    pub fn spend(&mut self, bytes: f64) {
+        self.tokens -= bytes;
+    }
+
+    /// Lets time pass, and returns the bytes that may be sent now. A link that does not answer gets a trickle.
+    #[inline]
+    pub fn refill(&mut self, dt: Duration, is_stalled: bool) -> usize {
+        let dt = dt.as_secs_f64();
+        self.elapsed += dt;
+        if self.elapsed >= INTERVAL * 0.99 {
+            self.decide();
+        }
+        let rate = if is_stalled { self.rate.min(8.0 * FLOOR) } else { self.rate };
+        let burst = (rate * dt.clamp(INTERVAL, 1.0)).clamp(MAX_PACKET_BYTES as f64, MOST_AT_ONCE);
+        // Headers are sent whatever the budget, so a tiny one could otherwise owe more for ever.
+        self.tokens = (self.tokens + rate * dt).clamp(-2.0 * MAX_PACKET_BYTES as f64, burst);
+        self.tokens as usize
+    }
+
+    fn decide(&mut self) {
+        let elapsed = std::mem::take(&mut self.elapsed);
+        self.delivered[0].1 = elapsed;
+        let (bytes, seconds) = self.delivered.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+        self.delivered.rotate_right(1);
+        self.delivered[0] = (0.0, 0.0);
+
+        let recent = self.recent[0].min(self.recent[1]);
+        self.recent = [f64::INFINITY, self.recent[0]];
+        let queue = if recent.is_finite() { recent - self.base[0].min(self.base[1]) } else { 0.0 };
+        self.intervals += 1;
+        if self.intervals >= BASE_SPAN && self.base[0].is_finite() {
+            (self.intervals, self.base) = (0, [f64::INFINITY, self.base[0]]);
+        }
+
+        let tolerated = TOLERATED_QUEUE + 2.5 * self.jitter;
+        if queue > tolerated {
+            self.clear_intervals = 0;
+            self.rate = self.rate.min(bytes / seconds * (1.0 - queue).clamp(0.6, 0.88)).max(FLOOR.min(self.ceiling));
+            self.watch_standing_queue(queue, elapsed, recent);
+        } else if queue > tolerated * 0.8 {
+            self.watch_standing_queue(queue, elapsed, recent);
+        } else {
+            self.standing = (0.0, 0.0);
+            self.clear_intervals = self.clear_intervals.saturating_add(1);
+            let haste = f64::from(self.clear_intervals.saturating_sub(GENTLE_INTERVALS).min(10));
+            self.rate = (self.rate * (1.02 + 0.05 * haste)).min(self.ceiling);
+        }
+    }
+
+    /// Delay that sending less does not shrink is not our queue, but a longer route.
+    fn watch_standing_queue(&mut self, queue: f64, elapsed: f64, round_trip: f64) {
+        let (seconds, longest) = self.standing;
+        self.standing = if queue < longest * 0.8 { (0.0, queue) } else { (seconds + elapsed, longest.max(queue)) };
+        if self.standing.0 > 1.0 + 2.0 * round_trip {
+            (self.base, self.standing, self.clear_intervals) = ([round_trip; 2], (0.0, 0.0), GENTLE_INTERVALS);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The handshake, and the few other messages that are about a connection rather than an actor.
+//!
+//! The server speaks first, with an [`Offer`]. The client compares it with what it has, fetching the whole schema only
+//! if the digests differ, and then says `Hello`. The approval hook decides, and the server says `Welcome`.
+
+use replicate_core::__private::engine::{BitBuf, BitReader, Schema, ValueLimits, sending, serde_bridge};
+use replicate_core::{ConnectionId, Map, World};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::message::{Composer, Kind};
+use super::update;
+use crate::disconnect::Ending;
+use crate::link::SendLane;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToClient {
+    Offer(Offer),
+    Catalogue(Catalogue),
+    /// The client's id, and the server's milliseconds when the connection began.
+    Welcome(ConnectionId, u64),
+    Travel(MapStamp),
+}
+
+/// No `Debug`, since a login may hold credentials.
+#[derive(Serialize, Deserialize)]
+pub enum ToServer {
+    WantCatalogue,
+    Hello {
+        login: Vec<u8>,
+    },
+    /// The map of the oldest unanswered `Travel` is loaded.
+    Loaded,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub serde_format: String,
+    pub version: String,
+    pub catalogue_digest: u64,
+    pub map: MapStamp,
+}
+
+/// The schema, and each class's default state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Catalogue {
+    pub schema: Schema,
+    /// Each an absolute update of every unit.
+    pub defaults: Vec<Vec<u8>>,
+}
+
+impl Catalogue {
+    pub fn of(world: &World) -> Self {
+        let defaults = sending::classes(world).map(|(class, default)| {
+            let (mut bits, mut bytes) = (BitBuf::default(), Vec::new());
+            update::write_all(&class.layout, default, &mut bits);
+            bits.copy_bytes_to(&mut bytes);
+            bytes
+        });
+        Self { schema: sending::schema(world), defaults: defaults.collect() }
+    }
+
+    pub fn digest(&self) -> u64 {
+        let mut digest = Digest::default();
+        digest.write(&encode(self));
+        digest.0
+    }
+}
+
+/// Which map the server has loaded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MapStamp {
+    pub name: String,
+    pub digest: u64,
+    pub epoch: u32,
+}
+
+impl MapStamp {
+    pub fn of(map: &Map, epoch: u32) -> Self {
+        let mut digest = Digest::default();
+        sending::digest_map(map, &mut |bytes| digest.write(bytes));
+        Self { name: map.name().into(), digest: digest.0, epoch }
+    }
+}
+
+/// FNV-1a, which is the same on every platform. It finds mistakes, and need not resist anyone.
+struct Digest(u64);
+
+impl Default for Digest {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Digest {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |digest, &byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    }
+}
+
+fn encode(message: &impl Serialize) -> Vec<u8> {
+    bitcode::serialize(message).expect("control messages use nothing that bitcode lacks")
+}
+
+/// Queues a control message, and returns the offset of its end.
+pub fn push(message: &impl Serialize, composer: &mut Composer, lane: &mut SendLane) -> u64 {
+    composer.start(Kind::Control).write_bytes(&encode(message));
+    composer.push(lane)
+}
+
+/// Reads the rest of a control message.
+pub fn read<T: DeserializeOwned>(input: BitReader<'_>) -> Result<T, Ending> {
+    let mut bytes = Vec::new();
+    input.copy_bytes_to(&mut bytes);
+    let mut guard =
+        ValueLimits { value_bytes: bytes.len().clamp(1 << 12, 1 << 20), server_call_bytes: 0, depth: 200 }.guard();
+    serde_bridge::decode(&bytes, &mut guard).map_err(|_| Ending::violation("a control message does not decode"))
+}

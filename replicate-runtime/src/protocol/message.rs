@@ -1,0 +1,87 @@
+//! The kinds of message in lanes and among a packet's loose ones. Each starts with its kind.
+
+use replicate_core::__private::engine::{BitBuf, BitReader};
+
+use crate::link::SendLane;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The actor's channel, or to the server its id; the function; the arguments.
+    Call,
+    /// A channel, the actor's id and class, whether it is temporary, and an absolute update from the class default.
+    Open,
+    /// A channel.
+    Close,
+    /// A channel, and an absolute update: one that is too large for a packet, or sent before the opening's answer.
+    Update,
+    /// The milliseconds since the lane's last such message. What follows in the lane was written at that time.
+    Time,
+    /// A channel, and its last absolute update.
+    TearOff,
+    /// An unreliable or sequenced call in a lane: the packet that it would have been in, and then as `Call`.
+    LateCall,
+    /// One of [`control`](super::control)'s messages.
+    Control,
+}
+
+impl Kind {
+    const ALL: [Self; 8] =
+        [Self::Call, Self::Open, Self::Close, Self::Update, Self::Time, Self::TearOff, Self::LateCall, Self::Control];
+
+    #[inline]
+    pub fn write(self, out: &mut BitBuf) {
+        out.write(self as u64, 3);
+    }
+
+    #[inline]
+    pub fn read(input: &mut BitReader<'_>) -> Self {
+        Self::ALL[input.read(3) as usize]
+    }
+}
+
+#[inline]
+pub fn write_channel(channel: u32, out: &mut BitBuf) {
+    out.write_golomb(channel.into(), 7);
+}
+
+#[inline]
+pub fn read_channel(input: &mut BitReader<'_>) -> u32 {
+    input.read_golomb(7).try_into().unwrap_or(u32::MAX)
+}
+
+/// Puts messages together, one at a time.
+#[derive(Debug, Default)]
+pub struct Composer {
+    bits: BitBuf,
+    time: BitBuf,
+    bytes: Vec<u8>,
+}
+
+impl Composer {
+    #[inline]
+    pub fn start(&mut self, kind: Kind) -> &mut BitBuf {
+        self.bits.clear();
+        kind.write(&mut self.bits);
+        &mut self.bits
+    }
+
+    pub fn message(&self) -> &BitBuf {
+        &self.bits
+    }
+
+    /// Queues the message, and returns the offset of its end.
+    pub fn push(&mut self, lane: &mut SendLane) -> u64 {
+        lane.push(&self.bits, &mut self.bytes)
+    }
+
+    /// As [`push`](Self::push), for a message whose reader needs to know when it was written.
+    pub fn push_timed(&mut self, lane: &mut SendLane, time: u64) -> u64 {
+        if lane.time != time {
+            self.time.clear();
+            Kind::Time.write(&mut self.time);
+            self.time.write_golomb(time - std::mem::replace(&mut lane.time, time), 6);
+            lane.push(&self.time, &mut self.bytes);
+        }
+        self.push(lane)
+    }
+}

@@ -1,0 +1,65 @@
+//! A set of small numbers that gives them in order, at a cost that follows how many it holds.
+
+#[derive(Debug, Default)]
+pub struct BitSet {
+    words: Vec<u64>,
+    /// A bit for each word that is not zero.
+    summary: Vec<u64>,
+}
+
+fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| base + word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+impl BitSet {
+    #[inline]
+    pub fn insert(&mut self, number: u32) {
+        let word = number as usize / 64;
+        if word >= self.words.len() {
+            self.words.resize(word + 1, 0);
+            self.summary.resize(word / 64 + 1, 0);
+        }
+        self.words[word] |= 1 << (number % 64);
+        self.summary[word / 64] |= 1 << (word % 64);
+    }
+
+    pub fn remove(&mut self, number: u32) {
+        let index = number as usize / 64;
+        if let Some(word) = self.words.get_mut(index) {
+            *word &= !(1 << (number % 64));
+            self.summary[index / 64] &= !(u64::from(*word == 0) << (index % 64));
+        }
+    }
+
+    pub fn set(&mut self, number: u32, is_in: bool) {
+        if is_in { self.insert(number) } else { self.remove(number) }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.summary.iter().all(|&summary| summary == 0)
+    }
+
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(u32)) {
+        for (index, &summary) in self.summary.iter().enumerate() {
+            for word in ones(summary, index * 64) {
+                ones(self.words[word], word * 64).for_each(|number| visit(number as u32));
+            }
+        }
+    }
+
+    /// Moves its numbers to `out`.
+    #[inline]
+    pub fn drain_into(&mut self, out: &mut Vec<u32>) {
+        for (index, summary) in self.summary.iter_mut().enumerate() {
+            for word in ones(std::mem::take(summary), index * 64) {
+                out.extend(ones(std::mem::take(&mut self.words[word]), word * 64).map(|number| number as u32));
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! One connection's channels: for each actor that it has, little more than what it has acknowledged.
+//!
+//! Lost state is not resent. Every update carries all that changed after the acknowledged version, so it brings the
+//! client to one state that the server held, whichever updates before it arrived. Times here are the connection's
+//! milliseconds, wrapped to 32 bits.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use super::bit_set::BitSet;
+use super::conditions::{Gate, Gates};
+use super::waiting::WaitingLine;
+use crate::link::{Carried, Fate, SIDE, SendLane};
+
+/// Times are pulled forward to this age once in so long, so that they can always be compared.
+const OLDEST: u32 = 1 << 29;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Free,
+    /// Its actor is relevant, and the opening has yet to be written.
+    Waiting,
+    /// The opening is in a lane.
+    Opening,
+    Open,
+    /// An update too large for a packet is in a lane. Later changes wait for it.
+    Frozen,
+    /// Its number is used again once all that was said about it has been acknowledged.
+    Closing,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Channel {
+    /// The actor's slot.
+    pub actor: u32,
+    /// The newest version that the client is sure to get, and when that was sent.
+    pub acked_version: u32,
+    pub acked_at: u32,
+    pub sent_at: u32,
+    /// Since when it has wanted to be served, if `has_waited`.
+    pub waiting_since: u32,
+    pub gates: Gates,
+    pub stage: Stage,
+    /// The side lane that its opening or frozen update is in; otherwise the main one.
+    pub lane: u8,
+    /// How many of its messages are in lanes.
+    unacked_messages: u8,
+    marks: u8,
+}
+
+macro_rules! marks {
+    ($($(#[$doc:meta])* $get:ident $set:ident $bit:literal;)*) => {
+        impl Channel {$(
+            $(#[$doc])*
+            #[inline]
+            pub fn $get(&self) -> bool {
+                self.marks & 1 << $bit != 0
+            }
+
+            #[inline]
+            pub fn $set(&mut self, on: bool) {
+                self.marks = self.marks & !(1 << $bit) | u8::from(on) << $bit;
+            }
+        )*}
+    };
+}
+
+marks! {
+    has_waited set_has_waited 0;
+    /// Whether a gate has opened on values that the client may lack.
+    is_catching_up set_is_catching_up 1;
+    /// Whether it changed while a lane had its last state.
+    is_owed set_is_owed 2;
+    /// Whether its actor is irrelevant, and the timeout runs.
+    is_lingering set_is_lingering 3;
+}
+
+impl Channel {
+    /// Whether the client has it, or will.
+    #[inline]
+    pub fn is_opened(&self) -> bool {
+        matches!(self.stage, Stage::Opening | Stage::Open | Stage::Frozen)
+    }
+}
+
+/// A time in which a gate was shut.
+#[derive(Clone, Copy, Debug)]
+pub struct Gap {
+    pub gate: Gate,
+    /// The version that the client had when it shut. With none, it has only the class default for certain.
+    pub known: Option<u32>,
+    pub has_reopened: bool,
+}
+
+/// The gaps of one channel.
+#[derive(Debug, Default)]
+pub struct Gaps {
+    pub list: Vec<Gap>,
+    /// When an update first carried all that the reopened ones lack.
+    pub filled_at: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct Channels {
+    list: Vec<Channel>,
+    /// Lowest first, which keeps numbers dense and so cheap to send.
+    free: BinaryHeap<Reverse<u32>>,
+    /// Those with something to send.
+    pub pending: BitSet,
+    /// Those whose actors are watched through the grid.
+    pub in_grid: BitSet,
+    pub waiting: WaitingLine,
+    pub gaps: FxHashMap<u32, Gaps>,
+    /// For each lane, the ends of its messages and their channels.
+    in_lanes: [VecDeque<(u64, u32)>; SIDE.end],
+    messages_in_lanes: usize,
+    era: u64,
+}
+
+#[inline]
+fn is_later(time: u32, other: u32) -> bool {
+    time.wrapping_sub(other) as i32 > 0
+}
+
+impl Channels {
+    pub fn len(&self) -> usize {
+        self.list.len() - self.free.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Channel> {
+        self.list.iter()
+    }
+
+    /// A waiting channel for an actor, unless there are `most` already.
+    pub fn allocate(&mut self, actor: u32, time: u32, most: u32) -> Option<u32> {
+        let number = self.free.pop().map_or(self.list.len() as u32, |Reverse(number)| number);
+        if number as usize == self.list.len() {
+            if number >= most {
+                return None;
+            }
+            // Doubling would waste a third of a server's memory on average, and this is most of it.
+            if self.list.len() == self.list.capacity() {
+                self.list.reserve_exact(self.list.len() / 8 + 16);
+            }
+            self.list.push(Channel::default());
+        }
+        self[number] = Channel { actor, waiting_since: time, stage: Stage::Waiting, ..Channel::default() };
+        Some(number)
+    }
+
+    /// Forgets a channel's actor. Its number is free as soon as nothing about it is in a lane.
+    pub fn retire(&mut self, number: u32) {
+        self.pending.remove(number);
+        self.in_grid.remove(number);
+        if !self.gaps.is_empty() {
+            self.gaps.remove(&number);
+        }
+        let channel = &mut self[number];
+        (channel.stage, channel.marks) = (Stage::Closing, 0);
+        if channel.unacked_messages == 0 {
+            channel.stage = Stage::Free;
+            self.free.push(Reverse(number));
+        }
+    }
+
+    /// Notes a message about a channel, which ends at `end` in a lane.
+    pub fn put_in_lane(&mut self, number: u32, lane: usize, end: u64) {
+        self[number].unacked_messages += 1;
+        self.in_lanes[lane].push_back((end, number));
+        self.messages_in_lanes += 1;
+    }
+
+    /// Where a channel's last message in a lane ends, unless it has been acknowledged.
+    pub fn end_in_lane(&self, number: u32, lane: usize) -> Option<u64> {
+        self.in_lanes[lane].iter().rfind(|(_, channel)| *channel == number).map(|(end, _)| *end)
+    }
+
+    /// Moves on the channels whose messages have been acknowledged.
+    #[inline]
+    pub fn settle(&mut self, lanes: &[SendLane], time: u64) {
+        if time / u64::from(OLDEST) != self.era {
+            self.age(time);
+        }
+        if self.messages_in_lanes == 0 {
+            return;
+        }
+        for (index, lane) in lanes.iter().enumerate() {
+            while let Some((_, number)) = self.in_lanes[index].pop_front_if(|(end, _)| *end <= lane.acked()) {
+                self.messages_in_lanes -= 1;
+                let channel = &mut self.list[number as usize];
+                channel.unacked_messages -= 1;
+                match channel.stage {
+                    _ if channel.unacked_messages > 0 => {}
+                    Stage::Closing => self.retire(number),
+                    _ => {
+                        (channel.stage, channel.lane) = (Stage::Open, 0);
+                        if channel.is_owed() {
+                            channel.set_is_owed(false);
+                            self.pending.insert(number);
+                        }
+                    }
+                }
+            }
+            if self.in_lanes[index].is_empty() {
+                self.in_lanes[index].shrink_to(64);
+            }
+        }
+    }
+
+    #[cold]
+    fn age(&mut self, time: u64) {
+        self.era = time / u64::from(OLDEST);
+        let oldest = (time as u32).wrapping_sub(OLDEST);
+        for stamp in self.list.iter_mut().flat_map(|channel| [&mut channel.acked_at, &mut channel.sent_at]) {
+            if (time as u32).wrapping_sub(*stamp) > OLDEST {
+                *stamp = oldest;
+            }
+        }
+    }
+
+    /// Takes in what became of the updates sent at `time`.
+    #[inline]
+    pub fn on_fate(&mut self, fate: Fate, time: u64, updates: &[Carried]) {
+        let time = time as u32;
+        for &Carried { channel: number, version } in updates {
+            // A connection that is parting has no channels left.
+            let Some(channel) = self.list.get_mut(number as usize) else { return };
+            // A channel that has been opened again since has later times.
+            if channel.stage != Stage::Open || !is_later(time, channel.acked_at) {
+                continue;
+            }
+            if fate == Fate::Acked {
+                (channel.acked_version, channel.acked_at) = (version, time);
+                if channel.is_catching_up()
+                    && self.gaps[&number].filled_at.is_some_and(|filled| !is_later(filled, time))
+                {
+                    self.finish_catching_up(number);
+                }
+            } else if channel.sent_at == time {
+                self.pending.insert(number);
+            }
+        }
+    }
+
+    pub fn finish_catching_up(&mut self, number: u32) {
+        self[number].set_is_catching_up(false);
+        if let Some(gaps) = self.gaps.get_mut(&number) {
+            gaps.list.retain(|gap| !gap.has_reopened);
+            if gaps.list.is_empty() {
+                self.gaps.remove(&number);
+            }
+        }
+    }
+
+    /// Takes the waiting channel whose turn it is.
+    pub fn next_to_open(&mut self, time: u32) -> Option<u32> {
+        self.waiting.pop(&self.list, time)
+    }
+
+    pub fn line_up(&mut self, number: u32, priority: f32) {
+        self.waiting.push(number, priority, &self.list);
+    }
+}
+
+impl Index<u32> for Channels {
+    type Output = Channel;
+    #[inline]
+    fn index(&self, number: u32) -> &Channel {
+        &self.list[number as usize]
+    }
+}
+
+impl IndexMut<u32> for Channels {
+    #[inline]
+    fn index_mut(&mut self, number: u32) -> &mut Channel {
+        &mut self.list[number as usize]
+    }
+}

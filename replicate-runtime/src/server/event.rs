@@ -1,0 +1,83 @@
+//! Clients' comings and goings, as the game hears of them.
+
+use std::fmt;
+use std::net::SocketAddr;
+
+use replicate_core::{ActorRef, ConnectionId};
+
+use crate::disconnect::DisconnectReason;
+
+/// Something that has happened to a server's connections.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A client was admitted. Spawn its controller with [`SpawnParams::player`](crate::SpawnParams::player).
+    #[non_exhaustive]
+    Joined {
+        /// Its new id.
+        connection: ConnectionId,
+        /// What it logged in with.
+        login: Login,
+    },
+    /// An admitted client's connection ended. There is exactly one for each `Joined`.
+    #[non_exhaustive]
+    Left {
+        /// Its id, which is never used again.
+        connection: ConnectionId,
+        /// Why.
+        reason: DisconnectReason,
+        /// Its controllers. They can be read until the next tick starts, which destroys them.
+        controllers: Vec<ActorRef>,
+    },
+    /// A client went without being admitted. Under a flood, some of these are left out.
+    #[non_exhaustive]
+    NotAdmitted {
+        /// Where it was, if the transport has addresses.
+        address: Option<SocketAddr>,
+        /// Why.
+        reason: DisconnectReason,
+    },
+}
+
+/// What a client asks to be admitted with. `Debug` leaves the payload out, since it may hold credentials.
+#[derive(Clone)]
+pub struct Login {
+    pub(super) payload: Vec<u8>,
+    pub(super) address: Option<SocketAddr>,
+}
+
+impl Login {
+    /// The bytes of its [`ClientConfig::login`](crate::ClientConfig::login).
+    pub fn payload(&self) -> &[u8] {
+        &self.payload
+    }
+
+    /// The payload, if it is UTF-8.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(&self.payload).ok()
+    }
+
+    /// Where it connected from, if the transport has addresses.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+}
+
+impl fmt::Debug for Login {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Login").field("bytes", &self.payload.len()).field("address", &self.address).finish()
+    }
+}
+
+/// The approval hook's decision.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Approval {
+    /// Admit it as a player.
+    Admit,
+    /// Admit it, and make every actor relevant to it that is not kept to its owner or by its class. For relays and
+    /// trusted spectators.
+    AdmitSeeingAll,
+    /// Refuse it, and tell it this reason.
+    Refuse(String),
+}

@@ -1,0 +1,194 @@
+//! Looks at the actors that may have changed, and tells their channels.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use replicate_core::__private::engine::{ActorId, Reads, sending};
+
+use super::channels::Gap;
+use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, OWNER};
+use super::connection::Seat;
+use super::records::{Tracked, Undo};
+use super::replicator::{Replicator, subject};
+use crate::protocol::delta::HISTORY_MS;
+
+impl Replicator {
+    pub fn look_at_due(&mut self) {
+        let mut due = mem::take(&mut self.due);
+        due.retain(|&slot| {
+            let (actor, record) = (&sending::slots(&self.world)[slot], &mut self.records[slot]);
+            let is_polled = actor.class.reads == Reads::World;
+            let wants_look = record.tracked.is_some() && (record.is_written || record.is_forced || is_polled);
+            let is_forced = mem::take(&mut record.is_forced);
+            if is_forced {
+                record.cadence.restart(self.now);
+            }
+            let is_due = wants_look && (is_forced || record.cadence.take(self.now, actor.update_frequency));
+            record.awaits_look = wants_look && (is_polled || !is_due);
+            if is_due {
+                // A verdict can depend on anything, so it is asked again before news goes out under it.
+                if record.is_written && (actor.class.has_verdict() || actor.extra().parent != ActorId::NONE) {
+                    self.judge_watchers(slot);
+                }
+                self.look(slot, false);
+            }
+            self.records[slot].awaits_look
+        });
+        self.due = due;
+    }
+
+    /// Brings an actor's shadow up to date ahead of an opening, and starts one if it has none.
+    pub fn refresh(&mut self, slot: u32) {
+        let record = &mut self.records[slot];
+        if record.tracked.is_some() {
+            if record.is_written {
+                self.look(slot, false);
+            }
+            return self.encoder.forget(slot);
+        }
+        let mut shadow = sending::new_shadow(&self.world, slot);
+        sending::capture(&mut self.world, slot, &mut shadow, &mut self.capture);
+        (record.tracked, record.is_written) = (Some(Box::new(Tracked { shadow, history: VecDeque::new() })), false);
+        record.cadence.restart(self.now);
+        self.encoder.forget(slot);
+        if sending::slots(&self.world)[slot].class.reads == Reads::World && !mem::replace(&mut record.awaits_look, true)
+        {
+            self.due.push(slot);
+        }
+    }
+
+    /// Looks at an actor out of turn if a change of owner or flags has opened or shut a gate for anyone.
+    pub fn look_if_gates_moved(&mut self, slot: u32) {
+        let actor = &sending::slots(&self.world)[slot];
+        let have_moved = self.records[slot].watchers.iter().any(|watcher| {
+            let connection = &self.connections[watcher.seat];
+            watcher
+                .channel()
+                .map(|number| &connection.channels[number])
+                .filter(|channel| channel.is_opened())
+                .is_some_and(|channel| {
+                    let gates = self.sets.judge(&self.world, actor, &connection.audience, false);
+                    self.sets.release(gates);
+                    gates != channel.gates
+                })
+        });
+        if have_moved {
+            self.look(slot, true);
+        }
+    }
+
+    /// Compares an actor with its shadow. Conditions are judged at the same moment, so that the shadow never holds a
+    /// value from after one of them turned false while that one still counts as true.
+    #[inline]
+    pub fn look(&mut self, slot: u32, have_flags_changed: bool) {
+        let (class, record) = (sending::slots(&self.world)[slot].class, &mut self.records[slot]);
+        let Some(tracked) = record.tracked.as_deref_mut() else { return };
+        self.capture.changes.clear();
+        if mem::take(&mut record.is_written) {
+            sending::capture(&mut self.world, slot, &mut tracked.shadow, &mut self.capture);
+            let (until, replaced_at) = (tracked.shadow.version, self.time as u32);
+            while tracked.history.pop_front_if(|undo| replaced_at.wrapping_sub(undo.replaced_at) > HISTORY_MS).is_some()
+            {
+            }
+            for change in
+                self.capture.changes.iter().filter(|change| class.layout.units[change.unit as usize].width > 0)
+            {
+                if tracked.history.capacity() == 0 {
+                    // Most actors change once in a long while.
+                    tracked.history.reserve_exact(1);
+                }
+                tracked.history.push_back(Undo {
+                    unit: change.unit,
+                    since: change.since,
+                    until,
+                    replaced_at,
+                    value: change.old,
+                });
+            }
+        }
+        self.encoder.forget(slot);
+        if have_flags_changed || class.reads > Reads::Flags {
+            self.judge_conditions(slot);
+        }
+        self.tell_watchers(slot);
+    }
+
+    /// Marks the channels that may be sent any of the last look's changes.
+    #[inline]
+    fn tell_watchers(&mut self, slot: u32) {
+        if self.capture.changes.is_empty() {
+            return;
+        }
+        let unit_gates = &self.unit_gates[sending::slots(&self.world)[slot].class_id as usize];
+        let gates = || self.capture.changes.iter().map(|change| unit_gates[change.unit as usize]);
+        let is_for_all = gates().any(|gate| gate == ALWAYS);
+        // Neighbours mostly have the same gates.
+        let mut last = None;
+        for watcher in &self.records[slot].watchers {
+            let Some(number) = watcher.channel() else { continue };
+            let channels = &mut self.connections[watcher.seat].channels;
+            let is_told = is_for_all || {
+                let open = channels[number].gates;
+                let known = last.filter(|&(gates, _)| gates == open);
+                last.insert(known.unwrap_or_else(|| (open, gates().any(|gate| self.sets.is_open(open, gate))))).1
+            };
+            if is_told {
+                channels.pending.insert(number);
+            }
+        }
+    }
+
+    fn judge_conditions(&mut self, slot: u32) {
+        // Conditions that read no viewer come out the same for all who neither own the actor nor record.
+        let mut for_bystanders = None;
+        for index in 0..self.records[slot].watchers.len() {
+            let (watcher, actor) = (self.records[slot].watchers[index], &sending::slots(&self.world)[slot]);
+            let connection = &self.connections[watcher.seat];
+            let Some(number) = watcher.channel().filter(|&number| connection.channels[number].is_opened()) else {
+                continue;
+            };
+            let audience = &connection.audience;
+            let is_bystander = actor.class.reads < Reads::World && !audience.owns(actor) && !audience.is_recorder;
+            let gates = match for_bystanders {
+                Some(gates) if is_bystander => self.sets.retain(gates),
+                _ => self.sets.judge(&self.world, actor, audience, false),
+            };
+            if is_bystander {
+                for_bystanders = Some(gates);
+            }
+            self.set_gates(watcher.seat, number, gates, true);
+        }
+    }
+
+    /// Gives a channel new gates. One that shuts leaves a gap if `remember`; one that opens on a gap is caught up on.
+    pub fn set_gates(&mut self, seat: Seat, number: u32, gates: Gates, remember: bool) {
+        let channels = &mut self.connections[seat].channels;
+        let (old, channel) = (mem::replace(&mut channels[number].gates, gates), channels[number]);
+        if old == gates {
+            return self.sets.release(old);
+        }
+        let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
+        let mut gaps = channels.gaps.remove(&number).unwrap_or_default();
+        for gate in 0..FIRST_CONDITION + subject.class.conditions.len() {
+            let is_open = self.sets.is_open(gates, gate);
+            if is_open == self.sets.is_open(old, gate) {
+                continue;
+            }
+            let earlier = gaps.list.iter().position(|gap| gap.gate == gate).map(|index| gaps.list.swap_remove(index));
+            let known = earlier.map_or((!is_open).then_some(channel.acked_version), |gap| gap.known);
+            let gap = Gap { gate, known, has_reopened: is_open || gate == OWNER };
+            if gate == OWNER || is_open && (0..subject.unit_gates.len()).any(|unit| subject.is_missed(unit, &gap)) {
+                gaps.list.push(gap);
+                gaps.filled_at = None;
+                channels.pending.insert(number);
+            } else if !is_open && remember {
+                gaps.list.push(gap);
+            }
+        }
+        channels[number].set_is_catching_up(gaps.list.iter().any(|gap| gap.has_reopened));
+        if !gaps.list.is_empty() {
+            channels.gaps.insert(number, gaps);
+        }
+        self.sets.release(old);
+    }
+}

@@ -1,0 +1,124 @@
+//! What the server keeps for each actor, for all connections at once.
+
+use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
+
+use replicate_core::__private::engine::{Cadence, Shadow, UnitWords};
+
+use super::connection::Seat;
+use super::relevancy::Watch;
+
+/// A connection that has a channel for an actor.
+#[derive(Clone, Copy, Debug)]
+pub struct Watcher {
+    pub seat: Seat,
+    /// `None` once a temporary actor has been sent, so that it never is again.
+    channel: u32,
+}
+
+impl Watcher {
+    const SPENT: u32 = u32::MAX;
+
+    #[inline]
+    pub fn channel(self) -> Option<u32> {
+        (self.channel != Self::SPENT).then_some(self.channel)
+    }
+}
+
+/// A value that a unit used to have.
+#[derive(Clone, Copy, Debug)]
+pub struct Undo {
+    pub unit: u32,
+    /// The version that gave it this value, and the one that replaced it.
+    pub since: u32,
+    pub until: u32,
+    /// The server's milliseconds then, wrapped.
+    pub replaced_at: u32,
+    pub value: UnitWords,
+}
+
+/// The state of an actor that some connection has been sent.
+#[derive(Debug)]
+pub struct Tracked {
+    pub shadow: Shadow,
+    /// The last second's old numbers, oldest first, to write differences from. It is bounded by time and not by count,
+    /// or changes that a client may not see could alter the bytes that it gets.
+    pub history: VecDeque<Undo>,
+}
+
+#[derive(Debug, Default)]
+pub struct Record {
+    pub tracked: Option<Box<Tracked>>,
+    /// In order of seat.
+    pub watchers: Vec<Watcher>,
+    pub cadence: Cadence,
+    pub watch: Watch,
+    /// Whether it may differ from its shadow.
+    pub is_written: bool,
+    pub is_forced: bool,
+    /// Whether it was spawned in this tick.
+    pub is_new: bool,
+    /// Whether the slot is in the list of those that wait for a look, and in the rotation. These outlive an actor.
+    pub awaits_look: bool,
+    pub is_in_rotation: bool,
+}
+
+impl Record {
+    #[inline]
+    pub fn watcher(&self, seat: Seat) -> Option<Watcher> {
+        self.watchers.binary_search_by_key(&seat, |watcher| watcher.seat).ok().map(|index| self.watchers[index])
+    }
+
+    /// Gives a seat a channel; or with `None`, marks a temporary actor as sent to it.
+    pub fn set_watcher(&mut self, seat: Seat, channel: Option<u32>) {
+        let watcher = Watcher { seat, channel: channel.unwrap_or(Watcher::SPENT) };
+        match self.watchers.binary_search_by_key(&seat, |watcher| watcher.seat) {
+            Ok(index) => self.watchers[index] = watcher,
+            Err(index) => self.watchers.insert(index, watcher),
+        }
+    }
+
+    /// An actor that nobody has costs nothing to change, and keeps no state.
+    pub fn remove_watcher(&mut self, seat: Seat) {
+        if let Ok(index) = self.watchers.binary_search_by_key(&seat, |watcher| watcher.seat) {
+            self.watchers.remove(index);
+        }
+        if self.watchers.is_empty() {
+            self.tracked = None;
+        }
+    }
+
+    /// Readies it for the next actor in its slot.
+    pub fn reset(&mut self) {
+        *self = Self { awaits_look: self.awaits_look, is_in_rotation: self.is_in_rotation, ..Self::default() };
+    }
+}
+
+/// A record for each of the world's slots.
+#[derive(Debug, Default)]
+pub struct Records(Vec<Record>);
+
+impl Records {
+    pub fn grow_to(&mut self, slots: u32) {
+        self.0.resize_with(slots as usize, Record::default);
+    }
+
+    pub fn get(&self, slot: u32) -> Option<&Record> {
+        self.0.get(slot as usize)
+    }
+}
+
+impl Index<u32> for Records {
+    type Output = Record;
+    #[inline]
+    fn index(&self, slot: u32) -> &Record {
+        &self.0[slot as usize]
+    }
+}
+
+impl IndexMut<u32> for Records {
+    #[inline]
+    fn index_mut(&mut self, slot: u32) -> &mut Record {
+        &mut self.0[slot as usize]
+    }
+}

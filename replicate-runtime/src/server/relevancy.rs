@@ -1,0 +1,255 @@
+//! The checklist that decides whether an actor is relevant to a connection.
+
+use std::fmt;
+
+use replicate_core::__private::engine::{ActorId, Audience, Flags, Kind, Slot, Viewer, sending};
+use replicate_core::{ActorRef, World};
+
+use super::geometry::{Geometry, Sight};
+
+macro_rules! checklist {
+    ($($Line:ident $is_relevant:literal $text:literal;)*) => {
+        /// The line of the relevancy checklist that decided. They are tried in this order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Relevancy {$(
+            #[doc = concat!("Decides that ", $text, ".")]
+            $Line,
+        )*}
+
+        impl Relevancy {
+            /// Whether this line makes the actor relevant.
+            #[inline]
+            pub fn is_relevant(self) -> bool {
+                match self {$(Self::$Line => $is_relevant,)*}
+            }
+        }
+
+        impl fmt::Display for Relevancy {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self {$(Self::$Line => $text,)*})
+            }
+        }
+    };
+}
+
+checklist! {
+    NoRemoteRole false "it is not relevant, because its remote role is `None`";
+    TornOff false "it is not relevant, because it is torn off";
+    Static false "it is not relevant, because it is `is_static` and not `always_relevant`";
+    ClientAuthoritative false "it is not relevant, because it is placed and `client_authoritative`";
+    Unregistered false "it is not relevant, because its class is missing from `Classes`";
+    OwnController true "it is relevant, because it is this connection's controller";
+    OthersController false "it is not relevant, because it is another player's controller";
+    OnlyToThisOwner true "it is relevant, because it is `only_relevant_to_owner` and this connection owns it";
+    OnlyToOtherOwner false "it is not relevant, because it is `only_relevant_to_owner` and this connection does not own it";
+    ClassAccepts true "it is relevant, because its `is_relevant_to` says so";
+    ClassRefuses false "it is not relevant, because its `is_relevant_to` says so";
+    AlwaysRelevant true "it is relevant, because it is `always_relevant`";
+    ViewersOwn true "it is relevant, because it is the view target, or is owned or instigated by that or the viewer";
+    SeesAll true "it is relevant, because the connection sees all";
+    NoViewer false "it is not relevant, because the connection has no controller to see it with";
+    Audible true "it is relevant, because the viewer can hear its ambient sound";
+    PawnAttached true "it is relevant, because it is a pawn or vehicle that the view target is attached to or carries";
+    AllPawns true "it is relevant, because it is a pawn or vehicle and the viewer has `replicate_all_pawns`";
+    PawnNearby true "it is relevant, because it is a pawn or vehicle within its `always_relevant_distance`";
+    Hidden false "it is not relevant, because it is hidden or `only_owner_see`, blocks nothing and makes no sound";
+    BeyondFog false "it is not relevant, because it is beyond the fog";
+    BeyondCullDistance false "it is not relevant, because it is beyond its `cull_distance`";
+    Vehicle true "it is relevant, because it is a vehicle, which needs no line of sight";
+    InSight true "it is relevant, because it is in line of sight";
+    ThroughPortal true "it is relevant, because it is in sight through a portal";
+    OutOfSight false "it is not relevant, because it is out of sight";
+}
+
+impl Relevancy {
+    /// Whether it is a "no" that guards a secret, and so closes a channel with no timeout.
+    #[inline]
+    pub(super) fn is_secret(self) -> bool {
+        !self.is_relevant() && self <= Self::ClassRefuses
+    }
+}
+
+/// A decision, and the actor that it was made for: the one asked about, or what that is attached to.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub line: Relevancy,
+    pub about: ActorId,
+}
+
+/// Judges actors for one connection.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub world: &'a World,
+    pub geometry: Option<&'a dyn Geometry>,
+    pub audience: &'a Audience,
+    pub sees_all: bool,
+    pub is_saturated: bool,
+}
+
+impl Judge<'_> {
+    /// The first "yes" of any viewer, or else the "no" from furthest down the checklist.
+    #[inline]
+    pub fn judge(&self, actor: &Slot) -> Verdict {
+        let mut viewers = self.audience.viewers.iter();
+        let mut verdict = self.judge_for(actor, viewers.next());
+        while !verdict.line.is_relevant()
+            && let Some(viewer) = viewers.next()
+        {
+            let other = self.judge_for(actor, Some(viewer));
+            if other.line.is_relevant() || other.line > verdict.line {
+                verdict = other;
+            }
+        }
+        verdict
+    }
+
+    #[inline]
+    fn judge_for<'s>(&'s self, mut actor: &'s Slot, viewer: Option<&Viewer>) -> Verdict {
+        loop {
+            let line = match (self.before_attachment(actor, viewer), viewer) {
+                (Some(line), _) => line,
+                (None, None) => Relevancy::NoViewer,
+                (None, Some(viewer)) => match sending::slots(self.world).get(actor.extra().parent) {
+                    Some(parent) => {
+                        actor = parent;
+                        continue;
+                    }
+                    None => self.by_sight(actor, viewer),
+                },
+            };
+            return Verdict { line, about: actor.id };
+        }
+    }
+
+    #[inline]
+    fn before_attachment(&self, actor: &Slot, viewer: Option<&Viewer>) -> Option<Relevancy> {
+        let (flags, is_owner) = (actor.flags, self.audience.owns(actor));
+        if !sending::is_replicated(self.world, actor) {
+            return Some(why_not_replicated(actor));
+        }
+        if flags.has(Flags::PLAYER) {
+            return Some(if is_owner { Relevancy::OwnController } else { Relevancy::OthersController });
+        }
+        if flags.has(Flags::ONLY_RELEVANT_TO_OWNER) {
+            return Some(if is_owner { Relevancy::OnlyToThisOwner } else { Relevancy::OnlyToOtherOwner });
+        }
+        match sending::verdict(self.world, actor, self.audience, viewer.copied().unwrap_or_default()) {
+            Some(false) => return Some(Relevancy::ClassRefuses),
+            Some(true) if viewer.is_some() => return Some(Relevancy::ClassAccepts),
+            _ if flags.has(Flags::ALWAYS_RELEVANT) => return Some(Relevancy::AlwaysRelevant),
+            _ if viewer.is_some_and(|viewer| self.is_viewers_own(actor, viewer)) => return Some(Relevancy::ViewersOwn),
+            _ if self.sees_all => return Some(Relevancy::SeesAll),
+            _ => {}
+        }
+        let viewer = viewer?;
+        let is_within =
+            |radius: Option<f32>| radius.is_some_and(|radius| viewer.location.is_within(radius, actor.location));
+        if is_within(actor.extra().ambient_radius) {
+            return Some(Relevancy::Audible);
+        }
+        if !actor.class.defaults.kind.is_pawn() {
+            return None;
+        }
+        let target = ActorId::of(viewer.target);
+        let carries_target =
+            || sending::slots(self.world).get(target).is_some_and(|target| target.extra().parent == actor.id);
+        if actor.extra().parent == target || carries_target() {
+            Some(Relevancy::PawnAttached)
+        } else if viewer.all_pawns {
+            Some(Relevancy::AllPawns)
+        } else {
+            is_within(actor.always_relevant_distance()).then_some(Relevancy::PawnNearby)
+        }
+    }
+
+    #[inline]
+    fn is_viewers_own(&self, actor: &Slot, viewer: &Viewer) -> bool {
+        let is_viewers = |id: ActorId| id == ActorId::of(viewer.controller) || id == ActorId::of(viewer.target);
+        is_viewers(actor.id)
+            || is_viewers(actor.instigator)
+            || actor.owner != ActorId::NONE
+                && sending::slots(self.world).owners(actor).any(|owner| is_viewers(owner.id))
+    }
+
+    #[inline]
+    fn by_sight(&self, actor: &Slot, viewer: &Viewer) -> Relevancy {
+        let (from, to) = (viewer.location, actor.location);
+        let fog = || self.geometry.and_then(|geometry| geometry.fog_distance(from));
+        if is_unseen(actor) {
+            return Relevancy::Hidden;
+        }
+        if fog().is_some_and(|fog| !from.is_within(fog, to)) {
+            return Relevancy::BeyondFog;
+        }
+        if actor.cull_distance.is_finite() && !from.is_within(actor.cull_distance, to) {
+            return Relevancy::BeyondCullDistance;
+        }
+        let handle: ActorRef = actor.id.typed();
+        let sight = Sight {
+            world: self.world,
+            viewer: viewer.controller,
+            from,
+            actor: handle,
+            to,
+            is_saturated: self.is_saturated,
+        };
+        match self.geometry {
+            _ if actor.class.defaults.kind == Kind::Vehicle => Relevancy::Vehicle,
+            None => Relevancy::InSight,
+            Some(geometry) if geometry.is_in_line_of_sight(&sight) => Relevancy::InSight,
+            Some(geometry) if geometry.is_seen_through_portal(&sight) => Relevancy::ThroughPortal,
+            Some(_) => Relevancy::OutOfSight,
+        }
+    }
+}
+
+fn why_not_replicated(actor: &Slot) -> Relevancy {
+    match actor.flags {
+        _ if actor.remote_role == replicate_core::Role::None => Relevancy::NoRemoteRole,
+        flags if flags.has(Flags::TORN_OFF) => Relevancy::TornOff,
+        flags if flags.has(Flags::KEPT) && flags.has(Flags::CLIENT_AUTHORITATIVE) => Relevancy::ClientAuthoritative,
+        flags if flags.has(Flags::IS_STATIC) && !flags.has(Flags::ALWAYS_RELEVANT) => Relevancy::Static,
+        _ => Relevancy::Unregistered,
+    }
+}
+
+#[inline]
+fn is_unseen(actor: &Slot) -> bool {
+    actor.flags.has(Flags::HIDDEN | Flags::ONLY_OWNER_SEE)
+        && !actor.flags.has(Flags::BLOCK_ACTORS)
+        && actor.extra().ambient_radius.is_none()
+}
+
+/// How the server finds out that an actor's relevancy has changed, besides by changes to it or to a viewer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Watch {
+    /// It does not: positions play no part.
+    #[default]
+    Never,
+    /// By sweeping each viewer's neighbourhood. Being within its cull distance is enough, geometry aside.
+    Grid,
+    /// By judging it for every connection in rotation.
+    Rotation,
+}
+
+impl Watch {
+    pub fn of(world: &World, actor: &Slot, has_geometry: bool) -> Self {
+        if !sending::is_replicated(world, actor) || actor.flags.has(Flags::PLAYER | Flags::ONLY_RELEVANT_TO_OWNER) {
+            return Self::Never;
+        }
+        let pawn_reach = actor.always_relevant_distance().filter(|_| actor.class.defaults.kind.is_pawn());
+        let outreaches =
+            |limit: f32| [pawn_reach, actor.extra().ambient_radius].into_iter().flatten().any(|reach| reach > limit);
+        match () {
+            () if actor.class.has_verdict() => Self::Rotation,
+            () if actor.flags.has(Flags::ALWAYS_RELEVANT) => Self::Never,
+            () if actor.extra().parent != ActorId::NONE => Self::Rotation,
+            () if is_unseen(actor) && pawn_reach.is_none() => Self::Never,
+            () if is_unseen(actor) || outreaches(actor.cull_distance) => Self::Rotation,
+            () if actor.cull_distance.is_finite() => Self::Grid,
+            () if has_geometry => Self::Rotation,
+            () => Self::Never,
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Shares one connection's budget among calls, openings and updates, and writes its packets.
+
+use std::collections::BinaryHeap;
+use std::mem;
+
+use replicate_core::__private::engine::sending;
+use replicate_core::ActorInfo;
+
+use super::channels::{Channel, Stage};
+use super::connection::{Connection, Phase, Seat};
+use super::encoder::Key;
+use super::openings::{Way, side_lane};
+use super::relevancy::Watch;
+use super::replicator::{Replicator, subject};
+use super::waiting::urgency;
+use crate::link::{LARGE_CALLS, MAIN, MAX_ITEM_BITS, PacketWriter, SIDE, SendLane};
+use crate::protocol::calls::report_dropped;
+use crate::protocol::delta::prediction_span;
+use crate::protocol::message::{Kind, write_channel};
+use crate::protocol::section::{self, Baseline};
+use crate::transport::MAX_PACKET_BYTES;
+
+/// No flush writes more openings than this for one connection, which bounds the memory that a large join takes.
+const MOST_OPENING_BYTES: usize = 24 << 10;
+/// About what an update takes besides its own bits.
+const UPDATE_OVERHEAD_BITS: usize = 6;
+/// The largest update that fits in a packet, whichever way it goes.
+const MOST_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
+
+/// An update that a flush will send.
+#[derive(Clone, Copy, Debug)]
+struct Pick {
+    channel: u32,
+    entry: u32,
+    baseline: Baseline,
+}
+
+/// Memory that every connection's flush reuses.
+#[derive(Debug, Default)]
+pub struct Picks {
+    candidates: Vec<u32>,
+    /// Urgencies, whose bits order as they do, and channels.
+    by_urgency: Vec<(u32, u32)>,
+    chosen: Vec<Pick>,
+    /// Those for channels whose opening has not been answered. The client may be unable to read them.
+    early: Vec<Pick>,
+}
+
+/// What state takes of one flush.
+#[derive(Clone, Copy, Debug, Default)]
+struct StateBytes {
+    main: usize,
+    side: usize,
+    updates: usize,
+}
+
+impl StateBytes {
+    fn total(&self) -> usize {
+        self.main + self.side + self.updates
+    }
+}
+
+impl Replicator {
+    /// Sends a connection what it has room for.
+    pub fn serve(&mut self, seat: Seat, send: &mut dyn FnMut(&[u8])) {
+        let time = self.time_of(seat);
+        let Connection { link, channels, loose, .. } = &mut self.connections[seat];
+        let allowance =
+            link.start_flush(self.now, self.dt, &mut |fate, time, updates| channels.on_fate(fate, time, updates));
+        channels.settle(&link.outgoing, time);
+        let too_large = loose.divert_large(link, &mut self.composer, time);
+        self.expire_lingering(seat);
+
+        // State and reliable calls are each sure of three eighths, which is over a quarter after headers.
+        let sure = allowance * 3 / 8;
+        let Connection { link, loose, state_debt, .. } = &mut self.connections[seat];
+        let (reliable, large) = (link.sendable(MAIN), link.sendable(LARGE_CALLS));
+        let for_state = allowance - (reliable + large + loose.bytes()).min(allowance - sure);
+        let repaid = for_state.min(*state_debt);
+        let (state, has_more) = self.schedule_state(seat, for_state - repaid, reliable > allowance);
+
+        let connection = &mut self.connections[seat];
+        let overrun = state.total().saturating_sub(for_state - repaid);
+        connection.state_debt = connection.state_debt - repaid + overrun;
+        connection.link.charge(repaid as isize - overrun as isize);
+        let mut calls = connection.loose.share(allowance - repaid - (state.total() - overrun), reliable, sure, large);
+        calls.reliable += state.main;
+        let side_shares = share_evenly(state.side, |lane| connection.link.sendable(lane));
+
+        let mut packets = PacketWriter::new(&mut connection.link, &mut self.packets, self.now, time, send);
+        calls.send_lanes(&mut packets);
+        side_shares.into_iter().for_each(|(lane, bytes)| packets.segments(lane, bytes));
+        connection.loose.send(&mut self.composer, &mut packets);
+        for pick in self.picks.early.drain(..) {
+            let (update, out) = (self.encoder.get(pick.entry), self.composer.start(Kind::Update));
+            write_channel(pick.channel, out);
+            out.append(self.encoder.arena.slice(update.mask.start..update.end));
+            packets.loose(out.reader());
+        }
+        if let Some(last) = self.picks.chosen.last() {
+            let extent = (self.picks.chosen.len(), last.channel);
+            let updates =
+                self.picks.chosen.drain(..).map(|pick| (pick.channel, pick.baseline, self.encoder.get(pick.entry)));
+            section::write(updates, extent, &self.encoder.arena, &mut packets);
+        }
+        packets.finish();
+
+        let (id, is_saturated) = (connection.audience.connection, has_more || calls.is_saturated);
+        report_dropped(&mut self.world, id, too_large + calls.dropped);
+        if mem::replace(&mut connection.is_saturated, is_saturated) != is_saturated
+            && let Some(player) = id.and_then(|id| sending::players(&mut self.world).remote.get_mut(&id))
+        {
+            player.link.is_saturated = is_saturated;
+        }
+    }
+
+    /// Chooses state for about `allowance` bytes: it may overrun by one item. Returns whether more was wanted.
+    ///
+    /// Large values, openings and updates each leave room for the next, so that a join or a download does not stop
+    /// the game that is under way.
+    #[inline]
+    fn schedule_state(&mut self, seat: Seat, allowance: usize, is_main_backed_up: bool) -> (StateBytes, bool) {
+        let side_backlog = |connection: &Connection| SIDE.map(|lane| connection.link.sendable(lane)).sum::<usize>();
+        let connection = &self.connections[seat];
+        let mut used = StateBytes { side: side_backlog(connection).min(allowance / 2), ..StateBytes::default() };
+        let is_playing = connection.phase == Phase::Admitted && connection.maps_loading == 0;
+        if is_playing {
+            let way = if is_main_backed_up { Way::Side } else { Way::Either };
+            self.schedule_openings(seat, used.side + (allowance - used.side).div_ceil(2), way, &mut used);
+            used.updates += self.schedule_updates(seat, allowance.saturating_sub(used.total()));
+            self.schedule_openings(seat, allowance, way, &mut used);
+        }
+        let (connection, spare) = (&self.connections[seat], allowance.saturating_sub(used.total()));
+        let backlog = side_backlog(connection);
+        used.side = backlog.min(used.side + spare);
+        let is_behind =
+            is_playing && !(connection.channels.pending.is_empty() && connection.channels.waiting.is_empty());
+        (used, is_behind || used.side < backlog)
+    }
+
+    #[inline]
+    fn schedule_openings(&mut self, seat: Seat, until: usize, way: Way, used: &mut StateBytes) {
+        let time = self.time_of(seat) as u32;
+        while !self.connections[seat].channels.waiting.is_empty()
+            && used.total() < until
+            && used.main < MOST_OPENING_BYTES
+        {
+            let Connection { link, channels, .. } = &mut self.connections[seat];
+            // What has been written is frozen, and takes memory until a stalled client answers.
+            let is_main_full = link.outgoing[MAIN].unsent() > used.main + (64 << 10);
+            if side_lane(link).is_none() || is_main_full && way != Way::Side {
+                return;
+            }
+            let Some(number) = channels.next_to_open(time) else { return };
+            let slot = channels[number].actor;
+            // It may have waited a while, and must not be sent unless it is relevant now.
+            if self.records[slot].watch != Watch::Never && !self.judge_pair(seat, slot) {
+                continue;
+            }
+            let before = self.connections[seat].link.outgoing.iter().map(SendLane::end).sum::<u64>();
+            let lane = self.open(seat, number, way);
+            self.close_if_temporary(seat, slot);
+            let size = self.connections[seat].link.outgoing.iter().map(SendLane::end).sum::<u64>() - before;
+            // The rest of a large one is paid for as its lane is sent.
+            *(if lane == MAIN { &mut used.main } else { &mut used.side }) += (size as usize).min(MAX_PACKET_BYTES);
+        }
+    }
+
+    /// Chooses updates, and returns their size: all that are pending if they fit, else the most urgent.
+    #[inline]
+    fn schedule_updates(&mut self, seat: Seat, allowance: usize) -> usize {
+        let connection = &mut self.connections[seat];
+        if connection.channels.pending.is_empty() {
+            return 0;
+        }
+        let (mut candidates, was_saturated) = (mem::take(&mut self.picks.candidates), connection.is_saturated);
+        connection.channels.pending.drain_into(&mut candidates);
+        let fits = (!was_saturated).then(|| self.pick(seat, candidates.iter().copied(), allowance * 8));
+        let bits = match fits {
+            Some((bits, true)) => bits,
+            _ => self.pick_most_urgent(seat, &candidates, allowance * 8),
+        };
+        candidates.clear();
+        self.picks.candidates = candidates;
+        self.commit(seat);
+        bits.div_ceil(8)
+    }
+
+    fn pick_most_urgent(&mut self, seat: Seat, candidates: &[u32], allowance_bits: usize) -> usize {
+        let (time, mut by_urgency) = (self.time_of(seat) as u32, mem::take(&mut self.picks.by_urgency));
+        for &number in candidates {
+            let channel = &mut self.connections[seat].channels[number];
+            if channel.is_opened() {
+                if !channel.has_waited() {
+                    channel.set_has_waited(true);
+                    channel.waiting_since = time;
+                }
+                let priority = ActorInfo::new(&self.world, &sending::slots(&self.world)[channel.actor]).net_priority();
+                by_urgency.push((urgency(priority, time.wrapping_sub(channel.waiting_since)).to_bits(), number));
+            }
+        }
+        let mut heap = BinaryHeap::from(by_urgency);
+        let (bits, _) = self.pick(seat, std::iter::from_fn(|| heap.pop().map(|(_, number)| number)), allowance_bits);
+        self.picks.chosen.sort_unstable_by_key(|pick| pick.channel);
+        self.picks.by_urgency = heap.into_vec();
+        self.picks.by_urgency.drain(..).for_each(|(_, number)| self.connections[seat].channels.pending.insert(number));
+        bits
+    }
+
+    /// Encodes updates until the allowance is used. Returns their bits, and whether the candidates ran out first.
+    #[inline]
+    fn pick(&mut self, seat: Seat, mut candidates: impl Iterator<Item = u32>, allowance_bits: usize) -> (usize, bool) {
+        let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
+        let mut bits = 0;
+        self.picks.chosen.clear();
+        while bits < allowance_bits {
+            let Some(number) = candidates.next() else { return (bits, true) };
+            let channel = channels[number];
+            let age = time.wrapping_sub(channel.acked_at);
+            let key = Key { acked_version: channel.acked_version, span: prediction_span(age), gates: channel.gates };
+            let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
+            let entry = if channel.stage == Stage::Open && !channel.is_catching_up() {
+                let shared = self.encoder.find(channel.actor, key);
+                shared.unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
+            } else if channel.stage == Stage::Open
+                || channel.stage == Stage::Opening && usize::from(channel.lane) == MAIN
+            {
+                self.encoder.encode_absolute(key, subject(), channels.gaps.get(&number).map_or(&[], |gaps| &gaps.list))
+            } else {
+                channels[number].set_is_owed(channel.is_opened());
+                continue;
+            };
+            let update = self.encoder.get(entry);
+            if update.bits() == 0 {
+                channels[number].set_has_waited(false);
+                continue;
+            }
+            let baseline = match () {
+                () if update.is_absolute => Baseline::None,
+                () if channel.sent_at == channel.acked_at => Baseline::Latest,
+                () => Baseline::Aged(age),
+            };
+            // One that is too large goes in a lane, whose share pays for it.
+            bits += UPDATE_OVERHEAD_BITS + if update.bits() > MOST_UPDATE_BITS { 0 } else { update.bits() };
+            self.picks.chosen.push(Pick { channel: number, entry, baseline });
+        }
+        (bits, false)
+    }
+
+    /// Marks the chosen updates as sent, and takes out those that cannot go among a packet's updates.
+    #[inline]
+    fn commit(&mut self, seat: Seat) {
+        let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
+        let mut too_large = Vec::new();
+        self.picks.chosen.retain(|pick| {
+            let channel: &mut Channel = &mut channels[pick.channel];
+            channel.set_has_waited(false);
+            let fits = self.encoder.get(pick.entry).bits() <= MOST_UPDATE_BITS;
+            if fits {
+                channel.sent_at = time;
+            }
+            if channel.stage == Stage::Opening {
+                channel.set_is_owed(true);
+                self.picks.early.extend(fits.then_some(*pick));
+                return false;
+            }
+            if !fits {
+                too_large.push(*pick);
+            } else if channel.is_catching_up()
+                && let Some(gaps) = channels.gaps.get_mut(&pick.channel)
+            {
+                gaps.filled_at.get_or_insert(time);
+            }
+            fits
+        });
+        too_large.into_iter().for_each(|pick| self.freeze(seat, pick));
+    }
+
+    /// Sends an update that no packet can hold through a side lane, or leaves it pending while those are full.
+    #[cold]
+    fn freeze(&mut self, seat: Seat, Pick { channel: number, mut entry, .. }: Pick) {
+        let (time, Connection { link, channels, .. }) = (self.time_of(seat), &mut self.connections[seat]);
+        let Some(lane) = side_lane(link) else { return channels.pending.insert(number) };
+        let channel = channels[number];
+        if !self.encoder.get(entry).is_absolute {
+            let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
+            let key = Key { acked_version: channel.acked_version, span: 0, gates: channel.gates };
+            entry = self.encoder.encode_absolute(key, subject, &[]);
+        }
+        let (update, out) = (self.encoder.get(entry), self.composer.start(Kind::Update));
+        write_channel(number, out);
+        out.append(self.encoder.arena.slice(update.mask.start..update.end));
+        channels.put_in_lane(number, lane, self.composer.push_timed(&mut link.outgoing[lane], time));
+        channels.finish_catching_up(number);
+        let channel = &mut channels[number];
+        (channel.stage, channel.lane) = (Stage::Frozen, lane as u8);
+        (channel.acked_version, channel.acked_at, channel.sent_at) = (update.version, time as u32, time as u32);
+    }
+}
+
+/// Shares bytes among the side lanes, so that a small value is not kept waiting by a large one.
+#[inline]
+fn share_evenly(mut bytes: usize, wanted: impl Fn(usize) -> usize) -> [(usize, usize); SIDE.end - SIDE.start] {
+    let mut shares = std::array::from_fn(|index| (SIDE.start + index, 0));
+    if bytes > 0 {
+        shares = shares.map(|(lane, _)| (lane, wanted(lane)));
+        shares.sort_unstable_by_key(|&(_, wanted)| wanted);
+        let count = shares.len();
+        for (served, (_, share)) in shares.iter_mut().enumerate() {
+            *share = bytes.div_ceil(count - served).min(*share);
+            bytes -= *share;
+        }
+    }
+    shares
+}

@@ -1,0 +1,62 @@
+//! The channels that wait for their opening, served by priority times time waited.
+//!
+//! Among equal priorities that is first come, first served, so there is a queue for each, and only their heads are
+//! compared. A join of 50,000 actors then costs no more for each opening than a join of ten.
+
+use std::collections::VecDeque;
+
+use super::channels::{Channel, Stage};
+
+/// How much something wants to be sent. The tick that has just passed counts as time waited.
+#[inline]
+pub fn urgency(priority: f32, waited_ms: u32) -> f32 {
+    // A priority of zero, or none that makes sense, still gets its turn in the end.
+    priority.max(0.001) * (waited_ms as f32 + 30.0)
+}
+
+#[derive(Debug, Default)]
+pub struct WaitingLine {
+    /// They may hold channels that have stopped waiting, which are skipped.
+    queues: Vec<(f32, VecDeque<u32>)>,
+}
+
+impl WaitingLine {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.queues.is_empty()
+    }
+
+    pub fn push(&mut self, number: u32, priority: f32, channels: &[Channel]) {
+        // Priorities within 3% share a queue, which bounds their number.
+        let priority = f32::from_bits(priority.max(0.0).to_bits() & !0x3_ffff);
+        let index = self.queues.iter().position(|(other, _)| *other == priority).unwrap_or_else(|| {
+            self.queues.push((priority, VecDeque::new()));
+            self.queues.len() - 1
+        });
+        let queue = &mut self.queues[index].1;
+        if queue.len() > 2 * channels.len() + 64 {
+            // A stalled connection opens nothing, while actors come and go.
+            let mut seen = vec![false; channels.len()];
+            queue.retain(|&other| {
+                channels[other as usize].stage == Stage::Waiting && !std::mem::replace(&mut seen[other as usize], true)
+            });
+        }
+        queue.push_back(number);
+    }
+
+    pub fn pop(&mut self, channels: &[Channel], time: u32) -> Option<u32> {
+        self.queues.retain_mut(|(_, queue)| {
+            while queue.pop_front_if(|number| channels[*number as usize].stage != Stage::Waiting).is_some() {}
+            !queue.is_empty()
+        });
+        let score = |(priority, queue): &(f32, VecDeque<u32>)| {
+            urgency(*priority, time.wrapping_sub(channels[queue[0] as usize].waiting_since))
+        };
+        let (best, _) = self.queues.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let number = self.queues[best].1.pop_front();
+        if self.queues[best].1.is_empty() {
+            self.queues.remove(best);
+        }
+        number
+    }
+}

@@ -1,0 +1,89 @@
+//! A simulation's settings.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use replicate_core::{ClassError, Classes, Map};
+
+use super::Sim;
+use super::network::Shared;
+use crate::{ClientConfig, Server, ServerConfig};
+
+/// Sets a [`Sim`] up. It starts as a dedicated server at 30 ticks a second, with default settings and seed 0.
+#[derive(Debug)]
+#[must_use]
+pub struct SimBuilder {
+    classes: Classes,
+    seed: u64,
+    dt: Duration,
+    start: Duration,
+    is_standalone: bool,
+    maps: Vec<Map>,
+    server: ServerConfig,
+    client: ClientConfig,
+}
+
+impl SimBuilder {
+    pub(super) fn new(classes: Classes) -> Self {
+        let (server, client) = (ServerConfig::default(), ClientConfig::default());
+        let (dt, start) = (Duration::from_secs(1) / 30, Duration::ZERO);
+        Self { classes, seed: 0, dt, start, is_standalone: false, maps: Vec::new(), server, client }
+    }
+
+    /// Decides what the links do. Within one release, a seed repeats a run exactly.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The ticks a second on every machine.
+    pub fn tick_rate(self, ticks_per_second: u32) -> Self {
+        Self { dt: Duration::from_secs(1) / ticks_per_second.max(1), ..self }
+    }
+
+    /// Starts with a server that has been up for this long.
+    pub fn uptime(self, start: Duration) -> Self {
+        Self { start, ..self }
+    }
+
+    /// The server's settings and hooks. [`ServerConfig::listen`] makes it a listen server.
+    pub fn server(self, server: ServerConfig) -> Self {
+        Self { server, ..self }
+    }
+
+    /// The settings of the clients that [`Sim::join`] adds.
+    pub fn client(self, client: ClientConfig) -> Self {
+        Self { client, ..self }
+    }
+
+    /// Gives those clients a map. The server starts on the first one given.
+    pub fn map(mut self, map: Map) -> Self {
+        self.maps.push(map);
+        self
+    }
+
+    /// Makes it a standalone game, which nobody can join.
+    pub fn standalone(self) -> Self {
+        Self { is_standalone: true, ..self }
+    }
+
+    /// Starts the simulation.
+    ///
+    /// # Errors
+    /// If two classes have the same name, or one has a field or argument that cannot be sent.
+    pub fn build(self) -> Result<Sim, ClassError> {
+        let Self { classes, seed, dt, start, is_standalone, maps, mut server, client } = self;
+        if let Some(first) = maps.first() {
+            server = server.map(first.clone());
+        }
+        let network = Shared::default();
+        let mut server = match is_standalone {
+            true => Server::standalone(classes.clone(), server)?,
+            false => Server::new(classes.clone(), server, network.server_end())?,
+        };
+        if !start.is_zero() {
+            server.tick(start);
+        }
+        let client_config = maps.into_iter().fold(client, ClientConfig::map);
+        Ok(Sim { server, clients: BTreeMap::new(), ids: BTreeMap::new(), network, classes, client_config, seed, dt })
+    }
+}

@@ -1,0 +1,240 @@
+//! A simulated network, to test a game on.
+//!
+//! It runs the real server, clients and packets in virtual time, over links that lose, repeat, delay and reorder. In
+//! each step the server ticks, and then each client. Methods that take a [`ConnectionId`] panic if it is not one of this
+//! simulation's, as a test should.
+
+mod builder;
+mod link;
+mod network;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use builder::SimBuilder;
+pub use link::Link;
+use link::{Parcel, Pipe};
+use network::{Shared, Wire};
+use replicate_core::{Classes, ConnectionId, World};
+
+use crate::transport::PeerId;
+use crate::{Client, ClientConfig, DisconnectReason, Server};
+
+/// A server and its clients.
+#[derive(Debug)]
+pub struct Sim {
+    server: Server,
+    clients: BTreeMap<PeerId, Client>,
+    ids: BTreeMap<ConnectionId, PeerId>,
+    network: Shared,
+    classes: Classes,
+    client_config: ClientConfig,
+    seed: u64,
+    dt: Duration,
+}
+
+/// One direction of a client's link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Toward {
+    /// From the server.
+    Client,
+    /// From the client.
+    Server,
+}
+
+impl Sim {
+    /// A dedicated server at 30 ticks a second, with default settings.
+    ///
+    /// # Panics
+    /// If the classes cannot be replicated. [`builder`](Self::builder) gives that as an error.
+    #[track_caller]
+    pub fn new(classes: Classes, seed: u64) -> Self {
+        Self::builder(classes).seed(seed).build().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// A simulation with maps, hooks, another net mode or other settings.
+    pub fn builder(classes: Classes) -> SimBuilder {
+        SimBuilder::new(classes)
+    }
+
+    /// Adds a client, and steps until it is admitted.
+    ///
+    /// # Panics
+    /// If it is not. [`join_with`](Self::join_with) gives that as an error.
+    #[track_caller]
+    pub fn join(&mut self, link: Link) -> ConnectionId {
+        let (seed, config) = (self.seed, self.client_config.clone());
+        self.join_with(link, config)
+            .unwrap_or_else(|reason| panic!("the client was not admitted, with seed {seed}: {reason}"))
+    }
+
+    /// As [`join`](Self::join), with its own login, version, maps and limits.
+    ///
+    /// # Errors
+    /// Why it was not admitted.
+    pub fn join_with(&mut self, link: Link, config: ClientConfig) -> Result<ConnectionId, DisconnectReason> {
+        self.join_built_with(link, self.classes.clone(), config)
+    }
+
+    /// As [`join_with`](Self::join_with), for a client that was built with other classes.
+    ///
+    /// # Errors
+    /// Why it was not admitted.
+    ///
+    /// # Panics
+    /// If those classes cannot be replicated.
+    pub fn join_built_with(
+        &mut self,
+        link: Link,
+        classes: Classes,
+        config: ClientConfig,
+    ) -> Result<ConnectionId, DisconnectReason> {
+        let (peer, transport) = self.network.connect(link, self.seed);
+        self.clients.insert(peer, Client::new(classes, config, transport).unwrap_or_else(|error| panic!("{error}")));
+        loop {
+            self.step();
+            if let Some(id) = self.clients[&peer].connection() {
+                self.ids.insert(id, peer);
+                return Ok(id);
+            }
+            if let Some(reason) = self.clients[&peer].disconnect_reason().cloned() {
+                self.abandon(peer);
+                return Err(reason);
+            }
+        }
+    }
+
+    /// One tick on every machine.
+    pub fn step(&mut self) {
+        let mut network = self.network.lock();
+        network.now += self.dt;
+        network.wires.retain(|_, wire| !wire.is_abandoned || !wire.up.is_empty());
+        drop(network);
+        self.server.tick(self.dt);
+        self.clients.values_mut().for_each(|client| client.tick(self.dt));
+    }
+
+    /// As many ticks as come nearest to this much time, and one at least.
+    pub fn run(&mut self, duration: Duration) {
+        let steps = (duration + self.dt / 2).as_nanos() / self.dt.as_nanos().max(1);
+        (0..steps.max((!duration.is_zero()).into())).for_each(|_| self.step());
+    }
+
+    /// The virtual time that has been stepped through.
+    pub fn elapsed(&self) -> Duration {
+        self.network.lock().now
+    }
+
+    /// The time of one step.
+    pub fn dt(&self) -> Duration {
+        self.dt
+    }
+
+    /// The server's world.
+    pub fn server(&mut self) -> &mut World {
+        self.server.world_mut()
+    }
+
+    /// A client's world. It stays after its connection has ended.
+    #[track_caller]
+    pub fn client(&mut self, id: ConnectionId) -> &mut World {
+        self.client_endpoint(id).world_mut()
+    }
+
+    /// The server itself, for its events, statistics and explanations.
+    pub fn server_endpoint(&mut self) -> &mut Server {
+        &mut self.server
+    }
+
+    /// A client itself, for its events and statistics.
+    #[track_caller]
+    pub fn client_endpoint(&mut self, id: ConnectionId) -> &mut Client {
+        let peer = self.peer(id);
+        self.clients.get_mut(&peer).expect("each id has its client")
+    }
+
+    /// Whether both the server and that client hold the connection to be up.
+    pub fn is_connected(&self, id: ConnectionId) -> bool {
+        self.ids.get(&id).is_some_and(|peer| self.clients[peer].is_connected()) && self.server.stats(id).is_some()
+    }
+
+    /// Has a client leave, as [`Client::disconnect`] does. The server hears of it in the steps that follow.
+    #[track_caller]
+    pub fn leave(&mut self, id: ConnectionId) {
+        self.client_endpoint(id).disconnect();
+    }
+
+    /// Takes a client away without a word, as a crash does. Its id is no longer one of this simulation's.
+    #[track_caller]
+    pub fn vanish(&mut self, id: ConnectionId) {
+        self.abandon(self.peer(id));
+        self.ids.remove(&id);
+    }
+
+    fn abandon(&mut self, peer: PeerId) {
+        self.network.lock().wires.entry(peer).and_modify(|wire| wire.is_abandoned = true);
+        self.clients.remove(&peer);
+    }
+
+    /// Changes a client's link in both directions. Packets on their way arrive as they would have.
+    #[track_caller]
+    pub fn set_link(&mut self, id: ConnectionId, link: Link) {
+        self.set_link_toward(id, Toward::Client, link);
+        self.set_link_toward(id, Toward::Server, link);
+    }
+
+    /// Changes one direction of a client's link.
+    #[track_caller]
+    pub fn set_link_toward(&mut self, id: ConnectionId, toward: Toward, link: Link) {
+        self.pipe(id, toward, |pipe, _| pipe.link = link);
+    }
+
+    /// Loses the next `count` packets that are sent one way.
+    #[track_caller]
+    pub fn drop_next(&mut self, id: ConnectionId, toward: Toward, count: usize) {
+        self.pipe(id, toward, |pipe, _| pipe.scripted_drops = count);
+    }
+
+    /// The bytes that the server has sent to a client, lost ones included.
+    #[track_caller]
+    pub fn bytes_to(&self, id: ConnectionId) -> u64 {
+        self.pipe(id, Toward::Client, |pipe, _| pipe.bytes)
+    }
+
+    /// The bytes that a client has sent, lost ones included.
+    #[track_caller]
+    pub fn bytes_from(&self, id: ConnectionId) -> u64 {
+        self.pipe(id, Toward::Server, |pipe, _| pipe.bytes)
+    }
+
+    /// How long a packet sent now would wait for the link's [`bandwidth`](Link::bandwidth).
+    #[track_caller]
+    pub fn queue_delay(&self, id: ConnectionId, toward: Toward) -> Duration {
+        self.pipe(id, toward, |pipe, now| pipe.queue_delay(now))
+    }
+
+    /// Takes the packets that have been sent one way since the last call. The first call starts keeping them.
+    #[track_caller]
+    pub fn take_packets(&mut self, id: ConnectionId, toward: Toward) -> Vec<Vec<u8>> {
+        self.pipe(id, toward, |pipe, _| pipe.tap.replace(Vec::new()).unwrap_or_default())
+    }
+
+    /// Delivers any bytes as a packet in the next step, as a modified peer could.
+    #[track_caller]
+    pub fn inject(&mut self, id: ConnectionId, toward: Toward, packet: &[u8]) {
+        self.pipe(id, toward, |pipe, now| pipe.carry(Parcel::Packet(packet.to_vec()), now));
+    }
+
+    #[track_caller]
+    fn peer(&self, id: ConnectionId) -> PeerId {
+        let Some(&peer) = self.ids.get(&id) else { panic!("{id} is not one of this simulation's") };
+        peer
+    }
+
+    #[track_caller]
+    fn pipe<R>(&self, id: ConnectionId, toward: Toward, act: impl FnOnce(&mut Pipe, Duration) -> R) -> R {
+        let (peer, network) = (self.peer(id), &mut *self.network.lock());
+        let Wire { down, up, .. } = network.wires.get_mut(&peer).expect("each client has its wire");
+        act(if toward == Toward::Client { down } else { up }, network.now)
+    }
+}
