@@ -1,0 +1,100 @@
+//! Runs the real programs, over QUIC on loopback.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+fn arena(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
+    command.args(arguments).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).unwrap()
+}
+
+#[track_caller]
+fn succeeded(output: &Output) -> &str {
+    assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
+    text(&output.stdout)
+}
+
+/// A program whose output is read while it runs. It does not outlive its test.
+struct Running {
+    process: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Running {
+    fn start(arguments: &[&str]) -> Self {
+        let mut process = arena(arguments).stderr(Stdio::inherit()).spawn().unwrap();
+        Self { output: BufReader::new(process.stdout.take().unwrap()), process }
+    }
+
+    /// A server, and its join string.
+    fn server(arguments: &[&str]) -> (Self, String) {
+        let mut server = Self::start(&[&["server", "--bind", "127.0.0.1:0"], arguments].concat());
+        let join_string = server.wait_for("join with ").replace("join with ", "");
+        (server, join_string)
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, words: &str) -> String {
+        let mut lines = self.output.by_ref().lines().map(Result::unwrap);
+        lines.find(|line| line.contains(words)).unwrap_or_else(|| panic!("it ended without printing {words:?}"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+    }
+}
+
+#[test]
+fn a_server_and_two_clients_play_as_separate_processes() {
+    let (mut server, join_string) = Running::server(&["--seconds", "60"]);
+    let mut ann = Running::start(&["client", &join_string, "--name", "Ann", "--seconds", "60", "--exec", "say ready"]);
+    ann.wait_for("<Ann> ready");
+
+    let bob = ["client", &join_string, "--name", "Bob", "--seconds", "3", "--exec", "say hello \u{1b}[2J"];
+    let bob = arena(&bob).output().unwrap();
+    let rows: Vec<Vec<_>> = succeeded(&bob).lines().map(|line| line.split_whitespace().take(2).collect()).collect();
+    assert!(rows.contains(&vec!["red", "Ann"]) && rows.contains(&vec!["blue", "Bob"]), "{rows:?}");
+
+    for program in [&mut ann, &mut server] {
+        program.wait_for("Bob joined blue");
+        assert_eq!(program.wait_for("<Bob>"), r"<Bob> hello \u{1b}[2J");
+        program.wait_for("Bob left");
+    }
+}
+
+#[test]
+fn a_client_hears_why_the_server_went() {
+    let (_server, join_string) = Running::server(&["--seconds", "4"]);
+    let client = arena(&["client", &join_string, "--seconds", "60"]).output().unwrap();
+    assert!(succeeded(&client).ends_with("the server shut down: the match is over\n"));
+}
+
+#[test]
+fn a_name_that_is_too_long_is_refused_with_the_limit() {
+    let (_server, join_string) = Running::server(&["--seconds", "60"]);
+    let client = arena(&["client", &join_string, "--name", &"n".repeat(17), "--seconds", "60"]).output().unwrap();
+    assert!(!client.status.success());
+    assert!(text(&client.stderr).contains("refused: a name can have at most 16 characters"));
+}
+
+#[test]
+fn after_a_match_every_client_agrees_with_the_server() {
+    let output = arena(&["--headless", "--seconds", "5", "--bots", "4"]).output().unwrap();
+    assert!(succeeded(&output).contains("all 4 clients agree with the server"));
+}
+
+#[test]
+fn the_comparison_fails_when_a_client_differs() {
+    let output = arena(&["--headless", "--seconds", "1", "--bots", "2", "--tamper"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    let errors = text(&output.stderr);
+    assert!(errors.contains("Anvil: PlayerInfo") && errors.contains("`name` should be"), "{errors}");
+}

@@ -1,0 +1,46 @@
+//! A server on a real socket.
+
+use arena_game::TICK_RATE;
+use replicate_runtime::Server;
+use replicate_runtime::quic::{Farewells, QuicServer, QuicServerConfig, Ticker};
+
+use crate::Options;
+
+/// A running server.
+#[derive(Debug)]
+pub struct Host {
+    /// Tick it at [`TICK_RATE`].
+    pub server: Server,
+    join_string: String,
+    farewells: Farewells,
+}
+
+impl Host {
+    /// Opens the socket and loads the map.
+    ///
+    /// # Errors
+    /// If the address cannot be bound, or the identity file cannot be used.
+    pub fn start(options: &Options) -> anyhow::Result<Self> {
+        let quic = options.identity.iter().fold(QuicServerConfig::default(), QuicServerConfig::identity_file);
+        let socket = QuicServer::bind_with(&options.bind, quic)?;
+        let (join_string, farewells) = (socket.join_string(), socket.farewells());
+        let server = Server::new(arena_game::classes(), arena_game::server_config(), socket)?;
+        Ok(Self { server, join_string, farewells })
+    }
+
+    /// What clients join with.
+    pub fn join_string(&self) -> &str {
+        &self.join_string
+    }
+
+    /// Tells every client why the server is going, and waits until they have heard.
+    pub fn shut_down(mut self, reason: &str) {
+        self.server.shutdown(reason);
+        let mut ticker = Ticker::new(TICK_RATE);
+        while !self.server.is_shut_down() {
+            self.server.tick(ticker.tick_blocking());
+        }
+        drop(self.server);
+        self.farewells.wait_blocking();
+    }
+}

@@ -1,0 +1,47 @@
+//! The arena's dedicated server. It needs no graphics.
+
+mod host;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use arena_game::{Notice, TICK_RATE};
+pub use host::Host;
+use replicate_runtime::quic::Ticker;
+
+/// Serves the arena, and prints the string that clients join with.
+#[derive(Clone, Debug, clap::Parser)]
+#[command(name = "arena-server", version)]
+pub struct Options {
+    /// Where to listen. `[::]:7777` serves other machines too
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7777")]
+    pub bind: String,
+    /// Keeps the server's key in this file, so that its join string outlasts a restart
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// Shuts down after this long
+    #[arg(long)]
+    pub seconds: Option<u32>,
+}
+
+/// Serves until the time is up.
+///
+/// # Errors
+/// If the server cannot start.
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let mut host = Host::start(options)?;
+    println!("join with {}", host.join_string());
+    let mut left = options.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+    let mut ticker = Ticker::new(TICK_RATE);
+    while !left.is_zero() {
+        let dt = ticker.tick_blocking();
+        left = left.saturating_sub(dt);
+        host.server.tick(dt);
+        for notice in host.server.world_mut().take_emitted::<Notice>() {
+            println!("{notice}");
+        }
+    }
+    println!("{}", arena_game::scoreboard(host.server.world()));
+    host.shut_down("the match is over");
+    Ok(())
+}
