@@ -1,5 +1,7 @@
 //! What a generated stub does before its body: decide whether the call runs here, and send it if it should be sent.
 
+use std::any::TypeId;
+use std::fmt::Display;
 use std::mem;
 
 use crate::arguments::ArgumentWriter;
@@ -131,6 +133,8 @@ pub struct Outbox {
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Route {
+    /// The class that declares the function.
+    declarer: TypeId,
     name: &'static str,
     runs_here: bool,
     target: Option<Target>,
@@ -150,8 +154,20 @@ impl Route {
         gate: Gate,
     ) -> Self {
         cx.debug_check_is_for(actor);
-        let caller = cx.world.caller.take();
-        let (world, slot) = (&*cx.world, cx.slot());
+        Self::decide(cx.world, cx.index, TypeId::of::<T>(), name, direction, gate)
+    }
+
+    /// Apart from `of`, so that it is compiled once and not into every stub. So is the rest.
+    fn decide(
+        world: &mut World,
+        index: u32,
+        declarer: TypeId,
+        name: &'static str,
+        direction: Direction,
+        gate: Gate,
+    ) -> Self {
+        let caller = world.caller.take();
+        let (world, slot) = (&*world, &world.slots[index]);
         let is_served = || matches!(world.net_mode(), NetMode::DedicatedServer | NetMode::ListenServer);
         let is_recorded = || world.is_recording && (world.is_replicated(slot) || slot.role < Role::Authority);
         let (runs_here, target) = match (direction, slot.connection) {
@@ -166,7 +182,7 @@ impl Route {
             (Direction::Demo, _) if is_recorded() => (false, Some(Target::Recorder)),
             (Direction::Client | Direction::Multicast | Direction::Demo, _) => (true, None),
         };
-        Self { name, runs_here, target, caller }
+        Self { declarer, name, runs_here, target, caller }
     }
 
     /// Whether the body is to run here, and so the validator first.
@@ -177,50 +193,51 @@ impl Route {
 
     /// Sends the call if it is to be sent, and the validator has not refused it. `Ok` means that the body runs.
     #[inline]
-    pub fn finish<T: 'static>(
+    pub fn finish<T>(
         self,
         cx: &mut Context<'_, T>,
         verdict: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
     ) -> Result<(), NotRun> {
+        self.carry_out(cx.world, cx.index, verdict, write)
+    }
+
+    /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
+    pub fn finish_without_body<T>(self, cx: &mut Context<'_, T>, write: &dyn Fn(&mut ArgumentWriter<'_>)) -> NotRun {
+        self.finish(cx, Ok(()), write).err().unwrap_or_else(|| {
+            let cause = "it should run here, but `server_cfg` left its body out of this build";
+            self.report(cx.world, cx.index, ProblemKind::CallDropped, &cause);
+            NotRun::Dropped
+        })
+    }
+
+    fn carry_out(
+        self,
+        world: &mut World,
+        index: u32,
+        verdict: Result<(), Reject>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> Result<(), NotRun> {
         if let Err(reject) = verdict {
-            return Err(self.reject(cx, reject));
+            self.report(world, index, ProblemKind::CallRejected, &reject);
+            if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
+                world.players.kick(caller, reject.to_string());
+            }
+            return Err(NotRun::Rejected);
         }
-        let outcome = match self.target.zip(self.target.and_then(|_| cx.slot().class.call_index::<T>(self.name))) {
-            Some((target, call)) => send(cx.world, cx.index, call, target, write),
+        let call = self.target.and_then(|_| world.slots[index].class.call_index(self.declarer, self.name));
+        let outcome = match self.target.zip(call) {
+            Some((target, call)) => send(world, index, call, target, write),
             None => NotRun::Absorbed,
         };
         if self.runs_here { Ok(()) } else { Err(outcome) }
     }
 
-    /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
-    pub fn finish_without_body<T: 'static>(
-        self,
-        cx: &mut Context<'_, T>,
-        write: &dyn Fn(&mut ArgumentWriter<'_>),
-    ) -> NotRun {
-        self.finish(cx, Ok(()), write).err().unwrap_or_else(|| {
-            let (member, cause) =
-                (self.member(cx), "it should run here, but `server_cfg` left its body out of this build");
-            cx.world.problems.report(ProblemKind::CallDropped, member, self.caller, cause);
-            NotRun::Dropped
-        })
-    }
-
     #[cold]
-    fn reject<T: 'static>(self, cx: &mut Context<'_, T>, reject: Reject) -> NotRun {
-        let member = self.member(cx);
-        cx.world.problems.report(ProblemKind::CallRejected, member, self.caller, &reject);
-        if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
-            cx.world.players.kick(caller, reject.to_string());
-        }
-        NotRun::Rejected
-    }
-
-    /// The names of the declaring class and of the function.
-    fn member<T: 'static>(&self, cx: &Context<'_, T>) -> (&'static str, &'static str) {
-        let class = cx.slot().class;
-        (class.call_index::<T>(self.name).map_or(class.name, |index| class.calls[index].class), self.name)
+    fn report(&self, world: &mut World, index: u32, kind: ProblemKind, cause: &dyn Display) {
+        let class = world.slots[index].class;
+        let declarer = class.call_index(self.declarer, self.name).map_or(class.name, |call| class.calls[call].class);
+        world.problems.report(kind, (declarer, self.name), self.caller, cause);
     }
 }
 

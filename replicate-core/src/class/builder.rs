@@ -3,35 +3,24 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
+use super::draft::Draft;
 use super::field::TypedField;
 use super::field_codec::{Chosen, FieldCodec};
 use super::member_builders::{CallBuilder, FieldBuilder};
-use super::members::{Call, CallSpec, Cast, Command, Condition, Event, Events, Field, Hook, Projection, Reads, Viewed};
-use super::{Class, ClassDefaults, ClassError, Flags, Kind, typed, typed_mut};
+use super::members::{Call, CallSpec, Cast, Command, Event, Hook, Projection, Viewed};
+use super::{Class, Flags, Kind, typed, typed_mut};
 use crate::actor::{Actor, AnyActor};
 use crate::arguments::Arguments;
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
 use crate::role::Role;
-use crate::schema::{CallSchema, ClassSchema, FieldSchema, MemberName};
-use crate::state::Layout;
 use crate::view::View;
-use crate::wire::{DecodeError, Quantising, Scalar, Shape, Shapes};
+use crate::wire::{DecodeError, Quantising};
 
 /// The class of `T`, being described. The base, if there is one, comes first.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
 pub struct ClassBuilder<T> {
-    name: &'static str,
-    defaults: ClassDefaults,
-    base: Option<(&'static Class, Box<dyn Projection>)>,
-    pub(super) fields: Vec<(Field, FieldSchema)>,
-    pub(super) conditions: Vec<Condition>,
-    pub(super) calls: Vec<(Call, CallSchema)>,
-    commands: Vec<Command>,
-    events: Events,
-    views: Vec<Viewed>,
-    copies: usize,
-    error: Option<ClassError>,
+    draft: Draft,
     actor: PhantomData<fn(T)>,
 }
 
@@ -66,13 +55,13 @@ macro_rules! class_defaults {
         $(
             /// Sets this class default.
             pub fn $flag(&mut self, on: bool) {
-                self.defaults.flags.set(Flags::$FLAG, on);
+                self.draft.defaults.flags.set(Flags::$FLAG, on);
             }
         )*
         $(
             /// Sets this class default.
             pub fn $name(&mut self, value: $Type) {
-                self.defaults.$name = value.into();
+                self.draft.defaults.$name = value.into();
             }
         )*
     };
@@ -82,59 +71,18 @@ macro_rules! events {
     ($($name:ident($($argument:ident: $Type:ty)?)),*) => {$(
         /// Handles this event.
         pub fn $name(&mut self, handler: fn(&mut T, &mut Context<'_, T> $(, $Type)?)) {
-            self.events.$name = Some(Self::event(move |actor, cx, _argument| handler(actor, cx $(, { let $argument = _argument; $argument })?)));
+            self.draft.events.$name = Some(Self::event(move |actor, cx, _argument| handler(actor, cx $(, { let $argument = _argument; $argument })?)));
         }
     )*};
 }
 
 impl<T: Actor> ClassBuilder<T> {
     pub(super) fn build() -> Class {
-        let mut builder = Self {
-            name: T::__NAME,
-            defaults: ClassDefaults::default(),
-            base: None,
-            fields: Vec::new(),
-            conditions: Vec::new(),
-            calls: Vec::new(),
-            commands: Vec::new(),
-            events: Events::default(),
-            views: Vec::new(),
-            copies: 0,
-            error: None,
-            actor: PhantomData,
-        };
+        let mut builder = Self { draft: Draft::new(T::__NAME), actor: PhantomData };
         T::__describe(&mut builder);
         builder.implements::<dyn AnyActor>(|actor| actor, |actor| actor);
         builder.implements::<T>(|actor| actor, |actor| actor);
-        let inherited_calls = builder.base.as_ref().map_or(0, |(base, _)| base.calls.len());
-        builder.calls[inherited_calls..].sort_by_key(|(call, _)| call.spec.name);
-        let (fields, field_schemas): (Vec<Field>, _) = builder.fields.into_iter().unzip();
-        let (calls, call_schemas) = builder.calls.into_iter().unzip();
-        let schema = ClassSchema {
-            name: T::__NAME.into(),
-            location_precision: builder.defaults.location_precision,
-            fields: field_schemas,
-            calls: call_schemas,
-        };
-        Class {
-            name: T::__NAME,
-            layout: Layout::new(&schema),
-            schema,
-            defaults: builder.defaults,
-            notifies_host: fields.iter().any(|field| field.notify_host),
-            fields,
-            reads: builder.conditions.iter().map(|condition| condition.reads).max().unwrap_or(Reads::Flags),
-            conditions: builder.conditions,
-            calls,
-            commands: builder.commands,
-            type_id: TypeId::of::<T>(),
-            create: || Box::new(T::default()),
-            events: builder.events,
-            copies: builder.copies,
-            error: builder.error,
-            base: builder.base,
-            views: builder.views,
-        }
+        builder.draft.finish(TypeId::of::<T>(), || Box::new(T::default()))
     }
 }
 
@@ -142,19 +90,7 @@ impl<T: Actor> ClassBuilder<T> {
 impl<T: 'static> ClassBuilder<T> {
     /// Inherits everything from `B`.
     pub fn base<B: Actor>(&mut self, get: fn(&T) -> &B, get_mut: fn(&mut T) -> &mut B) {
-        let base = Class::of::<B>();
-        let fields = base.fields.iter().map(|field| Field { ops: field.ops.inherited(), ..*field });
-        let calls = base.calls.iter().map(|call| Call { receive: call.receive.inherited(), ..*call });
-        self.fields = fields.zip(base.schema.fields.iter().cloned()).collect();
-        self.calls = calls.zip(base.schema.calls.iter().cloned()).collect();
-        self.conditions =
-            base.conditions.iter().map(|each| Condition { holds: each.holds.inherited(), ..*each }).collect();
-        self.views = base.views.iter().map(|viewed| Viewed { depth: viewed.depth + 1, ..*viewed }).collect();
-        self.commands = base.commands.iter().map(|each| Command { run: each.run.inherited(), ..*each }).collect();
-        self.defaults = base.defaults.clone();
-        self.events = base.events.inherited();
-        self.copies = base.copies;
-        self.base = Some((base, Box::new(Accessors(get, get_mut))));
+        self.draft.inherit(Class::of::<B>(), Box::new(Accessors(get, get_mut)));
     }
 
     /// Lets the actors be seen as a `V`, in place of any base's way to do so.
@@ -163,8 +99,7 @@ impl<T: 'static> ClassBuilder<T> {
             get: Box::new(move |part| get(typed(part))),
             get_mut: Box::new(move |part| get_mut(typed_mut(part))),
         };
-        self.views.retain(|viewed| viewed.type_id != TypeId::of::<V>());
-        self.views.insert(0, Viewed { type_id: TypeId::of::<V>(), depth: 0, cast: forever(cast) });
+        self.draft.add_view(Viewed { type_id: TypeId::of::<V>(), depth: 0, cast: forever(cast) });
     }
 
     class_defaults! {
@@ -193,13 +128,13 @@ impl<T: 'static> ClassBuilder<T> {
     /// Gives the class's own verdict on relevancy.
     pub fn is_relevant_to(&mut self, verdict: fn(&T, &View<'_>) -> Option<bool>) {
         let run = move |part: &dyn Any, view: &View<'_>| verdict(typed(part), view);
-        self.events.is_relevant_to = Some(Hook { depth: 0, run: forever(run) });
+        self.draft.events.is_relevant_to = Some(Hook { depth: 0, run: forever(run) });
     }
 
     /// Says whether an actor is in a simulated state.
     pub fn state(&mut self, is_simulated: fn(&T) -> bool) {
         let run = move |part: &dyn Any| is_simulated(typed(part));
-        self.events.is_state_simulated = Some(Hook { depth: 0, run: forever(run) });
+        self.draft.events.is_state_simulated = Some(Hook { depth: 0, run: forever(run) });
     }
 
     /// Adds a replicated field.
@@ -211,21 +146,11 @@ impl<T: 'static> ClassBuilder<T> {
         get: fn(&T) -> &F,
         get_mut: fn(&mut T) -> &mut F,
     ) -> FieldBuilder<'_, T, F, C> {
-        let (codec, copy) = (chosen.codec, self.copies);
-        self.copies += usize::from(chosen.equals.is_some());
-        let shape = self.shape(name, &|shapes| codec.shape(&quantising, shapes));
-        let field = Field {
-            class: self.name,
-            name,
-            condition: None,
-            ops: Hook { depth: 0, run: forever(TypedField { get, get_mut, chosen, quantising, copy }) },
-            notify: None,
-            notify_host: false,
-            may_hold_handles: may_hold_handles(&shape),
-        };
-        let index = self.fields.len();
-        self.fields.push((field, FieldSchema { name: self.member(name), shape, form: C::FORM }));
-        FieldBuilder { class: self, index, codec, quantising, field: PhantomData }
+        let (codec, copy) = (chosen.codec, self.draft.copies);
+        self.draft.copies += usize::from(chosen.equals.is_some());
+        let ops = forever(TypedField { get, get_mut, chosen, quantising, copy });
+        self.draft.add_field(name, C::FORM, ops, &|shapes| codec.shape(&quantising, shapes));
+        FieldBuilder { draft: &mut self.draft, codec, quantising, field: PhantomData }
     }
 
     /// Adds a replicated function. `receive` reads the arguments, checks them with `finish`, and calls the stub.
@@ -233,15 +158,12 @@ impl<T: 'static> ClassBuilder<T> {
         &mut self,
         spec: CallSpec,
         receive: fn(&mut T, &mut Context<'_, T>, &mut Arguments<'_>) -> Result<(), DecodeError>,
-    ) -> CallBuilder<'_, T> {
+    ) -> CallBuilder<'_> {
         let run = move |part: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
             receive(typed_mut(part), &mut cx.retyped(), arguments)
         };
-        let CallSpec { name, direction, delivery, max_size, .. } = spec;
-        let schema = CallSchema { name: self.member(name), direction, delivery, max_size, arguments: Vec::new() };
-        let index = self.calls.len();
-        self.calls.push((Call { class: self.name, spec, receive: Hook { depth: 0, run: forever(run) } }, schema));
-        CallBuilder { class: self, index }
+        self.draft.add_call(Call { class: self.draft.name(), spec, receive: Hook { depth: 0, run: forever(run) } });
+        CallBuilder(&mut self.draft)
     }
 
     /// Adds a console command. `run` reads the arguments, checks them with `finish`, and calls the stub.
@@ -250,31 +172,6 @@ impl<T: 'static> ClassBuilder<T> {
             run(typed_mut(part), &mut cx.retyped(), words)
         };
         let about = ConsoleCommand { name, usage, help };
-        self.commands.push(Command { about, run: Hook { depth: 0, run: forever(run) } });
-    }
-
-    fn member(&self, name: &str) -> MemberName {
-        MemberName { class: self.name.into(), name: name.into() }
-    }
-
-    pub(super) fn shape(&mut self, member: &'static str, describe: &dyn Fn(&mut Shapes) -> Shape) -> Shape {
-        let mut shapes = Shapes::default();
-        let shape = describe(&mut shapes);
-        if let Some(cause) = shapes.error {
-            self.error.get_or_insert(ClassError::Unsendable { class: self.name, member, cause });
-        }
-        shape
-    }
-}
-
-fn may_hold_handles(shape: &Shape) -> bool {
-    match shape {
-        Shape::Scalar(scalar) => *scalar == Scalar::Handle,
-        Shape::String | Shape::Recursive(_) => false,
-        Shape::Option(inner) | Shape::Array(inner, _) | Shape::List(inner) => may_hold_handles(inner),
-        Shape::Map(key, value) => may_hold_handles(key) || may_hold_handles(value),
-        Shape::Tuple(items) | Shape::Enum(_, items) => items.iter().any(may_hold_handles),
-        Shape::Struct(_, fields) => fields.iter().any(|(_, shape)| may_hold_handles(shape)),
-        Shape::Serde(_) => true,
+        self.draft.add_command(Command { about, run: Hook { depth: 0, run: forever(run) } });
     }
 }

@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::builder::{ClassBuilder, forever};
+use super::builder::forever;
+use super::draft::Draft;
 use super::field::Source;
 use super::field_codec::FieldCodec;
 use super::members::{Condition, Hook, Notify, Reads};
@@ -11,7 +12,7 @@ use super::{typed, typed_mut};
 use crate::arguments::ArgumentCodec;
 use crate::context::Context;
 use crate::view::View;
-use crate::wire::{Quantising, Shapes};
+use crate::wire::Quantising;
 
 /// The function that `notify` names, on a field of type `F` in the class `T`.
 pub type OnRep<T, F> = Box<dyn Fn(&mut T, &mut Context<'_, T>, F) + Sync>;
@@ -19,23 +20,17 @@ pub type OnRep<T, F> = Box<dyn Fn(&mut T, &mut Context<'_, T>, F) + Sync>;
 /// The options of the field that was just added.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
 pub struct FieldBuilder<'a, T, F, C> {
-    pub(super) class: &'a mut ClassBuilder<T>,
-    pub(super) index: usize,
+    pub(super) draft: &'a mut Draft,
     pub(super) codec: C,
     pub(super) quantising: Quantising,
-    pub(super) field: PhantomData<fn(F)>,
+    pub(super) field: PhantomData<fn(T, F)>,
 }
 
 impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
-    /// Sends it only while `holds`. Fields of one struct whose conditions have the same text share one.
+    /// Sends it only while `holds`.
     pub fn condition(self, text: &'static str, reads: Reads, holds: fn(&T, &View<'_>) -> bool) -> Self {
-        let conditions = &mut self.class.conditions;
-        let known = conditions.iter().position(|each| each.text == text && each.holds.depth == 0);
-        self.class.fields[self.index].0.condition = known.or_else(|| {
-            let run = move |part: &dyn Any, view: &View<'_>| holds(typed(part), view);
-            conditions.push(Condition { text, reads, holds: Hook { depth: 0, run: forever(run) } });
-            Some(conditions.len() - 1)
-        });
+        let run = move |part: &dyn Any, view: &View<'_>| holds(typed(part), view);
+        self.draft.add_condition(Condition { text, reads, holds: Hook { depth: 0, run: forever(run) } });
         self
     }
 
@@ -45,36 +40,31 @@ impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
         let run = move |part: &mut dyn Any, cx: Context<'_>, old: &mut Source<'_>| {
             codec.load(&quantising, old).map(|old| on_rep(typed_mut(part), &mut cx.retyped(), old))
         };
-        self.class.fields[self.index].0.notify = Some(Notify::Method(forever(run)));
+        self.draft.last_field().notify = Some(Notify::Method(forever(run)));
         self
     }
 
     /// Calls `replicated_event` when a new value arrives.
     pub fn notify_event(self) -> Self {
-        self.class.fields[self.index].0.notify = Some(Notify::Event);
+        self.draft.last_field().notify = Some(Notify::Event);
         self
     }
 
     /// Also notifies on a listen server and in standalone play.
     pub fn notify_host(self) -> Self {
-        self.class.fields[self.index].0.notify_host = true;
+        self.draft.last_field().notify_host = true;
         self
     }
 }
 
 /// The arguments of the function that was just added.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
-pub struct CallBuilder<'a, T> {
-    pub(super) class: &'a mut ClassBuilder<T>,
-    pub(super) index: usize,
-}
+pub struct CallBuilder<'a>(pub(super) &'a mut Draft);
 
-impl<T: 'static> CallBuilder<'_, T> {
+impl CallBuilder<'_> {
     /// Adds an argument.
     pub fn argument(self, name: &str, codec: impl ArgumentCodec, quantising: Quantising) -> Self {
-        let call = self.class.calls[self.index].0.spec.name;
-        let shape = self.class.shape(call, &|shapes: &mut Shapes| codec.shape(&quantising, shapes));
-        self.class.calls[self.index].1.arguments.push((name.into(), shape));
+        self.0.add_argument(name, &|shapes| codec.shape(&quantising, shapes));
         self
     }
 }

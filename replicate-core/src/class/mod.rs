@@ -2,6 +2,7 @@
 
 mod builder;
 mod defaults;
+mod draft;
 mod field;
 mod field_codec;
 mod member_builders;
@@ -63,14 +64,18 @@ pub struct Class {
 impl Class {
     /// The class of `T`. Each is built once and kept for the life of the process, like a vtable.
     pub(crate) fn of<T: Actor>() -> &'static Self {
+        Self::built_once(TypeId::of::<T>(), ClassBuilder::<T>::build)
+    }
+
+    fn built_once(type_id: TypeId, build: fn() -> Self) -> &'static Self {
         static BUILT: Mutex<BTreeMap<TypeId, &'static Class>> = Mutex::new(BTreeMap::new());
         let built = || BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(class) = built().get(&TypeId::of::<T>()) {
+        if let Some(class) = built().get(&type_id) {
             return class;
         }
         // Built outside the lock, because that asks for the base class.
-        let class = ClassBuilder::<T>::build();
-        built().entry(TypeId::of::<T>()).or_insert_with(|| Box::leak(Box::new(class)))
+        let class = build();
+        built().entry(type_id).or_insert_with(|| Box::leak(Box::new(class)))
     }
 
     pub(crate) fn base(&self) -> Option<&'static Class> {
@@ -106,10 +111,10 @@ impl Class {
         Some(Caster { class: self, depth: viewed.depth, cast: viewed.cast.downcast_ref()? })
     }
 
-    /// The index of the call that `T`, this class or one of its bases, declares under `name`.
-    pub(crate) fn call_index<T: 'static>(&self, name: &str) -> Option<usize> {
+    /// The index of the call that `declarer`, this class or one of its bases, declares under `name`.
+    pub(crate) fn call_index(&self, declarer: TypeId, name: &str) -> Option<usize> {
         let declaring =
-            std::iter::successors(Some(self), |class| class.base()).find(|class| class.type_id == TypeId::of::<T>())?;
+            std::iter::successors(Some(self), |class| class.base()).find(|class| class.type_id == declarer)?;
         let first = declaring.base().map_or(0, |base| base.calls.len());
         declaring.calls[first..].binary_search_by_key(&name, |call| call.spec.name).ok().map(|index| first + index)
     }
