@@ -120,6 +120,10 @@ impl<'a> Arguments<'a> {
         Self(Decoder::new(bits, guard))
     }
 
+    pub(crate) fn unread(&self) -> BitReader<'a> {
+        self.0.bits
+    }
+
     /// Reads an argument.
     #[inline]
     pub fn read<C: ArgumentCodec>(&mut self, codec: C, quantising: Quantising) -> Result<C::Received, DecodeError> {

@@ -10,7 +10,7 @@ pub use crate::wire::{Codec, DecodeError, Decoder, Encoder, Quantising, Shape, S
 
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
-    pub use crate::class::{Call, Class, ClassId, Flags, Kind, Reads};
+    pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
     pub use crate::handle::{ActorId, Origin};
     pub use crate::look::Cadence;
     pub use crate::problem::{Printable, Problems};
@@ -29,6 +29,6 @@ pub mod engine {
         zigzag,
     };
     pub use crate::world::{
-        Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, receiving, sending,
+        Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, receiving, recording, relaying, sending,
     };
 }

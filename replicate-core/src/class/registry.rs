@@ -36,6 +36,12 @@ impl Classes {
         }
         self
     }
+
+    pub(crate) fn foreign(schema: Schema, defaults: Vec<Snapshot>) -> Self {
+        Self {
+            classes: schema.0.into_iter().zip(defaults).map(|(class, state)| Class::foreign(class, state)).collect(),
+        }
+    }
 }
 
 /// Why a set of classes cannot be replicated.

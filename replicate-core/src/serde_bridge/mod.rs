@@ -10,6 +10,7 @@ mod inspect;
 mod inspected;
 mod shape;
 mod shape_text;
+mod table;
 #[cfg(test)]
 mod tests;
 mod trace;

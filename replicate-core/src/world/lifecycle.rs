@@ -120,6 +120,7 @@ impl World {
 
     /// Takes an actor out of every index. A server's keeps its state until its last calls are sent.
     pub(super) fn remove(&mut self, index: u32) {
+        self.tap_end(index, false);
         self.cut_ties(index);
         self.set_life_span(index, None);
         self.leave_grid(index);

@@ -20,6 +20,8 @@ use crate::role::{NetMode, Role};
 pub struct Map {
     name: String,
     placements: Vec<Placement>,
+    /// For a relay, which knows a map by its name and digest alone.
+    pub(super) foreign_digest: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -39,7 +41,7 @@ pub struct Placed<T> {
 impl Map {
     /// An empty map.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), placements: Vec::new() }
+        Self { name: name.into(), placements: Vec::new(), foreign_digest: None }
     }
 
     /// The name by which the server tells clients to load it.
@@ -147,6 +149,9 @@ impl World {
             }
         });
         self.outbox.before_travel = self.outbox.calls.len();
+        if let Some(tap) = &mut self.tap {
+            tap.map(&map, epoch);
+        }
         self.map = LoadedMap { map: map.clone(), epoch };
         self.batch(|world| {
             for (index, placement) in map.placements.iter().enumerate() {

@@ -9,7 +9,9 @@ mod map;
 mod placement;
 mod players;
 pub mod receiving;
+pub mod recording;
 mod references;
+pub mod relaying;
 mod run;
 pub mod sending;
 mod slots;
@@ -65,6 +67,7 @@ pub struct World {
     emitted: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     host: host::HostCopies,
     replica: receiving::Replica,
+    tap: Option<Box<dyn recording::Tap>>,
     /// The actors to tick, kept for its memory.
     ticking: Vec<(u32, ActorId)>,
 }
@@ -98,6 +101,7 @@ impl World {
             emitted: FxHashMap::default(),
             host: host::HostCopies::default(),
             replica: receiving::Replica::default(),
+            tap: None,
             ticking: Vec::new(),
         })
     }

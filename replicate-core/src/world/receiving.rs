@@ -196,6 +196,7 @@ impl Receipt<'_> {
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id.filter(|_| is_owner);
         }
+        world.tap_state(index);
         let mut has_status = is_owner.is_some();
         for &(unit, _) in &written {
             match class.layout.units[unit].field {
@@ -329,7 +330,10 @@ pub fn close(world: &mut World, index: u32) {
     let slot = &mut world.slots[index];
     if slot.flags.has(Flags::KEPT) {
         (slot.connection, slot.role) = (None, slot.role.for_client(false));
-    } else if !slot.flags.has(Flags::NET_TEMPORARY) {
+        world.tap_state(index);
+    } else if slot.flags.has(Flags::NET_TEMPORARY) {
+        world.tap_end(index, false);
+    } else {
         world.doom(index);
     }
 }
@@ -341,6 +345,7 @@ pub fn tear_off(world: &mut World, index: u32) {
         (slot.role, slot.remote_role) = (Role::Authority, Role::None);
         slot.flags.set(Flags::TORN_OFF, true);
         let torn_off = slot.class.events.torn_off;
+        world.tap_end(index, true);
         world.fire(index, torn_off, ());
     }
 }

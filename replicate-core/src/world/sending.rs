@@ -205,6 +205,9 @@ pub fn verdict(world: &World, slot: &Slot, audience: &Audience, viewer: Viewer) 
 
 /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
 pub fn run_call(world: &mut World, index: u32, call: usize, arguments: BitReader<'_>, caller: Option<ConnectionId>) {
+    if let Some(tap) = &mut world.tap {
+        tap.call(world.slots[index].id, call, arguments);
+    }
     let class = world.slots[index].class;
     let call = &class.calls[call];
     let size_limit = world.limits.call_bytes(call.spec.direction, call.spec.max_size);

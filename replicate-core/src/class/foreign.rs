@@ -1,0 +1,192 @@
+//! Classes that are known only by a schema, with no game code behind them. A relay's worlds are made of these.
+
+use std::any::{Any, TypeId};
+
+use super::builder::forever;
+use super::field::{FieldOps, Source};
+use super::members::{Call, CallSpec, Events, Field, Hook, Reads};
+use super::{Class, ClassDefaults, Flags, typed};
+use crate::actor::AnyActor;
+use crate::arguments::Arguments;
+use crate::context::Context;
+use crate::handle::ActorId;
+use crate::role::NetMode;
+use crate::schema::{ClassSchema, Form, Schema};
+use crate::state::builtin::Status;
+use crate::state::{Capture, Layout, Snapshot, UnitKind};
+use crate::wire::{BitBuf, Codec, DecodeError, Decoder, Encoder, Quantising, Scalar, Shape, Shapes};
+
+/// The fields and array elements that all classes of a foreign schema may have together.
+const MOST_UNITS: u64 = 1 << 20;
+
+/// The actor of every foreign class. Without a state, it has its class default.
+#[derive(Debug, Default)]
+pub(crate) struct Puppet(pub Option<Snapshot>);
+
+impl AnyActor for Puppet {
+    fn class_name(&self) -> &'static str {
+        "foreign actor"
+    }
+}
+
+/// A client's call on an actor of a foreign class, which the server's world emits once it has passed every check.
+#[derive(Debug)]
+pub struct ForeignCall {
+    /// The actor.
+    pub actor: ActorId,
+    /// The function's index in its class.
+    pub call: usize,
+    /// The arguments, as they came.
+    pub arguments: BitBuf,
+}
+
+impl Schema {
+    /// Checks that a schema from a peer or a file is safe to lay out and to read values by.
+    pub fn check_foreign(&self) -> Result<(), &'static str> {
+        let mut units = 0;
+        for class in &self.0 {
+            if !is_sound(&Shape::Scalar(Scalar::Vector { precision: class.location_precision, range: None })) {
+                return Err("a class's location precision is not a positive number");
+            }
+            let arguments = class.calls.iter().flat_map(|call| &call.arguments).map(|(_, shape)| shape);
+            if !class.fields.iter().map(|field| &field.shape).chain(arguments).all(is_sound) {
+                return Err("a number has an impossible width, precision or range");
+            }
+            units += 6;
+            for field in &class.fields {
+                units += match (field.form, &field.shape) {
+                    (Form::Array, Shape::Array(_, len)) => u64::from(*len),
+                    (Form::Whole, _) | (Form::Collection, Shape::List(_) | Shape::Map(..)) => 1,
+                    _ => return Err("a field's form does not fit its type"),
+                };
+            }
+        }
+        if units > MOST_UNITS { Err("the classes have more than 1,048,576 fields and array elements") } else { Ok(()) }
+    }
+}
+
+fn is_sound(shape: &Shape) -> bool {
+    let rises = |range: Option<(i64, i64)>| range.is_none_or(|(least, most)| least <= most);
+    let is_step = |precision: f64| precision.is_normal() && precision > 0.0;
+    match shape {
+        Shape::Scalar(scalar) => match *scalar {
+            Scalar::Bool | Scalar::Rotator | Scalar::Handle => true,
+            Scalar::Int { bits, range, .. } => (1..=64).contains(&bits) && rises(range),
+            Scalar::Float { bits, range } => matches!(bits, 32 | 64) && range.is_none_or(|(least, most)| least <= most),
+            Scalar::Steps { bits, precision, range } => matches!(bits, 32 | 64) && is_step(precision) && rises(range),
+            Scalar::Vector { precision, range } => is_step(precision) && rises(range),
+        },
+        Shape::String | Shape::Recursive(_) | Shape::Serde(_) => true,
+        Shape::Option(inner) | Shape::Array(inner, _) | Shape::List(inner) => is_sound(inner),
+        Shape::Map(key, value) => is_sound(key) && is_sound(value),
+        Shape::Tuple(items) | Shape::Enum(_, items) => items.iter().all(is_sound),
+        Shape::Struct(_, fields) => fields.iter().all(|(_, shape)| is_sound(shape)),
+    }
+}
+
+impl Class {
+    /// A class from a schema that has passed [`Schema::check_foreign`]. Like any class, it is never freed.
+    pub(super) fn foreign(schema: ClassSchema, default: Snapshot) -> &'static Self {
+        let (layout, names, default) = (Layout::new(&schema), forever(schema.clone()), forever(default));
+        let ops: Hook<dyn FieldOps> = Hook { depth: 0, run: forever(PuppetField { default }) };
+        let fields = names.fields.iter().map(|field| Field {
+            class: &field.name.class,
+            name: &field.name.name,
+            condition: None,
+            ops,
+            notify: None,
+            notify_host: false,
+            may_hold_handles: false,
+        });
+        let calls = names.calls.iter().enumerate().map(|(index, call)| {
+            let receive = move |_: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
+                if cx.net_mode() != NetMode::Client {
+                    let mut call = ForeignCall { actor: cx.slot().id, call: index, arguments: BitBuf::default() };
+                    call.arguments.append(arguments.unread());
+                    cx.world.emit(call);
+                }
+                Ok(())
+            };
+            let (direction, delivery, max_size) = (call.direction, call.delivery, call.max_size);
+            let spec = CallSpec { name: &call.name.name, direction, delivery, rate: None, max_size };
+            Call { class: &call.name.class, spec, receive: Hook { depth: 0, run: forever(receive) } }
+        });
+        let status = Status::from_word(default.lanes(&layout.units[layout.first_trailing()])[0]);
+        let mut defaults = ClassDefaults {
+            remote_role: status.remote_role,
+            location_precision: schema.location_precision,
+            ..ClassDefaults::default()
+        };
+        defaults.flags.set(Flags::HIDDEN, status.hidden);
+        // The game's server says which actors go with a map.
+        defaults.flags.set(Flags::PERSISTENT, true);
+        forever(Self {
+            name: &names.name,
+            fields: fields.collect(),
+            calls: calls.collect(),
+            schema,
+            layout,
+            defaults,
+            conditions: Vec::new(),
+            reads: Reads::Flags,
+            commands: Vec::new(),
+            type_id: TypeId::of::<Puppet>(),
+            create: || Box::new(Puppet::default()),
+            events: Events::default(),
+            copies: 0,
+            notifies_host: false,
+            error: None,
+            base: None,
+            views: Vec::new(),
+        })
+    }
+}
+
+struct PuppetField {
+    default: &'static Snapshot,
+}
+
+impl FieldOps for PuppetField {
+    fn capture(&self, part: &dyn Any, field: usize, capture: &mut Capture<'_>) {
+        let (state, layout) = (typed::<Puppet>(part).0.as_ref().unwrap_or(self.default), capture.layout);
+        for index in layout.fields[field].clone() {
+            let unit = &layout.units[index];
+            match unit.kind {
+                UnitKind::Movement | UnitKind::Scalar(_) => capture.words(index, &state.words_of(unit)),
+                UnitKind::Blob => capture.value(index, &state.blobs[unit.at], Verbatim, &Quantising::EXACT),
+                UnitKind::List => capture.list(index, false, |list| {
+                    let elements = &state.lists[unit.at];
+                    (0..elements.len()).for_each(|at| list.element(|out| out.bits.append(elements.value(at))));
+                }),
+            }
+        }
+    }
+
+    fn store(&self, _: &mut dyn Any, _: usize, _: &mut Source<'_>) -> Result<(), DecodeError> {
+        Ok(())
+    }
+
+    fn scan(&self, _: &mut Source<'_>) -> Result<(), DecodeError> {
+        Ok(())
+    }
+}
+
+/// The codec of a value that is bits already.
+#[derive(Clone, Copy)]
+struct Verbatim;
+
+impl Codec<BitBuf> for Verbatim {
+    fn shape(self, _: &Quantising, _: &mut Shapes) -> Shape {
+        Shape::Tuple(Vec::new())
+    }
+
+    fn write(self, value: &BitBuf, _: &Quantising, out: &mut Encoder<'_>) {
+        out.bits.append(value.reader());
+    }
+
+    fn read(self, _: &Quantising, input: &mut Decoder<'_>) -> Result<BitBuf, DecodeError> {
+        let mut value = BitBuf::default();
+        value.append(input.bits.take(input.bits.remaining() as u64));
+        Ok(value)
+    }
+}
