@@ -10,6 +10,7 @@ pub mod quic;
 mod server;
 pub mod sim;
 mod stats;
+mod traffic;
 pub mod transport;
 
 pub use client::{Client, ClientConfig, ClientEvent, MapNotNeeded};
@@ -20,6 +21,7 @@ pub use server::{
     ServerEvent, Sight,
 };
 pub use stats::ConnectionStats;
+pub use traffic::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
 
 pub use replicate_core::*;
 pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};

@@ -74,6 +74,7 @@ impl Replicator {
             out.append(arguments.slice(call.arguments.clone()));
         };
         let actor = &sending::slots(&self.world)[call.slot];
+        self.meter.call(actor.class, call.call, call.arguments.len());
         let Connection { link, channels, loose, origin, .. } = &mut self.connections[seat];
         // A loose call is read after the lanes, which would be too late if its channel closes in this flush.
         let is_closing = !actor.is_alive() || actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);

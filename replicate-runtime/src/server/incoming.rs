@@ -169,6 +169,7 @@ impl Replicator {
             },
             None => (ProblemKind::CallNotOwned, "a call arrived for an actor that is gone or is not the caller's"),
             Some((slot, call)) => {
+                self.meter.call(slots[slot].class, index, input.remaining());
                 let place = place.filter(|_| call.spec.delivery == Delivery::Sequenced);
                 if place
                     .is_none_or(|place| connection.sequencer.admits(id, index, place, |id| slots.find(id).is_some()))

@@ -41,6 +41,7 @@ use replicator::Replicator;
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::protocol::control::ToServer;
 use crate::stats::ConnectionStats;
+use crate::traffic::Traffic;
 use crate::transport::{PeerId, Transport, TransportEvent};
 
 /// A dedicated server, a listen server, or a standalone game.
@@ -120,6 +121,7 @@ impl Server {
     pub fn begin_tick(&mut self, dt: Duration) {
         self.replicator.now = self.replicator.now.saturating_add(dt);
         self.replicator.dt += dt;
+        self.replicator.meter.time(dt);
         for connection in self.admission.ended.drain(..) {
             sending::remove_player(&mut self.replicator.world, connection);
         }
@@ -138,12 +140,16 @@ impl Server {
             }
         }
         replicator.find_work();
+        let meter = replicator.meter.clone();
         for seat in 0..replicator.connections.end() {
             if let Some(reason) = admission.shutdown.clone().filter(|_| replicator.connections.get(seat).is_some()) {
                 admission.part(replicator, seat, DisconnectReason::Shutdown(reason));
             }
             if let Some(peer) = replicator.connections.get(seat).map(|connection| connection.peer) {
-                replicator.serve(seat, &mut |packet| self.transport.send(peer, packet));
+                replicator.serve(seat, &mut |packet| {
+                    meter.sent(packet);
+                    self.transport.send(peer, packet);
+                });
                 admission.check(replicator, seat);
             }
         }
@@ -169,6 +175,7 @@ impl Server {
                     continue;
                 }
                 TransportEvent::Packet(peer, bytes) => {
+                    replicator.meter.received(bytes);
                     if let Some(seat) = replicator.connections.seat_of_peer(peer) {
                         let outcome = inbox.receive(replicator, seat, bytes);
                         follow_up(replicator, admission, seat, outcome);
@@ -220,6 +227,17 @@ impl Server {
     pub fn stats(&self, connection: ConnectionId) -> Option<ConnectionStats> {
         let connection = &self.replicator.connections[self.replicator.connections.seat_of(connection)?];
         Some(connection.link.stats(connection.channels.len(), connection.is_saturated))
+    }
+
+    /// Starts or stops counting bytes by class, field and call, over all connections. It is off at first.
+    pub fn measure_traffic(&mut self, on: bool) {
+        self.replicator.meter.switch(on);
+    }
+
+    /// Takes what has been counted since the last call, or since [`measure_traffic`](Self::measure_traffic) began. It
+    /// is empty while that is off.
+    pub fn take_traffic(&mut self) -> Traffic {
+        self.replicator.meter.take()
     }
 
     /// Gives one connection its own budget, in place of [`ServerConfig::bytes_per_second`].

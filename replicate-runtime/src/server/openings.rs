@@ -67,7 +67,10 @@ impl Replicator {
         write_handle(actor.id, out);
         out.write(actor.class_id.into(), bit_length(self.unit_gates.len() as u64 - 1));
         out.write_bit(actor.flags.has(Flags::NET_TEMPORARY));
+        let update_at = out.len();
         self.encoder.write_opening(subject, initial, sending::default_of(&self.world, actor.class_id), out);
+        self.meter.opening(actor.class);
+        self.meter.update(actor.class, out.slice(update_at..out.len()), true);
         let prefers_side = way == Way::Side || way == Way::Either && out.len() > MAX_ITEM_BITS;
         let lane = (prefers_side && connection.may_overtake_main(slot))
             .then(|| side_lane(&connection.link))
@@ -149,6 +152,7 @@ impl Replicator {
             out.append(self.encoder.arena.slice(update.mask.start..update.end));
             wait_for_side_lane(link, channels, number);
             channels.put_in_lane(number, MAIN, self.composer.push_timed(&mut link.outgoing[MAIN], time - *origin));
+            self.measure(watcher.seat, number, entry);
             self.forget_channel(watcher.seat, number);
         }
         self.close_everywhere(slot);

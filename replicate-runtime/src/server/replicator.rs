@@ -21,6 +21,7 @@ use super::schedule::Picks;
 use crate::link::PacketScratch;
 use crate::protocol::control::MapStamp;
 use crate::protocol::message::Composer;
+use crate::traffic::Meter;
 
 pub struct Replicator {
     pub world: World,
@@ -47,6 +48,7 @@ pub struct Replicator {
     pub capture: CaptureScratch,
     pub picks: Picks,
     pub packets: PacketScratch,
+    pub meter: Meter,
     touched: Vec<(u32, Touch)>,
     /// The connections for which everything is to be judged again.
     new_viewers: Vec<Seat>,
@@ -74,6 +76,7 @@ impl Replicator {
             capture: CaptureScratch::default(),
             picks: Picks::default(),
             packets: PacketScratch::default(),
+            meter: Meter::default(),
             touched: Vec::new(),
             new_viewers: Vec::new(),
         }

@@ -78,6 +78,13 @@ impl Replicator {
         let for_state = allowance - (reliable + large + loose.bytes()).min(allowance - sure);
         let repaid = for_state.min(*state_debt);
         let (state, has_more) = self.schedule_state(seat, for_state - repaid, reliable > allowance);
+        if self.meter.is_on() {
+            self.picks
+                .early
+                .iter()
+                .chain(&self.picks.chosen)
+                .for_each(|pick| self.measure(seat, pick.channel, pick.entry));
+        }
 
         let connection = &mut self.connections[seat];
         let overrun = state.total().saturating_sub(for_state - repaid);
@@ -295,6 +302,14 @@ impl Replicator {
         let channel = &mut channels[number];
         (channel.stage, channel.lane) = (Stage::Frozen, lane as u8);
         (channel.acked_version, channel.acked_at, channel.sent_at) = (update.version, time as u32, time as u32);
+        self.measure(seat, number, entry);
+    }
+
+    /// Counts an encoded update that a channel is being sent.
+    pub fn measure(&self, seat: Seat, number: u32, entry: u32) {
+        let class = sending::slots(&self.world)[self.connections[seat].channels[number].actor].class;
+        let update = self.encoder.get(entry);
+        self.meter.update(class, self.encoder.arena.slice(update.mask.start..update.end), update.is_absolute);
     }
 }
 

@@ -5,6 +5,7 @@
 //! simulation's, as a test should.
 
 mod builder;
+mod degraded;
 mod link;
 mod network;
 
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use builder::SimBuilder;
+pub use degraded::Degraded;
 pub use link::Link;
 use link::{Parcel, Pipe};
 use network::{Shared, Wire};
