@@ -1,4 +1,17 @@
 //! The runtime, tested through its public API on the simulated network.
 
+mod calls;
+mod channels;
+mod conditions;
+mod connections;
 mod degraded;
+mod explanations;
+mod fields;
+mod maps;
+mod model;
+mod notifies;
+mod relevancy;
+mod roles;
+mod scheduling;
 mod small_game;
+mod support;
