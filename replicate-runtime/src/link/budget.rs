@@ -32,9 +32,11 @@ pub struct Budget {
     /// Likewise, of this base span and the one before.
     base: [f64; 2],
     intervals: u32,
-    latest: f64,
-    /// The mean step from one round trip to the next.
+    /// The last few round trips, newest first, so that one slow answer on a quiet link is not taken for a queue.
+    latest: [f64; 4],
+    /// The mean step from one round trip to the next, and how many steps that is over.
     jitter: f64,
+    samples: u32,
     /// Bytes acknowledged and seconds passed in the last few intervals, newest first.
     delivered: [(f64, f64); 5],
     clear_intervals: u32,
@@ -53,8 +55,9 @@ impl Budget {
             recent: [f64::INFINITY; 2],
             base: [f64::INFINITY; 2],
             intervals: 0,
-            latest: f64::NAN,
+            latest: [f64::INFINITY; 4],
             jitter: 0.0,
+            samples: 0,
             delivered: [(0.0, 0.0); 5],
             clear_intervals: 0,
             standing: (0.0, 0.0),
@@ -74,10 +77,12 @@ impl Budget {
         let sample = sample.as_secs_f64();
         self.recent[0] = self.recent[0].min(sample);
         self.base[0] = self.base[0].min(sample);
-        if !self.latest.is_nan() {
-            self.jitter += ((sample - self.latest).abs().min(0.1) - self.jitter) / 16.0;
+        if self.samples > 0 {
+            self.jitter += ((sample - self.latest[0]).abs().min(0.1) - self.jitter) / f64::from(self.samples);
         }
-        self.latest = sample;
+        self.samples = (self.samples + 1).min(32);
+        self.latest.rotate_right(1);
+        self.latest[0] = sample;
     }
 
     pub fn on_delivered(&mut self, bytes: usize) {
@@ -112,8 +117,10 @@ impl Budget {
         self.delivered[0] = (0.0, 0.0);
 
         let recent = self.recent[0].min(self.recent[1]);
+        let has_news = recent.is_finite();
+        let recent = self.latest.into_iter().fold(recent, f64::min);
         self.recent = [f64::INFINITY, self.recent[0]];
-        let queue = if recent.is_finite() { recent - self.base[0].min(self.base[1]) } else { 0.0 };
+        let queue = if has_news { recent - self.base[0].min(self.base[1]) } else { 0.0 };
         self.intervals += 1;
         if self.intervals >= BASE_SPAN && self.base[0].is_finite() {
             (self.intervals, self.base) = (0, [f64::INFINITY, self.base[0]]);
