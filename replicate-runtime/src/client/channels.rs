@@ -2,8 +2,8 @@
 //!
 //! An update is read to its end before any of it is applied. Times are the connection's milliseconds on the server.
 
-use std::mem;
 use std::ops::Range;
+use std::{mem, ptr};
 
 use replicate_core::__private::engine::receiving::{self, Receipt};
 use replicate_core::__private::engine::{
@@ -39,11 +39,22 @@ struct Channel {
     history: Vec<Undo>,
 }
 
+impl Channel {
+    /// What its copy has received, if that is still here. A modified server can put another actor under the same id,
+    /// by a second opening or by loading a map again, and that one's state may have any layout or none.
+    #[inline]
+    fn received<'w>(&self, world: &'w World) -> Option<&'w Snapshot> {
+        let (class, received) = (self.class?, receiving::received(world, self.slot, self.id)?);
+        (!received.words.is_empty() && ptr::eq(sending::slots(world)[self.slot].class, class)).then_some(received)
+    }
+}
+
 /// An update that has been read.
 #[derive(Clone, Debug)]
 struct Parsed {
     channel: u32,
     id: ActorId,
+    class: &'static Class,
     /// Nothing that was replaced by this time will be a baseline again.
     settled_at: u64,
     is_owner: Option<bool>,
@@ -72,7 +83,7 @@ impl Channels {
             .list
             .get(number as usize)
             .filter(|channel| channel.id != ActorId::NONE && channel.opened_at <= time)?;
-        receiving::received(world, channel.slot, channel.id).map(|_| (channel.id, channel.slot))
+        channel.received(world).map(|_| (channel.id, channel.slot))
     }
 
     /// Reads a packet's updates. Returns false if one is for an earlier opening of its channel, whose class is
@@ -84,7 +95,7 @@ impl Channels {
         let mut section = SectionReader::new(input);
         while let Some(number) = section.next_channel() {
             let known = self.list.get(number as usize).and_then(|channel| Some((channel, channel.class?)));
-            let (channel, Class { layout, .. }) =
+            let (channel, class @ Class { layout, .. }) =
                 known.ok_or_else(|| Ending::violation("an update is for no channel"))?;
             if channel.opened_at > time {
                 return Ok(false);
@@ -99,7 +110,7 @@ impl Channels {
             let span = baseline_at.map_or(0, |at| prediction_span(time.saturating_sub(at).min(u32::MAX.into()) as u32));
             // One that has been overtaken is read against nothing, only to get past it.
             let is_news = channel.id != ActorId::NONE && time > channel.updated_at;
-            let received = is_news.then(|| receiving::received(world, channel.slot, channel.id)).flatten();
+            let received = is_news.then(|| channel.received(world)).flatten();
             let first = self.values.len();
             for &index in &self.mask {
                 let unit = &layout.units[index];
@@ -125,6 +136,7 @@ impl Channels {
                 self.parsed.push(Parsed {
                     channel: number,
                     id: channel.id,
+                    class,
                     settled_at,
                     is_owner,
                     values: first..self.values.len(),
@@ -141,7 +153,8 @@ impl Channels {
             let channel = &self.list[parsed.channel as usize];
             if channel.id == parsed.id
                 && time > channel.updated_at
-                && receiving::received(world, channel.slot, channel.id).is_some()
+                && channel.class.is_some_and(|class| ptr::eq(class, parsed.class))
+                && channel.received(world).is_some()
             {
                 self.apply(receiving::update(world, channel.slot), parsed, bits, time, limits)?;
             }
@@ -159,7 +172,7 @@ impl Channels {
         limits: &Limits,
     ) -> Result<(), Ending> {
         let channel = &mut self.list[parsed.channel as usize];
-        let Some(Class { layout, .. }) = channel.class else { return Ok(()) };
+        let layout = &parsed.class.layout;
         let settled_at = parsed.settled_at.max(time.saturating_sub(u64::from(HISTORY_MS) + 1));
         channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
         let is_opening = time == channel.opened_at;
@@ -199,7 +212,7 @@ impl Channels {
         &mut self,
         number: u32,
         id: ActorId,
-        class: &Class,
+        class: &'static Class,
         input: &mut BitReader<'_>,
     ) -> Result<Parsed, Ending> {
         read_mask(input, &class.layout, &mut self.mask);
@@ -207,7 +220,7 @@ impl Channels {
         self.values.extend(
             self.mask.iter().map(|&index| (index, read_unit(&class.layout, &class.layout.units[index], None, input))),
         );
-        let parsed = Parsed { channel: number, id, settled_at: 0, is_owner, values: first..self.values.len() };
+        let parsed = Parsed { channel: number, id, class, settled_at: 0, is_owner, values: first..self.values.len() };
         if input.has_failed() { Err(malformed()) } else { Ok(parsed) }
     }
 

@@ -17,6 +17,10 @@ pub const SIDE: Range<usize> = 2..8;
 /// Emptied buffers keep no more memory than this.
 const KEPT_CAPACITY: usize = 4 << 10;
 
+/// A lane that arrives in more separate pieces than this was cut up to take memory. Lost bytes are resent first, so an
+/// honest one has at most a gap for every other packet of a round trip.
+const MOST_PIECES: usize = 2048;
+
 /// What must happen before a lane is sent past some point.
 #[derive(Clone, Copy, Debug)]
 pub enum Hold {
@@ -159,6 +163,10 @@ pub struct ReceiveLane {
 impl ReceiveLane {
     pub(super) fn whole(&self) -> u64 {
         self.whole
+    }
+
+    pub(super) fn is_shredded(&self) -> bool {
+        self.ahead.pieces() > MOST_PIECES
     }
 
     /// The bytes that have arrived in order and have not been read.

@@ -10,6 +10,8 @@ mod budget;
 mod lane;
 mod range_set;
 mod sent;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::ops::Range;
@@ -140,7 +142,11 @@ impl Link {
         packet.segments.clear();
         while input.read_bit() {
             let index = input.read(LANE_BITS) as usize;
-            let whole = self.incoming.get(index).ok_or_else(|| Ending::violation("there is no such lane"))?.whole();
+            let lane = self.incoming.get(index).ok_or_else(|| Ending::violation("there is no such lane"))?;
+            if lane.is_shredded() {
+                return Err(Ending::violation("reliable data is in too many pieces"));
+            }
+            let whole = lane.whole();
             let (offset, length) = (expand(input.read(OFFSET_BITS), OFFSET_BITS, whole), input.read(LENGTH_BITS));
             let offset = offset.filter(|offset| offset + length <= whole + window(self.side));
             let offset = offset.ok_or_else(|| Ending::violation("reliable data is outside the window"))?;

@@ -37,6 +37,10 @@ impl RangeSet {
         self.ranges.first_key_value().map(|(&start, &end)| start..end)
     }
 
+    pub fn pieces(&self) -> usize {
+        self.ranges.len()
+    }
+
     pub fn len(&self) -> u64 {
         self.ranges.iter().map(|(start, end)| end - start).sum()
     }

@@ -57,14 +57,28 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
-        Scalar::Vector { .. } => plus(triple(&old, 0), read_triple(input)).map(|lane| lane as u32),
+        Scalar::Vector { .. } => {
+            plus(triple(&old, 0), read_triple(input)).map(|lane| within_range(scalar, lane.into()) as u32)
+        }
         Scalar::Rotator => [read_turn(old[0], input), 0, 0],
         _ => {
             let unused = 64 - wrapping_bits(scalar);
             let sum = scalar.unpack(old).wrapping_add(unzigzag(input.read_varint())) << unused;
             let is_unsigned = matches!(scalar, Scalar::Int { signed: false, .. });
-            scalar.pack(if is_unsigned { (sum as u64 >> unused) as i64 } else { sum >> unused })
+            scalar.pack(within_range(scalar, if is_unsigned { (sum as u64 >> unused) as i64 } else { sum >> unused }))
         }
+    }
+}
+
+/// A difference can lead anywhere, and game code relies on a field's `range`. It is no error, because an update that
+/// has been overtaken is read against the wrong baseline.
+#[inline]
+fn within_range(scalar: &Scalar, value: i64) -> i64 {
+    match *scalar {
+        Scalar::Int { range: Some((least, most)), .. }
+        | Scalar::Steps { range: Some((least, most)), .. }
+        | Scalar::Vector { range: Some((least, most)), .. } => value.max(least).min(most),
+        _ => value,
     }
 }
 

@@ -78,7 +78,7 @@ impl Default for QuicServerConfig {
         Self {
             identity: IdentitySource::Fresh,
             public_address: None,
-            max_connections: 1024,
+            max_connections: 2560,
             max_pending_handshakes: 512,
             provider: None,
             tuning: Tuning::default(),
@@ -106,7 +106,10 @@ impl QuicServerConfig {
         self
     }
 
-    /// The most connections at once; 1,024 by default. Further clients are refused.
+    /// The most connections at once; 2,560 by default. Further clients are refused.
+    ///
+    /// Keep it above twice [`Limits::connections`](crate::Limits::connections), which counts the admitted ones alone.
+    /// Otherwise strangers who connect and never log in can hold every place.
     pub fn max_connections(mut self, limit: usize) -> Self {
         self.max_connections = limit;
         self

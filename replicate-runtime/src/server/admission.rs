@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use replicate_core::__private::engine::{LinkState, Player, nth_connection, sending, serde_bridge};
 use replicate_core::ConnectionId;
@@ -19,6 +20,27 @@ const FEWEST_EVENTS_KEPT: usize = 4096;
 /// There is always room for so many connections that are not admitted.
 const FEWEST_HANDSHAKES: usize = 64;
 
+/// Keeps clients that come and go from filling the log: a burst of lines, and then one a second.
+#[derive(Debug, Default)]
+struct LogAllowance {
+    used_until: Duration,
+    left_out: u64,
+}
+
+impl LogAllowance {
+    const BURST: Duration = Duration::from_secs(256);
+
+    /// If a line may be logged, how many were left out before it.
+    fn take(&mut self, now: Duration) -> Option<u64> {
+        if self.used_until.saturating_sub(now) >= Self::BURST {
+            self.left_out += 1;
+            return None;
+        }
+        self.used_until = self.used_until.max(now).saturating_add(Duration::from_secs(1));
+        Some(std::mem::take(&mut self.left_out))
+    }
+}
+
 /// Decides who is in, and tells the game.
 #[derive(Debug)]
 pub struct Admission {
@@ -26,6 +48,7 @@ pub struct Admission {
     catalogue_digest: u64,
     admitted_so_far: u64,
     not_admitted_so_far: u64,
+    log: LogAllowance,
     pub events: VecDeque<ServerEvent>,
     /// The connections whose controllers the next tick destroys.
     pub ended: Vec<ConnectionId>,
@@ -43,6 +66,7 @@ impl Admission {
             catalogue: ToClient::Catalogue(catalogue),
             admitted_so_far: 0,
             not_admitted_so_far: 0,
+            log: LogAllowance::default(),
             events: VecDeque::new(),
             ended: Vec::new(),
             farewells: Vec::new(),
@@ -131,7 +155,9 @@ impl Admission {
         connection.welcome_end = control::push(&welcome, &mut replicator.composer, &mut connection.link.outgoing[MAIN]);
         let player = Player { link: LinkState { is_up: true, is_saturated: false }, controllers: Vec::new() };
         sending::players(&mut replicator.world).remote.insert(id, player);
-        tracing::info!(address = ?login.address, "{id} joined");
+        if let Some(left_out) = self.log.take(replicator.now) {
+            tracing::info!(address = ?login.address, left_out, "{id} joined");
+        }
         self.raise(replicator, ServerEvent::Joined { connection: id, login });
         Ok(())
     }
@@ -173,7 +199,9 @@ impl Admission {
                 .entry(id)
                 .and_modify(|player| player.link = LinkState::default());
             self.ended.push(id);
-            tracing::info!("{id} ended: {reason}");
+            if let Some(left_out) = self.log.take(replicator.now) {
+                tracing::info!(left_out, "{id} ended: {reason}");
+            }
             let controllers = replicator.world.controllers(id).collect();
             self.raise(replicator, ServerEvent::Left { connection: id, reason, controllers });
         } else if let Connection { phase: Phase::Handshake { .. }, address, .. } = replicator.connections[seat] {
