@@ -1,19 +1,21 @@
 //! Unreal-style network replication for Rust games.
 
 mod client;
+pub mod demo;
 mod disconnect;
 mod limits;
 mod link;
 mod protocol;
 #[cfg(feature = "quic")]
 pub mod quic;
+pub mod relay;
 mod server;
 pub mod sim;
 mod stats;
 mod traffic;
 pub mod transport;
 
-pub use client::{Client, ClientConfig, ClientEvent, MapNotNeeded};
+pub use client::{ChatError, Client, ClientConfig, ClientEvent, MapNotNeeded};
 pub use disconnect::DisconnectReason;
 pub use limits::Limits;
 pub use server::{

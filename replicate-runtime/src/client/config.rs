@@ -17,12 +17,22 @@ pub struct ClientConfig {
     pub(super) asks_for_maps: bool,
     pub(super) limits: Limits,
     pub(super) budget: u32,
+    /// Whether it has no game code, and takes whatever version, classes and maps the server has.
+    pub(super) is_relay: bool,
 }
 
 impl Default for ClientConfig {
     fn default() -> Self {
         let (limits, budget) = (Limits::default(), DEFAULT_BUDGET);
-        Self { version: String::new(), login: Vec::new(), maps: Vec::new(), asks_for_maps: false, limits, budget }
+        Self {
+            version: String::new(),
+            login: Vec::new(),
+            maps: Vec::new(),
+            asks_for_maps: false,
+            limits,
+            budget,
+            is_relay: false,
+        }
     }
 }
 
@@ -57,6 +67,10 @@ impl ClientConfig {
     /// The most that is sent to the server in a second: 100,000 bytes.
     pub fn bytes_per_second(self, budget: u32) -> Self {
         Self { budget, ..self }
+    }
+
+    pub(crate) fn for_relay(self) -> Self {
+        Self { is_relay: true, ..self }
     }
 }
 

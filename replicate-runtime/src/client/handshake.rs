@@ -2,12 +2,14 @@
 
 use std::collections::VecDeque;
 
-use replicate_core::__private::engine::{BitBuf, Difference, LinkState, Snapshot, receiving, sending, serde_bridge};
-use replicate_core::{Map, World};
+use replicate_core::__private::engine::{
+    BitBuf, Difference, LinkState, Snapshot, receiving, relaying, sending, serde_bridge,
+};
+use replicate_core::{Classes, Map, World};
 
-use super::{ClientConfig, ClientEvent};
+use super::{ClientConfig, ClientEvent, relayed};
 use crate::disconnect::{Ending, Side};
-use crate::protocol::control::{Catalogue, MapStamp, Offer, ToClient, ToServer};
+use crate::protocol::control::{Aside, Catalogue, MOST_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
 use crate::protocol::update;
 
 /// Events are kept until they are taken, up to this many.
@@ -33,14 +35,18 @@ pub struct Handshake {
     pub origin: u64,
     pub replies: Vec<ToServerReply>,
     pub events: VecDeque<ClientEvent>,
+    /// What a relay learns from the server, in place of comparing it with its own.
+    pub server_version: String,
+    pub foreign_classes: Option<Classes>,
 }
 
 /// A reply that has yet to be queued.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub enum ToServerReply {
     WantCatalogue,
     Hello,
     Loaded,
+    Aside(Aside),
 }
 
 impl ToServerReply {
@@ -49,6 +55,7 @@ impl ToServerReply {
             Self::WantCatalogue => ToServer::WantCatalogue,
             Self::Hello => ToServer::Hello { login: config.login.clone() },
             Self::Loaded => ToServer::Loaded,
+            Self::Aside(aside) => ToServer::Aside(aside),
         }
     }
 }
@@ -60,7 +67,15 @@ fn mismatch(subject: impl std::fmt::Display, here: impl std::fmt::Display, there
 impl Handshake {
     pub fn new(world: &World) -> Self {
         let defaults = sending::classes(world).map(|(_, default)| default.clone()).collect();
-        Self { step: Step::Offer, defaults, origin: 0, replies: Vec::new(), events: VecDeque::new() }
+        Self {
+            step: Step::Offer,
+            defaults,
+            origin: 0,
+            replies: Vec::new(),
+            events: VecDeque::new(),
+            server_version: String::new(),
+            foreign_classes: None,
+        }
     }
 
     /// The name of the map that the game has been asked for.
@@ -78,6 +93,11 @@ impl Handshake {
     pub fn receive(&mut self, message: ToClient, world: &mut World, config: &ClientConfig) -> Result<(), Ending> {
         match (std::mem::replace(&mut self.step, Step::Nothing), message) {
             (Step::Offer, ToClient::Offer(offer)) => self.consider(offer, world, config),
+            (Step::Catalogue(stamp), ToClient::Catalogue(catalogue)) if config.is_relay => {
+                let (classes, defaults) = relayed::learn(catalogue, world, config)?;
+                (self.foreign_classes, self.defaults) = (Some(classes), defaults);
+                self.find_map(stamp, world, config)
+            }
             (Step::Catalogue(stamp), ToClient::Catalogue(catalogue)) => {
                 self.adopt(&catalogue, world, config)?;
                 self.find_map(stamp, world, config)
@@ -94,6 +114,11 @@ impl Handshake {
                 Ok(())
             }
             (Step::Nothing, ToClient::Travel(stamp)) => self.find_map(stamp, world, config),
+            (step @ (Step::Nothing | Step::Map(_)), ToClient::Chat(from, text)) if text.len() <= MOST_CHAT_BYTES => {
+                self.step = step;
+                self.raise(ClientEvent::Chat { from, text });
+                Ok(())
+            }
             _ => Err(Ending::violation("the server's message is out of turn")),
         }
     }
@@ -102,14 +127,16 @@ impl Handshake {
         if offer.serde_format != serde_bridge::FORMAT {
             return Err(mismatch("the format of serde values", serde_bridge::FORMAT, offer.serde_format));
         }
-        if offer.version != config.version {
+        if config.is_relay {
+            self.server_version = offer.version;
+        } else if offer.version != config.version {
             return Err(mismatch(
                 "the game's version",
                 format!("\"{}\"", config.version),
                 format!("\"{}\"", offer.version),
             ));
         }
-        if offer.catalogue_digest == Catalogue::of(world).digest() {
+        if !config.is_relay && offer.catalogue_digest == Catalogue::of(world).digest() {
             return self.find_map(offer.map, world, config);
         }
         self.replies.push(ToServerReply::WantCatalogue);
@@ -135,6 +162,7 @@ impl Handshake {
     fn find_map(&mut self, stamp: MapStamp, world: &mut World, config: &ClientConfig) -> Result<(), Ending> {
         match config.maps.iter().rfind(|map| map.name() == stamp.name) {
             Some(map) => self.use_map(map.clone(), &stamp, world),
+            None if config.is_relay => self.use_map(relaying::map(&stamp.name, stamp.digest), &stamp, world),
             None if stamp.name.is_empty() => self.use_map(Map::default(), &stamp, world),
             None if config.asks_for_maps => {
                 self.raise(ClientEvent::MapNeeded(stamp.name.clone()));

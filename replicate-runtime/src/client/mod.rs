@@ -3,6 +3,8 @@
 mod channels;
 mod config;
 mod handshake;
+mod recorder;
+mod relayed;
 mod session;
 
 use std::time::Duration;
@@ -10,6 +12,8 @@ use std::{fmt, mem};
 
 pub use config::ClientConfig;
 use handshake::Handshake;
+use recorder::RecordingState;
+pub use relayed::ChatError;
 use replicate_core::__private::engine::{LinkState, receiving, sending};
 use replicate_core::{ClassError, Classes, ConnectionId, Map, World};
 use session::{Session, Surroundings};
@@ -36,6 +40,7 @@ pub struct Client {
     id: Option<ConnectionId>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
+    recording: RecordingState,
 }
 
 /// Something that has happened to a client's connection.
@@ -49,6 +54,14 @@ pub enum ClientEvent {
     MapNeeded(String),
     /// It has followed the server to the map of this name.
     Travelled(String),
+    /// A spectator of the same relay has said something with [`Client::chat`].
+    #[non_exhaustive]
+    Chat {
+        /// That spectator's id on the relay.
+        from: ConnectionId,
+        /// A stranger's text: escape it before it goes to a terminal, a log or a page.
+        text: String,
+    },
     /// The connection has ended, or could not be made. This is the last event.
     Disconnected(DisconnectReason),
 }
@@ -77,6 +90,7 @@ impl Client {
             id: None,
             leaves_by: None,
             ended: None,
+            recording: RecordingState::default(),
         })
     }
 
@@ -127,6 +141,7 @@ impl Client {
     pub fn begin_tick(&mut self, dt: Duration) {
         self.now = self.now.saturating_add(dt);
         self.dt += dt;
+        self.begin_recorded_tick(dt);
         if self.ended.is_none()
             && let Err(ending) = self.receive()
         {
@@ -138,6 +153,7 @@ impl Client {
     /// Sends the calls that have been made.
     pub fn end_tick(&mut self) {
         let dt = mem::take(&mut self.dt);
+        self.end_recorded_tick();
         let Some(session) = &mut self.session else { return };
         let mut around = Surroundings {
             world: &mut self.world,

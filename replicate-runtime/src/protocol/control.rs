@@ -3,7 +3,7 @@
 //! The server speaks first, with an [`Offer`]. The client compares it with what it has, fetching the whole schema only
 //! if the digests differ, and then says `Hello`. The approval hook decides, and the server says `Welcome`.
 
-use replicate_core::__private::engine::{BitBuf, BitReader, Schema, ValueLimits, sending, serde_bridge};
+use replicate_core::__private::engine::{BitBuf, BitReader, Schema, ValueLimits, relaying, sending, serde_bridge};
 use replicate_core::{ConnectionId, Map, World};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ pub enum ToClient {
     /// The client's id, and the server's milliseconds when the connection began.
     Welcome(ConnectionId, u64),
     Travel(MapStamp),
+    /// From a relay: what this spectator has said.
+    Chat(ConnectionId, String),
 }
 
 /// No `Debug`, since a login may hold credentials.
@@ -31,6 +33,18 @@ pub enum ToServer {
     },
     /// The map of the oldest unanswered `Travel` is loaded.
     Loaded,
+    Aside(Aside),
+}
+
+/// The size of a line of spectators' chat.
+pub const MOST_CHAT_BYTES: usize = 256;
+
+/// What an admitted client says that is about no actor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Aside {
+    /// Whether it records a demo.
+    Recording(bool),
+    Chat(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,7 +93,7 @@ impl MapStamp {
     pub fn of(map: &Map, epoch: u32) -> Self {
         let mut digest = Digest::default();
         sending::digest_map(map, &mut |bytes| digest.write(bytes));
-        Self { name: map.name().into(), digest: digest.0, epoch }
+        Self { name: map.name().into(), digest: relaying::digest_of(map).unwrap_or(digest.0), epoch }
     }
 }
 

@@ -120,6 +120,7 @@ impl Replicator {
                 connection.maps_loading -= 1;
                 connection.link.outgoing[MAIN].release();
             }
+            (Phase::Admitted | Phase::Parting { .. }, ToServer::Aside(aside)) => self.receive_aside(seat, aside)?,
             _ => return Err(Ending::violation("a client's message is out of turn")),
         }
         Ok(None)

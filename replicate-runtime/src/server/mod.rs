@@ -1,6 +1,7 @@
 //! The server: it owns the true world, and keeps each client's copy of it up to date.
 
 mod admission;
+mod asides;
 mod bit_set;
 mod channels;
 mod conditions;
@@ -16,6 +17,7 @@ mod interest;
 mod looks;
 mod openings;
 mod rates;
+mod recorder;
 mod records;
 mod relevancy;
 mod replicator;

@@ -10,11 +10,13 @@ use replicate_core::__private::engine::{CaptureScratch, Flags, Touch, sending};
 use replicate_core::World;
 use rustc_hash::FxHashSet;
 
+use super::asides::Asides;
 use super::conditions::{Gate, GateSets, gates_of};
 use super::config::ServerConfig;
 use super::connection::{Connections, Seat};
 use super::encoder::{Encoder, Subject};
 use super::interest::Rotation;
+use super::recorder::Recorder;
 use super::records::Records;
 use super::relevancy::Judge;
 use super::schedule::Picks;
@@ -49,6 +51,8 @@ pub struct Replicator {
     pub picks: Picks,
     pub packets: PacketScratch,
     pub meter: Meter,
+    pub recorder: Option<Box<Recorder>>,
+    pub asides: Asides,
     touched: Vec<(u32, Touch)>,
     /// The connections for which everything is to be judged again.
     new_viewers: Vec<Seat>,
@@ -77,6 +81,8 @@ impl Replicator {
             picks: Picks::default(),
             packets: PacketScratch::default(),
             meter: Meter::default(),
+            recorder: None,
+            asides: Asides::default(),
             touched: Vec::new(),
             new_viewers: Vec::new(),
         }
@@ -121,6 +127,7 @@ impl Replicator {
         self.encoder.grow_to(slots);
         let mut touched = mem::take(&mut self.touched);
         sending::take_touched(&mut self.world, &mut touched);
+        self.record(&touched);
         touched.retain(|&(slot, touch)| self.note(slot, touch));
         self.touched = touched;
         for index in 0..self.connections.admitted.len() {

@@ -7,6 +7,7 @@
 mod builder;
 mod degraded;
 mod link;
+mod links;
 mod network;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ pub use builder::SimBuilder;
 pub use degraded::Degraded;
 pub use link::Link;
 use link::{Parcel, Pipe};
+pub use links::Network;
 use network::{Shared, Wire};
 use replicate_core::{Classes, ConnectionId, World};
 

@@ -1,0 +1,187 @@
+//! A client's demo: what it receives, and what only it knows.
+
+use std::any::Any;
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use replicate_core::__private::engine::recording::{self, Tap};
+use replicate_core::__private::engine::{
+    ActorId, Audience, BitReader, Class, Flags, Slot, Snapshot, Target, receiving, sending,
+};
+use replicate_core::{Map, Role, World};
+
+use super::Client;
+use super::handshake::ToServerReply;
+use crate::demo::recording::Tape;
+use crate::demo::{Recording, Saving};
+use crate::protocol::control::{Aside, MapStamp};
+
+impl Client {
+    /// Records what it has and receives, and its own pawn's movement. This works before it is admitted too. A recording
+    /// that was under way is stopped, and returned.
+    pub fn start_recording(&mut self, recording: Recording) -> Option<Saving> {
+        let earlier = self.stop_recording();
+        let world = &mut self.world;
+        let mut recorder = Recorder {
+            tape: Tape::start(recording, world, &self.config.version),
+            local_conditions: sending::classes(world).map(|(class, _)| local_conditions(class)).collect(),
+            candidates: BTreeSet::new(),
+            local_units: Default::default(),
+        };
+        recorder.map(world.map(), sending::map_epoch(world));
+        let slots = sending::slots(world);
+        for index in 0..slots.end() {
+            // Torn-off and temporary copies are the client's own by now.
+            let actor = &slots[index];
+            let is_served = actor.is_alive() && !actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);
+            if let Some(received) = receiving::received(world, index, actor.id).filter(|_| is_served)
+                && !received.words.is_empty()
+            {
+                recorder.state(actor, received);
+            }
+        }
+        recording::replace_tap(world, Some(Box::new(recorder)));
+        sending::set_recording(world, true);
+        self.recording.is_on = true;
+        earlier
+    }
+
+    /// Ends the recording, if one was started. It does not block. Dropping the client ends it too, and waits up to two
+    /// seconds for it to be written.
+    pub fn stop_recording(&mut self) -> Option<Saving> {
+        sending::set_recording(&mut self.world, false);
+        self.recording.is_on = false;
+        take_recorder(&mut self.world).map(|recorder| recorder.tape.stop()).or(self.recording.failed.take())
+    }
+
+    /// Whether it is recording. This turns false by itself if writing fails, and
+    /// [`stop_recording`](Self::stop_recording) then leads to the error.
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_on
+    }
+
+    /// Gives what arrives in this tick its time.
+    pub(super) fn begin_recorded_tick(&mut self, dt: Duration) {
+        if let Some(mut recorder) = self.recording.is_on.then(|| take_recorder(&mut self.world)).flatten() {
+            recorder.tape.advance(dt);
+            recording::replace_tap(&mut self.world, Some(recorder));
+        }
+    }
+
+    /// Records what game code did in this tick, before its calls are sent.
+    pub(super) fn end_recorded_tick(&mut self) {
+        if let Some(mut recorder) = self.recording.is_on.then(|| take_recorder(&mut self.world)).flatten() {
+            recorder.record_calls(&mut self.world);
+            recorder.record_local_state(&self.world);
+            recorder.tape.end_tick();
+            let has_failed = !recorder.tape.is_running;
+            recording::replace_tap(&mut self.world, Some(recorder));
+            if has_failed {
+                self.recording.failed = self.stop_recording();
+            }
+        }
+        if self.is_connected() && self.recording.is_announced != self.recording.is_on {
+            self.recording.is_announced = self.recording.is_on;
+            self.handshake.replies.push(ToServerReply::Aside(Aside::Recording(self.recording.is_on)));
+        }
+    }
+}
+
+/// Whether a client records. The recorder itself is its world's tap.
+#[derive(Debug, Default)]
+pub struct RecordingState {
+    is_on: bool,
+    /// What the server was last told.
+    is_announced: bool,
+    failed: Option<Saving>,
+}
+
+fn take_recorder(world: &mut World) -> Option<Box<Recorder>> {
+    (recording::replace_tap(world, None)? as Box<dyn Any>).downcast().ok()
+}
+
+/// The conditions that name `client_demo_recording`. Where one holds here, its fields are recorded as this client has
+/// them, and not as it received them.
+fn local_conditions(class: &Class) -> Vec<usize> {
+    let is_local = |text: &str| text.to_lowercase().replace('_', "").contains("clientdemorecording");
+    (0..class.conditions.len()).filter(|&index| is_local(class.conditions[index].text)).collect()
+}
+
+struct Recorder {
+    tape: Tape,
+    /// By class.
+    local_conditions: Vec<Vec<usize>>,
+    /// The copies that may have state of their own to record.
+    candidates: BTreeSet<ActorId>,
+    /// The units that the last tick recorded from the actor itself.
+    local_units: BTreeSet<(ActorId, usize)>,
+}
+
+impl Recorder {
+    fn record_calls(&mut self, world: &mut World) {
+        let outbox = sending::outbox(world);
+        for call in outbox.calls.extract_if(.., |call| call.target == Target::Recorder) {
+            self.tape.scribe.call(call.id, call.call, outbox.arguments.slice(call.arguments));
+        }
+        if outbox.calls.is_empty() {
+            outbox.arguments.clear();
+        }
+    }
+
+    fn record_local_state(&mut self, world: &World) {
+        self.local_units.clear();
+        let slots = sending::slots(world);
+        for (index, actor) in
+            self.candidates.iter().filter_map(|&id| slots.find(id)).map(|index| (index, &slots[index]))
+        {
+            let audience = Audience { connection: actor.connection, is_recorder: true, ..Audience::default() };
+            if actor.role == Role::AutonomousProxy {
+                self.local_units.insert((actor.id, 0));
+            }
+            for &condition in &self.local_conditions[actor.class_id as usize] {
+                if sending::condition_holds(world, actor, condition, &audience, false) {
+                    let fields = actor.class.fields.iter().zip(&actor.class.layout.fields);
+                    let units = fields.filter(|(field, _)| field.condition == Some(condition));
+                    self.local_units.extend(units.flat_map(|(_, units)| units.clone()).map(|unit| (actor.id, unit)));
+                }
+            }
+            let (is_local, is_owned) =
+                (|unit| self.local_units.contains(&(actor.id, unit)), actor.connection.is_some());
+            if let Some(received) = receiving::received(world, index, actor.id) {
+                self.tape.scribe.update(actor.id, is_owned, received, |unit| !is_local(unit));
+            }
+            if self.local_units.last().is_some_and(|&(id, _)| id == actor.id)
+                && let Some(own) = sending::peek(world, actor)
+            {
+                self.tape.scribe.update(actor.id, is_owned, &own, is_local);
+            }
+        }
+        self.candidates.retain(|&id| {
+            slots.get(id).is_some_and(|actor| {
+                actor.connection.is_some() || !self.local_conditions[actor.class_id as usize].is_empty()
+            })
+        });
+    }
+}
+
+impl Tap for Recorder {
+    fn state(&mut self, actor: &Slot, received: &Snapshot) {
+        self.tape.scribe.received(actor, received, |unit| !self.local_units.contains(&(actor.id, unit)));
+        if actor.connection.is_some() || !self.local_conditions[actor.class_id as usize].is_empty() {
+            self.candidates.insert(actor.id);
+        }
+    }
+
+    fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>) {
+        self.tape.scribe.call(actor, call, arguments);
+    }
+
+    fn end(&mut self, actor: ActorId, is_torn_off: bool) {
+        self.tape.scribe.end(actor, is_torn_off);
+        self.candidates.remove(&actor);
+    }
+
+    fn map(&mut self, map: &Map, epoch: u32) {
+        self.tape.scribe.map(&MapStamp::of(map, epoch));
+    }
+}

@@ -1,0 +1,63 @@
+//! A playback's settings.
+
+use std::fmt;
+
+use replicate_core::Map;
+
+use super::reader::DEFAULT_MEMORY;
+use crate::Limits;
+
+type MapLoader = dyn FnMut(&str) -> Option<Map> + Send + Sync;
+
+/// How a [`Playback`](super::Playback) runs.
+#[must_use]
+pub struct PlaybackConfig {
+    maps: Vec<Map>,
+    loader: Option<Box<MapLoader>>,
+    pub(super) limits: Limits,
+    pub(super) memory: usize,
+}
+
+impl Default for PlaybackConfig {
+    fn default() -> Self {
+        Self { maps: Vec::new(), loader: None, limits: Limits::default(), memory: DEFAULT_MEMORY }
+    }
+}
+
+impl PlaybackConfig {
+    /// Adds a map that is loaded whenever the demo names it.
+    pub fn map(mut self, map: Map) -> Self {
+        self.maps.push(map);
+        self
+    }
+
+    /// Asks the game for any other map, each time that one is entered. The name comes from the demo: do not use it as a
+    /// path unchecked.
+    pub fn map_loader(self, loader: impl FnMut(&str) -> Option<Map> + Send + Sync + 'static) -> Self {
+        Self { loader: Some(Box::new(loader)), ..self }
+    }
+
+    /// The bounds on the size and nesting of values. Use those of the game that was recorded.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// The bytes that the demo's actors may hold at one moment, counting 512 extra for each: 1 GiB. The world holds
+    /// them once more, and once decoded. Lower it to play strangers' demos.
+    pub fn memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
+    pub(super) fn find_map(&mut self, name: &str) -> Option<Map> {
+        let known = self.maps.iter().rfind(|map| map.name() == name).cloned();
+        known.or_else(|| if name.is_empty() { Some(Map::default()) } else { self.loader.as_mut()?(name) })
+    }
+}
+
+impl fmt::Debug for PlaybackConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { maps, limits, memory, .. } = self;
+        let mut fields = f.debug_struct("PlaybackConfig");
+        fields.field("maps", maps).field("limits", limits).field("memory", memory).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,38 @@
+//! Demos: recordings of a game that play back in any later version of it.
+//!
+//! Give a [`Recording`] to [`Server::start_recording`](crate::Server::start_recording) or
+//! [`Client::start_recording`](crate::Client::start_recording). Open the result as a [`Demo`], and watch it with a
+//! [`Playback`].
+
+// The format.
+mod bytes;
+mod chunk;
+pub(crate) mod header;
+pub(crate) mod scene;
+pub(crate) mod scribe;
+mod shapes;
+mod units;
+
+// Recording.
+mod queue;
+pub(crate) mod recording;
+mod writer;
+
+// Playing.
+mod config;
+mod matching;
+mod playback;
+mod reader;
+mod stage;
+
+mod error;
+mod file;
+
+pub use config::PlaybackConfig;
+pub use error::DemoError;
+pub(crate) use error::Fault;
+pub use matching::Unmatched;
+pub use playback::Playback;
+pub use reader::Demo;
+pub use recording::{Recording, Saving};
+pub use writer::DemoWriter;

@@ -1,0 +1,242 @@
+//! Opens a demo, and reads its records from any time on.
+
+use std::fmt;
+use std::io::{Read, Seek, SeekFrom};
+use std::sync::Arc;
+use std::time::Duration;
+
+use replicate_core::NetMode;
+
+use super::DemoError;
+use super::chunk::{Content, FIRST_CHUNK, LABEL_BYTES, Label, SIGNATURE, VERSION};
+use super::error::Fault;
+use super::header::{Header, MOST_HEADER_BYTES};
+use super::scene::{Passage, Record, Scene};
+
+/// The index holds up to this many keyframes. A longer demo has every second one, or fourth.. and a seek walks on.
+const MOST_INDEXED: usize = 2048;
+pub(super) const DEFAULT_MEMORY: usize = 1 << 30;
+
+trait Source: Read + Seek + Send + Sync {}
+
+impl<T: Read + Seek + Send + Sync> Source for T {}
+
+/// The chunks of a file.
+struct Chunks {
+    source: Box<dyn Source>,
+    size: u64,
+}
+
+impl Chunks {
+    fn read_at(&mut self, offset: u64, bytes: &mut [u8]) -> Result<(), DemoError> {
+        self.source.seek(SeekFrom::Start(offset))?;
+        Ok(self.source.read_exact(bytes)?)
+    }
+
+    /// The label at `offset`, unless the file ends before its chunk does.
+    fn label(&mut self, offset: u64) -> Result<Option<Label>, DemoError> {
+        if self.size - offset < LABEL_BYTES as u64 {
+            return Ok(None);
+        }
+        let mut bytes = [0; LABEL_BYTES];
+        self.read_at(offset, &mut bytes)?;
+        match Label::parse(&bytes) {
+            Ok(label) => Ok(Some(label).filter(|label| label.extent() <= self.size - offset)),
+            Err(_) if self.is_zero_from(offset + LABEL_BYTES as u64 - 1)? => Ok(None),
+            Err(fault) => Err(fault.at(offset)),
+        }
+    }
+
+    /// After a power cut, a file can be longer than what reached the disk, with zeros for the rest.
+    fn is_zero_from(&mut self, offset: u64) -> Result<bool, DemoError> {
+        let mut block = [0; 4096];
+        for start in (offset..self.size).step_by(block.len()) {
+            let block = &mut block[..(self.size - start).min(4096) as usize];
+            self.read_at(start, block)?;
+            if block.iter().any(|&byte| byte != 0) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn passage(&mut self, offset: u64, label: &Label) -> Result<Passage, DemoError> {
+        let mut stored = vec![0; label.stored_bytes as usize];
+        self.read_at(offset + LABEL_BYTES as u64, &mut stored)?;
+        Ok(Passage::new(label.unpack(&stored).map_err(|fault| fault.at(offset))?, label.start, label.end))
+    }
+
+    fn header(&mut self) -> Result<(Header, u64), DemoError> {
+        let mut start = [0; FIRST_CHUNK as usize];
+        let start = &mut start[..self.size.min(FIRST_CHUNK) as usize];
+        self.read_at(0, start)?;
+        let (signature, version) = start.split_at(start.len().min(SIGNATURE.len()));
+        match version.try_into().map(u32::from_le_bytes) {
+            _ if !SIGNATURE.starts_with(signature) => return Err(DemoError::NotADemo),
+            Err(_) => return Err(DemoError::Empty),
+            Ok(0) => return Err(DemoError::NotADemo),
+            Ok(version) if version > VERSION => return Err(DemoError::TooNew(version)),
+            Ok(_) => {}
+        }
+        let label = self.label(FIRST_CHUNK)?.ok_or(DemoError::Empty)?;
+        if label.content != Content::Header || label.plain_bytes as usize > MOST_HEADER_BYTES {
+            return Err(Fault::from("it is not a header").at(FIRST_CHUNK));
+        }
+        let header = Header::decode(&self.passage(FIRST_CHUNK, &label)?.bytes);
+        Ok((header.map_err(|fault| fault.at(FIRST_CHUNK))?, FIRST_CHUNK + label.extent()))
+    }
+}
+
+/// An open demo, to give to a [`Playback`](super::Playback). It reads a chunk at a time, however long it is.
+pub struct Demo {
+    chunks: Chunks,
+    /// Where the chunks after the header start, and where the whole ones end.
+    body: std::ops::Range<u64>,
+    /// In microseconds.
+    length: u64,
+    is_cut_off: bool,
+    /// The times and offsets of keyframes.
+    index: Vec<(u64, u64)>,
+    pub(crate) scene: Scene,
+    pub(crate) passage: Passage,
+    /// Where the chunk in hand starts, and where the next one does.
+    offset: u64,
+    next: u64,
+}
+
+impl Demo {
+    /// Opens the demo that `source` holds, such as a `Cursor` of bytes. It reads the header and each chunk's label.
+    ///
+    /// # Errors
+    /// If it is not a demo, is too new, is damaged in those parts, ends before its header does, or cannot be read.
+    pub fn from_reader(mut source: impl Read + Seek + Send + Sync + 'static) -> Result<Self, DemoError> {
+        let mut chunks = Chunks { size: source.seek(SeekFrom::End(0))?, source: Box::new(source) };
+        let (header, start) = chunks.header()?;
+        let mut demo = Self {
+            chunks,
+            body: start..start,
+            length: 0,
+            is_cut_off: true,
+            index: Vec::new(),
+            scene: Scene::new(Arc::new(header), DEFAULT_MEMORY),
+            passage: Passage::default(),
+            offset: start,
+            next: start,
+        };
+        demo.survey()?;
+        Ok(demo)
+    }
+
+    /// Finds the length and the keyframes.
+    fn survey(&mut self) -> Result<(), DemoError> {
+        let (mut keyframes, mut stride, mut last) = (0u64, 1, None);
+        while let Some(label) = self.chunks.label(self.body.end)? {
+            let offset = self.body.end;
+            if label.start != self.length || label.content == Content::Header {
+                return Err(Fault::from("it does not follow on from the one before").at(offset));
+            }
+            if label.content == Content::End {
+                self.is_cut_off = false;
+                return Ok(());
+            }
+            if label.content == Content::Keyframe {
+                if self.index.len() == MOST_INDEXED {
+                    self.index = self.index.iter().copied().step_by(2).collect();
+                    stride *= 2;
+                }
+                if keyframes % stride == 0 {
+                    self.index.push((label.start, offset));
+                }
+                keyframes += 1;
+            }
+            (self.length, self.body.end, last) = (label.end, offset + label.extent(), Some((offset, label)));
+        }
+        // The last chunk before a power cut may have its full size and not its bytes.
+        if let Some((offset, label)) = last
+            && self.chunks.passage(offset, &label).is_err()
+        {
+            (self.length, self.body.end) = (label.start, offset);
+            self.index.retain(|&(_, keyframe)| keyframe != offset);
+        }
+        Ok(())
+    }
+
+    /// How long it plays.
+    pub fn length(&self) -> Duration {
+        Duration::from_micros(self.length)
+    }
+
+    /// Whether it lacks its end, because of a crash or a full disk, or because it is still being recorded. It plays up
+    /// to its last whole chunk.
+    pub fn is_cut_off(&self) -> bool {
+        self.is_cut_off
+    }
+
+    /// The game's own version that recorded it. This is a file's text: escape it before it goes to a terminal.
+    pub fn game_version(&self) -> &str {
+        &self.scene.header.game_version
+    }
+
+    /// What kind of machine recorded it.
+    pub fn recorded_on(&self) -> NetMode {
+        self.scene.header.net_mode
+    }
+
+    /// Applies the next record to the scene, unless there is no more up to the time `until`.
+    #[inline]
+    pub(crate) fn step(&mut self, until: u64) -> Result<Option<Record>, DemoError> {
+        loop {
+            let record = self.scene.step(&mut self.passage, until).map_err(|fault| fault.at(self.offset))?;
+            if record.is_some() || self.passage.unread() > 0 || self.passage.end > until || !self.load_changes()? {
+                return Ok(record);
+            }
+        }
+    }
+
+    fn label(&mut self, offset: u64) -> Result<Option<Label>, DemoError> {
+        if offset < self.body.end { self.chunks.label(offset) } else { Ok(None) }
+    }
+
+    fn load_changes(&mut self) -> Result<bool, DemoError> {
+        while let Some(label) = self.label(self.next)? {
+            if label.content == Content::Changes {
+                self.load(self.next, &label)?;
+                return Ok(true);
+            }
+            self.next += label.extent();
+        }
+        Ok(false)
+    }
+
+    fn load(&mut self, offset: u64, label: &Label) -> Result<(), DemoError> {
+        self.passage = self.chunks.passage(offset, label)?;
+        (self.offset, self.next) = (offset, offset + label.extent());
+        Ok(())
+    }
+
+    /// Makes the scene what it is at the time `target`.
+    pub(crate) fn seek(&mut self, target: u64) -> Result<(), DemoError> {
+        let indexed = self.index[..self.index.partition_point(|&(time, _)| time <= target)].last();
+        let (mut offset, mut keyframe) = (indexed.map_or(self.body.start, |&(_, offset)| offset), None);
+        while let Some(label) = self.label(offset)?.filter(|label| label.start <= target) {
+            if label.content == Content::Keyframe {
+                keyframe = Some((offset, label));
+            }
+            offset += label.extent();
+        }
+        self.scene.clear();
+        (self.passage, self.next) = (Passage::default(), self.body.start);
+        if let Some((offset, label)) = keyframe {
+            self.load(offset, &label)?;
+        }
+        while self.step(target)?.is_some() {}
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Demo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Demo");
+        fields.field("length", &self.length()).field("is_cut_off", &self.is_cut_off).finish_non_exhaustive()
+    }
+}

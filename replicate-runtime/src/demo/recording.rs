@@ -1,0 +1,118 @@
+//! The tick's side of a recording.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use replicate_core::World;
+
+use super::header::Header;
+use super::queue::{Job, Queue};
+use super::scribe::Scribe;
+use super::{DemoError, DemoWriter};
+
+/// What a crash can lose, besides the chunk that is being written.
+const CHUNK_TIME: Duration = Duration::from_secs(1);
+const CHUNK_BYTES: usize = 1 << 20;
+/// How long dropping a server or client waits for its recording's thread.
+const PATIENCE_ON_DROP: Duration = Duration::from_secs(2);
+
+/// Where a demo goes. Give it to [`Server::start_recording`](crate::Server::start_recording) or
+/// [`Client::start_recording`](crate::Client::start_recording).
+///
+/// The tick only notes what has changed. Compressing and writing happen on a thread, or in a [`DemoWriter`].
+#[derive(Debug)]
+#[must_use = "nothing is recorded until a server or client is given it"]
+pub struct Recording {
+    queue: Arc<Queue>,
+    pub(super) has_thread: bool,
+}
+
+impl Recording {
+    /// Records to `out` with no thread: the game decides where and when the [`DemoWriter`] works.
+    pub fn manual<W: Write>(out: W) -> (Self, DemoWriter<W>) {
+        let queue = Arc::new(Queue::default());
+        (Self { queue: Arc::clone(&queue), has_thread: false }, DemoWriter::new(queue, out))
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        self.queue.push(Job::End(Ok(())));
+        if self.has_thread {
+            self.queue.wait(PATIENCE_ON_DROP);
+        }
+    }
+}
+
+/// A recording that has been stopped, whose last second may still be on its way out. Dropping this does not stop that,
+/// but the end of the program does.
+#[derive(Clone, Debug)]
+pub struct Saving(Arc<Queue>);
+
+impl Saving {
+    /// How it has ended, once it has. It never blocks.
+    pub fn outcome(&self) -> Option<Result<(), DemoError>> {
+        self.0.outcome()
+    }
+
+    /// Blocks until all is written. The [`DemoWriter`] of a manual recording has to be at work on another thread.
+    ///
+    /// # Errors
+    /// What ended the recording early. The demo plays up to that point.
+    pub fn wait(self) -> Result<(), DemoError> {
+        loop {
+            if let Some(outcome) = self.0.wait(Duration::from_secs(3600)) {
+                return outcome;
+            }
+        }
+    }
+}
+
+/// A recording under way.
+#[derive(Debug)]
+pub struct Tape {
+    pub scribe: Scribe,
+    recording: Recording,
+    elapsed: Duration,
+    /// Whether the writer still takes what is recorded.
+    pub is_running: bool,
+}
+
+impl Tape {
+    pub fn start(recording: Recording, world: &World, game_version: &str) -> Self {
+        let header = Arc::new(Header::of(world, game_version));
+        let is_running = recording.queue.push(Job::Begin(Arc::clone(&header)));
+        Self { scribe: Scribe::new(header), recording, elapsed: Duration::ZERO, is_running }
+    }
+
+    pub fn advance(&mut self, dt: Duration) {
+        self.elapsed = self.elapsed.saturating_add(dt);
+        self.scribe.set_time(self.elapsed);
+    }
+
+    /// Hands a chunk to the writer, if there is enough for one.
+    pub fn end_tick(&mut self) {
+        let (time, bytes) = self.scribe.pending();
+        if time >= CHUNK_TIME || bytes >= CHUNK_BYTES {
+            self.hand_over();
+        }
+    }
+
+    fn hand_over(&mut self) {
+        self.is_running = self.recording.queue.push(Job::Write(self.scribe.take()));
+    }
+
+    pub fn stop(mut self) -> Saving {
+        self.recording.has_thread = false;
+        Saving(Arc::clone(&self.recording.queue))
+    }
+}
+
+impl Drop for Tape {
+    fn drop(&mut self) {
+        if self.scribe.pending() != (Duration::ZERO, 0) {
+            self.hand_over();
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The actors of a demo at one moment, and reading the records that move them on. It needs no game code.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use replicate_core::__private::engine::{ActorId, BitBuf, Direction, Origin, Snapshot};
+
+use super::bytes::Input;
+use super::error::Fault;
+use super::header::Header;
+use super::units::{self, Changes};
+use crate::protocol::control::MapStamp;
+
+/// What an actor takes in memory besides its state, here and in the world that plays it.
+const ACTOR_BYTES: usize = 512;
+
+/// The first byte of each record.
+pub mod tag {
+    pub const FRAME: u8 = 0;
+    pub const MAP: u8 = 1;
+    pub const OPEN: u8 = 2;
+    pub const UPDATE: u8 = 3;
+    /// An update, with which the recording client also gains or loses the actor.
+    pub const HAND_OVER: u8 = 4;
+    pub const CALL: u8 = 5;
+    pub const CLOSE: u8 = 6;
+    pub const TEAR_OFF: u8 = 7;
+}
+
+/// One actor.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    /// Its class's index in the header.
+    pub class: u32,
+    pub is_temporary: bool,
+    /// Whether the client that recorded owns it.
+    pub is_owned: bool,
+    pub state: Snapshot,
+}
+
+/// What a record did to the scene.
+#[derive(Clone, Copy, Debug)]
+pub enum Record {
+    Map,
+    Open(ActorId),
+    /// The units are in [`Scene::changes`].
+    Update {
+        actor: ActorId,
+        changes_hands: bool,
+    },
+    /// The arguments are in [`Scene::arguments`].
+    Call(ActorId, usize),
+    End {
+        actor: ActorId,
+        is_torn_off: bool,
+    },
+}
+
+/// The records of a stretch of time, and how far they have been read. Times are microseconds.
+#[derive(Debug, Default)]
+pub struct Passage {
+    pub bytes: Vec<u8>,
+    /// The time of the last frame that was read, and at first the start.
+    pub time: u64,
+    pub end: u64,
+    read: usize,
+    /// The index part of the last id that was read.
+    last_index: u32,
+}
+
+impl Passage {
+    pub fn new(bytes: Vec<u8>, start: u64, end: u64) -> Self {
+        Self { bytes, time: start, end, read: 0, last_index: 0 }
+    }
+
+    /// The bytes that have yet to be read.
+    pub fn unread(&self) -> usize {
+        self.bytes.len() - self.read
+    }
+}
+
+#[derive(Debug)]
+pub struct Scene {
+    pub header: Arc<Header>,
+    pub map: Option<MapStamp>,
+    pub actors: BTreeMap<ActorId, Figure>,
+    pub changes: Changes,
+    pub arguments: BitBuf,
+    memory: usize,
+    pub most_memory: usize,
+}
+
+impl Scene {
+    pub fn new(header: Arc<Header>, most_memory: usize) -> Self {
+        let (changes, arguments) = Default::default();
+        Self { header, map: None, actors: BTreeMap::new(), changes, arguments, memory: 0, most_memory }
+    }
+
+    pub fn clear(&mut self) {
+        (self.map, self.memory) = (None, 0);
+        self.actors.clear();
+    }
+
+    /// Applies the next record, unless the passage has no more up to the time `until`.
+    #[inline]
+    pub fn step(&mut self, passage: &mut Passage, until: u64) -> Result<Option<Record>, Fault> {
+        let mut input = Input(&passage.bytes[passage.read..]);
+        while let Some(&tag) = input.0.split_off_first() {
+            if tag != tag::FRAME {
+                let record = self.read(tag, &mut input, &mut passage.last_index)?;
+                passage.read = passage.bytes.len() - input.0.len();
+                return Ok(Some(record));
+            }
+            let time = passage.time.checked_add(input.number()?).filter(|&time| time <= passage.end);
+            let time = time.ok_or("a frame is later than its chunk")?;
+            if time > until {
+                break;
+            }
+            (passage.time, passage.last_index, passage.read) = (time, 0, passage.bytes.len() - input.0.len());
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn read(&mut self, tag: u8, input: &mut Input<'_>, last_index: &mut u32) -> Result<Record, Fault> {
+        const ABSENT: &str = "a record is about an actor that is not open";
+        if tag == tag::MAP {
+            self.map = Some(MapStamp { name: input.text()?, digest: input.number()?, epoch: input.small()? });
+            return Ok(Record::Map);
+        }
+        *last_index = last_index.wrapping_add(input.signed()? as u32);
+        let actor = ActorId::from_bits(u64::from(input.small::<u32>()?.rotate_right(2)) << 32 | u64::from(*last_index));
+        match tag {
+            tag::OPEN => self.open(actor, input),
+            tag::UPDATE | tag::HAND_OVER => {
+                let (figure, changes_hands) = (self.actors.get_mut(&actor).ok_or(ABSENT)?, tag == tag::HAND_OVER);
+                figure.is_owned ^= changes_hands;
+                self.changes.read(&self.header.classes[figure.class as usize].layout, &mut figure.state, input)?;
+                self.charge(self.changes.growth)?;
+                Ok(Record::Update { actor, changes_hands })
+            }
+            tag::CALL => {
+                let (class, call) = (self.actors.get(&actor).ok_or(ABSENT)?.class, input.small::<usize>()?);
+                let function = self.header.classes[class as usize].schema.calls.get(call);
+                function.filter(|call| call.direction != Direction::Server).ok_or("a call is of no client function")?;
+                input.bits(&mut self.arguments)?;
+                Ok(Record::Call(actor, call))
+            }
+            tag::CLOSE | tag::TEAR_OFF => {
+                let figure = self.actors.remove(&actor).ok_or(ABSENT)?;
+                self.memory -= ACTOR_BYTES + units::weight(&figure.state);
+                Ok(Record::End { actor, is_torn_off: tag == tag::TEAR_OFF })
+            }
+            _ => Err("a record is of no known kind".into()),
+        }
+    }
+
+    fn open(&mut self, actor: ActorId, input: &mut Input<'_>) -> Result<Record, Fault> {
+        if matches!(actor.origin(), Origin::None | Origin::Client) || self.actors.contains_key(&actor) {
+            return Err("an actor is opened twice, or under an id that no server gives".into());
+        }
+        let (class, flags) = (input.small::<u32>()?, input.byte()?);
+        let recorded = self.header.classes.get(class as usize).ok_or("an actor is of no class")?;
+        let mut state = recorded.default.clone();
+        self.changes.read(&recorded.layout, &mut state, input)?;
+        self.charge((ACTOR_BYTES + units::weight(&state)) as isize)?;
+        self.actors.insert(actor, Figure { class, is_temporary: flags & 1 != 0, is_owned: flags & 2 != 0, state });
+        Ok(Record::Open(actor))
+    }
+
+    #[inline]
+    fn charge(&mut self, bytes: isize) -> Result<(), Fault> {
+        self.memory = self.memory.saturating_add_signed(bytes);
+        if self.memory > self.most_memory { Err(Fault::OverMemory(self.most_memory)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,160 @@
+//! Turns what happens to actors into records.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use replicate_core::__private::engine::{ActorId, BitReader, Flags, Slot, Snapshot};
+use rustc_hash::FxHashMap;
+
+use super::bytes::Put;
+use super::header::Header;
+use super::scene::{Figure, Passage, Scene, tag};
+use super::units;
+use crate::protocol::control::MapStamp;
+
+/// A time as a demo counts it.
+pub fn micros(time: Duration) -> u64 {
+    time.as_micros().try_into().unwrap_or(u64::MAX)
+}
+
+/// The passage that is being written. A frame is begun only once it has a record.
+#[derive(Debug, Default)]
+struct Page {
+    bytes: Vec<u8>,
+    start: u64,
+    now: u64,
+    last_frame: Option<u64>,
+    last_index: u32,
+}
+
+impl Page {
+    #[inline]
+    fn begin(&mut self, tag: u8) -> &mut Vec<u8> {
+        if self.last_frame != Some(self.now) {
+            self.bytes.push(tag::FRAME);
+            self.bytes.number(self.now - self.last_frame.replace(self.now).unwrap_or(self.start));
+            self.last_index = 0;
+        }
+        self.bytes.push(tag);
+        &mut self.bytes
+    }
+
+    #[inline]
+    fn about(&mut self, tag: u8, actor: ActorId) -> &mut Vec<u8> {
+        self.begin(tag);
+        let (index, rest) = (actor.bits() as u32, (actor.bits() >> 32) as u32);
+        self.bytes.signed((index.wrapping_sub(mem::replace(&mut self.last_index, index)) as i32).into());
+        self.bytes.number(rest.rotate_left(2).into());
+        &mut self.bytes
+    }
+
+    fn map(&mut self, map: &MapStamp) {
+        let out = self.begin(tag::MAP);
+        out.text(&map.name);
+        out.number(map.digest);
+        out.number(map.epoch.into());
+    }
+
+    fn open(&mut self, header: &Header, actor: ActorId, figure: &Figure, changed: &mut Vec<usize>) {
+        let (class, out) = (&header.classes[figure.class as usize], self.about(tag::OPEN, actor));
+        out.number(figure.class.into());
+        out.push(u8::from(figure.is_temporary) | u8::from(figure.is_owned) << 1);
+        changed.clear();
+        changed.extend(units::differing(&class.layout, &class.default, &figure.state));
+        units::write(&class.layout, changed, &class.default, &figure.state, out);
+    }
+}
+
+/// The records that build a scene from nothing.
+pub fn keyframe(scene: &Scene) -> Vec<u8> {
+    let (mut page, mut changed) = (Page::default(), Vec::new());
+    scene.map.iter().for_each(|map| page.map(map));
+    scene.actors.iter().for_each(|(&actor, figure)| page.open(&scene.header, actor, figure, &mut changed));
+    page.bytes
+}
+
+/// Writes records. What it is told of an actor that is not open is left out.
+#[derive(Debug)]
+pub struct Scribe {
+    header: Arc<Header>,
+    /// Each open actor, as the records so far leave it.
+    written: FxHashMap<ActorId, Figure>,
+    page: Page,
+    changed: Vec<usize>,
+}
+
+impl Scribe {
+    pub fn new(header: Arc<Header>) -> Self {
+        Self { header, written: FxHashMap::default(), page: Page::default(), changed: Vec::new() }
+    }
+
+    /// Sets the time of the records that follow. It never goes back.
+    pub fn set_time(&mut self, now: Duration) {
+        self.page.now = micros(now);
+    }
+
+    /// The time and the bytes that the passage in hand has so far.
+    pub fn pending(&self) -> (Duration, usize) {
+        (Duration::from_micros(self.page.now - self.page.start), self.page.bytes.len())
+    }
+
+    /// Ends the passage in hand, and starts another.
+    pub fn take(&mut self) -> Passage {
+        let (now, bytes) = (self.page.now, Vec::with_capacity(self.page.bytes.len().min(1 << 20)));
+        let page = mem::replace(&mut self.page, Page { bytes, start: now, now, ..Page::default() });
+        Passage::new(page.bytes, page.start, now)
+    }
+
+    pub fn is_open(&self, actor: ActorId) -> bool {
+        self.written.contains_key(&actor)
+    }
+
+    pub fn map(&mut self, map: &MapStamp) {
+        self.page.map(map);
+    }
+
+    pub fn open(&mut self, actor: ActorId, figure: Figure) {
+        self.page.open(&self.header, actor, &figure, &mut self.changed);
+        self.written.insert(actor, figure);
+    }
+
+    /// Writes the units that are `wanted` and differ from what was last written.
+    #[inline]
+    pub fn update(&mut self, actor: ActorId, is_owned: bool, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
+        let Some(figure) = self.written.get_mut(&actor) else { return };
+        let layout = &self.header.classes[figure.class as usize].layout;
+        self.changed.clear();
+        self.changed.extend(units::differing(layout, &figure.state, state).filter(|&unit| wanted(unit)));
+        let changes_hands = mem::replace(&mut figure.is_owned, is_owned) != is_owned;
+        if changes_hands || !self.changed.is_empty() {
+            let out = self.page.about(if changes_hands { tag::HAND_OVER } else { tag::UPDATE }, actor);
+            units::write(layout, &self.changed, &figure.state, state, out);
+            self.changed.iter().for_each(|&unit| figure.state.copy_unit(state, &layout.units[unit]));
+        }
+    }
+
+    /// Writes what a client's copy has received, opening it if it is new.
+    pub fn received(&mut self, actor: &Slot, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
+        let (is_temporary, is_owned) = (actor.flags.has(Flags::NET_TEMPORARY), actor.connection.is_some());
+        if self.is_open(actor.id) {
+            self.update(actor.id, is_owned, state, wanted);
+        } else {
+            self.open(actor.id, Figure { class: actor.class_id, is_temporary, is_owned, state: state.clone() });
+        }
+    }
+
+    pub fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>) {
+        if self.is_open(actor) {
+            let out = self.page.about(tag::CALL, actor);
+            out.count(call);
+            out.bits(arguments);
+        }
+    }
+
+    pub fn end(&mut self, actor: ActorId, is_torn_off: bool) {
+        if self.written.remove(&actor).is_some() {
+            self.page.about(if is_torn_off { tag::TEAR_OFF } else { tag::CLOSE }, actor);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Acts a demo's records out in a client's world.
+
+use replicate_core::__private::engine::builtin::{LOCATION, VELOCITY};
+use replicate_core::__private::engine::receiving::{self, Receipt};
+use replicate_core::__private::engine::{
+    ActorId, Flags, Layout, LinkState, Snapshot, UnitKind, nth_connection, recording, sending,
+};
+use replicate_core::{Classes, Map, World};
+
+use super::header::Header;
+use super::matching::{self, Pairing};
+use super::scene::{Figure, Record, Scene};
+use super::{DemoError, PlaybackConfig, Unmatched};
+use crate::protocol::control::MapStamp;
+
+/// A demo can name any number of maps.
+const MOST_MAPS_REPORTED: usize = 64;
+
+#[derive(Debug)]
+pub struct Stage {
+    pub world: World,
+    pub unmatched: Vec<Unmatched>,
+    maps_reported: usize,
+    config: PlaybackConfig,
+    /// By recorded class.
+    pairings: Vec<Option<Pairing>>,
+    /// By the game's class.
+    defaults: Vec<Snapshot>,
+    /// The last map that was entered, so that a seek need not ask for it again.
+    map: Option<Map>,
+    /// The units of the update in hand: the game's, and the recorded one.
+    units: Vec<(usize, usize)>,
+}
+
+impl Stage {
+    pub fn new(classes: Classes, config: PlaybackConfig, header: &Header) -> Result<Self, DemoError> {
+        let mut world = receiving::new_world(classes, config.limits.values)?;
+        let players = sending::players(&mut world);
+        (players.own_id, players.server) = (Some(nth_connection(0)), LinkState { is_up: true, is_saturated: false });
+        let (pairings, unmatched) = matching::pair(header, &world);
+        let defaults = sending::classes(&world).map(|(_, default)| default.clone()).collect();
+        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, units: Vec::new() })
+    }
+
+    /// Follows a record that has just been applied to `scene`.
+    pub fn act(&mut self, record: Record, scene: &Scene) {
+        match record {
+            Record::Map => scene.map.iter().for_each(|stamp| self.enter(stamp)),
+            Record::Open(actor) => self.open(actor, &scene.actors[&actor], &scene.header),
+            Record::Update { actor, changes_hands } => {
+                // A temporary copy moves by itself. Its updates are there for seeking.
+                let figure = &scene.actors[&actor];
+                if let Some(slot) = self.slot_of(actor).filter(|_| !figure.is_temporary)
+                    && let Some(pairing) = &self.pairings[figure.class as usize]
+                {
+                    pick(pairing, scene.changes.units.iter().copied(), &mut self.units);
+                    let mut receipt = receiving::update(&mut self.world, slot);
+                    fill(&mut receipt, &self.units, figure, &scene.header, pairing);
+                    receipt.finish(changes_hands.then_some(figure.is_owned));
+                }
+            }
+            Record::Call(actor, call) => {
+                if let Some(slot) = self.slot_of(actor)
+                    && let Some(pairing) = &self.pairings[scene.actors[&actor].class as usize]
+                    && let Some(call) = pairing.calls[call]
+                {
+                    sending::run_call(&mut self.world, slot, call, scene.arguments.reader(), None);
+                }
+            }
+            Record::End { actor, is_torn_off } => match self.slot_of(actor) {
+                Some(slot) if is_torn_off => receiving::tear_off(&mut self.world, slot),
+                Some(slot) => receiving::close(&mut self.world, slot),
+                None => {}
+            },
+        }
+    }
+
+    /// Replaces all that came from the demo with `scene`, as a client that joined just then would get it.
+    pub fn reset(&mut self, scene: &Scene) {
+        recording::clear(&mut self.world);
+        scene.map.iter().for_each(|stamp| self.enter(stamp));
+        scene.actors.iter().for_each(|(&actor, figure)| self.open(actor, figure, &scene.header));
+    }
+
+    /// Throws away the calls that game code has sent.
+    pub fn discard_calls(&mut self) {
+        let outbox = sending::outbox(&mut self.world);
+        outbox.calls.clear();
+        outbox.arguments.clear();
+    }
+
+    fn slot_of(&self, actor: ActorId) -> Option<u32> {
+        sending::slots(&self.world).find(actor).filter(|&slot| receiving::received(&self.world, slot, actor).is_some())
+    }
+
+    fn enter(&mut self, stamp: &MapStamp) {
+        let name = &stamp.name;
+        let found = self.map.take().filter(|map| map.name() == name).or_else(|| self.config.find_map(name));
+        let flaw = match &found {
+            None => Some(Unmatched::MapMissing(name.clone())),
+            Some(map) => (MapStamp::of(map, 0).digest != stamp.digest).then(|| Unmatched::MapChanged(name.clone())),
+        };
+        if let Some(flaw) =
+            flaw.filter(|flaw| self.maps_reported < MOST_MAPS_REPORTED && !self.unmatched.contains(flaw))
+        {
+            self.maps_reported += 1;
+            self.unmatched.push(flaw);
+        }
+        self.map.clone_from(&found);
+        receiving::load_map(&mut self.world, found.unwrap_or_else(|| Map::new(name)), stamp.epoch);
+    }
+
+    fn open(&mut self, actor: ActorId, figure: &Figure, header: &Header) {
+        let pairing = self.pairings[figure.class as usize].as_ref();
+        // The map may have changed, and have another actor in this one's place.
+        if let Some(slot) = sending::slots(&self.world).find(actor) {
+            let other = &sending::slots(&self.world)[slot];
+            if !other.flags.has(Flags::KEPT) || pairing.is_none_or(|pairing| pairing.id != other.class_id) {
+                recording::destroy(&mut self.world, slot);
+            }
+        }
+        let Some(pairing) = pairing else { return };
+        pick(pairing, 0..pairing.units.len(), &mut self.units);
+        let default = &self.defaults[pairing.id as usize];
+        if let Ok(mut receipt) = receiving::open(&mut self.world, actor, pairing.id, default, figure.is_temporary) {
+            fill(&mut receipt, &self.units, figure, header, pairing);
+            receipt.finish(Some(figure.is_owned));
+        }
+    }
+}
+
+/// Finds the game's units for these recorded ones, in the game's order.
+fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, units: &mut Vec<(usize, usize)>) {
+    units.clear();
+    units.extend(recorded.filter_map(|old| Some((pairing.units[old]?, old))));
+    units.sort_unstable();
+}
+
+fn fill(receipt: &mut Receipt<'_>, units: &[(usize, usize)], figure: &Figure, header: &Header, pairing: &Pairing) {
+    let (state, old, new) = (&figure.state, &header.classes[figure.class as usize].layout, &pairing.class.layout);
+    for &(index, recorded) in units {
+        let unit = &old.units[recorded];
+        match (unit.kind, new.units[index].kind) {
+            (UnitKind::Movement, _) => receipt.set_words(index, &movement(state, old, new)),
+            _ if index == new.first_trailing() => {
+                receipt.set_words(index, &[recording::status_for_playback(state.words[unit.at])]);
+            }
+            (UnitKind::Scalar(from), UnitKind::Scalar(to)) => {
+                receipt.set_words(index, &recording::requantise(state.lanes(unit), &from, &to).unwrap_or_default());
+            }
+            (UnitKind::List, _) => receipt.set_list(index, &state.lists[unit.at]),
+            _ => receipt.set_blob(index, state.blobs[unit.at].reader()),
+        }
+    }
+}
+
+/// The movement unit, at the precision that the class has now.
+fn movement(state: &Snapshot, old: &Layout, new: &Layout) -> [u32; 7] {
+    let mut words = state.words_of(&old.units[0]);
+    for at in [LOCATION, VELOCITY] {
+        let lanes = recording::requantise([words[at], words[at + 1], words[at + 2]], &old.vector, &new.vector);
+        words[at..at + 3].copy_from_slice(&lanes.unwrap_or_default());
+    }
+    words
+}

@@ -1,0 +1,199 @@
+//! The changes to one actor's units, written against the values that they replace.
+
+use std::mem;
+
+use replicate_core::__private::engine::{BitBuf, Elements, Layout, Scalar, Snapshot, Unit, UnitKind};
+
+use super::bytes::{Input, Put};
+use super::error::Fault;
+
+/// What an element takes in memory besides its bits.
+const ELEMENT_BYTES: usize = 16;
+/// No limit on a value can be set higher, and a collection's offsets would overflow at twice this.
+const LARGEST_COLLECTION: usize = 256 << 20;
+
+/// The units on which two states disagree.
+pub fn differing(layout: &Layout, old: &Snapshot, new: &Snapshot) -> impl Iterator<Item = usize> {
+    layout.units.iter().enumerate().filter(|(_, unit)| !old.agrees_with(new, unit)).map(|(index, _)| index)
+}
+
+/// About how much memory a state takes.
+pub fn weight(state: &Snapshot) -> usize {
+    let blobs = state.blobs.iter().map(|blob| size_of::<BitBuf>() + blob.byte_len());
+    let lists = state.lists.iter().map(|list| size_of::<Elements>() + list_weight(list));
+    size_of_val(&*state.words) + blobs.chain(lists).sum::<usize>()
+}
+
+fn list_weight(list: &Elements) -> usize {
+    list.byte_len() + list.len() * ELEMENT_BYTES
+}
+
+/// Writes these units, whose indices rise.
+pub fn write(layout: &Layout, indices: &[usize], old: &Snapshot, new: &Snapshot, out: &mut Vec<u8>) {
+    out.count(indices.len());
+    let mut next = 0;
+    for &index in indices {
+        out.count(index - mem::replace(&mut next, index + 1));
+        let unit = &layout.units[index];
+        match unit.kind {
+            UnitKind::Movement | UnitKind::Scalar(_) => {
+                let words = unit.at..unit.at + unit.width;
+                let steps = || {
+                    new.words[words.clone()]
+                        .iter()
+                        .zip(&old.words[words.clone()])
+                        .map(|(new, old)| new.wrapping_sub(*old))
+                };
+                if unit.width > 1 {
+                    out.push(steps().rfold(0, |mask, step| mask << 1 | u8::from(step != 0)));
+                }
+                steps().filter(|&step| step != 0 || unit.width == 1).for_each(|step| out.signed((step as i32).into()));
+            }
+            UnitKind::Blob => out.bits(new.blobs[unit.at].reader()),
+            UnitKind::List => write_edits(&old.lists[unit.at], &new.lists[unit.at], out),
+        }
+    }
+}
+
+/// So many elements are kept, then so many dropped, then these of the new list are put in.
+type Edit = (usize, usize, std::ops::Range<usize>);
+
+/// Finds one insertion or removal anywhere, or any number of changes in place. Other changes cost what lies between.
+fn edits(old: &Elements, new: &Elements) -> Vec<Edit> {
+    let same = |a: usize, b: usize| old.value(a).same_as(new.value(b));
+    if old.len() != new.len() {
+        let shorter = old.len().min(new.len());
+        let front = (0..shorter).take_while(|&at| same(at, at)).count();
+        let back = (1..=shorter - front).take_while(|&by| same(old.len() - by, new.len() - by)).count();
+        return vec![(front, old.len() - front - back, front..new.len() - back)];
+    }
+    let (mut edits, mut done) = (Vec::<Edit>::new(), 0);
+    for at in (0..new.len()).filter(|&at| !same(at, at)) {
+        match edits.last_mut() {
+            Some((_, dropped, added)) if at == done => (*dropped, added.end) = (*dropped + 1, at + 1),
+            _ => edits.push((at - done, 1, at..at + 1)),
+        }
+        done = at + 1;
+    }
+    // A log of fixed length loses its oldest entry for each new one.
+    if edits.iter().map(|edit| edit.1).sum::<usize>() > 2 && (1..old.len()).all(|at| same(at, at - 1)) {
+        return vec![(0, 1, 0..0), (old.len() - 1, 0, new.len() - 1..new.len())];
+    }
+    edits
+}
+
+fn write_edits(old: &Elements, new: &Elements, out: &mut Vec<u8>) {
+    let edits = edits(old, new);
+    out.count(edits.len());
+    for (kept, dropped, added) in edits {
+        [kept, dropped, added.len()].into_iter().for_each(|count| out.count(count));
+        added.for_each(|at| out.bits(new.value(at)));
+    }
+}
+
+/// Reads changes into states, and remembers the last.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// The units that changed.
+    pub units: Vec<usize>,
+    /// The bytes that each took.
+    pub sizes: Vec<usize>,
+    /// By how much the state's [`weight`] grew.
+    pub growth: isize,
+    element: BitBuf,
+    list: Elements,
+}
+
+impl Changes {
+    #[inline]
+    pub fn read(&mut self, layout: &Layout, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
+        self.units.clear();
+        self.sizes.clear();
+        self.growth = 0;
+        let mut next = 0usize;
+        for _ in 0..input.number()? {
+            let left = input.0.len();
+            let index = next.saturating_add(input.small()?);
+            self.read_unit(layout.units.get(index).ok_or("a value is for no field")?, state, input)?;
+            self.units.push(index);
+            self.sizes.push(left - input.0.len());
+            next = index + 1;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn read_unit(&mut self, unit: &Unit, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
+        match unit.kind {
+            UnitKind::Movement | UnitKind::Scalar(_) => {
+                let mask = if unit.width > 1 { input.byte()? } else { 1 };
+                for (place, word) in state.words[unit.at..unit.at + unit.width].iter_mut().enumerate() {
+                    if mask >> place & 1 != 0 {
+                        *word = word.wrapping_add(input.signed()? as u32);
+                    }
+                }
+                check_range(unit, state)?;
+            }
+            UnitKind::Blob => {
+                // A new buffer, since the old one's capacity would escape the count of memory.
+                let old = mem::take(&mut state.blobs[unit.at]);
+                input.bits(&mut state.blobs[unit.at])?;
+                self.growth += state.blobs[unit.at].byte_len() as isize - old.byte_len() as isize;
+            }
+            UnitKind::List => {
+                let held = &mut state.lists[unit.at];
+                self.read_edits(held, input)?;
+                self.growth += list_weight(&self.list) as isize - list_weight(held) as isize;
+                *held = self.list.clone();
+            }
+        }
+        Ok(())
+    }
+
+    fn read_edits(&mut self, old: &Elements, input: &mut Input<'_>) -> Result<(), Fault> {
+        self.list.clear();
+        let mut done = 0usize;
+        for _ in 0..input.number()? {
+            let kept = done..done.saturating_add(input.small()?);
+            done = kept.end.saturating_add(input.small()?);
+            if done > old.len() {
+                return Err("a collection's edit goes past its end".into());
+            }
+            kept.for_each(|at| self.list.push(0, old.value(at)));
+            for _ in 0..input.number()? {
+                input.bits(&mut self.element)?;
+                if list_weight(&self.list) + self.element.byte_len() > LARGEST_COLLECTION {
+                    return Err(Fault::OverMemory(LARGEST_COLLECTION));
+                }
+                self.list.push(0, self.element.reader());
+            }
+        }
+        (done..old.len()).for_each(|at| self.list.push(0, old.value(at)));
+        if list_weight(&self.list) > LARGEST_COLLECTION { Err(Fault::OverMemory(LARGEST_COLLECTION)) } else { Ok(()) }
+    }
+}
+
+/// Game code may rely on a field's `range`, as an index for one.
+pub fn check_ranges(layout: &Layout, state: &Snapshot) -> Result<(), Fault> {
+    layout.units.iter().try_for_each(|unit| check_range(unit, state))
+}
+
+#[inline]
+fn check_range(unit: &Unit, state: &Snapshot) -> Result<(), Fault> {
+    let UnitKind::Scalar(scalar) = unit.kind else { return Ok(()) };
+    let lanes = || state.lanes(unit);
+    let is_within = match scalar {
+        Scalar::Int { range: Some((least, most)), .. } | Scalar::Steps { range: Some((least, most)), .. } => {
+            (least..=most).contains(&scalar.unpack(lanes()))
+        }
+        Scalar::Vector { range: Some((least, most)), .. } => {
+            lanes().iter().all(|&lane| (least..=most).contains(&(lane as i32).into()))
+        }
+        Scalar::Float { bits: 32, range: Some((least, most)) } => {
+            (least as f32..=most as f32).contains(&f32::from_bits(lanes()[0]))
+        }
+        Scalar::Float { range: Some((least, most)), .. } => (least..=most).contains(&scalar.restore_float(lanes())),
+        _ => true,
+    };
+    if is_within { Ok(()) } else { Err("a value is outside its field's range".into()) }
+}

@@ -1,0 +1,170 @@
+//! A relay: one see-all client of a game's server, and a server to any number of spectators, who see the game late.
+//!
+//! It needs no game code. Spectators are the game's ordinary [`Client`]s.
+
+mod chat;
+mod config;
+mod delay;
+mod gallery;
+mod puppets;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use config::{RelayConfig, SpectatorApproval};
+use delay::DelayLine;
+use gallery::Gallery;
+use replicate_core::__private::engine::{ForeignCall, Target, relaying, sending};
+use replicate_core::{ClassError, Classes};
+
+use crate::transport::Transport;
+use crate::{Client, ClientConfig, DisconnectReason, Server, ServerConfig};
+
+type StartServer = dyn FnOnce(Classes, ServerConfig) -> Result<Server, ClassError> + Send + Sync;
+
+/// Passes one game on to spectators, after a delay. It ends when that game's server does.
+///
+/// It has no clock or thread of its own: call [`tick`](Self::tick) at the game's rate with the time that has passed,
+/// until it [`is_finished`](Self::is_finished). No method blocks.
+pub struct Relay {
+    config: RelayConfig,
+    upstream: Client,
+    /// Until the game's classes are known, there is nothing to serve.
+    start_server: Option<Box<StartServer>>,
+    serving: Option<(DelayLine, Gallery)>,
+    now: Duration,
+    /// Why nothing more comes from upstream, and when spectators are sent away.
+    ending: Option<(DisconnectReason, Duration)>,
+}
+
+impl Relay {
+    /// A relay that joins the server or relay at the other end of `upstream`, for the clients that `spectators` brings.
+    pub fn new(mut config: RelayConfig, upstream: impl Transport, spectators: impl Transport) -> Self {
+        let client = ClientConfig::default().login(std::mem::take(&mut config.login)).limits(config.limits.clone());
+        Self {
+            upstream: Client::new(Classes::new(), client.for_relay(), upstream).expect("no classes have no faults"),
+            config,
+            start_server: Some(Box::new(|classes, config| Server::new(classes, config, spectators))),
+            serving: None,
+            now: Duration::ZERO,
+            ending: None,
+        }
+    }
+
+    /// Lets `dt` pass, takes in what the game has sent, and serves what is old enough.
+    pub fn tick(&mut self, dt: Duration) {
+        self.now = self.now.saturating_add(dt);
+        if let Some((line, _)) = &mut self.serving {
+            line.listen(self.upstream.world_mut(), self.now);
+        }
+        self.upstream.begin_tick(dt);
+        self.upstream.take_events();
+        if let Err(reason) = self.take_in() {
+            self.end(reason, self.config.delay.saturating_add(self.config.linger));
+        }
+        if let Some((line, gallery)) = &mut self.serving {
+            for call in gallery.begin_tick(dt, self.now) {
+                forward(&mut self.upstream, &call);
+            }
+            let mut outcome = Ok(());
+            while let Some(passage) = self.now.checked_sub(self.config.delay).and_then(|time| line.release(time)) {
+                outcome = outcome.and_then(|()| gallery.show(passage, self.now));
+            }
+            if let Some((reason, _)) = self.ending.as_ref().filter(|(_, time)| *time <= self.now) {
+                gallery.server.shutdown(farewell(reason));
+            }
+            gallery.server.end_tick();
+            if let Err(reason) = outcome {
+                line.clear();
+                self.end(reason, Duration::ZERO);
+            }
+        }
+        self.upstream.end_tick();
+    }
+
+    fn take_in(&mut self) -> Result<(), DisconnectReason> {
+        if let Some((line, _)) = &mut self.serving {
+            line.collect(self.upstream.world_mut(), self.config.memory)?;
+        } else if let Some((classes, version)) = self.upstream.take_foreign_classes()
+            && let Some(start_server) = self.start_server.take()
+        {
+            let line = DelayLine::new(self.upstream.world());
+            let gallery =
+                Gallery::new(&mut self.config, version, line.header(), |config| start_server(classes, config));
+            self.serving = Some((line, gallery.map_err(|error| DisconnectReason::Protocol(error.to_string()))?));
+        }
+        self.upstream.disconnect_reason().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Stops taking the game in, and sends the spectators away after this much longer.
+    fn end(&mut self, reason: DisconnectReason, after: Duration) {
+        self.upstream.disconnect();
+        self.start_server = None;
+        // One that was never admitted has nothing to show.
+        let after = if self.upstream.connection().is_some() { after } else { Duration::ZERO };
+        let time = self.now.saturating_add(after);
+        let (_, earlier) = self.ending.get_or_insert((reason, time));
+        *earlier = time.min(*earlier);
+        if let Some((line, _)) = &mut self.serving {
+            line.close();
+        }
+    }
+
+    /// Whether it has been admitted upstream, and that connection is up.
+    pub fn is_connected(&self) -> bool {
+        self.upstream.is_connected()
+    }
+
+    /// Why nothing more comes from upstream, once that is so. Spectators go on watching for the length of the delay.
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.ending.as_ref().map(|(reason, _)| reason)
+    }
+
+    /// How many spectators it has. A relay that has joined it counts as one.
+    pub fn spectators(&self) -> usize {
+        self.serving.as_ref().map_or(0, |(_, gallery)| gallery.server.world().connections().count())
+    }
+
+    /// The bytes of the game that are being held back.
+    pub fn delayed_bytes(&self) -> usize {
+        self.serving.as_ref().map_or(0, |(line, _)| line.bytes())
+    }
+
+    /// Leaves the game, and sends the spectators away with this reason, without waiting for the delay. Keep ticking
+    /// until it [`is_finished`](Self::is_finished), which takes a round trip, and at most ten seconds.
+    pub fn shutdown(&mut self, reason: impl Into<String>) {
+        if let Some((_, gallery)) = &mut self.serving {
+            gallery.server.shutdown(reason);
+        }
+        self.end(DisconnectReason::Left, Duration::ZERO);
+    }
+
+    /// Whether the game has ended, and every spectator has seen that and been sent away.
+    pub fn is_finished(&self) -> bool {
+        self.upstream.disconnect_reason().is_some()
+            && self.serving.as_ref().is_none_or(|(_, gallery)| gallery.server.is_shut_down())
+    }
+}
+
+/// Sends one of the primary spectator's calls upstream, unless its actor has gone there during the delay.
+fn forward(upstream: &mut Client, call: &ForeignCall) {
+    let slots = sending::slots(upstream.world());
+    let slot = slots.find(call.actor).filter(|&slot| {
+        upstream.is_connected() && slots[slot].connection.is_some() && call.call < slots[slot].class.calls.len()
+    });
+    if let Some(slot) = slot {
+        relaying::send_call(upstream.world_mut(), slot, call.call, Target::Server, call.arguments.reader());
+    }
+}
+
+/// What spectators are told. Why the relay was kicked or refused is the operator's business.
+fn farewell(reason: &DisconnectReason) -> &str {
+    if let DisconnectReason::Shutdown(text) = reason { text } else { "the relay has lost the game's server" }
+}
+
+impl fmt::Debug for Relay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Relay");
+        fields.field("config", &self.config).field("spectators", &self.spectators()).finish_non_exhaustive()
+    }
+}
