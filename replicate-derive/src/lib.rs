@@ -19,6 +19,8 @@ mod root;
 mod stand_in;
 mod suggest;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 use syn::{Error, parse_quote};
@@ -46,7 +48,9 @@ macro_rules! entry_points {
 }
 
 entry_points!(replicate_core: derive_actor as Actor, derive_net_value as NetValue, actor);
-entry_points!(replicate_runtime: derive_runtime_actor as RuntimeActor, derive_runtime_value as RuntimeNetValue, runtime_actor);
+entry_points!(
+    replicate_runtime: derive_runtime_actor as RuntimeActor, derive_runtime_value as RuntimeNetValue, runtime_actor
+);
 
 /// Makes a method of an `#[actor]` block a replicated function, which is sent to where it should run.
 ///
@@ -57,10 +61,10 @@ entry_points!(replicate_runtime: derive_runtime_actor as RuntimeActor, derive_ru
 /// | `simulated` | a `server` call on a proxy that this client does not own runs there, and is not absorbed |
 /// | `validate` | calls `validate_<name>(&self, &Context<Self>, &args..) -> Result<(), Reject>` before the body |
 /// | `or_default` | a call that does not run here returns `Default::default()` |
-/// | `rate = 10`, `max_size = 65_536` | calls a second and bytes a call that the server takes from one client |
+/// | `rate = 10`, `max_size = 65_536` | the most calls a second from one client, and the most bytes of arguments |
 ///
-/// The method takes `&mut self`, `&mut Context<Self>` and up to 16 arguments, which `#[net(precision = .., range = ..)]`
-/// quantises. It returns `()`, an `Option`, or a `Result` whose error is `From<NotRun>`.
+/// The method takes `&mut self`, `&mut Context<Self>` and up to 16 arguments, which `#[net(precision = .., range =
+/// ..)]` quantises. It returns `()`, an `Option`, or a `Result` whose error is `From<NotRun>`.
 #[proc_macro_attribute]
 pub fn rpc(_options: TokenStream, item: TokenStream) -> TokenStream {
     methods::stray_marker("rpc", item.into()).into()

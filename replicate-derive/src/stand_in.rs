@@ -1,7 +1,7 @@
 //! Our own message for a function that the user has yet to write.
 //!
-//! A macro cannot see a type's other impl blocks. So it calls `Self::name`, and puts a trait in scope with a stand-in of
-//! that name. The user's function wins if it exists; the stand-in has a bound that never holds, with our message.
+//! A macro cannot see a type's other impl blocks. So it calls `Self::name`, and puts a trait in scope with a stand-in
+//! of that name. The user's function wins if it exists; the stand-in has a bound that never holds, with our message.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};

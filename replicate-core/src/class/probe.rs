@@ -1,7 +1,8 @@
 //! Chooses a codec from a concrete type, however the type is spelled.
 //!
 //! Method lookup on `&&&&&Probe<T>` peels references off one by one, and stops at the first tier whose impl applies.
-//! The last tier applies to every type and has its bound on the method, so an unsendable type gets that bound's message.
+//! The last tier applies to every type and has its bound on the method, so an unsendable type gets that bound's
+//! message.
 
 use std::marker::PhantomData;
 
@@ -80,8 +81,10 @@ pub mod tiers {
         PackedEntries: [F: Mapping<Key: NetValue, Value: NetValue>] &&&&Probe<F>, F
             => Entries<Packed, Packed> = Entries(Packed, Packed), None;
 
-        SerdeArray: [T: SerdeField, const N: usize] &&&Probe<[T; N]>, [T; N] => Array<Serde> = Array(Serde), Some(PartialEq::eq);
-        SerdeItems: [F: Sequence<Item: SerdeValue> + PartialEq] &&&Probe<F>, F => Items<Serde> = Items(Serde), Some(F::eq);
+        SerdeArray: [T: SerdeField, const N: usize] &&&Probe<[T; N]>, [T; N]
+            => Array<Serde> = Array(Serde), Some(PartialEq::eq);
+        SerdeItems: [F: Sequence<Item: SerdeValue> + PartialEq] &&&Probe<F>, F
+            => Items<Serde> = Items(Serde), Some(F::eq);
         SerdeValues: [F: Mapping<Key: NetValue, Value: SerdeValue> + PartialEq] &&&Probe<F>, F
             => Entries<Packed, Serde> = Entries(Packed, Serde), Some(F::eq);
         SerdeKeys: [F: Mapping<Key: SerdeValue, Value: NetValue> + PartialEq] &&&Probe<F>, F

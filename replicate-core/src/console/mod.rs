@@ -42,7 +42,7 @@ pub enum ConsoleError {
     #[error("commands are run one line at a time")]
     SeveralLines,
     /// No command has this name.
-    #[error("there is no command {}{}", quoted(name), nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    #[error("there is no command {}{}", quoted(name), suggestion(*nearest))]
     #[non_exhaustive]
     Unknown {
         /// As it was typed.
@@ -173,6 +173,10 @@ fn nearest(folded: &str, names: impl Iterator<Item = &'static str>) -> Option<&'
         names.map(|name| (fold(name), name)).filter(|(name, _)| name.len().abs_diff(folded.len()) <= allowed);
     let (distance, name) = candidates.map(|(other, name)| (strsim::osa_distance(folded, &other), name)).min()?;
     (distance <= allowed).then_some(name)
+}
+
+fn suggestion(nearest: Option<&str>) -> String {
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 /// Typed text, made fit to show in an error.

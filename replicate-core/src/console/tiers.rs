@@ -64,10 +64,13 @@ macro_rules! reply_tiers {
 }
 
 reply_tiers! {
-    ShownResult: [T: Display, E: Display] &&&&Reply<Result<T, E>> => |result| result.as_ref().map(shown).map_err(failed);
+    ShownResult: [T: Display, E: Display] &&&&Reply<Result<T, E>>
+        => |result| result.as_ref().map(shown).map_err(failed);
     ShownOption: [T: Display] &&&&Reply<Option<T>> => |option| Ok(option.as_ref().and_then(shown));
-    ShownError: [T, E: Display] &&&Reply<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(failed);
-    UnshownError: [T, E] &&Reply<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(|_| failed(&"it returned an error"));
+    ShownError: [T, E: Display] &&&Reply<Result<T, E>>
+        => |result| result.as_ref().map(|_| None).map_err(failed);
+    UnshownError: [T, E] &&Reply<Result<T, E>>
+        => |result| result.as_ref().map(|_| None).map_err(|_| failed(&"it returned an error"));
     ShownValue: [T: Display] &Reply<T> => |value| Ok(shown(value));
     Unshown: [T] Reply<T> => |_| Ok(None);
 }

@@ -12,9 +12,9 @@ const MAX_DEPTH: u32 = 512;
 ///
 /// # Errors
 /// - [`SerdeError::Unsupported`] for what bitcode cannot carry. A lone `untagged` or `tag` enum looks like any other
-///   value from here; [`trace`](super::trace) finds those.
+///   value from here; `trace` finds those.
 /// - [`SerdeError::TooDeep`] past 512 levels, and [`SerdeError::TooLarge`] for a boxed tree with more distinct
-///   positions than [`decode`](super::decode) accepts.
+///   positions than `decode` accepts.
 /// - [`SerdeError::Malformed`] if the type's `Serialize` fails or panics.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, SerdeError> {
     contain_panic(|| {

@@ -16,7 +16,7 @@ use super::{Guard, HANDLE, Inspected, SerdeError, decode};
 /// `guard.memory` is charged for the whole tree, which takes some 32 bytes a number.
 ///
 /// # Errors
-/// As [`decode`]. A shape that makes no sense is [`SerdeError::Malformed`], and a value that reaches an opaque part of
+/// As `decode`. A shape that makes no sense is [`SerdeError::Malformed`], and a value that reaches an opaque part of
 /// its shape is [`SerdeError::Unsupported`].
 pub fn inspect(shape: &SerdeShape, bytes: &[u8], guard: &mut Guard) -> Result<Inspected, SerdeError> {
     let allowance = guard.memory;

@@ -1,4 +1,4 @@
-//! Class defaults: their values, and the pairs that contradict each other.
+//! Class defaults. Any may stand together, since relevancy has an order of precedence and most can change at run time.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -8,7 +8,7 @@ use super::attributes::ClassOptions;
 use crate::{
     errors::Errors,
     options::Setting,
-    syntax::{generated_at, literal_number, shown, variant},
+    syntax::{generated_at, shown, variant},
 };
 
 const KINDS: &[&str] =
@@ -23,7 +23,6 @@ pub struct ClassDefault {
 
 /// The defaults that are set. `kind` comes first, since the others override its presets.
 pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<ClassDefault> {
-    check_contradictions(options, errors);
     let mut defaults = Vec::new();
     let mut add = |setting: &Option<Setting>, value: &mut dyn FnMut(&Setting) -> Option<TokenStream>| {
         if let Some(setting) = setting
@@ -44,11 +43,11 @@ pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<Cla
         (&options.net_priority, "2.0"),
         (&options.net_update_frequency, "10.0"),
         (&options.cull_distance, "15_000.0"),
-        (&options.always_relevant_distance, "2_000.0"),
         (&options.life_span, "5.0"),
     ] {
         add(setting, &mut |setting| Some(setting.positive(example, errors)?.cast("f32")));
     }
+    add(&options.always_relevant_distance, &mut |setting| Some(setting.distance("2_000.0", errors)?.cast("f32")));
     add(&options.location_precision, &mut |setting| Some(setting.positive("0.01", errors)?.cast("f64")));
     for setting in [
         &options.always_relevant,
@@ -77,23 +76,4 @@ fn remote_role(setting: &Setting, errors: &mut Errors) -> Option<&'static str> {
         return None;
     }
     setting.choice(REMOTE_ROLES, errors)
-}
-
-fn check_contradictions(options: &ClassOptions, errors: &mut Errors) {
-    let pairs = [
-        (&options.only_relevant_to_owner, &options.always_relevant, "is sent to its owner alone"),
-        (&options.always_relevant, &options.cull_distance, "is sent at any distance"),
-        (&options.is_static, &options.life_span, "is never destroyed"),
-        (&options.no_delete, &options.life_span, "is never destroyed"),
-        (&options.is_static, &options.net_temporary, "is part of the map, and never spawned"),
-    ];
-    for (switch, other, reason) in pairs {
-        if let (Some(switch), Some(other)) = (switch, other)
-            && switch.is_on()
-            && (other.is_on() || other.value().and_then(literal_number).is_some())
-        {
-            let (first, second) = (switch.name(), other.name());
-            errors.at(other, format!("`{second}` has no effect: an actor with `{first}` {reason}; remove one of them"));
-        }
-    }
 }

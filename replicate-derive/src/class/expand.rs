@@ -109,7 +109,8 @@ fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut St
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
     quote! {
         #verification
-        __class.field(#name, #codec, #quantising, |__a| &__a.#member, |__a| &mut __a.#member) #condition #notify #notify_host;
+        __class.field(#name, #codec, #quantising, |__a| &__a.#member, |__a| &mut __a.#member)
+            #condition #notify #notify_host;
     }
 }
 
@@ -126,7 +127,8 @@ fn missing_handler(method: &Ident, field: &Field, class: &Class) -> StandIn {
         signature: quote!(<__Old>(&mut self, _: &mut #root::Context<'_, Self>, _: __Old)),
         message: format!("`{class}` has no method `{method}` for `notify` to call"),
         note: format!(
-            "add `fn {method}(&mut self, cx: &mut Context<Self>, old: {ty})`, as `pub(crate)` if it is in another module"
+            "add `fn {method}(&mut self, cx: &mut Context<Self>, old: {ty})`, as `pub(crate)` if it is in another \
+             module"
         ),
     }
 }

@@ -77,10 +77,11 @@ impl Condition {
         };
         let this = Ident::new(THIS, span);
         let variables = self.variables.iter().map(|variable| Ident::new(variable.name, span));
+        // Without `return`, a body such as `match .. {} && ..` would parse as a statement and a stray operator.
         quote_spanned! {span=>
-            .condition(#source, #private::Reads::#reads, |#this, __view| {
+            .condition(#source, #private::Reads::#reads, |#this, __view| -> ::core::primitive::bool {
                 #(let #variables = __view.#variables();)*
-                #body
+                return #body;
             })
         }
     }

@@ -2,8 +2,8 @@
 
 use proc_macro2::{Group, Ident, Spacing, TokenStream, TokenTree};
 
-/// Offers `replace` each name that stands alone, with the tokens after it: not a field, a method, a macro or a part of a
-/// path. It may answer with the tokens to put in its place, and how many of those that follow it has used up.
+/// Offers `replace` each name that stands alone, with the tokens after it: not a field, a method, a macro or a part of
+/// a path. It may answer with the tokens to put in its place, and how many of those that follow it has used up.
 pub fn replace_names(
     tokens: TokenStream,
     replace: &mut impl FnMut(&Ident, &[TokenTree]) -> Option<(TokenStream, usize)>,

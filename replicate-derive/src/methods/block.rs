@@ -1,6 +1,7 @@
 //! An impl block, parsed no deeper than its methods' signatures.
 //!
-//! Bodies stay as the tokens that the user wrote. That is quicker, and an editor keeps working inside a half-written one.
+//! Bodies stay as the tokens that the user wrote. That is quicker, and an editor keeps working inside a half-written
+//! one.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -101,7 +102,8 @@ impl Function {
         self
     }
 
-    /// Runs `statements` before the body. They go after its inner attributes and leading items, which lints expect first.
+    /// Runs `statements` before the body. They go after its inner attributes and leading items, which lints expect
+    /// first.
     pub fn prepend(&mut self, statements: &TokenStream) {
         let split = |input: ParseStream| {
             let attributes = input.call(Attribute::parse_inner)?;

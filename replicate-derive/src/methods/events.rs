@@ -84,10 +84,6 @@ impl Event {
                     format!("`{name}` is asked wherever the actor is sent from; write `#[event]` alone"),
                 );
             }
-            (Runs::ByState, Gate::Simulated) => errors.at(
-                attribute,
-                "the state decides where `state_code` runs; write `#[event]` alone, and answer `State::is_simulated`",
-            ),
             _ => {}
         }
         if self.runs == Runs::ByRole || written == Gate::Authority { written } else { Gate::Simulated }

@@ -92,11 +92,8 @@ fn read_rpc(options: &RpcOptions, attribute: &Attribute, errors: &mut Errors) ->
     if let Some(missing) = missing {
         errors.at(attribute, missing);
     }
-    if direction.as_ref().is_some_and(|direction| direction != "server") {
-        for limit in [&options.rate, &options.max_size].into_iter().flatten() {
-            let name = limit.name();
-            errors.at(limit, format!("`{name}` limits what clients send, so it is for `server` calls; remove it"));
-        }
+    if options.rate.is_some() && direction.as_ref().is_some_and(|direction| direction != "server") {
+        errors.at(&options.rate, "`rate` limits what clients send, so it is for `server` calls; remove it");
     }
     let rate = options.rate.as_ref().and_then(|setting| setting.positive("10", errors));
     let max_size = options.max_size.as_ref().and_then(|setting| setting.count("65_536", errors));

@@ -94,8 +94,8 @@ fn check_header(block: &Block, errors: &mut Errors) {
     if let Some((name, _)) = &block.header.trait_ {
         errors.at(
             name,
-            "`#[actor]` goes on the actor's own impl block, not a trait's; move the marked methods there, and call them \
-             from this one",
+            "`#[actor]` goes on the actor's own impl block, not a trait's; move the marked methods there, and call \
+             them from this one",
         );
     } else if !block.header.generics.params.is_empty() {
         errors.at(&block.header.generics, "an actor cannot be generic; write a struct and an impl block for each type");

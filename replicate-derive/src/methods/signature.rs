@@ -157,7 +157,8 @@ fn context_segment(parameter: &Parameter) -> Option<&PathSegment> {
 
 fn is_for(context: &PathSegment, class: &Type) -> bool {
     let PathArguments::AngleBracketed(generics) = &context.arguments else { return false };
-    matches!(generics.args.last(), Some(GenericArgument::Type(ty)) if [String::from("Self"), last_name(class)].contains(&last_name(ty)))
+    let Some(GenericArgument::Type(actor)) = generics.args.last() else { return false };
+    last_name(actor) == "Self" || last_name(actor) == last_name(class)
 }
 
 fn may_be_context(parameter: &Parameter) -> bool {

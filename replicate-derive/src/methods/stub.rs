@@ -121,7 +121,8 @@ impl Stub<'_> {
             stand_ins.add(StandIn {
                 name: name.clone(),
                 signature: quote! {
-                    <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*) -> ::core::result::Result<(), #root::Reject>
+                    <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*)
+                        -> ::core::result::Result<(), #root::Reject>
                 },
                 message: format!("`{}` has no method `{name}` for `validate` to call", last_name(class)),
                 note: self.advice_on(validator),

@@ -109,11 +109,15 @@ fn fields_code(name: &str, constructor: &TokenStream, fields: &[Field], private:
     let options: Vec<_> = fields.iter().map(|field| field.quantising.expand(field.ty, private)).collect();
     let code = Functions {
         shape: quote! {
-            #private::Shape::structure(#name, [#((#names, #private::Codec::<#types>::shape(#codecs, &#options, __shapes))),*])
+            #private::Shape::structure(#name, [
+                #((#names, #private::Codec::<#types>::shape(#codecs, &#options, __shapes))),*
+            ])
         },
         write: quote!(#(#private::Codec::write(#codecs, #bindings, &#options, __out);)*),
         read: quote! {
-            ::core::result::Result::Ok(#constructor { #(#members: #private::Codec::read(#codecs, &#options, __input)?),* })
+            ::core::result::Result::Ok(#constructor {
+                #(#members: #private::Codec::read(#codecs, &#options, __input)?),*
+            })
         },
     };
     FieldCode { pattern: quote!(#constructor { #(#members: #bindings),* }), code }

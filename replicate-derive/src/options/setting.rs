@@ -82,12 +82,6 @@ impl Setting {
         }
     }
 
-    /// Whether this switch is on for certain.
-    pub fn is_on(&self) -> bool {
-        matches!(self.meta(), Meta::Path(_))
-            || matches!(self.value().map(bare_expr), Some(Expr::Lit(ExprLit { lit: Lit::Bool(on), .. })) if on.value)
-    }
-
     /// `= <number>`, as a literal or a constant. A literal must be above zero.
     pub fn positive(&self, example: &str, errors: &mut Errors) -> Option<Number> {
         let Some(number) = self.value().and_then(Number::new) else {
@@ -97,6 +91,12 @@ impl Setting {
             return self.expected("a finite number above zero", &format!(" = {example}"), errors);
         }
         Some(number)
+    }
+
+    /// As [`positive`](Self::positive), but zero will do.
+    pub fn distance(&self, example: &str, errors: &mut Errors) -> Option<Number> {
+        let zero = self.value().and_then(Number::new).filter(|number| number.literal == Some(0.0));
+        zero.or_else(|| self.positive(example, errors))
     }
 
     /// `= <whole number>`, as a literal or a constant. A literal must be above zero, and fit 32 bits.

@@ -65,6 +65,8 @@ cases! {
         "matches!(worldinfo.netmode, NM_Standalone | NM_ListenServer | NM_Client)" => [0, 0];
     a_viewer_of_one_team: world.get_as::<Controller>(viewer).is_ok_and(|player| player.team == 2),
         "world.get_as::<Controller>(Level.ReplicationViewer).is_ok_and(|player| player.team == 2)" => [0, 2];
+    a_leading_block: match role { Role::Authority => !hidden, _ => false } && net_owner,
+        "if bNetOwner { !bHidden } else { bHidden } || Role < ROLE_Authority" => [2, 0];
     an_own_field: self.rust == 1, "self.unreal == 1" => [1, 1];
 }
 

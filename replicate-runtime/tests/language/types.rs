@@ -67,7 +67,8 @@ macro_rules! cases {
                 holder.down(cx, written);
             });
             assert_eq!(game.sim.server().get(holder).unwrap().received.as_ref(), Some(&arrives), "to the server");
-            assert_eq!(game.sim.client(game.ann).get(holder).unwrap().received.as_ref(), Some(&arrives), "to the client");
+            let anns = game.sim.client(game.ann).get(holder).unwrap();
+            assert_eq!(anns.received.as_ref(), Some(&arrives), "to the client");
             assert_eq!(game.sim.client(game.bob).get(holder).unwrap().field, arrives, "in the field");
             game.write(holder, |holder, _| holder.field = Value::default());
             assert_eq!(game.sim.client(game.bob).get(holder).unwrap().field, Value::default(), "after the reset");
@@ -76,7 +77,8 @@ macro_rules! cases {
 }
 
 cases! {
-    unsigned_extremes: (u8, u16, u32, u64, u128, usize) = (u8::MAX, u16::MAX, u32::MAX, u64::MAX, u128::MAX, usize::MAX);
+    unsigned_extremes: (u8, u16, u32, u64, u128, usize)
+        = (u8::MAX, u16::MAX, u32::MAX, u64::MAX, u128::MAX, usize::MAX);
     signed_extremes: (i8, i16, i32, i64, i128, isize) = (i8::MIN, i16::MIN, i32::MIN, i64::MIN, i128::MIN, isize::MIN);
     a_whole_64_bit_field: u64 = u64::MAX - 1;
     an_array_of_extremes: [i64; 3] = [i64::MIN, 0, i64::MAX];
@@ -87,7 +89,8 @@ cases! {
     nested_options: Option<Option<Box<u8>>> = Some(None);
     lists_of_lists: Vec<Vec<u8>> = vec![vec![], vec![0], vec![1, 2]];
     a_queue: VecDeque<i16> = [3, -1, 3].into();
-    ordered_sets_and_maps: BTreeMap<String, BTreeSet<u8>> = [("a".into(), [1, 2].into()), (String::new(), [].into())].into();
+    ordered_sets_and_maps: BTreeMap<String, BTreeSet<u8>>
+        = [("a".into(), [1, 2].into()), (String::new(), [].into())].into();
     a_hashed_set: HashSet<u32> = (0..50).collect();
     a_hashed_map_of_serde_values: HashMap<u8, Label> = (0..20).map(|key| (key, label("x"))).collect();
     a_hashed_map_with_serde_keys: HashMap<Label, u8> = [(label("a"), 1), (label("b"), 2)].into();
@@ -99,7 +102,8 @@ cases! {
     a_rotator: Rotator = Rotator::new(0x12ff, -1, 0) => Rotator::new(0x1200, 0xff00, 0);
     a_quaternion: Quat = Quat::new(0.5, 0.5, 0.5, -0.5) => Quat::new(-0.5, -0.5, -0.5, 0.5);
     a_plane: Plane = Plane::new(0.6, 0.0, -2.0, 1e6) => Plane::new(1.0, 0.0, -2.0, 32_767.0);
-    a_position: CompressedPosition = position(1.4, Rotator::new(0x1234, 0, 0x4000)) => position(1.0, Rotator::new(0x1200, 0, 0));
+    a_position: CompressedPosition = position(1.4, Rotator::new(0x1234, 0, 0x4000))
+        => position(1.0, Rotator::new(0x1200, 0, 0));
     a_float_with_precision: #[precision = 0.25] f32 = -1.3 => -1.25;
     a_vector_in_metres: #[precision = 0.01] Vector = Vector::new(1.234, 0.0, -0.019) => Vector::new(1.23, 0.0, -0.02);
     a_list_with_a_range: #[range = -5..=5] Vec<i32> = vec![-9, 0, 4, 9] => vec![-5, 0, 4, 5];

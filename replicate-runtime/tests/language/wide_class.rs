@@ -1,4 +1,5 @@
-//! A class as large as the largest in shipped games: 177 fields, each with its own condition or elements, and 274 calls.
+//! A class as large as the largest in shipped games: 177 fields, each with its own condition or elements, and 274
+//! calls.
 
 use replicate_runtime::prelude::*;
 

@@ -42,7 +42,8 @@ pub struct Nothing;
 
 /// An actor.
 #[derive(Actor, Debug, Default)]
-#[actor(crate = "net", name = "Gun", parts(chat), remote_role = DumbProxy, hidden, net_priority = 2, cull_distance = 0.5)]
+#[actor(crate = "net", name = "Gun", parts(chat))]
+#[actor(remote_role = DumbProxy, hidden, net_priority = 2, cull_distance = 0.5)]
 pub struct Turret {
     #[replicated(notify, range = 0..=FULL)]
     health: u8,
