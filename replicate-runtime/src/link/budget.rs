@@ -11,12 +11,15 @@ use crate::transport::MAX_PACKET_BYTES;
 const INTERVAL: f64 = 0.1;
 /// Bytes a second that it never backs off below.
 const FLOOR: f64 = 1000.0;
-/// Seconds of queue that count as congestion on a link with no jitter. Ticks alone add up to two thirtieths.
+/// Seconds of queue that count as congestion on a link with no jitter. Waiting for ticks alone can add a thirtieth.
 const TOLERATED_QUEUE: f64 = 0.045;
 /// The link's own round trip is the least in the last one or two such spans, in intervals.
 const BASE_SPAN: u32 = 300;
-/// Growth stays gentle for this many clear intervals, which is longer than it takes to fill a bottleneck again.
-const GENTLE_INTERVALS: u32 = 14;
+/// Growth in one interval between these two shares of the last known capacity. News of a queue takes a round trip, and
+/// at this pace the queue is still short by then.
+const GENTLE: f64 = 1.012;
+const NEAR_CAPACITY: f64 = 0.92;
+const PAST_CAPACITY: f64 = 1.15;
 /// No flush sends more, so that acknowledgements can keep up.
 const MOST_AT_ONCE: f64 = 200.0 * MAX_PACKET_BYTES as f64;
 
@@ -39,7 +42,10 @@ pub struct Budget {
     samples: u32,
     /// Bytes acknowledged and seconds passed in the last few intervals, newest first.
     delivered: [(f64, f64); 5],
-    clear_intervals: u32,
+    /// The rate that got through when the link was last congested.
+    capacity: f64,
+    /// The shortest queue since then. Ticks and large packets can keep it above zero.
+    drained: f64,
     /// Seconds for which the queue has stood without shrinking, and its greatest length.
     standing: (f64, f64),
 }
@@ -59,7 +65,8 @@ impl Budget {
             jitter: 0.0,
             samples: 0,
             delivered: [(0.0, 0.0); 5],
-            clear_intervals: 0,
+            capacity: 0.0,
+            drained: 0.0,
             standing: (0.0, 0.0),
         }
     }
@@ -96,11 +103,11 @@ impl Budget {
 
     /// Lets time pass, and returns the bytes that may be sent now. A link that does not answer gets a trickle.
     #[inline]
-    pub fn refill(&mut self, dt: Duration, is_stalled: bool) -> usize {
+    pub fn refill(&mut self, dt: Duration, is_stalled: bool, loss: f32) -> usize {
         let dt = dt.as_secs_f64();
         self.elapsed += dt;
         if self.elapsed >= INTERVAL * 0.99 {
-            self.decide();
+            self.decide(loss.into());
         }
         let rate = if is_stalled { self.rate.min(8.0 * FLOOR) } else { self.rate };
         let burst = (rate * dt.clamp(INTERVAL, 1.0)).clamp(MAX_PACKET_BYTES as f64, MOST_AT_ONCE);
@@ -109,7 +116,7 @@ impl Budget {
         self.tokens as usize
     }
 
-    fn decide(&mut self) {
+    fn decide(&mut self, loss: f64) {
         let elapsed = std::mem::take(&mut self.elapsed);
         self.delivered[0].1 = elapsed;
         let (bytes, seconds) = self.delivered.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
@@ -126,18 +133,31 @@ impl Budget {
             (self.intervals, self.base) = (0, [f64::INFINITY, self.base[0]]);
         }
 
-        let tolerated = TOLERATED_QUEUE + 2.5 * self.jitter;
-        if queue > tolerated {
-            self.clear_intervals = 0;
-            self.rate = self.rate.min(bytes / seconds * (1.0 - queue).clamp(0.6, 0.88)).max(FLOOR.min(self.ceiling));
-            self.watch_standing_queue(queue, elapsed, recent);
-        } else if queue > tolerated * 0.8 {
+        let noticeable = (1.5 * self.jitter).max(0.02);
+        self.drained = self.drained.min(queue);
+        // Where a bottleneck is known to be, the first sign of a queue is enough.
+        let is_probing = self.rate < self.ceiling && (1.0..1.3).contains(&(self.rate / self.capacity));
+        if queue > TOLERATED_QUEUE.max(0.02 + 2.5 * self.jitter) || is_probing && queue > self.drained + noticeable {
+            self.drained = queue;
+            // Some loss is random, and those packets did pass the bottleneck.
+            self.capacity = bytes / seconds / (1.0 - loss.min(0.15));
+            let draining = self.capacity * (1.0 - queue).clamp(0.6, 0.85);
+            self.rate = draining.min(self.rate * 0.97).max(FLOOR.min(self.ceiling));
             self.watch_standing_queue(queue, elapsed, recent);
         } else {
             self.standing = (0.0, 0.0);
-            self.clear_intervals = self.clear_intervals.saturating_add(1);
-            let haste = f64::from(self.clear_intervals.saturating_sub(GENTLE_INTERVALS).min(10));
-            self.rate = (self.rate * (1.02 + 0.05 * haste)).min(self.ceiling);
+            self.rate = self.grown(queue > self.drained + noticeable).min(self.ceiling);
+        }
+    }
+
+    /// Quick up to the last known capacity, gentle past it, and ever quicker once that has brought no queue.
+    fn grown(&self, has_queue: bool) -> f64 {
+        match self.rate / self.capacity {
+            share if share < NEAR_CAPACITY => {
+                (self.capacity * NEAR_CAPACITY).clamp(self.rate * GENTLE, self.rate * 1.1)
+            }
+            share if share < PAST_CAPACITY || has_queue => self.rate * GENTLE,
+            share => self.rate * (1.03 + 2.0 * (share - PAST_CAPACITY)).min(1.5),
         }
     }
 
@@ -146,7 +166,7 @@ impl Budget {
         let (seconds, longest) = self.standing;
         self.standing = if queue < longest * 0.8 { (0.0, queue) } else { (seconds + elapsed, longest.max(queue)) };
         if self.standing.0 > 1.0 + 2.0 * round_trip {
-            (self.base, self.standing, self.clear_intervals) = ([round_trip; 2], (0.0, 0.0), GENTLE_INTERVALS);
+            (self.base, self.standing, self.capacity) = ([round_trip; 2], (0.0, 0.0), 0.0);
         }
     }
 }

@@ -185,7 +185,7 @@ impl Link {
         self.sent.detect_losses(now, &mut self.outgoing, on_fate);
         SendLane::lift_holds(&mut self.outgoing);
         let is_stalled = self.sent.unanswered_for(now) > self.sent.patience() + Duration::from_millis(500);
-        self.budget.refill(dt, is_stalled)
+        self.budget.refill(dt, is_stalled, self.sent.loss)
     }
 
     /// Takes bytes off the budget that were not sent, or with a negative count gives some back.

@@ -29,25 +29,25 @@ impl Radio {
     }
 
     #[rpc(server, reliable)]
-    fn to_server(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
+    fn tell_server(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
         cx.emit(Got(number));
         Ok(())
     }
 
     #[rpc(server, reliable, simulated)]
-    fn to_server_simulated(&mut self, _: &mut Context<Self>) -> Outcome {
+    fn tell_server_simulated(&mut self, _: &mut Context<Self>) -> Outcome {
         Ok(())
     }
 
     #[rpc(client, reliable)]
-    fn to_client(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
+    fn tell_client(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
         note(cx, format!("{number} at volume {}", self.volume));
         cx.emit(Got(number));
         Ok(())
     }
 
     #[rpc(multicast, reliable)]
-    fn to_all(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
+    fn tell_all(&mut self, cx: &mut Context<Self>, number: u32) -> Outcome {
         cx.emit(Got(number));
         Ok(())
     }
@@ -109,6 +109,7 @@ impl Radio {
     }
 
     #[rpc(client, reliable)]
+    #[expect(clippy::too_many_arguments, reason = "their cost is what is measured")]
     fn wide(
         &mut self,
         _: &mut Context<Self>,
@@ -166,7 +167,7 @@ fn scene() -> Scene {
 
 /// Calls the server, client and multicast functions with 1, 2 and 3.
 fn call_all(world: &mut World, radio: ActorRef<Radio>) -> [Outcome; 3] {
-    world.update(radio, |radio, cx| [radio.to_server(cx, 1), radio.to_client(cx, 2), radio.to_all(cx, 3)]).unwrap()
+    world.update(radio, |radio, cx| [radio.tell_server(cx, 1), radio.tell_client(cx, 2), radio.tell_all(cx, 3)]).unwrap()
 }
 
 impl Scene {
@@ -224,7 +225,7 @@ fn the_owning_client_sends_server_calls_whatever_its_proxy_role() {
 fn another_client_never_sends_a_server_call_and_runs_it_only_if_it_is_simulated() {
     let mut scene = scene();
     assert_eq!(call_all(scene.sim.client(scene.bob), scene.radio), [Err(NotRun::Absorbed), Ok(()), Ok(())]);
-    assert_eq!(scene.sim.client(scene.bob).update(scene.radio, |radio, cx| radio.to_server_simulated(cx)), Ok(Ok(())));
+    assert_eq!(scene.sim.client(scene.bob).update(scene.radio, |radio, cx| radio.tell_server_simulated(cx)), Ok(Ok(())));
     assert_eq!(scene.ran(), [vec![], vec![], vec![2, 3]]);
     assert_eq!(scene.sim.server().problem_count(ProblemKind::CallNotOwned), 0);
 }
@@ -235,7 +236,7 @@ fn an_unreliable_call_on_a_saturated_connection_is_dropped_and_a_reliable_one_is
     change(&mut scene.sim, scene.radio, |radio, _| radio.noise = "x".repeat(6000));
     scene.sim.step();
     let outcomes =
-        change(&mut scene.sim, scene.radio, |radio, cx| [radio.maybe_to_client(cx, 1, ""), radio.to_client(cx, 2)]);
+        change(&mut scene.sim, scene.radio, |radio, cx| [radio.maybe_to_client(cx, 1, ""), radio.tell_client(cx, 2)]);
     assert_eq!(outcomes, [Err(NotRun::Dropped), Err(NotRun::Sent)]);
     scene.sim.run(secs(4));
     assert_eq!(change(&mut scene.sim, scene.radio, |radio, cx| radio.maybe_to_client(cx, 3, "")), Err(NotRun::Sent));
@@ -306,7 +307,7 @@ fn a_call_that_loses_a_race_is_dropped_and_counted_and_later_calls_run() {
         scene.sim.run(ms(300));
         for (radio, number) in [(contested, 1), (scene.radio, 2)] {
             assert_eq!(
-                scene.sim.client(scene.ann).update(radio, |radio, cx| radio.to_server(cx, number)),
+                scene.sim.client(scene.ann).update(radio, |radio, cx| radio.tell_server(cx, number)),
                 Ok(Err(NotRun::Sent))
             );
         }
@@ -355,7 +356,7 @@ fn an_honest_backlog_after_an_outage_loses_nothing() {
         scene
             .sim
             .client(scene.ann)
-            .update(scene.radio, |radio, cx| (0..25).for_each(|call| _ = radio.to_server(cx, tick * 25 + call)))
+            .update(scene.radio, |radio, cx| (0..25).for_each(|call| _ = radio.tell_server(cx, tick * 25 + call)))
             .unwrap();
         scene.sim.step();
     }
@@ -372,10 +373,10 @@ fn reliable_calls_arrive_once_and_in_order_across_actors_on_a_bad_link() {
     for number in 0..600 {
         let radio = radios[number as usize % 2];
         change(&mut scene.sim, radio, |radio, cx| {
-            if number % 3 == 0 { radio.to_all(cx, number) } else { radio.to_client(cx, number) }
+            if number % 3 == 0 { radio.tell_all(cx, number) } else { radio.tell_client(cx, number) }
         })
         .ok();
-        scene.sim.client(scene.ann).update(radio, |radio, cx| radio.to_server(cx, 1000 + number)).unwrap().ok();
+        scene.sim.client(scene.ann).update(radio, |radio, cx| radio.tell_server(cx, 1000 + number)).unwrap().ok();
         if number % 4 == 0 {
             scene.sim.step();
         }
@@ -395,7 +396,7 @@ fn a_spawn_calls_and_a_destroy_in_one_tick_are_all_delivered() {
     let radio =
         scene.sim.server().spawn(Radio { volume: 4, ..Radio::default() }, SpawnParams::default().owner(scene.anns));
     change(&mut scene.sim, radio, |radio, cx| {
-        [radio.to_client(cx, 1), radio.maybe_to_client(cx, 2, ""), radio.to_all(cx, 3)].len()
+        [radio.tell_client(cx, 1), radio.maybe_to_client(cx, 2, ""), radio.tell_all(cx, 3)].len()
     });
     scene.sim.server().destroy(radio).unwrap();
     assert_eq!(scene.ran(), [vec![3], vec![1, 2, 3], vec![3]]);
@@ -406,10 +407,10 @@ fn a_spawn_calls_and_a_destroy_in_one_tick_are_all_delivered() {
 fn a_multicast_opens_no_channel_for_an_old_actor_and_late_joiners_never_get_it() {
     let mut scene = scene();
     let far = scene.sim.server().spawn(Radio::default(), SpawnParams::at(x(5000.0)));
-    change(&mut scene.sim, far, |radio, cx| radio.to_all(cx, 1)).unwrap();
+    change(&mut scene.sim, far, |radio, cx| radio.tell_all(cx, 1)).unwrap();
     scene.sim.step();
     change(&mut scene.sim, far, |radio, cx| {
-        radio.to_all(cx, 2).unwrap();
+        radio.tell_all(cx, 2).unwrap();
         cx.set_location(Vector::ZERO);
     });
     let (late, _) = join(&mut scene.sim, Link::perfect());
@@ -424,7 +425,7 @@ fn a_call_waits_for_its_actors_large_opening() {
     let radio = Radio { volume: 1, noise: "x".repeat(50_000) };
     let radio = scene.sim.server().spawn(radio, SpawnParams::default().owner(scene.anns));
     scene.sim.step();
-    change(&mut scene.sim, radio, |radio, cx| radio.to_client(cx, 9)).ok();
+    change(&mut scene.sim, radio, |radio, cx| radio.tell_client(cx, 9)).ok();
     scene.sim.server().destroy(radio).unwrap();
     scene.sim.run(secs(8));
     assert_eq!(notes(scene.sim.client(scene.ann)), ["9 at volume 1", "destroyed"]);
@@ -492,7 +493,7 @@ fn a_call_goes_out_ahead_of_the_field_changes_of_its_tick() {
     let mut scene = scene();
     change(&mut scene.sim, scene.radio, |radio, cx| {
         radio.volume = 11;
-        radio.to_client(cx, 1).ok();
+        radio.tell_client(cx, 1).ok();
     });
     scene.sim.step();
     assert_eq!(notes(scene.sim.client(scene.ann)), ["1 at volume 0"]);

@@ -233,7 +233,7 @@ fn a_server_that_has_been_up_for_months_sends_what_a_fresh_one_does() {
     }
 }
 
-/// Offers about 60,000 bytes a second for a while. Returns the rate sent, and the mean and greatest queue.
+/// Offers about 60,000 bytes a second for a while. Returns the rate sent, and the queue's 95th percentile and maximum.
 fn load(sim: &mut Sim, client: ConnectionId, gauges: &[ActorRef<Gauge>], seconds: u32) -> (u64, Duration, Duration) {
     let mut delays = Vec::new();
     let sent = bytes_during(sim, client, |sim| {
@@ -242,7 +242,8 @@ fn load(sim: &mut Sim, client: ConnectionId, gauges: &[ActorRef<Gauge>], seconds
             delays.push(sim.queue_delay(client, Toward::Client));
         }
     });
-    (sent / u64::from(seconds), delays.iter().sum::<Duration>() / (seconds * 30), delays.into_iter().max().unwrap())
+    delays.sort();
+    (sent / u64::from(seconds), delays[delays.len() * 95 / 100], delays[delays.len() - 1])
 }
 
 #[test]
@@ -253,13 +254,14 @@ fn on_a_link_of_half_the_wanted_rate_the_queue_stays_short_and_the_link_busy_and
         let (wanted, ..) = load(&mut sim, ann, &gauges, 2);
         sim.set_link(ann, wide.bandwidth(wanted / 2).queue(ms(250)));
         load(&mut sim, ann, &gauges, 4);
-        let (rate, mean, greatest) = load(&mut sim, ann, &gauges, 70);
+        let (rate, usual, greatest) = load(&mut sim, ann, &gauges, 70);
         let used = rate as f64 / (wanted / 2) as f64;
         println!(
-            "{latency} ms and {loss} loss: {:.0}% used, queue {mean:.0?} on average and {greatest:.0?} at most",
+            "{latency} ms and {loss} loss: {:.0}% used, queue {usual:.0?} at the 95th percentile and {greatest:.0?} at most",
             used * 100.0
         );
-        assert!((0.7..1.01).contains(&used) && mean < ms(100));
+        assert!((0.7..1.01).contains(&used) && usual < ms(100));
+        assert!(greatest < ms(100) || loss > 0.0);
         sim.set_link(ann, wide);
         load(&mut sim, ann, &gauges, 3);
         assert!(
