@@ -1,4 +1,12 @@
 //! Unreal-style network replication for Rust games.
+//!
+//! Put `#[derive(Actor)]` on a plain struct, `#[replicated]` on its fields and `#[rpc]` on its methods, and list the
+//! structs in [`Classes`]. A [`Server`] owns the true [`World`], and each [`Client`] a copy of what is relevant to it.
+//! Both are driven by calling `tick`, over any [`Transport`](transport::Transport): the `quic` module has the real one,
+//! and [`sim`] runs them over bad links in virtual time.
+//!
+//! This crate re-exports `replicate-core` and the macros, so a game needs no other. The manual is the repository's
+//! `docs` folder.
 
 mod client;
 pub mod demo;
@@ -39,3 +47,10 @@ pub mod prelude {
 #[doc = include_str!("../../docs/expansion.md")]
 #[doc = include_str!("../../docs/from-unreal.md")]
 struct LanguagePages;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/roles.md")]
+#[doc = include_str!("../../docs/relevancy.md")]
+#[doc = include_str!("../../docs/maps.md")]
+#[doc = include_str!("../../docs/testing.md")]
+struct ReplicationPages;
