@@ -12,6 +12,7 @@ mod error;
 mod handle;
 mod look;
 mod math;
+mod prefetch;
 mod problem;
 mod role;
 mod schema;

@@ -51,18 +51,35 @@ pub(crate) fn capture_actor(
     on_flaw: &mut OnFlaw<'_>,
 ) {
     let mut flaws = Flaws::default();
-    let [location, velocity, offset] = [builtins.location, builtins.velocity, builtins.offset].map(|vector| {
+    let mut lanes = |vector: Vector| {
         if vector == Vector::ZERO { [0; 3] } else { class.layout.vector.quantise_vector(vector, &mut flaws) }
-    });
-    let ([x, y, z], [dx, dy, dz]) = (location, velocity);
+    };
+    let ([x, y, z], [dx, dy, dz], offset) =
+        (lanes(builtins.location), lanes(builtins.velocity), lanes(builtins.offset));
     capture.words(0, &[x, y, z, dx, dy, dz, Scalar::quantise_rotator(builtins.rotation)]);
     capture_fields(class, actor, capture, |_| true, on_flaw);
-    let first = class.layout.first_trailing();
-    capture.words(first, &[builtins.status.to_word()]);
-    for (index, id) in [builtins.owner, builtins.instigator, builtins.parent].into_iter().enumerate() {
-        capture.words(first + 1 + index, &Scalar::Handle.pack(id.bits() as i64));
+
+    // The rest changes rarely, so it is first compared all at once.
+    let (first, status) = (class.layout.first_trailing(), builtins.status.to_word());
+    let handle = |id: ActorId| Scalar::Handle.pack(id.bits() as i64);
+    let (owner, instigator, parent) = (handle(builtins.owner), handle(builtins.instigator), handle(builtins.parent));
+    let all = [
+        status,
+        owner[0],
+        owner[1],
+        instigator[0],
+        instigator[1],
+        parent[0],
+        parent[1],
+        offset[0],
+        offset[1],
+        offset[2],
+    ];
+    if !capture.holds(first, &all) {
+        for (index, lanes) in [[status, 0, 0], owner, instigator, parent, offset].iter().enumerate() {
+            capture.words(first + index, lanes);
+        }
     }
-    capture.words(first + 4, &offset);
     if flaws.clamped {
         on_flaw(None, flaws);
     }

@@ -58,7 +58,8 @@ impl Vector {
     #[inline]
     pub fn is_within(self, radius: f32, other: Self) -> bool {
         // In `f64`, so that whole-numbered coordinates are judged exactly.
-        let [x, y, z] = (self - other).to_array().map(f64::from);
+        let offset = self - other;
+        let (x, y, z) = (f64::from(offset.x), f64::from(offset.y), f64::from(offset.z));
         x * x + y * y + z * z <= f64::from(radius) * f64::from(radius.abs())
     }
 

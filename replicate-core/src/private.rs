@@ -13,6 +13,7 @@ pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
     pub use crate::handle::{ActorId, Origin};
     pub use crate::look::Cadence;
+    pub use crate::prefetch::prefetch;
     pub use crate::problem::{Printable, Problems};
     pub use crate::role::nth_connection;
     pub use crate::schema::{
@@ -25,8 +26,8 @@ pub mod engine {
     pub use crate::stub::{Outbox, OutgoingCall, Target};
     pub use crate::view::{Audience, Viewer};
     pub use crate::wire::{
-        BitBuf, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, read_handle, unzigzag, write_handle,
-        zigzag,
+        BitBuf, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits, read_handle, unzigzag,
+        write_handle, zigzag,
     };
     pub use crate::world::{
         Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, receiving, recording, relaying, sending,

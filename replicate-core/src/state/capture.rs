@@ -6,6 +6,7 @@ use super::elements::Elements;
 use super::layout::{Layout, UnitKind};
 use super::list_diff::assign_keys;
 use super::snapshot::{Snapshot, UnitWords};
+use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
 use crate::wire::{BitBuf, Codec, Encoder, Flaws, Quantising, ValueLimits};
 
@@ -23,6 +24,13 @@ pub struct Shadow {
 }
 
 impl Shadow {
+    /// Starts to bring into the cache what every look reads.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.snapshot.prefetch();
+        prefetch(&*self.stamps);
+    }
+
     pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {
         let copies = (0..copies).map(|_| None).collect();
         Self { snapshot, stamps: vec![0; layout.units.len()].into(), version: 0, copies }
@@ -81,14 +89,25 @@ impl<'a> Capture<'a> {
         self.scratch.changes.push(Change { unit: unit as u32, since, old });
     }
 
+    /// Whether some units in a row, from this one on, hold these words.
     #[inline]
+    pub(crate) fn holds<const N: usize>(&self, index: usize, words: &[u32; N]) -> bool {
+        self.shadow.snapshot.words[self.layout.units[index].at..].first_chunk() == Some(words)
+    }
+
+    #[inline(always)]
     pub(crate) fn words(&mut self, index: usize, words: &[u32]) {
-        let unit = &self.layout.units[index];
-        if !self.shadow.snapshot.has_words(unit, words) {
-            let old = self.shadow.snapshot.words_of(unit);
-            self.shadow.snapshot.set_words(unit, words);
-            self.stamp(index, old);
+        if !self.shadow.snapshot.has_words(&self.layout.units[index], words) {
+            self.replace_words(index, words);
         }
+    }
+
+    #[inline]
+    fn replace_words(&mut self, index: usize, words: &[u32]) {
+        let unit = &self.layout.units[index];
+        let old = self.shadow.snapshot.words_of(unit);
+        self.shadow.snapshot.set_words(unit, words);
+        self.stamp(index, old);
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::builtin::MOVEMENT_WORDS;
 use super::elements::Elements;
 use super::layout::{Unit, UnitKind};
+use crate::prefetch::prefetch;
 use crate::wire::{BitBuf, Lanes};
 
 /// The words of any one unit, padded with zeros.
@@ -20,18 +21,29 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Starts to bring its words, and the heads of its other values, into the cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&*self.words);
+        prefetch(&*self.blobs);
+    }
+
     /// A movement or scalar unit's words.
     #[inline]
     pub fn words_of(&self, unit: &Unit) -> UnitWords {
-        let words = &self.words[unit.at..unit.at + unit.width];
-        std::array::from_fn(|index| words.get(index).copied().unwrap_or(0))
+        match self.words[unit.at..unit.at + unit.width] {
+            [a] => [a, 0, 0, 0, 0, 0, 0],
+            [a, b] => [a, b, 0, 0, 0, 0, 0],
+            [a, b, c] => [a, b, c, 0, 0, 0, 0],
+            ref words => words.try_into().unwrap_or_default(),
+        }
     }
 
     /// A scalar unit's value.
     #[inline]
     pub fn lanes(&self, unit: &Unit) -> Lanes {
-        let words = &self.words[unit.at..unit.at + unit.width];
-        std::array::from_fn(|index| words.get(index).copied().unwrap_or(0))
+        let [a, b, c, ..] = self.words_of(unit);
+        [a, b, c]
     }
 
     /// Whether a movement or scalar unit has these words, not counting padding.

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use crate::prefetch::prefetch;
+
 /// Past this many prefix bits, a varint spells its length out.
 const LONGEST_PREFIX: u32 = 11;
 
@@ -24,9 +26,23 @@ pub fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
+/// The bits that [`BitBuf::write_golomb`] takes.
+#[inline]
+pub fn golomb_bits(value: u64, expected_bits: u32) -> u32 {
+    let high = value >> expected_bits;
+    let prefix = bit_length(high.saturating_add(1)) - 1;
+    expected_bits + if prefix < LONGEST_PREFIX { 2 * prefix + 1 } else { LONGEST_PREFIX + 6 + bit_length(high) }
+}
+
 #[inline]
 fn low(value: u64, count: u32) -> u64 {
     if count >= 64 { value } else { value & ((1 << count) - 1) }
+}
+
+/// The word that starts with these few bytes.
+#[inline]
+fn partial_word(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// A growing string of bits. The bits past its end are zero, so equal strings compare equal.
@@ -64,6 +80,12 @@ impl BitBuf {
         self.len.div_ceil(8)
     }
 
+    /// Starts to bring its bits into the cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(self.words.as_slice());
+    }
+
     /// Empties it, keeping its memory.
     #[inline]
     pub fn clear(&mut self) {
@@ -83,19 +105,19 @@ impl BitBuf {
     /// Writes the low `count` bits of `value`; at most 64.
     #[inline]
     pub fn write(&mut self, value: u64, count: u32) {
-        let value = low(value, count);
-        let used = (self.len % 64) as u32;
+        let (value, index, used) = (low(value, count), self.len / 64, self.len % 64);
+        // Whether a word fills up is too hard to predict to branch on, so one is always added, and dropped if unused.
+        self.words.push(value >> 1 >> (63 - used));
+        self.words[index] |= value << used;
         self.len += count as usize;
-        match self.words.last_mut() {
-            Some(last) if used > 0 => {
-                *last |= value << used;
-                if used + count > 64 {
-                    self.words.push(value >> (64 - used));
-                }
-            }
-            _ if count > 0 => self.words.push(value),
-            _ => {}
-        }
+        self.words.truncate(self.len.div_ceil(64));
+    }
+
+    /// Writes any number of zero bits.
+    #[inline]
+    pub fn write_zeros(&mut self, count: usize) {
+        self.len += count;
+        self.words.resize(self.len.div_ceil(64), 0);
     }
 
     /// Fills in a number where zeros were written for it.
@@ -146,9 +168,7 @@ impl BitBuf {
         for &word in words {
             self.write(u64::from_le_bytes(word), 64);
         }
-        for &byte in rest {
-            self.write(byte.into(), 8);
-        }
+        self.write(partial_word(rest), 8 * rest.len() as u32);
     }
 
     /// Writes all that `bits` has left.
@@ -161,15 +181,20 @@ impl BitBuf {
 
     /// Replaces the contents with these bytes.
     pub fn set_bytes(&mut self, bytes: &[u8]) {
-        self.clear();
-        self.write_bytes(bytes);
+        let (words, rest) = bytes.as_chunks();
+        self.words.clear();
+        self.words.extend(words.iter().map(|&word| u64::from_le_bytes(word)));
+        self.words.extend((!rest.is_empty()).then(|| partial_word(rest)));
+        self.len = 8 * bytes.len();
     }
 
     /// Adds the contents to `out`, padded with zeros to a whole byte.
     pub fn copy_bytes_to(&self, out: &mut Vec<u8>) {
-        let end = out.len() + self.byte_len();
-        out.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
-        out.truncate(end);
+        let start = out.len();
+        out.resize(start + 8 * self.words.len(), 0);
+        let (chunks, _) = out[start..].as_chunks_mut();
+        chunks.iter_mut().zip(&self.words).for_each(|(chunk, word)| *chunk = word.to_le_bytes());
+        out.truncate(start + self.byte_len());
     }
 
     /// Reads from the start.
@@ -214,6 +239,7 @@ impl<'a> BitReader<'a> {
 
     /// Marks the input as malformed, and ends it.
     #[cold]
+    #[inline]
     pub fn fail(&mut self) {
         self.failed = true;
         self.position = self.end;
@@ -227,7 +253,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads `count` bits; at most 64.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, count: u32) -> u64 {
         if count as usize > self.remaining() || count > 64 {
             self.fail();
@@ -245,19 +271,28 @@ impl<'a> BitReader<'a> {
     }
 
     /// See [`BitBuf::write_varint`].
-    #[inline]
+    #[inline(always)]
     pub fn read_varint(&mut self) -> u64 {
-        let prefix = low(self.peek(), self.remaining().min(64) as u32).trailing_ones();
-        if prefix < LONGEST_PREFIX {
-            (self.read(2 * prefix + 1) >> (prefix + 1) | 1 << prefix) - 1
-        } else {
-            self.read(LONGEST_PREFIX);
-            self.read_sized(7)
+        let ahead = self.peek();
+        let prefix = ahead.trailing_ones();
+        if prefix >= LONGEST_PREFIX || 2 * prefix as usize >= self.remaining() {
+            return self.read_long_varint();
         }
+        self.position += 2 * prefix as usize + 1;
+        (low(ahead >> (prefix + 1), prefix) | 1 << prefix) - 1
+    }
+
+    /// Reads a varint that spells its length out, or fails on one that is cut short.
+    #[cold]
+    fn read_long_varint(&mut self) -> u64 {
+        if self.read(LONGEST_PREFIX) != low(u64::MAX, LONGEST_PREFIX) {
+            self.fail();
+        }
+        self.read_sized(7)
     }
 
     /// See [`BitBuf::write_golomb`].
-    #[inline]
+    #[inline(always)]
     pub fn read_golomb(&mut self, expected_bits: u32) -> u64 {
         self.read_varint() << expected_bits | self.read(expected_bits)
     }

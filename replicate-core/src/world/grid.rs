@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::slots::Slots;
 use crate::math::Vector;
+use crate::prefetch::prefetch;
 
 type CellKey = [i32; 3];
 
@@ -54,10 +55,11 @@ impl Level {
     #[inline]
     fn key(&self, location: Vector) -> CellKey {
         // As `floor`, which is a library call on most targets.
-        location.to_array().map(|component| {
+        let floor = |component: f32| {
             let exact = component * self.cells_per_unit;
             (exact as i32).saturating_sub((exact < exact as i32 as f32).into())
-        })
+        };
+        [floor(location.x), floor(location.y), floor(location.z)]
     }
 }
 
@@ -106,6 +108,14 @@ impl Grid {
         if cell.entries.is_empty() {
             self.levels[cell.level].cells.remove(&cell.key);
             self.free_cells.push(spot.cell);
+        }
+    }
+
+    /// Starts to bring into the cache what a move from this spot will touch.
+    #[inline]
+    pub(crate) fn prefetch(&self, spot: GridSpot) {
+        if let Some(cell) = self.cells.get(spot.cell as usize) {
+            prefetch(&cell.entries[spot.index as usize]);
         }
     }
 

@@ -21,9 +21,12 @@ impl World {
     /// Moves all that is attached to an actor to where it now belongs.
     #[inline]
     pub(crate) fn carry_attached(&mut self, index: u32) {
-        if self.slots[index].extra().attached.is_empty() {
-            return;
+        if !self.slots[index].extra().attached.is_empty() {
+            self.place_attached(index);
         }
+    }
+
+    fn place_attached(&mut self, index: u32) {
         for child in self.descendants(index, |extra| &extra.attached).into_iter().skip(1) {
             let extra = self.slots[child].extra();
             if let Some(parent) = self.slots.get(extra.parent) {

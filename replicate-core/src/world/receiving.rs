@@ -9,6 +9,7 @@ use super::{Map, World};
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Notify, Source};
 use crate::handle::{ActorId, Origin};
 use crate::look;
+use crate::prefetch::prefetch;
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
 use crate::state::builtin::{LOCATION, ROTATION, Status, VELOCITY};
@@ -52,6 +53,21 @@ pub fn load_map(world: &mut World, map: Map, epoch: u32) {
 #[inline]
 pub fn received(world: &World, index: u32, id: ActorId) -> Option<&Snapshot> {
     world.replica.received.get(index as usize).filter(|_| world.slots[index].id == id)
+}
+
+/// Starts to bring into the cache what updates of the copies in these slots will touch.
+#[inline]
+pub fn prefetch_copies(world: &World, indices: impl Iterator<Item = u32> + Clone) {
+    let copies = indices.filter_map(|index| Some((world.replica.received.get(index as usize)?, &world.slots[index])));
+    for (received, slot) in copies.clone() {
+        prefetch(received);
+        prefetch(slot);
+    }
+    for (received, slot) in copies {
+        prefetch(&*received.words);
+        slot.prefetch_actor();
+        world.grid.prefetch(slot.grid_spot);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

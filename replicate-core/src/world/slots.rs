@@ -13,6 +13,7 @@ use crate::class::{Class, ClassId, Flags};
 use crate::handle::{ActorId, Origin};
 use crate::look::Builtins;
 use crate::math::{Rotator, Vector};
+use crate::prefetch::prefetch;
 use crate::role::{ConnectionId, Role};
 use crate::state::builtin::Status;
 
@@ -139,6 +140,12 @@ impl Slot {
         matches!(self.life, Life::Alive | Life::Dying)
     }
 
+    /// Starts to bring the actor's struct into the cache.
+    #[inline]
+    pub fn prefetch_actor(&self) {
+        self.actor.as_deref().into_iter().for_each(prefetch);
+    }
+
     /// Its rarely used values.
     #[inline]
     pub fn extra(&self) -> &Extra {
@@ -256,7 +263,13 @@ impl Slots {
         }
         match self.slots.get_mut(index as usize) {
             Some(previous) => *previous = slot,
-            None => self.slots.push(slot),
+            None => {
+                // Slots are large, and doubling would leave up to half of them unused.
+                if self.slots.len() == self.slots.capacity() {
+                    self.slots.reserve_exact(self.slots.len() / 4 + 16);
+                }
+                self.slots.push(slot);
+            }
         }
         index
     }

@@ -7,7 +7,7 @@ use std::{mem, ptr};
 
 use replicate_core::__private::engine::receiving::{self, Receipt};
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Class, Flags, Snapshot, UnitWords, bit_length, read_handle, sending,
+    ActorId, BitBuf, BitReader, Class, Flags, Snapshot, UnitWords, bit_length, prefetch, read_handle, sending,
 };
 use replicate_core::World;
 
@@ -67,6 +67,7 @@ pub struct Channels {
     pub open: usize,
     /// The updates of the packet in hand.
     parsed: Vec<Parsed>,
+    numbers: Vec<u32>,
     values: Vec<(usize, Value)>,
     mask: Vec<usize>,
     merger: Merger,
@@ -93,7 +94,10 @@ impl Channels {
         self.values.clear();
         self.mask.clear();
         let mut section = SectionReader::new(input);
-        while let Some(number) = section.next_channel() {
+        self.numbers.clear();
+        self.numbers.extend(std::iter::from_fn(|| section.next_channel()));
+        self.prefetch(world);
+        for &number in &self.numbers {
             let known = self.list.get(number as usize).and_then(|channel| Some((channel, channel.class?)));
             let (channel, class @ Class { layout, .. }) =
                 known.ok_or_else(|| Ending::violation("an update is for no channel"))?;
@@ -144,6 +148,15 @@ impl Channels {
             }
         }
         if section.input.has_failed() { Err(malformed()) } else { Ok(true) }
+    }
+
+    /// Starts to bring into the cache all that the packet in hand will touch.
+    #[inline]
+    fn prefetch(&self, world: &World) {
+        let channels = self.numbers.iter().filter_map(|&number| self.list.get(number as usize));
+        channels.clone().for_each(prefetch);
+        channels.clone().filter_map(|channel| channel.history.first()).for_each(prefetch);
+        receiving::prefetch_copies(world, channels.map(|channel| channel.slot));
     }
 
     /// Applies what [`parse_packet`](Self::parse_packet) read from `bits`, to the channels that are still the same.

@@ -62,6 +62,12 @@ impl<T> Log<T> {
         self.items.push(item);
     }
 
+    /// The items of the packet being written.
+    #[inline]
+    pub fn in_hand(&self) -> &[T] {
+        &self.items[self.open.wrapping_sub(self.first)..]
+    }
+
     fn close(&mut self) -> Range<usize> {
         let end = self.first.wrapping_add(self.items.len());
         std::mem::replace(&mut self.open, end)..end

@@ -156,6 +156,12 @@ impl<'a> PacketWriter<'a> {
         self.link.sent.updates.push(update);
     }
 
+    /// The packet in hand, and the updates noted in it so far.
+    #[inline]
+    pub fn bits_and_carried(&mut self) -> (&mut BitBuf, &[Carried]) {
+        (&mut self.scratch.bits, self.link.sent.updates.in_hand())
+    }
+
     /// Ends the flush, with an empty packet if nothing else went and one is due.
     #[inline]
     pub fn finish(mut self) {

@@ -17,14 +17,25 @@ fn triple(words: &[u32], at: usize) -> Triple {
     [words[at] as i32, words[at + 1] as i32, words[at + 2] as i32]
 }
 
+/// `array::map` is too often left as a call, which costs more than these three sums.
+#[inline(always)]
+fn by_axis<T>(mut value: impl FnMut(usize) -> T) -> [T; 3] {
+    [value(0), value(1), value(2)]
+}
+
+#[inline]
+fn zigzagged(triple: Triple) -> [u64; 3] {
+    by_axis(|axis| zigzag(triple[axis].into()))
+}
+
 #[inline]
 fn minus(a: Triple, b: Triple) -> Triple {
-    [0, 1, 2].map(|axis| a[axis].wrapping_sub(b[axis]))
+    by_axis(|axis| a[axis].wrapping_sub(b[axis]))
 }
 
 #[inline]
 fn plus(a: Triple, b: Triple) -> Triple {
-    [0, 1, 2].map(|axis| a[axis].wrapping_add(b[axis]))
+    by_axis(|axis| a[axis].wrapping_add(b[axis]))
 }
 
 /// Whether differences are of any use for a kind of scalar.
@@ -89,9 +100,9 @@ fn wrapping_bits(scalar: &Scalar) -> u32 {
 }
 
 /// Which axes move, then one width for them all. Most games keep to the plane of X and Y, or of X and Z.
-#[inline]
+#[inline(always)]
 fn write_triple(difference: Triple, out: &mut BitBuf) {
-    let [x, y, z] = difference.map(|axis| zigzag(axis.into()));
+    let [x, y, z] = zigzagged(difference);
     let width = bit_length(x | y | z);
     if width == 0 {
         return out.write(0, 2);
@@ -115,7 +126,7 @@ fn write_triple(difference: Triple, out: &mut BitBuf) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_triple(input: &mut BitReader<'_>) -> Triple {
     let plane = input.read(2);
     if plane == 0 {
@@ -125,14 +136,15 @@ fn read_triple(input: &mut BitReader<'_>) -> Triple {
         7 => input.read_golomb(1).min(24) + 8,
         short => short + 1,
     };
-    [true, plane != 2, plane != 1].map(|moves| if moves { unzigzag(input.read(width as u32)) as i32 } else { 0 })
+    let mut axis = || unzigzag(input.read(width as u32)) as i32;
+    [axis(), if plane != 2 { axis() } else { 0 }, if plane != 1 { axis() } else { 0 }]
 }
 
 /// Most turning is yaw alone.
 #[inline]
 fn write_turn(old: u32, new: u32, out: &mut BitBuf) {
-    let step = |byte: u32| zigzag((((new >> (8 * byte)) as u8).wrapping_sub((old >> (8 * byte)) as u8) as i8).into());
-    let [pitch, yaw, roll] = [0, 1, 2].map(step);
+    let (old, new) = (old.to_le_bytes(), new.to_le_bytes());
+    let [pitch, yaw, roll] = by_axis(|axis| zigzag((new[axis].wrapping_sub(old[axis]) as i8).into()));
     if !out.write_bit(pitch | roll != 0) {
         return out.write_golomb(yaw, 2);
     }
@@ -141,14 +153,14 @@ fn write_turn(old: u32, new: u32, out: &mut BitBuf) {
     out.write_varint(roll);
 }
 
-#[inline]
+#[inline(always)]
 fn read_turn(old: u32, input: &mut BitReader<'_>) -> u32 {
     let steps = match input.read_bit() {
-        false => [0, input.read_golomb(2), 0, 0],
-        true => [input.read_golomb(2), input.read_golomb(2), input.read_varint(), 0],
+        false => [0, input.read_golomb(2), 0],
+        true => [input.read_golomb(2), input.read_golomb(2), input.read_varint()],
     };
-    let old = old.to_le_bytes();
-    u32::from_le_bytes([0, 1, 2, 3].map(|byte| old[byte].wrapping_add(unzigzag(steps[byte]) as u8)))
+    let [pitch, yaw, roll] = by_axis(|axis| old.to_le_bytes()[axis].wrapping_add(unzigzag(steps[axis]) as u8));
+    u32::from_le_bytes([pitch, yaw, roll, 0])
 }
 
 /// How far a body goes in `elapsed` milliseconds while its velocity changes evenly.
@@ -156,7 +168,7 @@ fn read_turn(old: u32, input: &mut BitReader<'_>) -> u32 {
 fn travelled(before: Triple, after: Triple, elapsed: u32) -> Triple {
     // Games mostly step by the velocity that a tick ends with, which leans the sum toward it by half a tick.
     let (elapsed, lean) = (i64::from(elapsed), i64::from(elapsed.min(34)));
-    [0, 1, 2].map(|axis| {
+    by_axis(|axis| {
         let (before, after) = (i64::from(before[axis]), i64::from(after[axis]));
         ((before + after) * elapsed + (after - before) * lean + 1000).div_euclid(2000) as i32
     })
@@ -174,13 +186,13 @@ pub fn write_movement(old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitB
     let (before, after) = (triple(old, VELOCITY), triple(new, VELOCITY));
     write_triple(minus(after, before), out);
     let step = minus(triple(new, LOCATION), triple(old, LOCATION));
-    let miss = minus(step, travelled(before, after, elapsed)).map(|axis| zigzag(axis.into()));
+    let miss = zigzagged(minus(step, travelled(before, after, elapsed)));
     let miss_bits: u32 = miss.iter().map(|&axis| 2 * bit_length(axis + 1) - 1).sum();
     let step_bits = 5 + 2 * bit_length(step.iter().fold(0, |all, &axis| all | zigzag(axis.into())));
     if out.write_bit(miss_bits > step_bits) {
         write_triple(step, out);
     } else {
-        miss.into_iter().for_each(|axis| out.write_varint(axis));
+        miss.iter().for_each(|&axis| out.write_varint(axis));
     }
     write_turn(old[ROTATION], new[ROTATION], out);
 }
@@ -191,9 +203,8 @@ pub fn read_movement(old: &UnitWords, elapsed: u32, input: &mut BitReader<'_>) -
     let after = plus(before, read_triple(input));
     let step = match input.read_bit() {
         true => read_triple(input),
-        false => plus(travelled(before, after, elapsed), [(); 3].map(|()| unzigzag(input.read_varint()) as i32)),
+        false => plus(travelled(before, after, elapsed), by_axis(|_| unzigzag(input.read_varint()) as i32)),
     };
-    let ([x, y, z], [dx, dy, dz]) =
-        (plus(triple(old, LOCATION), step).map(|axis| axis as u32), after.map(|axis| axis as u32));
-    [x, y, z, dx, dy, dz, read_turn(old[ROTATION], input)]
+    let ([x, y, z], [dx, dy, dz]) = (plus(triple(old, LOCATION), step), after);
+    [x as u32, y as u32, z as u32, dx as u32, dy as u32, dz as u32, read_turn(old[ROTATION], input)]
 }

@@ -1,5 +1,7 @@
 //! A set of small numbers that gives them in order, at a cost that follows how many it holds.
 
+use replicate_core::__private::engine::prefetch;
+
 #[derive(Debug, Default)]
 pub struct BitSet {
     words: Vec<u64>,
@@ -20,11 +22,28 @@ impl BitSet {
     pub fn insert(&mut self, number: u32) {
         let word = number as usize / 64;
         if word >= self.words.len() {
-            self.words.resize(word + 1, 0);
-            self.summary.resize(word / 64 + 1, 0);
+            self.grow_to(word);
         }
         self.words[word] |= 1 << (number % 64);
         self.summary[word / 64] |= 1 << (word % 64);
+    }
+
+    /// Starts to bring its lowest numbers into the cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(self.summary.as_slice());
+        self.words.first().into_iter().for_each(prefetch);
+    }
+
+    #[cold]
+    fn grow_to(&mut self, word: usize) {
+        self.words.resize(word + 1, 0);
+        self.summary.resize(word / 64 + 1, 0);
+    }
+
+    #[inline]
+    pub fn contains(&self, number: u32) -> bool {
+        self.words.get(number as usize / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
     }
 
     pub fn remove(&mut self, number: u32) {
@@ -58,7 +77,7 @@ impl BitSet {
     pub fn drain_into(&mut self, out: &mut Vec<u32>) {
         for (index, summary) in self.summary.iter_mut().enumerate() {
             for word in ones(std::mem::take(summary), index * 64) {
-                out.extend(ones(std::mem::take(&mut self.words[word]), word * 64).map(|number| number as u32));
+                ones(std::mem::take(&mut self.words[word]), word * 64).for_each(|number| out.push(number as u32));
             }
         }
     }

@@ -8,12 +8,15 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::{Index, IndexMut};
 
+use replicate_core::__private::engine::prefetch;
 use rustc_hash::FxHashMap;
 
 use super::bit_set::BitSet;
 use super::conditions::{Gate, Gates};
+use super::encoder::Key;
 use super::waiting::WaitingLine;
 use crate::link::{Carried, Fate, SIDE, SendLane};
+use crate::protocol::delta::prediction_span;
 
 /// Times are pulled forward to this age once in so long, so that they can always be compared.
 const OLDEST: u32 = 1 << 29;
@@ -85,6 +88,19 @@ impl Channel {
     pub fn is_opened(&self) -> bool {
         matches!(self.stage, Stage::Opening | Stage::Open | Stage::Frozen)
     }
+
+    /// Whether its updates are the same as those of any other channel with its [`key`](Self::key).
+    #[inline]
+    pub fn shares_updates(&self) -> bool {
+        self.stage == Stage::Open && !self.is_catching_up()
+    }
+
+    /// What an update at `time` depends on.
+    #[inline]
+    pub fn key(&self, time: u32) -> Key {
+        let span = prediction_span(time.wrapping_sub(self.acked_at));
+        Key { acked_version: self.acked_version, span, gates: self.gates }
+    }
 }
 
 /// A time in which a gate was shut.
@@ -104,6 +120,23 @@ pub struct Gaps {
     pub filled_at: Option<u32>,
 }
 
+/// The slots of the actors that are watched through the grid, and have a channel that is not lingering.
+#[derive(Debug, Default)]
+pub struct InView {
+    pub slots: BitSet,
+    pub count: usize,
+}
+
+impl InView {
+    #[inline]
+    pub fn set(&mut self, slot: u32, is_in: bool) {
+        if self.slots.contains(slot) != is_in {
+            self.slots.set(slot, is_in);
+            self.count = if is_in { self.count + 1 } else { self.count - 1 };
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Channels {
     list: Vec<Channel>,
@@ -111,8 +144,7 @@ pub struct Channels {
     free: BinaryHeap<Reverse<u32>>,
     /// Those with something to send.
     pub pending: BitSet,
-    /// Those whose actors are watched through the grid.
-    pub in_grid: BitSet,
+    pub in_view: InView,
     pub waiting: WaitingLine,
     pub gaps: FxHashMap<u32, Gaps>,
     /// For each lane, the ends of its messages and their channels.
@@ -155,7 +187,10 @@ impl Channels {
     /// Forgets a channel's actor. Its number is free as soon as nothing about it is in a lane.
     pub fn retire(&mut self, number: u32) {
         self.pending.remove(number);
-        self.in_grid.remove(number);
+        // One that is closing has left already, and its actor may have another channel by now.
+        if self[number].stage != Stage::Closing {
+            self.in_view.set(self[number].actor, false);
+        }
         if !self.gaps.is_empty() {
             self.gaps.remove(&number);
         }
@@ -222,10 +257,17 @@ impl Channels {
         }
     }
 
+    /// Starts to bring some channels into the cache.
+    #[inline]
+    pub fn prefetch(&self, numbers: impl Iterator<Item = u32>) {
+        numbers.filter_map(|number| self.list.get(number as usize)).for_each(prefetch);
+    }
+
     /// Takes in what became of the updates sent at `time`.
     #[inline]
     pub fn on_fate(&mut self, fate: Fate, time: u64, updates: &[Carried]) {
         let time = time as u32;
+        self.prefetch(updates.iter().map(|update| update.channel));
         for &Carried { channel: number, version } in updates {
             // A connection that is parting has no channels left.
             let Some(channel) = self.list.get_mut(number as usize) else { return };

@@ -147,11 +147,13 @@ impl Encoder {
         self.entries.len() as u32 - 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn select(&mut self, subject: Subject<'_>, key: Key, gaps: &[Gap]) {
         let Shadow { stamps, version, .. } = &subject.tracked.shadow;
         self.units.clear();
-        for (unit, &stamp) in stamps.iter().enumerate() {
+        let is_candidate =
+            |&(_, &stamp): &(usize, &u32)| !gaps.is_empty() || is_newer(stamp, key.acked_version, *version);
+        for (unit, &stamp) in stamps.iter().enumerate().filter(is_candidate) {
             let is_missed = gaps.iter().any(|gap| gap.has_reopened && subject.is_missed(unit, gap));
             if (is_missed || is_newer(stamp, key.acked_version, *version))
                 && subject.sets.is_open(key.gates, subject.unit_gates[unit])

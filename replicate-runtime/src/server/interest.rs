@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use replicate_core::__private::engine::sending;
-use replicate_core::ActorInfo;
+use replicate_core::__private::engine::{prefetch, sending};
+use replicate_core::{ActorInfo, Vector};
 
 use super::channels::Stage;
 use super::connection::Seat;
@@ -20,9 +20,6 @@ pub struct Rotation {
     actors: VecDeque<u32>,
     /// An index among the admitted connections.
     next_sweep: usize,
-    /// By slot: what the sweep with this stamp knows of it. The stamp itself means open, and one more means seen.
-    marks: Vec<u32>,
-    stamp: u32,
     to_judge: Vec<u32>,
 }
 
@@ -35,7 +32,8 @@ impl Replicator {
         }
         for watcher in &record.watchers {
             if let Some(number) = watcher.channel() {
-                self.connections[watcher.seat].channels.in_grid.set(number, record.watch == Watch::Grid);
+                let channels = &mut self.connections[watcher.seat].channels;
+                channels.in_view.set(slot, record.watch == Watch::Grid && !channels[number].is_lingering());
             }
         }
     }
@@ -46,7 +44,11 @@ impl Replicator {
         let line = self.judge(seat).judge(&sending::slots(&self.world)[slot]).line;
         match (self.records[slot].watcher(seat).map(|watcher| watcher.channel()), line.is_relevant()) {
             (None, true) => self.line_up(seat, slot),
-            (Some(Some(number)), true) => self.connections[seat].channels[number].set_is_lingering(false),
+            (Some(Some(number)), true) => {
+                let channels = &mut self.connections[seat].channels;
+                channels[number].set_is_lingering(false);
+                channels.in_view.set(slot, self.records[slot].watch == Watch::Grid);
+            }
             (Some(Some(number)), false) => self.let_go(seat, number, line.is_secret()),
             (None, false) | (Some(None), _) => {}
         }
@@ -58,8 +60,8 @@ impl Replicator {
         let (time, connection) = (self.time_of(seat) as u32, &mut self.connections[seat]);
         let number = connection.channels.allocate(slot, time, self.config.limits.channels);
         connection.is_full |= number.is_none();
-        connection.channels.in_grid.set(number?, self.records[slot].watch == Watch::Grid);
-        self.records[slot].set_watcher(seat, number);
+        self.records[slot].set_watcher(seat, Some(number?));
+        connection.channels.in_view.set(slot, self.records[slot].watch == Watch::Grid);
         number
     }
 
@@ -79,6 +81,8 @@ impl Replicator {
             self.close(seat, number);
         } else if !channel.is_lingering() {
             channel.set_is_lingering(true);
+            let slot = channel.actor;
+            connection.channels.in_view.set(slot, false);
             let deadline = self.now.saturating_add(timeout);
             connection.deadlines.insert(number, deadline);
             connection.lingering.push_back((number, deadline));
@@ -161,44 +165,63 @@ impl Replicator {
 
     /// Judges the actors in the grid that have come into a connection's range or left it. Returns how many it tested.
     fn sweep(&mut self, seat: Seat) -> usize {
-        let (connection, Rotation { marks, stamp, to_judge, .. }) = (&self.connections[seat], &mut self.rotation);
-        if connection.sees_all {
+        if self.connections[seat].sees_all {
             return 0;
         }
-        if *stamp >= u32::MAX - 3 {
-            marks.clear();
-            *stamp = 0;
+        let mut to_judge = mem::take(&mut self.rotation.to_judge);
+        let checks = self.find_crossings(seat, &mut to_judge);
+        // The grid's order follows the moves of actors that this connection may not see, and must not show.
+        to_judge.sort_unstable();
+        to_judge.dedup();
+        for &slot in &to_judge {
+            prefetch(&sending::slots(&self.world)[slot]);
+            prefetch(&self.records[slot]);
         }
-        *stamp += 2;
-        marks.resize(sending::slots(&self.world).end() as usize, 0);
-        let (open, seen, channels) = (*stamp, *stamp + 1, &connection.channels);
-        if self.config.geometry.is_none() {
-            channels.in_grid.for_each(|number| {
-                let channel = &channels[number];
-                marks[channel.actor as usize] = if channel.is_lingering() { 0 } else { open };
-            });
+        to_judge.iter().for_each(|&slot| prefetch(self.records[slot].watchers.as_slice()));
+        for slot in to_judge.drain(..) {
+            if self.records[slot].watch == Watch::Grid {
+                self.judge_pair(seat, slot);
+            }
         }
-        let mut checks = 0;
-        for viewer in &connection.audience.viewers {
-            sending::grid(&self.world).near(viewer.location, None, |entries| {
+        self.rotation.to_judge = to_judge;
+        checks
+    }
+
+    /// Lists the actors that are in range and not in view, or the reverse. With geometry, it lists all that are in range.
+    fn find_crossings(&self, seat: Seat, found: &mut Vec<u32>) -> usize {
+        let (connection, grid) = (&self.connections[seat], sending::grid(&self.world));
+        let (viewers, in_view) = (&connection.audience.viewers, &connection.channels.in_view);
+        let is_in_range = |at: Vector, range: f32| viewers.iter().any(|viewer| viewer.location.is_within(range, at));
+        let has_geometry = self.config.geometry.is_some();
+        let (mut checks, mut has_met_all) = (0, in_view.count == 0);
+        for eye in viewers.iter().map(|viewer| viewer.location) {
+            let mut met = 0;
+            grid.near(eye, None, prefetch);
+            grid.near(eye, None, |entries| {
                 checks += entries.len();
-                for entry in
-                    entries.iter().filter(|entry| viewer.location.is_within(entry.cull_distance, entry.location))
-                {
-                    let mark = mem::replace(&mut marks[entry.slot as usize], seen);
-                    if mark < open && self.records[entry.slot].watch == Watch::Grid {
-                        to_judge.push(entry.slot);
+                let mut met_here = 0;
+                for entry in entries {
+                    let is_near = eye.is_within(entry.cull_distance, entry.location);
+                    let is_in_view = in_view.slots.contains(entry.slot);
+                    met_here += usize::from(is_in_view);
+                    if is_near != (is_in_view & !(has_geometry & is_near))
+                        && (is_near || !is_in_range(entry.location, entry.cull_distance))
+                    {
+                        found.push(entry.slot);
                     }
                 }
+                met += met_here;
             });
+            has_met_all |= met == in_view.count;
         }
-        channels.in_grid.for_each(|number| {
-            if marks[channels[number].actor as usize] != seen {
-                to_judge.push(channels[number].actor);
-            }
-        });
-        while let Some(slot) = self.rotation.to_judge.pop() {
-            self.judge_pair(seat, slot);
+        // Some have gone further than the cells around a viewer.
+        if !has_met_all {
+            in_view.slots.for_each(|slot| {
+                let actor = &sending::slots(&self.world)[slot];
+                if !is_in_range(actor.location, actor.cull_distance) {
+                    found.push(slot);
+                }
+            });
         }
         checks
     }

@@ -3,38 +3,94 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use replicate_core::__private::engine::{ActorId, Reads, sending};
+use replicate_core::__private::engine::{ActorId, BitBuf, Reads, prefetch, sending};
 
 use super::channels::Gap;
 use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, OWNER};
 use super::connection::Seat;
-use super::records::{Tracked, Undo};
+use super::records::Tracked;
 use super::replicator::{Replicator, subject};
-use crate::protocol::delta::HISTORY_MS;
+
+/// How many looks apart the steps of fetching one actor's memory are.
+const STRIDE: usize = 3;
+/// The updates of an actor with more channels than this share the cost of fetching it again to encode them.
+const FEW_WATCHERS: usize = 8;
 
 impl Replicator {
     pub fn look_at_due(&mut self) {
         let mut due = mem::take(&mut self.due);
-        due.retain(|&slot| {
-            let (actor, record) = (&sending::slots(&self.world)[slot], &mut self.records[slot]);
-            let is_polled = actor.class.reads == Reads::World;
-            let wants_look = record.tracked.is_some() && (record.is_written || record.is_forced || is_polled);
-            let is_forced = mem::take(&mut record.is_forced);
-            if is_forced {
-                record.cadence.restart(self.now);
-            }
-            let is_due = wants_look && (is_forced || record.cadence.take(self.now, actor.update_frequency));
-            record.awaits_look = wants_look && (is_polled || !is_due);
-            if is_due {
-                // A verdict can depend on anything, so it is asked again before news goes out under it.
-                if record.is_written && (actor.class.has_verdict() || actor.extra().parent != ActorId::NONE) {
-                    self.judge_watchers(slot);
-                }
-                self.look(slot, false);
-            }
-            self.records[slot].awaits_look
-        });
+        for (index, &slot) in due.iter().enumerate() {
+            self.prefetch_looks(&due[index..]);
+            self.look_if_due(slot);
+        }
+        due.retain(|&slot| self.records[slot].awaits_look);
         self.due = due;
+    }
+
+    /// Goes one pointer further into each of the actors that are one to four strides ahead.
+    #[inline]
+    fn prefetch_looks(&self, coming: &[u32]) {
+        let slots = sending::slots(&self.world);
+        let ahead = |strides: usize| coming.get(strides * STRIDE).map(|&slot| (&slots[slot], &self.records[slot]));
+        if let Some((actor, record)) = ahead(4) {
+            prefetch(actor);
+            prefetch(record);
+        }
+        if let Some((actor, record)) = ahead(3) {
+            actor.prefetch_actor();
+            record.tracked.as_deref().into_iter().for_each(prefetch);
+            prefetch(record.watchers.as_slice());
+        }
+        if let Some(tracked) = ahead(2).and_then(|(_, record)| record.tracked.as_deref()) {
+            tracked.prefetch();
+        }
+        if let Some((_, record)) = ahead(1) {
+            record.tracked.iter().flat_map(|tracked| &tracked.shadow.snapshot.blobs).for_each(BitBuf::prefetch);
+            for watcher in record.watchers.iter().take_while(|_| record.watchers.len() <= FEW_WATCHERS) {
+                if let Some(number) = watcher.channel() {
+                    prefetch(&self.connections[watcher.seat].channels[number]);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn look_if_due(&mut self, slot: u32) {
+        let (actor, record) = (&sending::slots(&self.world)[slot], &mut self.records[slot]);
+        let is_polled = actor.class.reads == Reads::World;
+        let wants_look = record.tracked.is_some() && (record.is_written || record.is_forced || is_polled);
+        let is_forced = mem::take(&mut record.is_forced);
+        if is_forced {
+            record.cadence.restart(self.now);
+        }
+        let is_due = wants_look && (is_forced || record.cadence.take(self.now, actor.update_frequency));
+        record.awaits_look = wants_look && (is_polled || !is_due);
+        if is_due {
+            // A verdict can depend on anything, so it is asked again before news goes out under it.
+            if record.is_written && (actor.class.has_verdict() || actor.extra().parent != ActorId::NONE) {
+                self.judge_watchers(slot);
+            }
+            self.look(slot, false);
+            self.encode_while_cached(slot);
+        }
+    }
+
+    /// Encodes the updates that the last look calls for, which a connection's turn then finds ready.
+    #[inline]
+    fn encode_while_cached(&mut self, slot: u32) {
+        let record = &self.records[slot];
+        if self.capture.changes.is_empty() || record.tracked.is_none() || record.watchers.len() > FEW_WATCHERS {
+            return;
+        }
+        let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, slot);
+        for watcher in &record.watchers {
+            let connection = &self.connections[watcher.seat];
+            let Some(channel) = watcher.channel().map(|number| &connection.channels[number]) else { continue };
+            let key = channel.key(self.time_of(watcher.seat) as u32);
+            if channel.shares_updates() && !connection.is_saturated && self.encoder.find(slot, key).is_none() {
+                self.encoder.encode_shared(slot, key, subject, self.time as u32);
+            }
+        }
     }
 
     /// Brings an actor's shadow up to date ahead of an opening, and starts one if it has none.
@@ -86,25 +142,7 @@ impl Replicator {
         self.capture.changes.clear();
         if mem::take(&mut record.is_written) {
             sending::capture(&mut self.world, slot, &mut tracked.shadow, &mut self.capture);
-            let (until, replaced_at) = (tracked.shadow.version, self.time as u32);
-            while tracked.history.pop_front_if(|undo| replaced_at.wrapping_sub(undo.replaced_at) > HISTORY_MS).is_some()
-            {
-            }
-            for change in
-                self.capture.changes.iter().filter(|change| class.layout.units[change.unit as usize].width > 0)
-            {
-                if tracked.history.capacity() == 0 {
-                    // Most actors change once in a long while.
-                    tracked.history.reserve_exact(1);
-                }
-                tracked.history.push_back(Undo {
-                    unit: change.unit,
-                    since: change.since,
-                    until,
-                    replaced_at,
-                    value: change.old,
-                });
-            }
+            tracked.remember(&self.capture.changes, &class.layout, self.time as u32);
         }
         self.encoder.forget(slot);
         if have_flags_changed || class.reads > Reads::Flags {
@@ -121,18 +159,18 @@ impl Replicator {
         }
         let unit_gates = &self.unit_gates[sending::slots(&self.world)[slot].class_id as usize];
         let gates = || self.capture.changes.iter().map(|change| unit_gates[change.unit as usize]);
-        let is_for_all = gates().any(|gate| gate == ALWAYS);
+        let watchers =
+            self.records[slot].watchers.iter().filter_map(|watcher| Some((watcher.seat, watcher.channel()?)));
+        if gates().any(|gate| gate == ALWAYS) {
+            return watchers.for_each(|(seat, number)| self.connections[seat].channels.pending.insert(number));
+        }
         // Neighbours mostly have the same gates.
         let mut last = None;
-        for watcher in &self.records[slot].watchers {
-            let Some(number) = watcher.channel() else { continue };
-            let channels = &mut self.connections[watcher.seat].channels;
-            let is_told = is_for_all || {
-                let open = channels[number].gates;
-                let known = last.filter(|&(gates, _)| gates == open);
-                last.insert(known.unwrap_or_else(|| (open, gates().any(|gate| self.sets.is_open(open, gate))))).1
-            };
-            if is_told {
+        for (seat, number) in watchers {
+            let channels = &mut self.connections[seat].channels;
+            let open = channels[number].gates;
+            let known = last.filter(|&(gates, _)| gates == open);
+            if last.insert(known.unwrap_or_else(|| (open, gates().any(|gate| self.sets.is_open(open, gate))))).1 {
                 channels.pending.insert(number);
             }
         }

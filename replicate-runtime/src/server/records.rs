@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
-use replicate_core::__private::engine::{Cadence, Shadow, UnitWords};
+use replicate_core::__private::engine::{Cadence, Change, Layout, Shadow, UnitWords, prefetch};
 
 use super::connection::Seat;
 use super::relevancy::Watch;
+use crate::protocol::delta::HISTORY_MS;
 
 /// A connection that has a channel for an actor.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
 pub struct Watcher {
     pub seat: Seat,
     /// `None` once a temporary actor has been sent, so that it never is again.
@@ -41,9 +43,41 @@ pub struct Undo {
 #[derive(Debug)]
 pub struct Tracked {
     pub shadow: Shadow,
-    /// The last second's old numbers, oldest first, to write differences from. It is bounded by time and not by count,
-    /// or changes that a client may not see could alter the bytes that it gets.
+    /// At least the last second's old numbers, oldest first, to write differences from. It is bounded by time and not
+    /// by count, or changes that a client may not see could alter the bytes that it gets.
     pub history: VecDeque<Undo>,
+}
+
+impl Tracked {
+    /// Keeps the old numbers among a look's changes.
+    #[inline]
+    pub fn remember(&mut self, changes: &[Change], layout: &Layout, now: u32) {
+        for change in changes.iter().filter(|change| layout.units[change.unit as usize].width > 0) {
+            if self.history.len() == self.history.capacity() {
+                self.make_room(now);
+            }
+            let (Change { unit, since, old }, until) = (*change, self.shadow.version);
+            self.history.push_back(Undo { unit, since, until, replaced_at: now, value: old });
+        }
+    }
+
+    fn make_room(&mut self, now: u32) {
+        while self.history.pop_front_if(|undo| now.wrapping_sub(undo.replaced_at) > HISTORY_MS).is_some() {}
+        if self.history.len() == self.history.capacity() {
+            // Most actors change once in a long while, and the others at a steady rate.
+            self.history.reserve_exact(self.history.len() / 2 + 1);
+        }
+    }
+
+    /// Starts to bring into the cache what a look reads and writes.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.shadow.prefetch();
+        if let (Some(oldest), Some(newest)) = (self.history.front(), self.history.back()) {
+            prefetch(oldest);
+            prefetch(newest);
+        }
+    }
 }
 
 #[derive(Debug, Default)]

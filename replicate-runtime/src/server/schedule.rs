@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 use std::mem;
 
-use replicate_core::__private::engine::sending;
+use replicate_core::__private::engine::{prefetch, sending};
 use replicate_core::ActorInfo;
 
 use super::channels::{Channel, Stage};
@@ -15,13 +15,12 @@ use super::replicator::{Replicator, subject};
 use super::waiting::urgency;
 use crate::link::{LARGE_CALLS, MAIN, MAX_ITEM_BITS, PacketWriter, SIDE, SendLane};
 use crate::protocol::calls::report_dropped;
-use crate::protocol::delta::prediction_span;
 use crate::protocol::message::{Kind, write_channel};
 use crate::protocol::section::{self, Baseline};
 use crate::transport::MAX_PACKET_BYTES;
 
 /// No flush writes more openings than this for one connection, which bounds the memory that a large join takes.
-const MOST_OPENING_BYTES: usize = 24 << 10;
+const MOST_OPENING_BYTES: usize = 16 << 10;
 /// About what an update takes besides its own bits.
 const UPDATE_OVERHEAD_BITS: usize = 6;
 /// The largest update that fits in a packet, whichever way it goes.
@@ -63,6 +62,7 @@ impl StateBytes {
 impl Replicator {
     /// Sends a connection what it has room for.
     pub fn serve(&mut self, seat: Seat, send: &mut dyn FnMut(&[u8])) {
+        self.prefetch_connections_after(seat);
         let time = self.time_of(seat);
         let Connection { link, channels, loose, .. } = &mut self.connections[seat];
         let allowance =
@@ -118,6 +118,19 @@ impl Replicator {
             && let Some(player) = id.and_then(|id| sending::players(&mut self.world).remote.get_mut(&id))
         {
             player.link.is_saturated = is_saturated;
+        }
+    }
+
+    #[inline]
+    fn prefetch_connections_after(&self, seat: Seat) {
+        if let Some(next) = self.connections.get(seat.wrapping_add(1)) {
+            next.link.outgoing.iter().for_each(prefetch);
+            next.channels.pending.prefetch();
+        }
+        if let Some(Connection { link, channels, loose, .. }) = self.connections.get(seat.wrapping_add(2)) {
+            prefetch(link);
+            prefetch(channels);
+            prefetch(loose);
         }
     }
 
@@ -182,6 +195,7 @@ impl Replicator {
         }
         let (mut candidates, was_saturated) = (mem::take(&mut self.picks.candidates), connection.is_saturated);
         connection.channels.pending.drain_into(&mut candidates);
+        connection.channels.prefetch(candidates.iter().copied());
         let fits = (!was_saturated).then(|| self.pick(seat, candidates.iter().copied(), allowance * 8));
         let bits = match fits {
             Some((bits, true)) => bits,
@@ -223,10 +237,9 @@ impl Replicator {
         while bits < allowance_bits {
             let Some(number) = candidates.next() else { return (bits, true) };
             let channel = channels[number];
-            let age = time.wrapping_sub(channel.acked_at);
-            let key = Key { acked_version: channel.acked_version, span: prediction_span(age), gates: channel.gates };
+            let key = channel.key(time);
             let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
-            let entry = if channel.stage == Stage::Open && !channel.is_catching_up() {
+            let entry = if channel.shares_updates() {
                 let shared = self.encoder.find(channel.actor, key);
                 shared.unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
             } else if channel.stage == Stage::Open
@@ -245,7 +258,7 @@ impl Replicator {
             let baseline = match () {
                 () if update.is_absolute => Baseline::None,
                 () if channel.sent_at == channel.acked_at => Baseline::Latest,
-                () => Baseline::Aged(age),
+                () => Baseline::Aged(time.wrapping_sub(channel.acked_at)),
             };
             // One that is too large goes in a lane, whose share pays for it.
             bits += UPDATE_OVERHEAD_BITS + if update.bits() > MOST_UPDATE_BITS { 0 } else { update.bits() };

@@ -4,6 +4,7 @@
 //! compared. A join of 50,000 actors then costs no more for each opening than a join of ten.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::channels::{Channel, Stage};
 
@@ -16,8 +17,9 @@ pub fn urgency(priority: f32, waited_ms: u32) -> f32 {
 
 #[derive(Debug, Default)]
 pub struct WaitingLine {
-    /// They may hold channels that have stopped waiting, which are skipped.
-    queues: Vec<(f32, VecDeque<u32>)>,
+    /// Runs of numbers, since a join is one long run. They may hold channels that have stopped waiting, which are
+    /// skipped.
+    queues: Vec<(f32, VecDeque<Range<u32>>)>,
 }
 
 impl WaitingLine {
@@ -37,26 +39,45 @@ impl WaitingLine {
         if queue.len() > 2 * channels.len() + 64 {
             // A stalled connection opens nothing, while actors come and go.
             let mut seen = vec![false; channels.len()];
-            queue.retain(|&other| {
-                channels[other as usize].stage == Stage::Waiting && !std::mem::replace(&mut seen[other as usize], true)
-            });
+            for other in std::mem::take(queue).into_iter().flatten() {
+                if channels[other as usize].stage == Stage::Waiting
+                    && !std::mem::replace(&mut seen[other as usize], true)
+                {
+                    push_back(queue, other);
+                }
+            }
         }
-        queue.push_back(number);
+        push_back(queue, number);
     }
 
     pub fn pop(&mut self, channels: &[Channel], time: u32) -> Option<u32> {
         self.queues.retain_mut(|(_, queue)| {
-            while queue.pop_front_if(|number| channels[*number as usize].stage != Stage::Waiting).is_some() {}
+            while queue.front().is_some_and(|run| channels[run.start as usize].stage != Stage::Waiting) {
+                pop_front(queue);
+            }
             !queue.is_empty()
         });
-        let score = |(priority, queue): &(f32, VecDeque<u32>)| {
-            urgency(*priority, time.wrapping_sub(channels[queue[0] as usize].waiting_since))
+        let score = |(priority, queue): &(f32, VecDeque<Range<u32>>)| {
+            urgency(*priority, time.wrapping_sub(channels[queue[0].start as usize].waiting_since))
         };
         let (best, _) = self.queues.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let number = self.queues[best].1.pop_front();
+        let number = pop_front(&mut self.queues[best].1);
         if self.queues[best].1.is_empty() {
             self.queues.remove(best);
         }
         number
     }
+}
+
+fn push_back(queue: &mut VecDeque<Range<u32>>, number: u32) {
+    match queue.back_mut() {
+        Some(run) if run.end == number => run.end += 1,
+        _ => queue.push_back(number..number + 1),
+    }
+}
+
+fn pop_front(queue: &mut VecDeque<Range<u32>>) -> Option<u32> {
+    let number = queue.front_mut()?.next();
+    queue.pop_front_if(|run| run.start == run.end);
+    number
 }

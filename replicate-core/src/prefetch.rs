@@ -1,0 +1,24 @@
+//! Asks for memory ahead of its use.
+//!
+//! A game's own work between two ticks empties the caches, so replication mostly waits for memory, and each actor is a
+//! chain of pointers. Following many chains a step at a time makes those waits overlap. No result depends on it.
+
+const CACHE_LINE: usize = 64;
+/// The processor keeps up by itself with anything longer that is read in order.
+const MOST_BYTES: usize = 8 * CACHE_LINE;
+
+/// Starts to bring a value into the cache, without what it points to.
+#[inline(always)]
+pub fn prefetch<T: ?Sized>(value: &T) {
+    let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of_val(value).min(MOST_BYTES));
+    let fetch = |offset| branches::prefetch_read_data::<u8, 0>(start.wrapping_add(offset));
+    // An empty slice points nowhere, which is harmless but slow.
+    if size > 0 {
+        let mut offset = 0;
+        while offset < size {
+            fetch(offset);
+            offset += CACHE_LINE;
+        }
+        fetch(size - 1);
+    }
+}
