@@ -10,7 +10,7 @@ use crate::error::{AccessError, Refused};
 use crate::handle::{ActorId, ActorRef};
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, NetMode, Role};
-use crate::world::{ActorInfo, Slot, SpawnParams, Touch, World};
+use crate::world::{ActorInfo, Map, Slot, SpawnParams, Touch, World};
 
 /// The world, from the point of view of one actor that is a `T`. It comes with `&mut self` to all actor code.
 ///
@@ -202,6 +202,22 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// As there.
     pub fn kick(&mut self, connection: ConnectionId, reason: impl Into<String>) -> Result<(), Refused> {
         self.world.kick(connection, reason)
+    }
+
+    /// As [`World::travel`], once no actor's code is running.
+    ///
+    /// # Errors
+    /// As there.
+    pub fn travel(&mut self, map: Map) -> Result<(), Refused> {
+        self.world.defer_travel(map)
+    }
+
+    /// As [`World::restart`], once no actor's code is running.
+    ///
+    /// # Errors
+    /// As there.
+    pub fn restart(&mut self) -> Result<(), Refused> {
+        self.travel(self.world.map().clone())
     }
 
     /// Moves the actor, and all that is attached to it. On a proxy this lasts until the server's next movement arrives.

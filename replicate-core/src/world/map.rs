@@ -3,8 +3,9 @@
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::run::Task;
 use super::{SpawnParams, World};
 use crate::actor::{Actor, AnyActor};
 use crate::class::{Class, Flags};
@@ -137,17 +138,23 @@ impl World {
         self.travel(self.map.map.clone())
     }
 
+    /// As [`travel`](Self::travel), once no actor's code is running.
+    pub(crate) fn defer_travel(&mut self, map: Map) -> Result<(), Refused> {
+        if self.net_mode == NetMode::Client {
+            return Err(Refused::NotAuthority);
+        }
+        self.enqueue(Task::Run(Mutex::new(Box::new(move |world| {
+            world.unload();
+            // Behind the destructions that this has queued. If two travels are asked for at once, the second also has to
+            // clear what the first has placed.
+            let place = move |world: &mut Self| world.load(map, world.map.epoch.wrapping_add(1));
+            world.enqueue(Task::Run(Mutex::new(Box::new(place))));
+        }))));
+        Ok(())
+    }
+
     pub(super) fn load(&mut self, map: Map, epoch: u32) {
-        self.batch(|world| {
-            for index in 0..world.slots.end() {
-                let slot = &world.slots[index];
-                let stays = slot.flags.has(Flags::PERSISTENT | Flags::PLAYER) && slot.id.origin() != Origin::Placed;
-                // A client leaves its proxies to the server, which closes the channels of those that go.
-                if slot.is_alive() && !stays && world.obstacle_to_destroying(index) != Some(Refused::NotAuthority) {
-                    world.doom(index);
-                }
-            }
-        });
+        self.unload();
         self.outbox.before_travel = self.outbox.calls.len();
         if let Some(tap) = &mut self.tap {
             tap.map(&map, epoch);
@@ -156,6 +163,19 @@ impl World {
         self.batch(|world| {
             for (index, placement) in map.placements.iter().enumerate() {
                 world.place(ActorId::new(Origin::Placed, epoch, index as u32), placement);
+            }
+        });
+    }
+
+    fn unload(&mut self) {
+        self.batch(|world| {
+            for index in 0..world.slots.end() {
+                let slot = &world.slots[index];
+                let stays = slot.flags.has(Flags::PERSISTENT | Flags::PLAYER) && slot.id.origin() != Origin::Placed;
+                // A client leaves its proxies to the server, which closes the channels of those that go.
+                if slot.is_alive() && !stays && world.obstacle_to_destroying(index) != Some(Refused::NotAuthority) {
+                    world.doom(index);
+                }
             }
         });
     }

@@ -217,6 +217,21 @@ fn a_restart_places_every_actor_afresh_under_a_new_handle() {
 }
 
 #[test]
+fn an_actor_can_start_a_travel_and_the_last_of_two_wins() {
+    let (mut sim, keep, ann, _) = scene(bad_link());
+    let door = sim.server().placed(keep.door);
+    sim.run(secs(2));
+    change(&mut sim, door, |_, cx| {
+        cx.restart().unwrap();
+        cx.travel(moor()).unwrap();
+        assert_eq!(cx.world().map().name(), "keep");
+    });
+    assert_eq!(sim.server().actors::<Loot>().count(), 1);
+    sim.run(secs(4));
+    assert_eq!((sim.client(ann).actors::<Loot>().count(), sim.client(ann).map().name()), (1, "moor"));
+}
+
+#[test]
 fn a_client_gets_nothing_of_the_new_map_until_it_has_loaded_it() {
     let (mut sim, keep, ..) = scene(Link::perfect());
     let slow = sim.join_with(Link::perfect(), ClientConfig::default().map(keep.map).ask_for_maps()).unwrap();
