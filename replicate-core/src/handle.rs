@@ -35,6 +35,11 @@ impl<T: ?Sized> ActorRef<T> {
         !self.is_none()
     }
 
+    /// Whether both name the same actor, whatever their types: `cx.owner().is(controller)`.
+    pub fn is(self, other: ActorRef<impl ?Sized>) -> bool {
+        self.id == other.id
+    }
+
     /// The same actor as one of its bases, as a trait that its class lists in `implements`, or as any actor.
     pub fn upcast<Base: ?Sized>(self) -> ActorRef<Base>
     where
@@ -58,8 +63,9 @@ impl<T: ?Sized> Default for ActorRef<T> {
     }
 }
 
-impl<T: ?Sized, U: ?Sized> PartialEq<ActorRef<U>> for ActorRef<T> {
-    fn eq(&self, other: &ActorRef<U>) -> bool {
+// Within one type only, or `handle == ActorRef::NONE` and `handle == other.upcast()` could not be inferred.
+impl<T: ?Sized> PartialEq for ActorRef<T> {
+    fn eq(&self, other: &Self) -> bool {
         self.id == other.id
     }
 }

@@ -69,7 +69,7 @@ impl Replicator {
         let Some(number) = self.allocate_channel(seat, slot) else { return };
         let (actor, connection) = (&sending::slots(&self.world)[slot], &mut self.connections[seat]);
         let is_own = connection.audience.owns(actor)
-            || connection.audience.viewers.iter().any(|viewer| viewer.target == actor.id.typed::<()>());
+            || connection.audience.viewers.iter().any(|viewer| viewer.target == actor.id.typed());
         let priority = ActorInfo::new(&self.world, actor).net_priority();
         connection.channels.line_up(number, if is_own { priority.max(1.0) * 1e9 } else { priority });
     }

@@ -167,7 +167,9 @@ fn scene() -> Scene {
 
 /// Calls the server, client and multicast functions with 1, 2 and 3.
 fn call_all(world: &mut World, radio: ActorRef<Radio>) -> [Outcome; 3] {
-    world.update(radio, |radio, cx| [radio.tell_server(cx, 1), radio.tell_client(cx, 2), radio.tell_all(cx, 3)]).unwrap()
+    world
+        .update(radio, |radio, cx| [radio.tell_server(cx, 1), radio.tell_client(cx, 2), radio.tell_all(cx, 3)])
+        .unwrap()
 }
 
 impl Scene {
@@ -225,7 +227,10 @@ fn the_owning_client_sends_server_calls_whatever_its_proxy_role() {
 fn another_client_never_sends_a_server_call_and_runs_it_only_if_it_is_simulated() {
     let mut scene = scene();
     assert_eq!(call_all(scene.sim.client(scene.bob), scene.radio), [Err(NotRun::Absorbed), Ok(()), Ok(())]);
-    assert_eq!(scene.sim.client(scene.bob).update(scene.radio, |radio, cx| radio.tell_server_simulated(cx)), Ok(Ok(())));
+    assert_eq!(
+        scene.sim.client(scene.bob).update(scene.radio, |radio, cx| radio.tell_server_simulated(cx)),
+        Ok(Ok(()))
+    );
     assert_eq!(scene.ran(), [vec![], vec![], vec![2, 3]]);
     assert_eq!(scene.sim.server().problem_count(ProblemKind::CallNotOwned), 0);
 }

@@ -228,7 +228,7 @@ fn an_ending_raises_one_event_on_which_the_controllers_can_be_read_and_then_dest
         !events.is_empty()
     });
     assert!(matches!(&events[..], [ServerEvent::Left { connection, reason: DisconnectReason::Left, controllers, .. }]
-        if *connection == ann && *controllers == [controller]));
+        if *connection == ann && *controllers == [controller.upcast()]));
     assert_eq!(sim.server().get(controller).unwrap().score, 12);
     sim.run(secs(15));
     assert!(!sim.server().contains(controller) && sim.server().info(shop).unwrap().connection().is_none());

@@ -317,7 +317,7 @@ fn owner_instigator_attachment_and_hidden_replicate_like_fields() {
     change(&mut sim, parent, |_, cx| cx.set_rotation(Rotator::new(0, 0x4000, 0)));
     sim.run(secs(3));
     let info = sim.client(ann).info(board).unwrap();
-    assert!([info.owner(), info.instigator(), info.attached_to()] == [parent; 3] && info.is_hidden());
+    assert!([info.owner(), info.instigator(), info.attached_to()] == [parent.upcast(); 3] && info.is_hidden());
     assert_eq!((info.attachment_offset(), info.location()), (x(10.0), Vector::new(100.0, 10.0, 0.0)));
 }
 

@@ -67,7 +67,7 @@ fn changes_of_owner_and_remote_role_reach_the_clients() {
     change(&mut sim, item, |_, cx| cx.set_owner(bobs)).unwrap();
     sim.run(secs(3));
     assert_eq!((role(&mut sim, ann, item), role(&mut sim, bob, item)), (Role::SimulatedProxy, Role::AutonomousProxy));
-    assert_eq!(sim.client(bob).info(item).unwrap().owner(), bobs);
+    assert!(sim.client(bob).info(item).unwrap().owner().is(bobs));
     change(&mut sim, item, |_, cx| cx.set_remote_role(Role::DumbProxy)).unwrap();
     sim.run(secs(3));
     assert_eq!((role(&mut sim, ann, item), role(&mut sim, bob, item)), (Role::DumbProxy, Role::DumbProxy));
@@ -122,7 +122,7 @@ fn a_cycle_of_owners_and_an_owner_for_a_controller_are_refused() {
     assert_eq!(change(&mut sim, top, |_, cx| cx.set_owner(bottom)), Err(Refused::Cycle));
     assert_eq!(change(&mut sim, top, |_, cx| cx.set_owner(top)), Err(Refused::Cycle));
     assert_eq!(change(&mut sim, controller, |_, cx| cx.set_owner(top)), Err(Refused::PlayerController));
-    assert!(sim.server().info(top).unwrap().owner().is_none());
+    assert_eq!(sim.server().info(top).unwrap().owner(), ActorRef::NONE);
     assert_eq!(sim.server().problem_count(ProblemKind::Refused), 3);
 }
 
@@ -147,7 +147,7 @@ fn a_connection_may_have_several_controllers_and_a_local_player_has_none() {
     let second = sim.server().spawn(Player::default(), SpawnParams::player(ann));
     let host = sim.server().spawn(Player::default(), SpawnParams::local_player());
     sim.step();
-    assert_eq!(sim.server().controllers(ann).collect::<Vec<_>>(), [first, second]);
+    assert_eq!(sim.server().controllers(ann).collect::<Vec<_>>(), [first.upcast(), second.upcast()]);
     assert_eq!(sim.client(ann).actors::<Player>().count(), 2);
     let info = sim.server().info(host).unwrap();
     assert_eq!((info.connection(), info.is_locally_owned()), (None, true));
