@@ -54,3 +54,7 @@ struct LanguagePages;
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/testing.md")]
 struct ReplicationPages;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/statistics.md")]
+struct StatisticsPage;

@@ -3,6 +3,7 @@
 mod channels;
 mod config;
 mod handshake;
+mod metering;
 mod recorder;
 mod relayed;
 mod session;
@@ -21,6 +22,7 @@ use session::{Session, Surroundings};
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::MAIN;
 use crate::stats::ConnectionStats;
+use crate::traffic::Meter;
 use crate::transport::{Transport, TransportEvent};
 
 /// One connection to a server, and the world that it fills. To reconnect, make a new one.
@@ -40,6 +42,7 @@ pub struct Client {
     id: Option<ConnectionId>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
+    meter: Meter,
     recording: RecordingState,
 }
 
@@ -90,6 +93,7 @@ impl Client {
             id: None,
             leaves_by: None,
             ended: None,
+            meter: Meter::default(),
             recording: RecordingState::default(),
         })
     }
@@ -141,6 +145,7 @@ impl Client {
     pub fn begin_tick(&mut self, dt: Duration) {
         self.now = self.now.saturating_add(dt);
         self.dt += dt;
+        self.meter.time(dt);
         self.begin_recorded_tick(dt);
         if self.ended.is_none()
             && let Err(ending) = self.receive()
@@ -159,10 +164,14 @@ impl Client {
             world: &mut self.world,
             handshake: &mut self.handshake,
             config: &self.config,
+            meter: &self.meter,
             now: self.now,
         };
         let peer = session.peer;
-        session.flush(&mut around, dt, &mut |packet| self.transport.send(peer, packet));
+        session.flush(&mut around, dt, &mut |packet| {
+            self.meter.sent(packet);
+            self.transport.send(peer, packet);
+        });
         self.transport.flush();
         let (unacked, most) = (session.link.outgoing[MAIN].unacked(), self.config.limits.reliable_bytes);
         if self.leaves_by.is_some_and(|deadline| unacked == 0 || self.now >= deadline) {
@@ -177,6 +186,7 @@ impl Client {
             world: &mut self.world,
             handshake: &mut self.handshake,
             config: &self.config,
+            meter: &self.meter,
             now: self.now,
         };
         let limits = &self.config.limits;
@@ -193,6 +203,7 @@ impl Client {
                     continue;
                 }
                 (TransportEvent::Packet(_, bytes), Some(session)) => {
+                    self.meter.received(bytes);
                     outcome = session.receive(bytes, &mut around);
                     continue;
                 }

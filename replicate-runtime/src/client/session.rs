@@ -8,11 +8,13 @@ use replicate_core::World;
 use super::ClientConfig;
 use super::channels::{Channels, Message};
 use super::handshake::Handshake;
+use super::metering::Arrivals;
 use crate::disconnect::{Ending, Side};
 use crate::link::{Incoming, LARGE_CALLS, Link, MAIN, PacketScratch, PacketWriter, TooLong};
 use crate::protocol::calls::{LooseCalls, Place, Sequencer, report_dropped};
 use crate::protocol::control;
 use crate::protocol::message::{Composer, Kind, read_channel};
+use crate::traffic::Meter;
 use crate::transport::PeerId;
 
 #[derive(Debug)]
@@ -36,6 +38,7 @@ pub struct Surroundings<'a> {
     pub world: &'a mut World,
     pub handshake: &'a mut Handshake,
     pub config: &'a ClientConfig,
+    pub meter: &'a Meter,
     pub now: Duration,
 }
 
@@ -65,6 +68,10 @@ impl Session {
             return Ok(());
         }
         self.link.accept(packet, around.now, &mut |_, _, _| {});
+        if around.meter.is_on() {
+            let arrivals = Arrivals { meter: around.meter, channels: &self.channels, world: around.world };
+            arrivals.updates(packet.bits.slice(packet.updates.clone()), packet.time);
+        }
         for lane in 0..self.link.incoming.len() {
             if self.link.incoming[lane].unread() > 0 {
                 self.read_lane(lane, around)?;
@@ -75,6 +82,13 @@ impl Session {
             let mut input = packet.bits.slice(range.clone());
             let kind = Kind::read(&mut input);
             let message = Message { input, bits: &packet.bits, time: packet.time, limits };
+            if around.meter.is_on() {
+                Arrivals { meter: around.meter, channels: &self.channels, world: around.world }.message(
+                    kind,
+                    input,
+                    packet.time,
+                );
+            }
             match kind {
                 Kind::Call => run_call(
                     &self.channels,
@@ -103,6 +117,10 @@ impl Session {
             let mut input = self.message.reader();
             let kind = Kind::read(&mut input);
             let mut message = Message { input, bits: &self.message, time: lane.time, limits };
+            if around.meter.is_on() {
+                let time = if kind == Kind::Call { u64::MAX } else { lane.time };
+                Arrivals { meter: around.meter, channels: &self.channels, world }.message(kind, input, time);
+            }
             match kind {
                 Kind::Control => around.handshake.receive(control::read(input)?, world, around.config)?,
                 _ if sending::players(world).own_id.is_none() => {
@@ -132,7 +150,7 @@ impl Session {
     /// Sends the game's calls, and acknowledgements.
     pub fn flush(&mut self, around: &mut Surroundings<'_>, dt: Duration, send: &mut dyn FnMut(&[u8])) {
         self.time = ((around.now - self.began_at).as_millis() as u64).max(self.time + 1);
-        self.queue_calls(around.world);
+        self.queue_calls(around.world, around.meter);
         for reply in around.handshake.replies.drain(..) {
             control::push(&reply.message(around.config), &mut self.composer, &mut self.link.outgoing[MAIN]);
         }
@@ -148,7 +166,7 @@ impl Session {
         sending::players(around.world).server.is_saturated = shares.is_saturated;
     }
 
-    fn queue_calls(&mut self, world: &mut World) {
+    fn queue_calls(&mut self, world: &mut World, meter: &Meter) {
         if sending::outbox(world).calls.is_empty() {
             return;
         }
@@ -159,7 +177,9 @@ impl Session {
                 out.write_golomb(call.call as u64, 2);
                 out.append(outbox.arguments.slice(call.arguments.clone()));
             };
-            match sending::class(world, call.class).calls[call.call].spec.delivery {
+            let class = sending::class(world, call.class);
+            meter.call(class, call.call, call.arguments.len());
+            match class.calls[call.call].spec.delivery {
                 Delivery::Reliable => {
                     write(self.composer.start(Kind::Call));
                     self.composer.push(&mut self.link.outgoing[MAIN]);

@@ -90,13 +90,15 @@ impl Meter {
         self.count(|tally| {
             let mut mask = mem::take(&mut tally.mask);
             read_mask(&mut input, &class.layout, &mut mask);
-            if is_absolute {
-                // Whether the receiver owns the actor.
-                input.read_bit();
-            }
-            tally.values(class, &mask, input, is_absolute);
+            tally.values(class, &mask, &mut input, is_absolute);
             tally.mask = mask;
         });
+    }
+
+    /// Counts the values of an update whose mask has been read, and moves `input` past them if it is on.
+    #[inline]
+    pub fn values(&self, class: &Class, mask: &[usize], input: &mut BitReader<'_>, is_absolute: bool) {
+        self.count(|tally| tally.values(class, mask, input, is_absolute));
     }
 
     /// Takes the tally, and starts another.
@@ -131,13 +133,17 @@ impl Tally {
         })
     }
 
-    fn values(&mut self, class: &Class, mask: &[usize], mut input: BitReader<'_>, is_absolute: bool) {
+    fn values(&mut self, class: &Class, mask: &[usize], input: &mut BitReader<'_>, is_absolute: bool) {
         let (layout, members) = (&class.layout, &mut self.of(class).traffic.members);
+        if is_absolute {
+            // Whether the receiver owns the actor.
+            input.read_bit();
+        }
         // The length of a difference does not depend on what it is from.
         let anything = UnitWords::default();
         for &index in mask {
             let (unit, before) = (&layout.units[index], input.remaining());
-            read_unit(layout, unit, (!is_absolute).then_some((&anything, 0)), &mut input);
+            read_unit(layout, unit, (!is_absolute).then_some((&anything, 0)), input);
             if input.has_failed() {
                 return;
             }

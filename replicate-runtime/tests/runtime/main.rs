@@ -15,3 +15,4 @@ mod roles;
 mod scheduling;
 mod small_game;
 mod support;
+mod traffic;
