@@ -1,55 +1,73 @@
 //! The arena's client.
 
+mod demo;
+mod faults;
+mod headless;
 mod session;
+pub mod window;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use arena_game::{Bot, Notice, Player, TICK_RATE};
-use replicate_runtime::quic::Ticker;
-pub use session::Session;
+pub use demo::play_demo;
+pub use faults::Faults;
+use replicate_runtime::demo::Recording;
+pub use session::{Part, Session};
 
 /// Joins an arena server.
 #[derive(Clone, Debug, clap::Parser)]
 #[command(name = "arena-client", version)]
 pub struct Options {
     /// What the server printed. Without it, joins this machine's server on port 7777
-    pub join_string: Option<String>,
+    join_string: Option<String>,
     /// Your name
     #[arg(long, default_value = "player")]
-    pub name: String,
+    name: String,
+    /// Opens no window: a bot plays, and the feed is printed
+    #[arg(long)]
+    headless: bool,
     /// Runs this console command on joining. May be repeated
     #[arg(long, value_name = "COMMAND")]
-    pub exec: Vec<String>,
+    exec: Vec<String>,
+    /// Watches, and chats with other spectators. The join string is a relay's
+    #[arg(long, requires = "join_string", conflicts_with = "name")]
+    spectate: bool,
+    /// Records what this client sees to this new file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Plays a recording, and joins no server
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["join_string", "record", "spectate", "exec"])]
+    play: Option<PathBuf>,
     /// Leaves after this long
     #[arg(long)]
-    pub seconds: Option<u32>,
+    seconds: Option<u32>,
+    #[command(flatten)]
+    faults: Faults,
 }
 
-/// Lets a bot play until the time is up or the server shuts down, and prints the feed.
+/// Plays until the window is closed, the time is up or the server shuts down.
 ///
 /// # Errors
 /// If the client cannot join, or its connection breaks.
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let mut session = Session::start(options.join_string.as_deref(), &options.name)?;
-    let (mut bot, mut commands) = (Bot::new(std::process::id().into()), options.exec.iter());
-    let mut left = options.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
-    let mut ticker = Ticker::new(TICK_RATE);
-    while !left.is_zero() && session.client.disconnect_reason().is_none() {
-        let dt = ticker.tick_blocking();
-        left = left.saturating_sub(dt);
-        session.frame(dt, |world| bot.think(world, dt.as_secs_f32()));
-        let world = session.client.world_mut();
-        if let Some((me, _)) = Player::local(world) {
-            for line in commands.by_ref() {
-                world.exec(me, line)?.inspect(|reply| println!("{reply}"));
-            }
-        }
-        for notice in world.take_emitted::<Notice>() {
-            println!("{notice}");
-        }
+    let length = options.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+    if let Some(path) = &options.play {
+        return play_demo(path, options.headless, length);
     }
-    if session.client.connection().is_some() {
-        println!("{}", arena_game::scoreboard(session.client.world()));
+    let own = options.clone();
+    let in_window = async move { window::play(join(&own)?, length).await };
+    let outcome = if options.headless { None } else { window::open(in_window) };
+    outcome.unwrap_or_else(|| headless::play(join(options)?, length))
+}
+
+fn join(options: &Options) -> anyhow::Result<Session> {
+    let part = if options.spectate { Part::Spectator } else { Part::Player(&options.name) };
+    let mut session = Session::start(options.join_string.as_deref(), part, options.faults)?;
+    if let Some(path) = &options.record {
+        session.client.start_recording(Recording::create(path)?);
     }
-    session.leave()
+    for command in &options.exec {
+        session.type_line(&format!("/{}", command.trim().trim_start_matches('/')));
+    }
+    Ok(session)
 }

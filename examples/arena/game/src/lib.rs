@@ -27,7 +27,7 @@ pub use player::{Controls, Player};
 pub use report::{scoreboard, standings};
 pub use rocket::Rocket;
 pub use roster::{PlayerInfo, Team};
-pub use setup::{TICK_RATE, classes, client_config, server_config};
+pub use setup::{RelayKey, TICK_RATE, classes, client_config, playback_config, server_config};
 pub use tank::Tank;
 pub use text::Plain;
 pub use weapons::{Ammo, Weapon};

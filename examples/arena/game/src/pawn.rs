@@ -60,6 +60,8 @@ pub struct Pawn {
     #[replicated(if = torn_off)]
     pub knockback: Vector,
     pub(crate) reloaded_at: f64,
+    /// Whether a player at this machine has fired it. In a demo, nobody has.
+    pub(crate) is_fired_here: bool,
     steering: Steering,
 }
 

@@ -124,7 +124,7 @@ impl Player {
 impl Player {
     /// Speaks to everyone.
     #[function(exec)]
-    fn say(&mut self, cx: &mut Context<Self>, text: &str) -> Option<String> {
+    pub fn say(&mut self, cx: &mut Context<Self>, text: &str) -> Option<String> {
         text::checked("a line", text, CHAT_CHARS).map(|text| self.server_say(cx, text, false)).err()
     }
 

@@ -58,6 +58,7 @@ impl Pawn {
             return;
         }
         self.reloaded_at = cx.time() + self.seconds_to_reload(weapon);
+        self.is_fired_here = true;
         self.server_fire(cx, weapon, aim);
         if weapon == Weapon::Rifle {
             let (end, _) = bullet_path(cx.world(), cx.location(), aim);
@@ -65,8 +66,8 @@ impl Pawn {
         }
     }
 
-    /// A late shot is worth less than none, so this is not reliable.
-    #[rpc(server, unreliable, validate, rate = 20)]
+    /// Fires, if the weapon is ready.
+    #[rpc(server, reliable, validate, rate = 20)]
     pub fn server_fire(&mut self, cx: &mut Context<Self>, weapon: Weapon, #[net(precision = 0.002)] aim: Vector) {
         if cx.time() < self.reloaded_at - RELOAD_GRACE || !self.can_fire(cx, weapon) {
             return;
@@ -91,7 +92,7 @@ impl Pawn {
 
     #[rpc(multicast, unreliable)]
     fn show_tracer(&mut self, cx: &mut Context<Self>, end: Vector) {
-        if !cx.is_locally_owned() {
+        if !(cx.is_locally_owned() && self.is_fired_here) {
             cx.emit(Effect::Tracer(cx.location(), end));
         }
     }

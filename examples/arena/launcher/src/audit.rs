@@ -3,8 +3,9 @@
 
 use std::fmt::Debug;
 
+use arena_client::Session;
 use arena_game::{Ammo, Door, Game, Pawn, Pickup, Player, PlayerInfo, Tank, all, level};
-use replicate_runtime::{ActorInfo, ActorRef, Client, ConnectionId, Vector, World};
+use replicate_runtime::{ActorInfo, ActorRef, Vector, World};
 
 /// The outcome, over any number of clients.
 #[derive(Debug, Default)]
@@ -39,20 +40,21 @@ struct Sides<'a> {
 }
 
 impl Audit {
-    pub fn check(&mut self, name: &str, server: &World, client: &Client) {
-        let connection = client.connection().filter(|_| client.is_connected());
-        let me = connection.and_then(|connection| server.cast::<Player>(server.controllers(connection).next()?));
-        self.expect(name, "is playing", true, me.is_some());
-        if let (Some(connection), Some(me)) = (connection, me) {
-            self.check_worlds(&Sides { name, server, client: client.world() }, connection, me);
-        }
+    pub fn check(&mut self, name: &str, server: &World, session: &Session) {
+        let connection = session.client.connection().filter(|_| session.client.is_connected());
+        let me = connection.filter(|_| !session.is_spectator()).and_then(|id| server.controllers(id).next());
+        self.expect(name, "is connected", true, connection.is_some());
+        self.expect(name, "has a player", !session.is_spectator(), me.is_some());
+        self.check_worlds(&Sides { name, server, client: session.client.world() }, me.unwrap_or_default());
     }
 
-    fn check_worlds(&mut self, sides: &Sides, connection: ConnectionId, me: ActorRef<Player>) {
+    /// A spectator, whose player is `NONE`, sees everything, owns nothing and is in no team.
+    fn check_worlds(&mut self, sides: &Sides, me: ActorRef) {
         let server = sides.server;
-        let (Ok(player), Ok(eye)) = (server.get(me), server.info(me).map(|me| me.view_location())) else { return };
-        let is_seen = |info: ActorInfo| level::trace(server, eye, info.location()).is_none();
-        let is_mine = |info: ActorInfo| info.connection() == Some(connection);
+        let (team, me) = (server.get_as::<Player>(me).ok().map(|me| me.team), server.info(me).ok());
+        let is_seen =
+            |info: ActorInfo| me.is_none_or(|me| level::trace(server, me.view_location(), info.location()).is_none());
+        let is_mine = |info: ActorInfo| me.is_some_and(|me| me.connection() == info.connection());
 
         self.class::<Game>(
             sides,
@@ -81,7 +83,7 @@ impl Audit {
             |row| {
                 row.same("name", |row| row.name.clone()).same("team", |row| row.team);
                 row.same("kills", |row| row.kills).same("deaths", |row| row.deaths);
-                let beacon = row.server.0.beacon.filter(|_| row.server.0.team == player.team);
+                let beacon = row.server.0.beacon.filter(|_| Some(row.server.0.team) == team);
                 row.expect("beacon", beacon.map(|beacon| rounded(beacon, 8.0)), row.client.0.beacon);
             },
         );

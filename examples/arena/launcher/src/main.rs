@@ -1,35 +1,54 @@
 //! A whole match of the arena on one machine. Every player is a real client, over QUIC on loopback.
 
 mod audit;
+mod broadcast;
 mod local_match;
 
+use std::path::PathBuf;
+use std::sync::mpsc::{self, TryRecvError};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::bail;
+use arena_client::{Faults, window};
 use clap::Parser;
 use local_match::LocalMatch;
 
-/// Plays a match of the arena between a server and bots, all on this machine.
-#[derive(Debug, Parser)]
+/// Plays a match of the arena between you and bots, all on this machine.
+#[derive(Clone, Debug, Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 struct Options {
     #[command(subcommand)]
     program: Option<Program>,
-    /// Prints the match, and ends by comparing every client's state with the server's
+    /// Leaves the match to the bots: prints it, and ends by comparing every client's state with the server's
     #[arg(long)]
     headless: bool,
-    /// The length of the match
-    #[arg(long, default_value_t = 20)]
-    seconds: u32,
+    /// The length of the match. Without it: until the window is closed, or 20 if there is none
+    #[arg(long)]
+    seconds: Option<u32>,
+    /// Your name
+    #[arg(long, default_value = "you")]
+    name: String,
     /// How many bots play
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(..=64))]
     bots: u8,
-    /// Falsifies a value on one client, to show the comparison failing
+    /// Watches the bots through a relay, two seconds late
     #[arg(long)]
+    spectate: bool,
+    /// Records the match, as the server sees it, to this new file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Plays a recording in place of a match
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "spectate", "bots", "tamper"])]
+    play: Option<PathBuf>,
+    /// Falsifies a value on one client, to show the comparison failing
+    #[arg(long, requires = "headless")]
     tamper: bool,
+    #[command(flatten)]
+    faults: Faults,
 }
 
-#[derive(Debug, clap::Subcommand)]
+#[derive(Clone, Debug, clap::Subcommand)]
 enum Program {
     /// The same as `arena-server`
     Server(arena_server::Options),
@@ -37,20 +56,48 @@ enum Program {
     Client(arena_client::Options),
 }
 
+impl Options {
+    fn length(&self) -> Duration {
+        self.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()))
+    }
+}
+
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
     match &options.program {
         Some(Program::Server(options)) => arena_server::run(options),
         Some(Program::Client(options)) => arena_client::run(options),
-        None => run_headless(&options),
+        None if let Some(path) = &options.play => arena_client::play_demo(path, options.headless, options.length()),
+        None if options.headless => run_headless(&options),
+        None => window::open(run_in_window(options.clone())).unwrap_or_else(|| run_headless(&options)),
     }
 }
 
+async fn run_in_window(options: Options) -> anyhow::Result<()> {
+    // The faults are for the person to feel, so the bots are spared.
+    let mut game = LocalMatch::start(&options, Faults::default())?;
+    let session = game.join(&options.name, options.faults)?;
+    // The server has a thread of its own, so that its ticks do not wait for frames.
+    let (window_is_open, closing) = mpsc::channel::<()>();
+    let server = thread::spawn(move || {
+        while closing.try_recv() == Err(TryRecvError::Empty) {
+            game.tick();
+        }
+        game.finish()
+    });
+    let outcome = window::play(session, options.length()).await;
+    drop(window_is_open);
+    server.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)).and(outcome)
+}
+
 fn run_headless(options: &Options) -> anyhow::Result<()> {
-    let mut game = LocalMatch::start(options.bots)?;
-    game.admit_bots()?;
+    let mut game = LocalMatch::start(options, options.faults)?;
+    if options.spectate {
+        game.seat_spectator(game.join(&options.name, options.faults)?);
+    }
+    game.admit_all()?;
     let mut elapsed = Duration::ZERO;
-    while elapsed.as_secs() < options.seconds.into() {
+    while elapsed.as_secs() < options.seconds.unwrap_or(20).into() {
         elapsed += game.tick();
         for notice in game.take_notices() {
             println!("{:5.1} s  {notice}", elapsed.as_secs_f32());
@@ -61,12 +108,14 @@ fn run_headless(options: &Options) -> anyhow::Result<()> {
     }
     let audit = game.settle();
     println!("\n{}\n", game.summary());
+    let clients = game.clients();
+    game.finish()?;
     for difference in &audit.differences {
         eprintln!("{difference}");
     }
     if !audit.differences.is_empty() {
         bail!("{} of {} values differ from the server's", audit.differences.len(), audit.compared);
     }
-    println!("all {} clients agree with the server on {} values", options.bots, audit.compared);
+    println!("all {clients} clients agree with the server on {} values", audit.compared);
     Ok(())
 }

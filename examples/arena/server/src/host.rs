@@ -1,7 +1,8 @@
 //! A server on a real socket.
 
-use arena_game::TICK_RATE;
+use arena_game::{RelayKey, TICK_RATE};
 use replicate_runtime::Server;
+use replicate_runtime::demo::{Recording, Saving};
 use replicate_runtime::quic::{Farewells, QuicServer, QuicServerConfig, Ticker};
 
 use crate::Options;
@@ -19,12 +20,15 @@ impl Host {
     /// Opens the socket and loads the map.
     ///
     /// # Errors
-    /// If the address cannot be bound, or the identity file cannot be used.
-    pub fn start(options: &Options) -> anyhow::Result<Self> {
+    /// If the address cannot be bound, the identity file cannot be used, or the recording cannot be made.
+    pub fn start(options: &Options, relay_key: Option<RelayKey>) -> anyhow::Result<Self> {
         let quic = options.identity.iter().fold(QuicServerConfig::default(), QuicServerConfig::identity_file);
         let socket = QuicServer::bind_with(&options.bind, quic)?;
         let (join_string, farewells) = (socket.join_string(), socket.farewells());
-        let server = Server::new(arena_game::classes(), arena_game::server_config(), socket)?;
+        let mut server = Server::new(arena_game::classes(), arena_game::server_config(relay_key), socket)?;
+        if let Some(path) = &options.record {
+            server.start_recording(Recording::create(path)?);
+        }
         Ok(Self { server, join_string, farewells })
     }
 
@@ -34,7 +38,11 @@ impl Host {
     }
 
     /// Tells every client why the server is going, and waits until they have heard.
-    pub fn shut_down(mut self, reason: &str) {
+    ///
+    /// # Errors
+    /// If the recording could not be written to its end.
+    pub fn shut_down(mut self, reason: &str) -> anyhow::Result<()> {
+        let saving = self.server.stop_recording();
         self.server.shutdown(reason);
         let mut ticker = Ticker::new(TICK_RATE);
         while !self.server.is_shut_down() {
@@ -42,5 +50,6 @@ impl Host {
         }
         drop(self.server);
         self.farewells.wait_blocking();
+        Ok(saving.map_or(Ok(()), Saving::wait)?)
     }
 }

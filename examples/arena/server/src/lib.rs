@@ -2,15 +2,16 @@
 
 mod host;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use arena_game::{Notice, TICK_RATE};
+use anyhow::Context;
+use arena_game::{Notice, RelayKey, TICK_RATE};
 pub use host::Host;
 use replicate_runtime::quic::Ticker;
 
 /// Serves the arena, and prints the string that clients join with.
-#[derive(Clone, Debug, clap::Parser)]
+#[derive(Clone, Debug, Default, clap::Parser)]
 #[command(name = "arena-server", version)]
 pub struct Options {
     /// Where to listen. `[::]:7777` serves other machines too
@@ -19,6 +20,12 @@ pub struct Options {
     /// Keeps the server's key in this file, so that its join string outlasts a restart
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
+    /// Admits a relay that logs in with the key in this file, and shows it everything
+    #[arg(long, value_name = "FILE")]
+    pub relay_key: Option<PathBuf>,
+    /// Records the match to this new file
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Shuts down after this long
     #[arg(long)]
     pub seconds: Option<u32>,
@@ -27,9 +34,9 @@ pub struct Options {
 /// Serves until the time is up.
 ///
 /// # Errors
-/// If the server cannot start.
+/// If the server cannot start, or its recording cannot be written.
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let mut host = Host::start(options)?;
+    let mut host = Host::start(options, options.relay_key.as_deref().map(read_relay_key).transpose()?)?;
     println!("join with {}", host.join_string());
     let mut left = options.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
     let mut ticker = Ticker::new(TICK_RATE);
@@ -42,6 +49,10 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         }
     }
     println!("{}", arena_game::scoreboard(host.server.world()));
-    host.shut_down("the match is over");
-    Ok(())
+    host.shut_down("the match is over")
+}
+
+fn read_relay_key(path: &Path) -> anyhow::Result<RelayKey> {
+    let key = || RelayKey::new(&std::fs::read_to_string(path)?).map_err(anyhow::Error::msg);
+    key().with_context(|| format!("cannot use the relay's key in {}", path.display()))
 }
