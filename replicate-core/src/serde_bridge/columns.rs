@@ -59,6 +59,8 @@ struct Column {
 pub(super) struct Columns {
     columns: Vec<Column>,
     budget: usize,
+    /// If `Some`, encoding notes each variant here.
+    pub(super) announced: Option<Vec<(&'static str, u32, &'static str)>>,
 }
 
 impl Columns {
@@ -67,7 +69,7 @@ impl Columns {
     pub(super) fn new() -> Self {
         let mut columns = Vec::with_capacity(32);
         columns.push(Column { layout: Layout::Unused, forks: 0, shared: false, first_child: 0, children: 0 });
-        Self { columns, budget: MAX_COLUMNS }
+        Self { columns, budget: MAX_COLUMNS, announced: None }
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use serde::ser::{self, Serialize, Serializer};
 
+use super::HANDLE;
 use super::columns::{ColumnId, Columns, Layout};
 use super::error::{FLATTEN, SerdeError, TOO_MANY_VARIANTS, contain_panic};
 
@@ -17,10 +18,26 @@ const MAX_DEPTH: u32 = 512;
 ///   positions than `decode` accepts.
 /// - [`SerdeError::Malformed`] if the type's `Serialize` fails or panics.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, SerdeError> {
+    encode_within(value, MAX_DEPTH)
+}
+
+/// As [`encode`], with the levels that the receiver's [`Guard`](super::Guard) allows.
+pub(crate) fn encode_within<T: Serialize + ?Sized>(value: &T, depth: u32) -> Result<Vec<u8>, SerdeError> {
     contain_panic(|| {
-        value.serialize(DryRun { columns: &mut Columns::new(), column: Columns::ROOT, depth: MAX_DEPTH })?;
+        value.serialize(DryRun { columns: &mut Columns::new(), column: Columns::ROOT, depth: depth.min(MAX_DEPTH) })?;
         bitcode::serialize(value).map_err(|_| SerdeError::malformed("the value changed while it was being encoded"))
     })
+}
+
+/// A variant as `Serialize` announces it: its enum, its index and its name.
+pub(super) type Announced = (Name, u32, Name);
+
+/// The variants in a value, as far as it can be encoded.
+pub(super) fn announced_variants<T: Serialize>(value: &T) -> Vec<Announced> {
+    let mut columns = Columns::new();
+    columns.announced = Some(Vec::new());
+    value.serialize(DryRun { columns: &mut columns, column: Columns::ROOT, depth: MAX_DEPTH }).ok();
+    columns.announced.unwrap_or_default()
 }
 
 struct DryRun<'a> {
@@ -40,6 +57,14 @@ impl<'a> DryRun<'a> {
         let index = u8::try_from(index).map_err(|_| SerdeError::unsupported(TOO_MANY_VARIANTS))?;
         self.columns.leaf(self.column, Layout::Choice)?;
         Ok(Self { column: self.columns.variant(self.column, index)?, ..self })
+    }
+
+    #[inline]
+    fn named_variant(self, variant: Announced) -> Result<Self, SerdeError> {
+        if let Some(announced) = &mut self.columns.announced {
+            announced.push(variant);
+        }
+        self.variant(variant.1)
     }
 
     #[inline]
@@ -117,19 +142,19 @@ impl<'a> Serializer for DryRun<'a> {
     }
 
     #[inline]
-    fn serialize_unit_variant(self, _: Name, index: u32, _: Name) -> Result<(), SerdeError> {
-        self.variant(index)?.serialize_unit()
+    fn serialize_unit_variant(self, of: Name, index: u32, name: Name) -> Result<(), SerdeError> {
+        self.named_variant((of, index, name))?.serialize_unit()
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Result<(), SerdeError> {
-        value.serialize(self.deeper()?)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Result<(), SerdeError> {
+        value.serialize(if name == HANDLE { self } else { self.deeper()? })
     }
 
-    fn serialize_newtype_variant<T>(self, _: Name, index: u32, _: Name, value: &T) -> Result<(), SerdeError>
+    fn serialize_newtype_variant<T>(self, of: Name, index: u32, name: Name, value: &T) -> Result<(), SerdeError>
     where
         T: Serialize + ?Sized,
     {
-        value.serialize(self.variant(index)?.deeper()?)
+        value.serialize(self.named_variant((of, index, name))?.deeper()?)
     }
 
     #[inline]
@@ -159,13 +184,13 @@ impl<'a> Serializer for DryRun<'a> {
     }
 
     #[inline]
-    fn serialize_tuple_variant(self, _: Name, index: u32, _: Name, len: usize) -> Result<Parts<'a>, SerdeError> {
-        self.variant(index)?.fields(len)
+    fn serialize_tuple_variant(self, of: Name, index: u32, name: Name, len: usize) -> Result<Parts<'a>, SerdeError> {
+        self.named_variant((of, index, name))?.fields(len)
     }
 
     #[inline]
-    fn serialize_struct_variant(self, _: Name, index: u32, _: Name, len: usize) -> Result<Parts<'a>, SerdeError> {
-        self.variant(index)?.fields(len)
+    fn serialize_struct_variant(self, of: Name, index: u32, name: Name, len: usize) -> Result<Parts<'a>, SerdeError> {
+        self.named_variant((of, index, name))?.fields(len)
     }
 
     fn is_human_readable(&self) -> bool {

@@ -17,6 +17,7 @@ mod trace;
 
 pub use decode::{Guard, decode};
 pub use encode::encode;
+pub(crate) use encode::encode_within;
 pub use error::SerdeError;
 pub use inspect::inspect;
 pub use inspected::Inspected;

@@ -92,7 +92,7 @@ impl<T: SerdeValue> Codec<T> for Serde {
     }
 
     fn write(self, value: &T, _: &Quantising, out: &mut Encoder<'_>) {
-        match serde_bridge::encode(value) {
+        match serde_bridge::encode_within(value, out.depth) {
             Ok(bytes) => write_serde_bytes(&bytes, out),
             Err(error) => out.flaws.error = Some(error),
         }

@@ -35,6 +35,11 @@ impl ValueLimits {
         }
     }
 
+    /// The size on the wire that is allowed this much memory.
+    pub(crate) fn size_for_memory(memory: usize) -> usize {
+        memory / MEMORY_PER_BYTE
+    }
+
     /// The guard for what a server sends.
     pub fn guard(&self) -> Guard {
         Guard {

@@ -204,7 +204,15 @@ pub fn verdict(world: &World, slot: &Slot, audience: &Audience, viewer: Viewer) 
 }
 
 /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
-pub fn run_call(world: &mut World, index: u32, call: usize, arguments: BitReader<'_>, caller: Option<ConnectionId>) {
+///
+/// Returns the least size on the wire that is allowed as much memory as its arguments took.
+pub fn run_call(
+    world: &mut World,
+    index: u32,
+    call: usize,
+    arguments: BitReader<'_>,
+    caller: Option<ConnectionId>,
+) -> usize {
     if let Some(tap) = &mut world.tap {
         tap.call(world.slots[index].id, call, arguments);
     }
@@ -212,6 +220,7 @@ pub fn run_call(world: &mut World, index: u32, call: usize, arguments: BitReader
     let call = &class.calls[call];
     let size_limit = world.limits.call_bytes(call.spec.direction, call.spec.max_size);
     let mut guard = if caller.is_some() { world.limits.client_guard(size_limit) } else { world.limits.guard() };
+    let memory = guard.memory;
     let outcome = world.lend(index, |actor, cx| {
         cx.world.caller = caller;
         let mut arguments = Arguments::new(arguments, &mut guard);
@@ -222,4 +231,5 @@ pub fn run_call(world: &mut World, index: u32, call: usize, arguments: BitReader
         let kind = if error == DecodeError::NotFinite { ProblemKind::CallRejected } else { ProblemKind::Undecodable };
         world.problems.report(kind, (call.class, call.spec.name), caller, error);
     }
+    ValueLimits::size_for_memory(memory - guard.memory)
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::zoo::{Hit, List, Tree};
 use crate::serde_bridge::{encode, trace};
 
-fn expanded<T: DeserializeOwned>() -> String {
+fn expanded<T: Serialize + DeserializeOwned>() -> String {
     trace::<T>().unwrap().expanded()
 }
 

@@ -107,6 +107,43 @@ fn trace_says_where_the_unsupported_part_is() {
 }
 
 #[test]
+fn a_skipped_variant_is_named_wherever_its_enum_is_unless_it_comes_last() {
+    #[derive(Serialize, Deserialize)]
+    enum Shifted {
+        Idle,
+        #[serde(skip)]
+        Local,
+        Walk(u8),
+        Run {
+            speed: u8,
+        },
+    }
+    #[derive(Serialize, Deserialize)]
+    enum Harmless {
+        Idle,
+        #[serde(alias = "Jog")]
+        Run(Box<Harmless>),
+        #[serde(skip)]
+        Local,
+    }
+    #[derive(Serialize, Deserialize)]
+    enum Outer<T> {
+        Deep(u8, Vec<Option<T>>, String),
+        Other,
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Holder<T> {
+        before: Point,
+        table: std::collections::BTreeMap<u8, Outer<T>>,
+        after: Point,
+    }
+    assert!(encode(&Shifted::Local).is_err() && encode(&Harmless::Local).is_err());
+    assert_names(trace::<Shifted>(), "in `Shifted`: `#[serde(skip)]`");
+    assert_names(trace::<Holder<Shifted>>(), "in `Shifted`: `#[serde(skip)]`");
+    assert!(trace::<Holder<Harmless>>().is_ok());
+}
+
+#[test]
 fn a_skipped_field_is_named() {
     #[derive(Serialize)]
     struct Sparse {

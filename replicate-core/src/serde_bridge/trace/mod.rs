@@ -9,6 +9,7 @@ mod samples;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::probe::{Finding, Request, Run, Step};
@@ -20,6 +21,9 @@ use super::shape::{Kind, Member, Node, SerdeShape};
 /// Real types stay far below this; it stops a `Deserialize` that invents types as it goes.
 const MAX_NODES: usize = 1 << 16;
 
+const SKIPPED_VARIANT: &str = "`#[serde(skip)]` on a variant makes each later one arrive as another; move the skipped \
+    variants to the end";
+
 /// Finds the structure of `T`, the same on every platform. `T`'s `Deserialize` runs many times on made-up values.
 ///
 /// A part of a tuple or map that comes after a value for which no acceptable sample was found is left opaque, and
@@ -27,7 +31,7 @@ const MAX_NODES: usize = 1 << 16;
 ///
 /// # Errors
 /// [`SerdeError::Unsupported`] if any part of `T` is one that bitcode cannot carry.
-pub fn trace<T: DeserializeOwned>() -> Result<SerdeShape, SerdeError> {
+pub fn trace<T: Serialize + DeserializeOwned>() -> Result<SerdeShape, SerdeError> {
     let drive = |run: &mut Run| run.start(PhantomData::<T>);
     Tracer { drive, samples: Samples::default(), nodes: Vec::new(), unexplored: Vec::new(), known: BTreeMap::new() }
         .trace()
@@ -46,12 +50,34 @@ impl Tracer {
     fn trace(mut self) -> Result<SerdeShape, SerdeError> {
         let finding = self.follow(&[]);
         let root = self.add(finding, Vec::new())?;
+        let mut enums = Vec::new();
         while !self.unexplored.is_empty() {
             for (node, request, route) in std::mem::take(&mut self.unexplored) {
                 self.nodes[node as usize].members = self.members(&request, &route)?;
+                if request.kind == Kind::Enum {
+                    enums.push((request, route, self.nodes[node as usize].members.len()));
+                }
             }
         }
+        // Last, because it varies the samples, which could change what the shape leaves opaque.
+        enums.into_iter().try_for_each(|(request, route, count)| self.check_numbering(&request, &route, count))?;
         Ok(SerdeShape::canonical(&self.nodes, root))
+    }
+
+    /// serde counts skipped variants when it writes an enum, and not when it reads one. If it has, the last variant
+    /// that can be read is written under too great an index.
+    fn check_numbering(&mut self, request: &Request, route: &[Step], count: usize) -> Result<(), SerdeError> {
+        let Some(last) = count.checked_sub(1) else { return Ok(()) };
+        let Finding::Written(variants) = self.follow(&[route, &[Step::Variant(last), Step::Fill]].concat()) else {
+            return Ok(());
+        };
+        let own = variants.iter().filter(|(of, _, name)| *of == request.name && request.names.contains(name));
+        let indices: Vec<_> = own.map(|&(_, index, _)| index as usize).collect();
+        // Another enum in the value may have the same names, so the right index anywhere clears this one.
+        if indices.iter().any(|&index| index > last) && !indices.contains(&last) {
+            return Err(SerdeError::Unsupported(format!("in `{}`: {SKIPPED_VARIANT}", request.name)));
+        }
+        Ok(())
     }
 
     /// Runs along `route` until it gets through, or no other samples are left to try.

@@ -4,11 +4,13 @@ use std::any::type_name;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
+use serde::Serialize;
 use serde::de::value::{StrDeserializer, U32Deserializer, U64Deserializer};
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 
 use super::samples::Samples;
 use crate::serde_bridge::HANDLE;
+use crate::serde_bridge::encode::{Announced, announced_variants};
 use crate::serde_bridge::error::{NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
 use crate::serde_bridge::shape::Kind;
 
@@ -27,6 +29,8 @@ pub(super) enum Step {
     Variant(usize),
     /// Ends a route by asking which field or variant a name stands for.
     Identify(Name),
+    /// Ends a route with samples, so that the run makes a whole value.
+    Fill,
 }
 
 /// What a type asked its deserializer for. Equal requests come from the same type.
@@ -65,6 +69,8 @@ pub(super) enum Finding {
     /// Equal for the names of one field or variant.
     Identity(u64),
     Unsupported(&'static str),
+    /// What the value from a [`Step::Fill`] says when it is written.
+    Written(Vec<Announced>),
 }
 
 pub(super) struct Run<'a> {
@@ -79,8 +85,19 @@ impl<'a> Run<'a> {
         Self { route, samples, finding: Finding::Blocked }
     }
 
-    pub(super) fn start<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<()> {
-        Probe { route: Some(self.route), run: self }.pursue(|probe| seed.deserialize(probe)).map(drop)
+    pub(super) fn start<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<()>
+    where
+        S::Value: Serialize,
+    {
+        let value = Probe { route: Some(self.route), run: self }.pursue(|probe| seed.deserialize(probe))?;
+        if self.fills() {
+            self.finding = Finding::Written(announced_variants(&value));
+        }
+        Ok(())
+    }
+
+    fn fills(&self) -> bool {
+        self.route.last() == Some(&Step::Fill)
     }
 
     fn find(&mut self, finding: Finding) -> SerdeError {
@@ -125,7 +142,7 @@ impl<'r, 'a> Probe<'r, 'a> {
     }
 
     fn onward(self) -> Self {
-        Self { route: self.route.and_then(|route| route.get(1..)), run: self.run }
+        Self { route: self.route.and_then(|route| route.get(1..)).filter(|rest| *rest != [Step::Fill]), run: self.run }
     }
 
     fn pursue<T>(mut self, read: impl FnOnce(Probe<'_, 'a>) -> Outcome<T>) -> Outcome<T> {
@@ -146,6 +163,7 @@ impl<'r, 'a> Probe<'r, 'a> {
         let value = visitor.visit_seq(Probe { run: self.run, route: self.route }.members(&request, request.members))?;
         match self.route {
             None => Ok(value),
+            Some(_) if self.run.fills() => Ok(value),
             Some([_]) => Err(self.run.find(Finding::Absent)),
             Some(_) => Err(STOP),
         }
