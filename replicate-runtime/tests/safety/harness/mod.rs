@@ -1,0 +1,17 @@
+//! A small game, and the bodies of the fuzz targets. Each takes any bytes, and panics if a promise is broken.
+
+mod demos;
+pub mod game;
+mod operations;
+mod packets;
+mod relays;
+pub mod rig;
+mod script;
+pub mod tape;
+mod values;
+
+pub use demos::demo;
+pub use operations::operations;
+pub use packets::{handshake, to_client, to_server};
+pub use relays::relay;
+pub use values::values;

@@ -1,0 +1,123 @@
+//! A server that ignores its client's limits, or contradicts itself.
+
+use replicate_runtime::__private::engine::{ActorId, receiving, sending};
+use replicate_runtime::prelude::*;
+use replicate_runtime::sim::{Link, Sim, Toward};
+use replicate_runtime::{ClientConfig, Limits, ProblemKind, ServerConfig};
+
+use crate::capped::{MIB, capped};
+use crate::harness::game::{Door, Pawn, Report, Tree, classes, map_with, spawn_player};
+use crate::harness::rig::{Parcel, Rig};
+use crate::support::*;
+
+fn against(strict: Limits) -> Match {
+    Match::with_limits(Limits::default().nesting(400), strict)
+}
+
+#[test]
+fn an_oversize_field_list_or_call_ends_the_connection_with_the_limits_name() {
+    let acts: [fn(&mut Pawn, &mut Context<Pawn>); 3] = [
+        |pawn, _| pawn.name = "x".repeat(2001),
+        |pawn, _| pawn.items = vec![1; 1001],
+        |pawn, cx| pawn.client_show(cx, &"x".repeat(2001)),
+    ];
+    for act in acts {
+        let mut game = against(Limits::default().value_bytes(2000));
+        game.as_server(|pawn, cx| {
+            act(pawn, cx);
+            pawn.health = 1;
+        });
+        game.run(0.5);
+        assert_eq!(*game.suspects_copy(), Pawn::default());
+        game.assert_ended("`Limits::value_bytes` is 2000");
+    }
+}
+
+#[test]
+fn a_list_cannot_be_grown_past_the_limit_in_small_steps() {
+    let mut game = against(Limits::default().value_bytes(2000));
+    for _ in 0..11 {
+        game.as_server(|pawn, _| pawn.items.extend([1; 100]));
+        game.run(0.1);
+    }
+    assert_eq!(game.suspects_copy().items.len(), 1000);
+    game.assert_ended("`Limits::value_bytes`");
+}
+
+#[test]
+fn a_huge_message_is_refused_at_its_first_packet() {
+    capped(16, || {
+        let mut game = against(Limits::default().reliable_bytes(10_000));
+        game.as_server(|pawn, cx| pawn.client_show(cx, &"x".repeat(MIB / 2)));
+        game.run(0.03);
+        game.assert_ended("`Limits::reliable_bytes` is 10000");
+    });
+}
+
+#[test]
+fn too_many_channels_end_the_connection() {
+    let mut game = against(Limits::default().channels(10));
+    for _ in 0..20 {
+        game.sim.server().spawn(Pawn::default(), SpawnParams::default());
+    }
+    game.run(0.2);
+    game.assert_ended("`Limits::channels` is 10");
+}
+
+#[test]
+fn a_value_that_is_too_deep_is_reported_and_the_field_keeps_its_last() {
+    let mut game = against(Limits::default());
+    game.as_server(|pawn, _| (pawn.tree, pawn.report) = (Tree::of_depth(300), Report::of_depth(300)));
+    game.run(0.2);
+    assert_eq!(game.suspects_world().problem_count(ProblemKind::Undecodable), 2);
+    assert_eq!(*game.suspects_copy(), Pawn::default());
+}
+
+/// No real server can be made to say this, so the client's world is given what the message would do to it.
+#[test]
+fn updates_for_a_placed_actor_whose_map_was_loaded_again_under_the_same_ids_are_ignored() {
+    let mut sim = Sim::builder(classes()).map(map_with::<Door>()).build().unwrap();
+    let client = sim.join(Link::perfect());
+    spawn_player(sim.server(), client);
+    let door = sim.server().actors::<Door>().next().unwrap();
+    sim.server().update(door, |door, _| door.code = 1).unwrap();
+    sim.run(seconds(0.5));
+    assert_eq!(sim.client(client).get(door).unwrap().code, 1);
+
+    let epoch = sending::map_epoch(sim.client(client));
+    receiving::load_map(sim.client(client), map_with::<Door>(), epoch);
+    sim.server().update(door, |door, _| door.code = 2).unwrap();
+    sim.run(seconds(0.5));
+    assert_eq!(sim.client(client).get(door).unwrap().code, 0);
+}
+
+/// Likewise, for an opening on a second channel after the first one's copy has gone.
+#[test]
+fn updates_for_an_actor_that_was_opened_again_as_another_class_are_ignored() {
+    let mut game = Match::new();
+    let (id, world) = (ActorId::of(game.suspect.pawn), game.suspects_world());
+    receiving::close(world, sending::slots(world).find(id).unwrap());
+    let door = sending::classes(world).position(|(class, _)| class.name == "Door").unwrap() as u32;
+    let default = sending::default_of(world, door).clone();
+    receiving::open(world, id, door, &default, false).unwrap().finish(Some(false));
+
+    game.as_server(|pawn, cx| {
+        (pawn.health, pawn.ammo, pawn.items, pawn.name) = (1, 2, vec![3], "4".into());
+        pawn.client_show(cx, "5");
+    });
+    game.run(0.5);
+    assert_eq!(game.suspects_world().get(id.typed::<Door>()).unwrap().code, 0);
+    assert!(game.sim.is_connected(game.suspect.id));
+}
+
+#[test]
+fn a_servers_text_cannot_steer_the_players_terminal() {
+    let steering = "\x1b[2J\r\nforged\u{202e}";
+    let mut rig = Rig::new(classes(), ServerConfig::default().version(steering));
+    let [first, second] = [(); 2].map(|()| rig.connect(classes(), ClientConfig::default()));
+    rig.deliver(second, Toward::Client, Parcel::Farewell([b"K\xff", steering.as_bytes()].concat()));
+    rig.steps(2);
+    for peer in [first, second] {
+        assert_says(rig.client(peer).disconnect_reason().unwrap(), r"\u{1b}[2J\r\nforged\u{202e}");
+    }
+}
