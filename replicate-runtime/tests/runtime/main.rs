@@ -14,5 +14,6 @@ mod relevancy;
 mod roles;
 mod scheduling;
 mod small_game;
+mod spectating;
 mod support;
 mod traffic;

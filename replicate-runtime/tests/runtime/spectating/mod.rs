@@ -1,0 +1,9 @@
+//! Demos and the relay, which are tested with one game.
+
+mod changed_game;
+mod damage;
+mod format;
+mod game;
+mod playing;
+mod recording;
+mod relay;
