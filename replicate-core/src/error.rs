@@ -1,7 +1,5 @@
 //! Why the world, or a stub, did not do as it was asked.
 
-use std::borrow::Cow;
-
 /// Why an actor could not be reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -66,18 +64,18 @@ pub enum NotRun {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Reject {
-    reason: Cow<'static, str>,
+    reason: String,
     kicks: bool,
 }
 
 impl Reject {
     /// Drops the call, and reports it as a [`Problem`](crate::Problem).
-    pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
+    pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), kicks: false }
     }
 
     /// As [`new`](Self::new), and also ends the connection that made the call, telling it the reason.
-    pub fn kick(reason: impl Into<Cow<'static, str>>) -> Self {
+    pub fn kick(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), kicks: true }
     }
 
