@@ -34,6 +34,9 @@ pub enum DisconnectReason {
     /// One side sent what no honest peer does.
     #[error("protocol violation: {}", Printable(.0))]
     Protocol(String),
+    /// Game code panicked while it handled what had arrived, and the game caught the panic and ticked on.
+    #[error("the game panicked while it handled this connection's data")]
+    Panicked,
     /// The transport could not connect, or broke.
     #[error("{}", Printable(.0))]
     Transport(String),
@@ -84,6 +87,7 @@ impl Ending {
         let (letter, text) = match &self.there {
             DisconnectReason::Left => (b'L', ""),
             DisconnectReason::TimedOut => (b'T', ""),
+            DisconnectReason::Panicked => (b'!', ""),
             DisconnectReason::Shutdown(text) => (b'S', &**text),
             DisconnectReason::Kicked(text) => (b'K', &**text),
             DisconnectReason::Refused(text) => (b'R', &**text),
@@ -103,6 +107,7 @@ impl DisconnectReason {
         let text = String::from_utf8_lossy(text).into_owned();
         match (farewell.first(), sender) {
             (Some(b'T'), _) => Self::TimedOut,
+            (Some(b'!'), _) => Self::Panicked,
             (Some(b'M'), _) => Self::Mismatch(text),
             (Some(b'O'), _) => Self::OverLimit(text),
             (Some(b'P'), _) => Self::Protocol(text),

@@ -59,7 +59,8 @@ fn a_world_can_move_between_threads_and_be_shared() {
 #[test]
 fn a_borrowed_actor_is_busy_and_a_missing_or_mistyped_one_is_gone() {
     let (mut world, a, b) = two_cells();
-    let inner = world.update(a, |_, cx| cx.update(b, |_, cx| (cx.get(a).err(), cx.update(a, |_, _| ()), cx.info(a).is_ok())));
+    let inner =
+        world.update(a, |_, cx| cx.update(b, |_, cx| (cx.get(a).err(), cx.update(a, |_, _| ()), cx.info(a).is_ok())));
     assert_eq!(inner, Ok(Ok((Some(AccessError::Busy), Err(AccessError::Busy), true))));
     assert_eq!(world.get(ActorRef::<Cell>::NONE).err(), Some(AccessError::Gone));
     assert_eq!((world.get_as::<Stone>(a).err(), world.cast::<Stone>(a)), (Some(AccessError::Gone), None));

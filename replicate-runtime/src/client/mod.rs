@@ -42,6 +42,8 @@ pub struct Client {
     id: Option<ConnectionId>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
+    /// If this is left set, game code panicked half-way through a packet that counts as received.
+    is_receiving: bool,
     meter: Meter,
     recording: RecordingState,
 }
@@ -93,6 +95,7 @@ impl Client {
             id: None,
             leaves_by: None,
             ended: None,
+            is_receiving: false,
             meter: Meter::default(),
             recording: RecordingState::default(),
         })
@@ -147,10 +150,13 @@ impl Client {
         self.dt += dt;
         self.meter.time(dt);
         self.begin_recorded_tick(dt);
-        if self.ended.is_none()
-            && let Err(ending) = self.receive()
-        {
-            self.end(ending);
+        if self.ended.is_none() {
+            let outcome = match mem::replace(&mut self.is_receiving, true) {
+                true => Err(DisconnectReason::Panicked.into()),
+                false => self.receive(),
+            };
+            self.is_receiving = false;
+            outcome.unwrap_or_else(|ending| self.end(ending));
         }
         self.world.tick(dt);
     }

@@ -51,11 +51,16 @@ use crate::transport::{PeerId, Transport, TransportEvent};
 /// It has no clock or thread of its own: call [`tick`](Self::tick) at a steady rate with the time that has passed. No
 /// method blocks. Between ticks, change the [`world`](Self::world_mut) as you like. Dropping it ends every connection
 /// at once; [`shutdown`](Self::shutdown) delivers their reliable calls first.
+///
+/// A game that catches a panic from [`begin_tick`](Self::begin_tick) may go on: if a client's call or login caused it,
+/// that connection ends. After one from a condition, a verdict or the [`Geometry`], drop the server.
 pub struct Server {
     replicator: Replicator,
     admission: Admission,
     inbox: Inbox,
     transport: Box<dyn Transport>,
+    /// The connection being read from. If one is left here, game code panicked half-way through its data.
+    reading: Option<Seat>,
 }
 
 /// The transport of a game with no network.
@@ -100,7 +105,8 @@ impl Server {
             world.travel(map).expect("only a client cannot travel");
         }
         let replicator = Replicator::new(world, config);
-        Ok(Self { admission: Admission::new(&replicator), inbox: Inbox::new(&replicator), replicator, transport })
+        let (admission, inbox) = (Admission::new(&replicator), Inbox::new(&replicator));
+        Ok(Self { replicator, admission, inbox, transport, reading: None })
     }
 
     /// The world.
@@ -162,12 +168,17 @@ impl Server {
     }
 
     fn receive(&mut self) {
-        let Self { replicator, admission, inbox, transport } = self;
+        let Self { replicator, admission, inbox, transport, reading } = self;
+        if let Some(seat) = reading.take().filter(|&seat| replicator.connections.get(seat).is_some()) {
+            admission.end(replicator, seat, DisconnectReason::Panicked.into());
+        }
         // Calls that have waited for their rate come before those that arrive now.
         for seat in 0..replicator.connections.end() {
             if replicator.connections.get(seat).is_some() {
+                *reading = Some(seat);
                 let outcome = inbox.read_lanes(replicator, seat);
                 follow_up(replicator, admission, seat, outcome);
+                *reading = None;
             }
         }
         while let Some(event) = transport.poll() {
@@ -179,8 +190,10 @@ impl Server {
                 TransportEvent::Packet(peer, bytes) => {
                     replicator.meter.received(bytes);
                     if let Some(seat) = replicator.connections.seat_of_peer(peer) {
+                        *reading = Some(seat);
                         let outcome = inbox.receive(replicator, seat, bytes);
                         follow_up(replicator, admission, seat, outcome);
+                        *reading = None;
                     }
                     continue;
                 }

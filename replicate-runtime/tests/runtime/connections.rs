@@ -36,7 +36,13 @@ impl Shop {
         note(cx, "rang");
     }
 
+    #[rpc(server, reliable)]
+    fn haggle(&mut self, _: &mut Context<Self>) {
+        panic!("a fault in the game");
+    }
+
     fn on_rep_sold(&mut self, cx: &mut Context<Self>, _: u32) {
+        assert_ne!(self.sold, 13, "a fault in the game");
         note(cx, format!("sold {}", self.sold));
     }
 }
@@ -302,4 +308,23 @@ fn a_client_that_reconnects_has_a_new_id_and_the_world_as_it_is_now() {
     sim.run(secs(11));
     assert!(again != ann && sim.server().connections().eq([again]) && !sim.client(again).contains(doomed));
     assert_eq!(sim.client(again).get(shop).unwrap().sold, 3);
+}
+
+#[test]
+fn a_caught_panic_in_a_call_or_a_notify_ends_that_connection_once_and_no_other() {
+    let faults: [fn(&mut Sim, ConnectionId, ActorRef<Shop>); 2] = [
+        |sim, ann, shop| sim.client(ann).update(shop, |shop, cx| shop.haggle(cx)).unwrap(),
+        |sim, _, shop| change(sim, shop, |shop, _| shop.sold = 13),
+    ];
+    for fault in faults {
+        let (mut sim, ann, shop) = with_shop(Link::perfect());
+        change(&mut sim, shop, |_, cx| cx.set_only_relevant_to_owner(true));
+        let bob = sim.join(Link::perfect());
+        fault(&mut sim, ann, shop);
+        let steps = (0..30).map(|_| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| sim.step())));
+        assert_eq!(steps.filter(Result::is_err).count(), 1);
+        assert_eq!(endings(&mut sim), [DisconnectReason::Panicked]);
+        assert_eq!(sim.client_endpoint(ann).disconnect_reason(), Some(&DisconnectReason::Panicked));
+        assert!(sim.is_connected(bob));
+    }
 }

@@ -111,4 +111,3 @@ fn an_honest_backlog_after_an_outage_loses_nothing() {
     scene.sim.run(secs(5));
     assert_eq!(got(scene.sim.server()), Vec::from_iter(0..3750));
 }
-

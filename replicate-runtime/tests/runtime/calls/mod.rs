@@ -183,4 +183,3 @@ impl Scene {
         [got(self.sim.server()), got(self.sim.client(self.ann)), got(self.sim.client(self.bob))]
     }
 }
-

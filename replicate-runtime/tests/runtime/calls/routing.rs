@@ -81,4 +81,3 @@ fn calls_on_a_temporary_actor_arrive_in_its_first_tick_and_are_dropped_after() {
     assert_eq!(call_all(scene.sim.client(scene.ann), flare)[0], Err(NotRun::Dropped));
     assert_eq!(scene.ran(), [vec![1, 3], vec![2, 3], vec![]]);
 }
-
