@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use crate::serde_bridge::Guard;
 use crate::wire::{
-    BitBuf, BitReader, Codec, DecodeError, Decoder, Encoder, Flaws, NetValue, Quantising, Shape, Shapes, read_items,
-    write_items,
+    BitBuf, BitReader, Codec, DecodeError, Decoder, Encoder, Flaws, NetValue, Packed, Quantising, Shape, Shapes,
+    read_items, write_items,
 };
 
 /// Moves one argument, which the caller may only have borrowed.
@@ -28,6 +28,10 @@ pub trait ArgumentCodec {
 /// For a `T`, `&T` or `&mut T`.
 #[derive(Debug)]
 pub struct Value<T, C>(pub(crate) C, pub(crate) PhantomData<T>);
+
+impl<T> Value<T, Packed> {
+    pub(crate) const PACKED: Self = Self(Packed, PhantomData);
+}
 
 impl<T, C: Codec<T>> ArgumentCodec for Value<T, C> {
     type Sent = T;
@@ -122,6 +126,11 @@ impl<'a> Arguments<'a> {
 
     pub(crate) fn unread(&self) -> BitReader<'a> {
         self.0.bits
+    }
+
+    /// For arguments with a coding of their own.
+    pub(crate) fn bits(&mut self) -> &mut BitReader<'a> {
+        &mut self.0.bits
     }
 
     /// Reads an argument.

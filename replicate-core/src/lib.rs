@@ -40,12 +40,13 @@ pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
 pub use role::{ConnectionId, NetMode, Role};
 pub use view::View;
 pub use wire::NetValue;
+pub use world::motion::{Interpolate, Predict, Rewound, ViewTime};
 pub use world::{ActorInfo, Map, Placed, SpawnParams, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {
     pub use crate::{
         AccessError, Actor, ActorRef, CompressedPosition, ConnectionId, Context, NetMode, NetValue, NotRun, Plane,
-        Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View, actor, event, function, rpc,
+        Predict, Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View, ViewTime, actor, event, function, rpc,
     };
 }

@@ -31,7 +31,7 @@ impl Builtins {
             location: Vector::ZERO,
             velocity: Vector::ZERO,
             rotation: Rotator::ZERO,
-            status: Status { remote_role: class.defaults.remote_role, hidden, is_player: false },
+            status: Status { remote_role: class.defaults.remote_role, hidden, is_player: false, teleports: 0 },
             owner: ActorId::NONE,
             instigator: ActorId::NONE,
             parent: ActorId::NONE,

@@ -7,6 +7,7 @@ pub use crate::console::{Reply, admit};
 pub use crate::schema::{Delivery, Direction};
 pub use crate::stub::{Gate, Route, not_run, or_default, runs_here};
 pub use crate::wire::{Codec, DecodeError, Decoder, Encoder, Quantising, Shape, Shapes};
+pub use crate::world::motion::Smoothing;
 
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
@@ -30,6 +31,7 @@ pub mod engine {
         write_handle, zigzag,
     };
     pub use crate::world::{
-        Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, receiving, recording, relaying, sending,
+        Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, motion, receiving, recording, relaying,
+        sending,
     };
 }

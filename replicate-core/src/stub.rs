@@ -257,7 +257,7 @@ fn obstacle(world: &World, slot: &Slot, call: &Call, target: Target) -> Option<&
     }
 }
 
-fn send(
+pub(crate) fn send(
     world: &mut World,
     index: u32,
     call_index: usize,

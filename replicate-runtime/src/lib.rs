@@ -49,6 +49,10 @@ pub mod prelude {
 struct LanguagePages;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/prediction.md")]
+struct PredictionPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/roles.md")]
 #[doc = include_str!("../../docs/relevancy.md")]
 #[doc = include_str!("../../docs/maps.md")]

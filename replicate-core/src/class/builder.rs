@@ -20,7 +20,7 @@ use crate::wire::{DecodeError, Quantising};
 /// The class of `T`, being described. The base, if there is one, comes first.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
 pub struct ClassBuilder<T> {
-    draft: Draft,
+    pub(super) draft: Draft,
     actor: PhantomData<fn(T)>,
 }
 

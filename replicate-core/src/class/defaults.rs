@@ -3,6 +3,7 @@
 use std::ops::BitOr;
 
 use crate::role::Role;
+use crate::world::motion::MotionSpec;
 
 /// A preset of priority, update frequency and relevancy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +107,7 @@ pub struct ClassDefaults {
     pub(crate) always_relevant_distance: Option<f32>,
     pub(crate) life_span: Option<f32>,
     pub(crate) location_precision: f64,
+    pub(crate) motion: MotionSpec,
 }
 
 impl Default for ClassDefaults {
@@ -121,6 +123,7 @@ impl Default for ClassDefaults {
             always_relevant_distance: None,
             life_span: None,
             location_precision: 1.0,
+            motion: MotionSpec::default(),
         }
     }
 }

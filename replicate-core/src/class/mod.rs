@@ -8,6 +8,7 @@ mod field_codec;
 mod foreign;
 mod member_builders;
 mod members;
+mod motion;
 mod probe;
 mod registry;
 

@@ -20,18 +20,27 @@ pub(crate) struct Status {
     pub remote_role: Role,
     pub hidden: bool,
     pub is_player: bool,
+    /// Counts its teleports, and wraps.
+    pub teleports: u8,
 }
 
 impl Status {
-    pub const BITS: u8 = 4;
+    pub const BITS: u8 = 7;
+    pub const TELEPORTS: u8 = 8;
 
     pub fn to_word(self) -> u32 {
         self.remote_role.min(Role::AutonomousProxy) as u32
             | u32::from(self.hidden) << 2
             | u32::from(self.is_player) << 3
+            | u32::from(self.teleports) << 4
     }
 
     pub fn from_word(word: u32) -> Self {
-        Self { remote_role: Role::from_bits(word & 3), hidden: word & 4 != 0, is_player: word & 8 != 0 }
+        Self {
+            remote_role: Role::from_bits(word & 3),
+            hidden: word & 4 != 0,
+            is_player: word & 8 != 0,
+            teleports: (word >> 4) as u8 % Self::TELEPORTS,
+        }
     }
 }

@@ -82,6 +82,12 @@ getters! {
     rotation -> Rotator = slot.rotation;
     /// How far it goes in a second. The world does not move it.
     velocity -> Vector = slot.velocity;
+    /// Where to draw it in this frame. On a client that is smoothed between updates, and eased after a correction.
+    drawn_location -> Vector = info.world.drawn_pose(slot).location;
+    /// Where to draw it facing.
+    drawn_rotation -> Rotator = info.world.drawn_pose(slot).rotation;
+    /// How often the server has put this client's prediction of it right, since the client took control.
+    corrections -> u64 = info.world.corrections(slot);
     /// What it is attached to, or `NONE`.
     attached_to -> ActorRef = slot.extra().parent.typed();
     /// Where it sits on that actor, in that actor's frame.

@@ -139,6 +139,7 @@ impl World {
         self.slots.bury(index);
         self.touch(index, Touch::REJUDGE);
         self.host.forget(index);
+        self.motion.forget(index);
         if self.touched.is_none() {
             self.slots.release(index);
         }

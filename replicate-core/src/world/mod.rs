@@ -6,6 +6,7 @@ mod host;
 mod info;
 mod lifecycle;
 mod map;
+pub mod motion;
 mod placement;
 mod players;
 pub mod receiving;
@@ -67,6 +68,7 @@ pub struct World {
     emitted: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     host: host::HostCopies,
     replica: receiving::Replica,
+    motion: motion::Motion,
     tap: Option<Box<dyn recording::Tap>>,
     /// The actors to tick, kept for its memory.
     ticking: Vec<(u32, ActorId)>,
@@ -82,7 +84,9 @@ impl World {
     }
 
     fn with_mode(classes: Classes, net_mode: NetMode, limits: ValueLimits) -> Result<Self, ClassError> {
+        let registry = Registry::new(classes, limits)?;
         Ok(Self {
+            motion: motion::Motion::new(&registry),
             slots: Slots::default(),
             players: Players::default(),
             problems: Problems::default(),
@@ -92,7 +96,7 @@ impl World {
             is_recording: false,
             net_mode,
             now: Duration::ZERO,
-            registry: Registry::new(classes, limits)?,
+            registry,
             grid: Grid::default(),
             queue: run::Queue::default(),
             map: map::LoadedMap::default(),
@@ -121,6 +125,7 @@ impl World {
     /// `notify_host`. A server or client does this to its own world in each of its ticks.
     pub fn tick(&mut self, dt: Duration) {
         self.now = self.now.saturating_add(dt);
+        self.tick_motion(dt);
         self.tick_actors(dt.as_secs_f32());
         self.expire_actors();
         self.notify_host();

@@ -9,6 +9,7 @@ use super::{Map, World};
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Notify, Source};
 use crate::handle::{ActorId, Origin};
 use crate::look;
+use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
@@ -111,6 +112,7 @@ pub fn open<'w>(
     if world.replica.received.len() <= index as usize {
         world.replica.received.resize_with(index as usize + 1, Snapshot::default);
     }
+    world.start_drawing(index);
     let (slot, received) = (&mut world.slots[index], &mut world.replica.received[index as usize]);
     if occasion == Occasion::Spawn {
         slot.flags.set(Flags::NET_TEMPORARY, is_temporary);
@@ -209,6 +211,7 @@ impl Receipt<'_> {
                 }
             }
         }
+        let drawn = world.pose_to_ease_from(index);
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id.filter(|_| is_owner);
         }
@@ -223,6 +226,9 @@ impl Receipt<'_> {
         }
         if has_status {
             world.apply_status(index);
+        }
+        if let Some(drawn) = drawn {
+            world.smooth_update(index, drawn);
         }
 
         let has_news = occasion != Occasion::Update || !written.is_empty() || is_owner.is_some();
@@ -253,13 +259,21 @@ impl World {
     }
 
     #[inline]
-    fn apply_movement(&mut self, index: u32) {
-        let (slot, words) = (&mut self.slots[index], &self.replica.received[index as usize].words);
-        let scalar = &slot.class.layout.vector;
+    pub(super) fn apply_movement(&mut self, index: u32) {
+        if let Some((location, velocity, rotation)) = self.received_movement(index) {
+            (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
+            self.set_location(index, location);
+            self.note_movement(index);
+        }
+    }
+
+    /// The location, velocity and rotation that a copy last received.
+    #[inline]
+    pub(super) fn received_movement(&self, index: u32) -> Option<(Vector, Vector, Rotator)> {
+        let words = self.replica.received.get(index as usize)?.words.get(..=ROTATION)?;
+        let scalar = &self.slots[index].class.layout.vector;
         let vector = |at: usize| scalar.restore_vector([words[at], words[at + 1], words[at + 2]]);
-        (slot.velocity, slot.rotation) = (vector(VELOCITY), Scalar::restore_rotator(words[ROTATION]));
-        let location = vector(LOCATION);
-        self.set_location(index, location);
+        Some((vector(LOCATION), vector(VELOCITY), Scalar::restore_rotator(words[ROTATION])))
     }
 
     fn apply_status(&mut self, index: u32) {
@@ -272,6 +286,9 @@ impl World {
         slot.flags.set(Flags::HIDDEN, status.hidden);
         slot.flags.set(Flags::PLAYER, status.is_player);
         (slot.owner, slot.instigator) = (id(1), id(2));
+        if status.teleports != slot.extra().teleports {
+            slot.extra_mut().teleports = status.teleports;
+        }
         if id(3) != ActorId::NONE || slot.extra().parent != ActorId::NONE {
             let extra = slot.extra_mut();
             (extra.parent, extra.offset) = (id(3), layout.vector.restore_vector(lanes(4)));
@@ -356,11 +373,13 @@ pub fn close(world: &mut World, index: u32) {
 
 /// Makes a copy an authority.
 pub fn tear_off(world: &mut World, index: u32) {
+    let drawn = world.pose_to_ease_from(index);
     let slot = &mut world.slots[index];
     if !slot.flags.has(Flags::KEPT) {
         (slot.role, slot.remote_role) = (Role::Authority, Role::None);
         slot.flags.set(Flags::TORN_OFF, true);
         let torn_off = slot.class.events.torn_off;
+        world.ease_from(index, drawn);
         world.tap_end(index, true);
         world.fire(index, torn_off, ());
     }

@@ -64,6 +64,9 @@ pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize]) {
     (slot.remote_role, slot.owner, slot.instigator) = (status.remote_role, id(1), id(2));
     slot.flags.set(Flags::HIDDEN, status.hidden);
     slot.flags.set(Flags::PLAYER, status.is_player);
+    if status.teleports != slot.extra().teleports {
+        slot.extra_mut().teleports = status.teleports;
+    }
     if id(3) != ActorId::NONE || slot.extra().parent != ActorId::NONE {
         let extra = slot.extra_mut();
         (extra.parent, extra.offset) = (id(3), layout.vector.restore_vector(lanes(4)));

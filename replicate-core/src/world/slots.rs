@@ -116,6 +116,9 @@ pub struct Extra {
     pub(crate) view_target: ActorId,
     pub(crate) view_location: Option<Vector>,
     pub(crate) replicate_all_pawns: bool,
+    pub(crate) teleports: u8,
+    /// The part of a predicted move that has been run, and is not yet due to be seen.
+    pub(crate) lead: Vector,
 }
 
 static NO_EXTRA: Extra = Extra {
@@ -131,6 +134,8 @@ static NO_EXTRA: Extra = Extra {
     view_target: ActorId::NONE,
     view_location: None,
     replicate_all_pawns: false,
+    teleports: 0,
+    lead: Vector::ZERO,
 };
 
 impl Slot {
@@ -156,6 +161,12 @@ impl Slot {
         self.extra.get_or_insert_default()
     }
 
+    /// Where others are to see it.
+    #[inline]
+    pub(crate) fn shown_location(&self) -> Vector {
+        self.extra.as_ref().map_or(self.location, |extra| self.location - extra.lead)
+    }
+
     /// How near a pawn is relevant whatever hides it.
     #[inline]
     pub fn always_relevant_distance(&self) -> Option<f32> {
@@ -166,10 +177,10 @@ impl Slot {
     pub(crate) fn builtins(&self) -> Builtins {
         let (hidden, is_player) = (self.flags.has(Flags::HIDDEN), self.flags.has(Flags::PLAYER));
         Builtins {
-            location: self.location,
+            location: self.shown_location(),
             velocity: self.velocity,
             rotation: self.rotation,
-            status: Status { remote_role: self.remote_role, hidden, is_player },
+            status: Status { remote_role: self.remote_role, hidden, is_player, teleports: self.extra().teleports },
             owner: self.owner,
             instigator: self.instigator,
             parent: self.extra().parent,

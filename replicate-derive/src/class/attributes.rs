@@ -28,6 +28,9 @@ options! {
         client_authoritative = "client_authoritative",
         replicate_movement = "replicate_movement",
         location_precision = "location_precision",
+        smoothing = "smoothing",
+        predicted = "predicted",
+        lag_compensation = "lag_compensation",
     }
     hints &[
         (&["base", "extends", "parent", "inherits"], "hold the base in a field, and mark that `#[actor(base)]`"),
@@ -35,6 +38,7 @@ options! {
         (&["server_cfg"], "it goes on the impl block: `#[actor(server_cfg(..))] impl ..`"),
         (&["part"], "list the parts here with `parts(a, b)`, and name each on its impl block with `part = a`"),
         (&["static", "bStatic"], "write `is_static`"),
+        (&["interpolate", "extrapolate"], "it follows `smoothing =`, as in `smoothing = interpolate`"),
         (&["priority"], "write `net_priority`"),
         (&["frequency", "update_frequency", "update_rate"], "write `net_update_frequency`"),
         (&["role"], "whoever spawns an actor is its authority; `remote_role` sets the role of the copies"),
@@ -66,6 +70,7 @@ options! {
         notify_host = "notify_host",
         precision = "precision",
         range = "range",
+        interpolate = "interpolate",
     }
     hints &[
         (&["condition", "cond", "when"], "write `if = <condition>`"),

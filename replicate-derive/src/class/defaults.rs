@@ -39,11 +39,17 @@ pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<Cla
         let variant = variant(remote_role(setting, errors)?);
         Some(quote!(#root::Role::#variant))
     });
+    add(&options.smoothing, &mut |setting| {
+        let variant = variant(setting.choice(&["interpolate", "extrapolate"], errors)?);
+        Some(quote!(#root::__private::Smoothing::#variant))
+    });
+    add(&options.predicted, &mut |setting| setting.word(errors).map(|_| TokenStream::new()));
     for (setting, example) in [
         (&options.net_priority, "2.0"),
         (&options.net_update_frequency, "10.0"),
         (&options.cull_distance, "15_000.0"),
         (&options.life_span, "5.0"),
+        (&options.lag_compensation, "0.5"),
     ] {
         add(setting, &mut |setting| Some(setting.positive(example, errors)?.cast("f32")));
     }

@@ -107,8 +107,10 @@ fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut St
     });
     let verification = field.quantising.verification(ty, private);
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
+    let interpolate = field.interpolate.map(|_| quote!(__class.interpolate::<#ty>(|__a| &__a.#member);));
     quote! {
         #verification
+        #interpolate
         __class.field(#name, #codec, #quantising, |__a| &__a.#member, |__a| &mut __a.#member)
             #condition #notify #notify_host;
     }

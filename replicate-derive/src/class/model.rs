@@ -45,6 +45,8 @@ pub struct Field<'a> {
     pub condition: Option<Condition>,
     pub notify: Option<Notify>,
     pub notify_host: bool,
+    /// Where `interpolate` is written.
+    pub interpolate: Option<Span>,
     pub quantising: Quantising,
 }
 
@@ -119,6 +121,7 @@ impl<'a> Class<'a> {
             condition: options.condition.and_then(|setting| Condition::parse(&setting, names, &self.root, errors)),
             notify_host: notify_host.is_some() && notify.is_some(),
             notify,
+            interpolate: options.interpolate.and_then(|setting| setting.word(errors)),
             quantising: Quantising::new(options.precision, options.range, errors),
             place,
         });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use replicate_core::__private::engine::{BitBuf, Delivery, Direction, Target, sending, write_handle};
+use replicate_core::__private::engine::{BitBuf, Delivery, Direction, Target, motion, sending, write_handle};
 use replicate_core::World;
 
 use super::ClientConfig;
@@ -78,6 +78,10 @@ impl Session {
             }
         }
         let packet = &self.packet;
+        if sending::players(around.world).own_id.is_some() {
+            let time = around.handshake.origin.saturating_add(packet.time);
+            motion::hear(around.world, time, self.link.stats(0, false).round_trip);
+        }
         for range in &packet.loose {
             let mut input = packet.bits.slice(range.clone());
             let kind = Kind::read(&mut input);
@@ -116,6 +120,7 @@ impl Session {
             lane.skip(size);
             let mut input = self.message.reader();
             let kind = Kind::read(&mut input);
+            motion::date_updates(world, around.handshake.origin.saturating_add(lane.time));
             let mut message = Message { input, bits: &self.message, time: lane.time, limits };
             if around.meter.is_on() {
                 let time = if kind == Kind::Call { u64::MAX } else { lane.time };
@@ -150,6 +155,7 @@ impl Session {
     /// Sends the game's calls, and acknowledgements.
     pub fn flush(&mut self, around: &mut Surroundings<'_>, dt: Duration, send: &mut dyn FnMut(&[u8])) {
         self.time = ((around.now - self.began_at).as_millis() as u64).max(self.time + 1);
+        motion::send_moves(around.world);
         self.queue_calls(around.world, around.meter);
         for reply in around.handshake.replies.drain(..) {
             control::push(&reply.message(around.config), &mut self.composer, &mut self.link.outgoing[MAIN]);

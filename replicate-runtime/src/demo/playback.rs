@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, Flags, sending};
+use replicate_core::__private::engine::{ActorId, Flags, motion, sending};
 use replicate_core::{ActorRef, Classes, Vector, World};
 
 use super::scribe::micros;
@@ -38,6 +38,7 @@ impl Playback {
         let stage = Stage::new(classes, config, &demo.scene.header)?;
         let (position, view_target) = (Duration::ZERO, ActorRef::NONE);
         let mut playback = Self { demo, stage, position, speed: 1.0, is_paused: false, view_target, error: None };
+        motion::play_from(&mut playback.stage.world, position);
         playback.act_until(position)?;
         Ok(playback)
     }
@@ -84,6 +85,7 @@ impl Playback {
 
     fn act_until(&mut self, time: Duration) -> Result<(), DemoError> {
         while let Some(record) = self.demo.step(micros(time)).inspect_err(|error| self.error = Some(error.clone()))? {
+            motion::date_updates(&mut self.stage.world, self.demo.frame_time() / 1000);
             self.stage.act(record, &self.demo.scene);
         }
         Ok(())
@@ -111,6 +113,7 @@ impl Playback {
         self.error = self.demo.seek(micros(position)).err();
         self.error.clone().map_or(Ok(()), Err)?;
         self.position = position;
+        motion::play_from(&mut self.stage.world, position);
         self.stage.reset(&self.demo.scene);
         self.stage.discard_calls();
         Ok(())

@@ -193,6 +193,11 @@ impl Demo {
         }
     }
 
+    /// The microseconds of the last record.
+    pub(crate) fn frame_time(&self) -> u64 {
+        self.passage.time
+    }
+
     fn label(&mut self, offset: u64) -> Result<Option<Label>, DemoError> {
         if offset < self.body.end { self.chunks.label(offset) } else { Ok(None) }
     }

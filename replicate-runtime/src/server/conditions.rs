@@ -1,6 +1,6 @@
 //! Which of an actor's conditions hold for a connection, in four bytes however many its class has.
 
-use replicate_core::__private::engine::{Audience, Class, Flags, Slot, sending};
+use replicate_core::__private::engine::{Audience, Class, Flags, Slot, motion, sending};
 use replicate_core::World;
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,8 @@ pub struct GateSets {
 impl GateSets {
     /// Judges an actor's conditions. The caller [`release`](Self::release)s the result.
     pub fn judge(&mut self, world: &World, actor: &Slot, audience: &Audience, is_initial: bool) -> Gates {
-        let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT);
+        let is_predicted = || audience.owns(actor) && motion::predicting_connection(actor).is_some();
+        let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT) && !is_predicted();
         let built_in = u32::from(audience.owns(actor)) << OWNER | 1 << ALWAYS | u32::from(moves) << MOVEMENT;
         if actor.class.conditions.is_empty() {
             return Gates(built_in);

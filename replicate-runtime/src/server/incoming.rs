@@ -1,6 +1,8 @@
 //! What arrives from clients: the handshake, and calls, each of which is checked before it runs.
 
-use replicate_core::__private::engine::{ActorId, BitBuf, BitReader, Delivery, Direction, Flags, read_handle, sending};
+use replicate_core::__private::engine::{
+    ActorId, BitBuf, BitReader, Delivery, Direction, Flags, motion, read_handle, sending,
+};
 use replicate_core::{ConnectionId, ProblemKind};
 
 use super::connection::{Connection, Phase, Seat};
@@ -175,6 +177,7 @@ impl Replicator {
                 if place
                     .is_none_or(|place| connection.sequencer.admits(id, index, place, |id| slots.find(id).is_some()))
                 {
+                    motion::set_round_trip(&mut self.world, caller, || connection.link.stats(0, false).round_trip);
                     sending::run_call(&mut self.world, slot, index, input, Some(caller));
                 }
                 return Ok(true);

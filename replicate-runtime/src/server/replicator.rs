@@ -6,7 +6,7 @@
 use std::mem;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{CaptureScratch, Flags, Touch, sending};
+use replicate_core::__private::engine::{CaptureScratch, Flags, Touch, motion, sending};
 use replicate_core::World;
 use rustc_hash::FxHashSet;
 
@@ -127,6 +127,7 @@ impl Replicator {
         self.encoder.grow_to(slots);
         let mut touched = mem::take(&mut self.touched);
         sending::take_touched(&mut self.world, &mut touched);
+        motion::flush(&mut self.world, &touched);
         self.record(&touched);
         touched.retain(|&(slot, touch)| self.note(slot, touch));
         self.touched = touched;

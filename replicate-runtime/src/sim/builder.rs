@@ -84,6 +84,16 @@ impl SimBuilder {
             server.tick(start);
         }
         let client_config = maps.into_iter().fold(client, ClientConfig::map);
-        Ok(Sim { server, clients: BTreeMap::new(), ids: BTreeMap::new(), network, classes, client_config, seed, dt })
+        Ok(Sim {
+            server,
+            clients: BTreeMap::new(),
+            ids: BTreeMap::new(),
+            paces: BTreeMap::new(),
+            network,
+            classes,
+            client_config,
+            seed,
+            dt,
+        })
     }
 }

@@ -6,6 +6,7 @@
 
 mod builder;
 mod degraded;
+mod frames;
 mod link;
 mod links;
 mod network;
@@ -30,6 +31,7 @@ pub struct Sim {
     server: Server,
     clients: BTreeMap<PeerId, Client>,
     ids: BTreeMap<ConnectionId, PeerId>,
+    paces: BTreeMap<PeerId, frames::Pace>,
     network: Shared,
     classes: Classes,
     client_config: ClientConfig,
@@ -110,12 +112,7 @@ impl Sim {
 
     /// One tick on every machine.
     pub fn step(&mut self) {
-        let mut network = self.network.lock();
-        network.now += self.dt;
-        network.wires.retain(|_, wire| !wire.is_abandoned || !wire.up.is_empty());
-        drop(network);
-        self.server.tick(self.dt);
-        self.clients.values_mut().for_each(|client| client.tick(self.dt));
+        self.step_with(|_, _, _| {});
     }
 
     /// As many ticks as come nearest to this much time, and one at least.

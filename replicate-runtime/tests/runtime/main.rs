@@ -9,6 +9,7 @@ mod explanations;
 mod fields;
 mod maps;
 mod model;
+mod motion;
 mod notifies;
 mod relevancy;
 mod roles;

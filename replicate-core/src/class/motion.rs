@@ -1,0 +1,53 @@
+//! A class's smoothing, prediction and lag compensation.
+
+use super::builder::{ClassBuilder, forever};
+use super::members::CallSpec;
+use crate::arguments::Value;
+use crate::schema::{Delivery, Direction};
+use crate::wire::Quantising;
+use crate::world::motion::{self, Accessor, Interpolate, Predict, Predictor, Smoothing, Whole};
+
+const EXACT: Quantising = Quantising::EXACT;
+
+impl<T: 'static> ClassBuilder<T> {
+    /// Sets this class default.
+    pub fn smoothing(&mut self, smoothing: Smoothing) {
+        self.draft.defaults.motion.smoothing = Some(smoothing);
+    }
+
+    /// Sets this class default.
+    pub fn lag_compensation(&mut self, seconds: f32) {
+        self.draft.defaults.motion.lag_compensation = Some(seconds);
+    }
+
+    /// Has clients keep a field's recent values.
+    pub fn interpolate<F: Interpolate>(&mut self, get: fn(&T) -> &F) {
+        self.draft.defaults.motion.interpolated.push(forever(Accessor(get)));
+    }
+
+    /// Predicts with the class's own step. Moves and corrections are calls, and so are checked, limited and compared
+    /// in the handshake like any others.
+    pub fn predicted(&mut self)
+    where
+        T: Predict,
+    {
+        self.draft.defaults.motion.predictor = Some(Predictor::of::<T>());
+        let spec = |name, direction, delivery| CallSpec { name, direction, delivery, rate: None, max_size: None };
+        // The schema names the input alone: the moves around it have a coding of their own.
+        self.call(spec(motion::MOVES, Direction::Server, Delivery::Unreliable), motion::receive_moves::<T>).argument(
+            "input",
+            Value::<T::Input, _>::PACKED,
+            EXACT,
+        );
+        // Reliable, because a saturated connection drops other calls, and the owner gets no other movement.
+        self.call(spec(motion::CORRECTION, Direction::Client, Delivery::Reliable), |actor, cx, arguments| {
+            let after = arguments.read(Value::PACKED, EXACT)?;
+            let is_teleport = arguments.read(Value::PACKED, EXACT)?;
+            let state = arguments.read(Value::PACKED, EXACT)?;
+            arguments.finish().map(|()| motion::receive_correction(actor, cx, after, is_teleport, state))
+        })
+        .argument("after", Value::<u64, _>::PACKED, EXACT)
+        .argument("is_teleport", Value::<bool, _>::PACKED, EXACT)
+        .argument("state", Value::<Whole<T::State>, _>::PACKED, EXACT);
+    }
+}

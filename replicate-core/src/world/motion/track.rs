@@ -1,0 +1,79 @@
+//! A value's recent history, to be read at any time in between.
+
+use std::collections::VecDeque;
+
+use super::interpolate::Interpolate;
+use crate::math::{Rotator, Vector};
+use crate::world::Slot;
+
+/// A server could send updates whose times never get old.
+const MOST_SAMPLES: usize = 1024;
+
+/// Where an actor is, and where it faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pose {
+    pub location: Vector,
+    pub rotation: Rotator,
+}
+
+impl Pose {
+    pub fn of(slot: &Slot) -> Self {
+        Self { location: slot.location, rotation: slot.rotation }
+    }
+}
+
+impl Interpolate for Pose {
+    fn interpolate(&self, other: &Self, fraction: f32) -> Self {
+        Self {
+            location: self.location.interpolate(&other.location, fraction),
+            rotation: self.rotation.interpolate(&other.rotation, fraction),
+        }
+    }
+}
+
+/// Values with their times, oldest first.
+#[derive(Debug)]
+pub struct Track<T>(VecDeque<(f64, T)>);
+
+impl<T> Default for Track<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T: Interpolate> Track<T> {
+    pub fn last(&self) -> Option<&(f64, T)> {
+        self.0.back()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Adds a value, which the last one began to turn into no earlier than `since`.
+    pub fn push(&mut self, since: f64, time: f64, value: T) {
+        while self.0.pop_back_if(|(last, _)| *last >= time).is_some() {}
+        if let Some((_, held)) = self.0.back().filter(|(last, _)| *last < since && since < time) {
+            self.0.push_back((since, held.clone()));
+        }
+        self.0.push_back((time, value));
+    }
+
+    /// Forgets what is not needed to read `time` or later.
+    pub fn trim(&mut self, time: f64) {
+        while self.0.len() > MOST_SAMPLES || self.0.get(1).is_some_and(|(next, _)| *next <= time) {
+            self.0.pop_front();
+        }
+    }
+
+    /// The value at a time. Before the first and after the last it is exactly theirs.
+    pub fn at(&self, time: f64) -> Option<T> {
+        let next = self.0.partition_point(|(at, _)| *at <= time);
+        match (next.checked_sub(1).map(|last| &self.0[last]), self.0.get(next)) {
+            (Some((start, from)), Some((end, to))) if from != to => {
+                Some(from.interpolate(to, ((time - start) / (end - start)) as f32))
+            }
+            (last, next) => last.or(next).map(|(_, value)| value.clone()),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Clients' frames, which need not keep time with the server's ticks.
+
+use std::time::Duration;
+
+use replicate_core::{ConnectionId, World};
+
+use super::Sim;
+use crate::Client;
+
+/// When a client with a frame rate of its own draws.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    dt: Duration,
+    last: Duration,
+}
+
+impl Sim {
+    /// Has a client tick at its own rate, between the server's ticks, as a game's frame loop does.
+    #[track_caller]
+    pub fn set_frame_rate(&mut self, id: ConnectionId, frames_per_second: u32) {
+        let dt = (Duration::from_secs(1) / frames_per_second.max(1)).max(Duration::from_micros(1));
+        let last = self.paces.get(&self.peer(id)).map_or(self.elapsed(), |pace| pace.last);
+        self.paces.insert(self.peer(id), Pace { dt, last });
+    }
+
+    /// As [`step`](Self::step), calling `frame` in each tick of each admitted client, with its world and the tick's
+    /// seconds. That is after it has received and before it sends, where a game reads input and draws.
+    pub fn step_with(&mut self, mut frame: impl FnMut(ConnectionId, &mut World, f32)) {
+        let mut tick = |client: &mut Client, dt: Duration| {
+            client.begin_tick(dt);
+            if let Some(id) = client.connection() {
+                frame(id, client.world_mut(), dt.as_secs_f32());
+            }
+            client.end_tick();
+        };
+        let (start, end) = (self.elapsed(), self.elapsed() + self.dt);
+        self.paces.retain(|peer, _| self.clients.contains_key(peer));
+        while let Some((peer, pace)) = self.paces.iter_mut().min_by_key(|(_, pace)| pace.last + pace.dt)
+            && pace.last + pace.dt < end
+        {
+            let now = (pace.last + pace.dt).max(start);
+            self.network.lock().now = now;
+            let client = self.clients.get_mut(peer).expect("only a client has a pace");
+            tick(client, now - std::mem::replace(&mut pace.last, now));
+        }
+        let mut network = self.network.lock();
+        network.now = end;
+        network.wires.retain(|_, wire| !wire.is_abandoned || !wire.up.is_empty());
+        drop(network);
+        self.server.tick(self.dt);
+        for (_, client) in self.clients.iter_mut().filter(|(peer, _)| !self.paces.contains_key(peer)) {
+            tick(client, self.dt);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The server's clock, smoothing, prediction and lag compensation. `--nocapture` prints the measured figures.
+
+mod clock;
+mod compensation;
+mod game;
+mod prediction;
+mod smoothing;
