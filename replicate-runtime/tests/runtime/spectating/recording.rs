@@ -127,7 +127,7 @@ fn a_client_records_its_own_movement_writes_and_demo_calls() {
     playback.tick(seconds(1.0)).unwrap();
     assert_eq!(*playback.world().get(pawn).unwrap(), Pawn { zoom: 4, ammo: 9, ..Pawn::default() });
     assert_eq!(heard(playback.world_mut()), ["mark mine"]);
-    assert!(playback.view_target() == pawn && playback.world().info(pawn).unwrap().location() == here);
+    assert!(playback.view_target().is(pawn) && playback.world().info(pawn).unwrap().location() == here);
     assert!(playback.world().info(pawn).unwrap().is_locally_owned());
     assert_eq!(playback.world().info(controller).unwrap().role(), Role::AutonomousProxy);
 
