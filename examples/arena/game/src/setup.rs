@@ -66,12 +66,14 @@ pub fn server_config(relay_key: Option<RelayKey>) -> ServerConfig {
             }
             Err(cause) => Approval::Refuse(format!("{cause}, and this is no relay's key either")),
         })
-        .on_event(|world, event| {
-            if let ServerEvent::Joined { connection, login, .. } = event
-                && let Ok(name) = name_in(&login)
-            {
-                Player::join(world, connection, name);
+        .on_event(|world, event| match event {
+            // A relay has no name, and gets no player.
+            ServerEvent::Joined { connection, login, .. } => {
+                if let Ok(name) = name_in(&login) {
+                    Player::join(world, connection, name);
+                }
             }
+            for_the_log => world.emit(for_the_log),
         })
 }
 

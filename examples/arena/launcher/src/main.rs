@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, TryRecvError};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use arena_client::{Faults, window};
 use clap::Parser;
 use local_match::LocalMatch;
@@ -91,6 +91,7 @@ async fn run_in_window(options: Options) -> anyhow::Result<()> {
 }
 
 fn run_headless(options: &Options) -> anyhow::Result<()> {
+    ensure!(options.bots > 0 || options.spectate, "without a window, a match needs at least one bot");
     let mut game = LocalMatch::start(options, options.faults)?;
     if options.spectate {
         game.seat_spectator(game.join(&options.name, options.faults)?);

@@ -92,13 +92,30 @@ fn a_client_hears_why_the_server_went() {
     assert!(succeeded(&client).ends_with("the server shut down: the match is over\n"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_terminated_server_tells_its_players_and_finishes_its_recording() {
+    let path = fresh_path("terminated.demo");
+    let (mut server, join_string) = Running::server(&["--seconds", "60", "--record", &path]);
+    let mut client = Running::start(&["client", &join_string, "--headless", "--seconds", "60", "--exec", "say bye"]);
+    client.wait_for("<player> bye");
+    assert!(Command::new("sh").args(["-c", &format!("kill {}", server.process.id())]).status().unwrap().success());
+    client.wait_for("the server shut down: its operator stopped it");
+    assert!(server.process.wait().unwrap().success());
+
+    let replay = arena(&["--headless", "--play", &path]).output().unwrap();
+    assert!(succeeded(&replay).contains("<player> bye"));
+    assert_eq!(text(&replay.stderr), "");
+}
+
 #[test]
 fn a_name_that_is_too_long_is_refused_with_the_limit() {
-    let (_server, join_string) = Running::server(&["--seconds", "60"]);
+    let (mut server, join_string) = Running::server(&["--seconds", "60"]);
     let client =
         arena(&["client", &join_string, "--headless", "--name", &"n".repeat(17), "--seconds", "60"]).output().unwrap();
     assert!(!client.status.success());
     assert!(text(&client.stderr).contains("refused: a name can have at most 16 characters"));
+    server.wait_for("did not join: refused");
 }
 
 #[test]

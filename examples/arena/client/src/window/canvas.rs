@@ -114,7 +114,10 @@ pub fn text(words: &str, at: Vec2, style: Style, colour: Color) {
     // The font has no more than Latin-1, and each new character would take room in its atlas for good.
     let words: String = words.chars().map(|c| if c.is_control() || c > 'ÿ' { '?' } else { c }).collect();
     let left = at.x - measure_text(&words, None, style.size, 1.0).width * style.anchor;
-    draw_text(&words, left.round(), at.y.round(), style.size.into(), colour);
+    // A shadow, and the thin strokes twice over, keep it readable on any ground.
+    for (offset, colour) in [(1.0, BACKDROP.with_alpha(colour.a)), (0.0, colour), (0.0, colour)] {
+        draw_text(&words, left.round() + offset, at.y.round() + offset, style.size.into(), colour);
+    }
 }
 
 pub fn panel(area: Rect) {
