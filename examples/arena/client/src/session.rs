@@ -54,7 +54,7 @@ impl Session {
     pub fn frame(&mut self, dt: Duration, controls: impl FnOnce(&World) -> Controls) {
         self.client.begin_tick(dt);
         let controls = controls(self.client.world());
-        Player::control(self.client.world_mut(), controls);
+        Player::control(self.client.world_mut(), controls, dt.as_secs_f32());
         if let Some((me, _)) = Player::local(self.client.world()) {
             self.replies.extend(self.typed.drain(..).filter_map(|line| run_line(self.client.world_mut(), me, &line)));
         }

@@ -39,7 +39,7 @@ impl Bot {
         let walk = (self.goal - here).normalize_or_zero();
         let is_enemy = |other: &Pawn| other.is_in_play() && other.team(world) != me.team(world);
         let enemy = all::<Pawn>(world)
-            .filter_map(|(handle, other)| Some(world.info(handle).ok().filter(|_| is_enemy(other))?.location()))
+            .filter_map(|(handle, other)| Some(world.info(handle).ok().filter(|_| is_enemy(other))?.drawn_location()))
             .filter(|&there| here.is_within(650.0, there) && level::trace(world, here, there).is_none())
             .min_by(|a, b| here.distance(*a).total_cmp(&here.distance(*b)));
         let weapon = |there: Vector| {

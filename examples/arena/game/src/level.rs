@@ -13,11 +13,11 @@ pub const CENTRE: Vector = point(800.0, 500.0);
 /// One team's walls. The other's are the same, turned half round.
 const HALF_OF_THE_WALLS: [Block; 12] = [
     Block::new(640.0, 370.0, 960.0, 394.0),
-    Block::new(640.0, 394.0, 664.0, 445.0),
-    Block::new(640.0, 555.0, 664.0, 606.0),
+    Block::new(640.0, 370.0, 664.0, 445.0),
+    Block::new(640.0, 555.0, 664.0, 630.0),
     Block::new(240.0, 390.0, 268.0, 610.0),
     Block::new(400.0, 140.0, 428.0, 320.0),
-    Block::new(428.0, 140.0, 570.0, 168.0),
+    Block::new(400.0, 140.0, 570.0, 168.0),
     Block::new(380.0, 700.0, 540.0, 728.0),
     Block::new(160.0, 170.0, 240.0, 230.0),
     Block::new(160.0, 780.0, 240.0, 840.0),

@@ -1,4 +1,4 @@
-//! Whatever a player steers: how it moves, is hurt and dies.
+//! Whatever a player steers: its state, and how it is hurt and dies.
 
 use replicate_runtime::prelude::*;
 
@@ -27,22 +27,14 @@ impl Build {
         if self == Self::Tank { 400 } else { 100 }
     }
 
-    fn speed(self) -> f32 {
+    pub(crate) fn speed(self) -> f32 {
         if self == Self::Tank { 180.0 } else { 270.0 }
     }
 }
 
-/// What a player asks of a pawn's legs and eyes.
-#[derive(NetValue, Clone, Copy, Debug, Default, PartialEq)]
-pub struct Steering {
-    #[net(precision = 0.125, range = -1..=1)]
-    pub walk: Vector,
-    pub facing: Rotator,
-}
-
 /// A soldier, or the base of a [`Tank`](crate::Tank). It is sent only to those who can see it.
 #[derive(Actor, Debug, Default)]
-#[actor(kind = pawn, parts(weapons))]
+#[actor(kind = pawn, predicted, smoothing = interpolate, lag_compensation = 0.5, parts(weapons))]
 pub struct Pawn {
     /// It never changes, so it is looked at for the opening only.
     #[replicated(if = net_initial)]
@@ -59,10 +51,9 @@ pub struct Pawn {
     /// The push of the killing blow, which goes out with the last update.
     #[replicated(if = torn_off)]
     pub knockback: Vector,
-    pub(crate) reloaded_at: f64,
+    pub(crate) seconds_to_reload: f32,
     /// Whether a player at this machine has fired it. In a demo, nobody has.
     pub(crate) is_fired_here: bool,
-    steering: Steering,
 }
 
 #[actor]
@@ -85,26 +76,12 @@ impl Pawn {
         world.get(self.player).ok().map(|info| info.team)
     }
 
-    #[rpc(server, sequenced)]
-    pub(crate) fn server_steer(&mut self, _: &mut Context<Self>, steering: Steering) {
-        self.steering = steering;
-    }
-
+    /// Each client has authority over its own copy of a body, and slides it by itself.
     #[event(authority)]
     fn tick(&mut self, cx: &mut Context<Self>, dt: f32) {
         if cx.is_torn_off() {
-            // Each client has authority over its own copy of a body, and slides it by itself.
             self.knockback *= 0.02_f32.powf(dt);
             cx.set_location(level::make_room(cx.world(), cx.location() + self.knockback * dt, self.build.radius()));
-        } else if !self.is_in_play() || cx.attached_to().is_some() || Game::is_paused(cx.world()) {
-            cx.set_velocity(Vector::ZERO);
-        } else {
-            let walk = level::point(self.steering.walk.x, self.steering.walk.y);
-            let velocity = walk / walk.length().max(1.0) * self.build.speed();
-            let to = level::make_room(cx.world(), cx.location() + velocity * dt.min(0.05), self.build.radius());
-            cx.set_velocity(velocity);
-            cx.set_location(to);
-            cx.set_rotation(self.steering.facing);
         }
     }
 
@@ -146,7 +123,7 @@ impl Pawn {
 
     fn on_rep_health(&mut self, cx: &mut Context<Self>, old: u16) {
         if self.health < old {
-            cx.emit(Effect::Hurt(cx.location(), old - self.health));
+            cx.emit(Effect::Hurt(cx.drawn_location(), old - self.health));
         }
     }
 }

@@ -3,9 +3,8 @@
 use replicate_runtime::World;
 use replicate_runtime::prelude::*;
 
-use crate::pawn::Steering;
 use crate::text::{self, CHAT_CHARS, NAME_CHARS};
-use crate::{Game, Notice, Pawn, PlayerInfo, Team, Weapon, all, level};
+use crate::{Game, Input, Notice, Pawn, PlayerInfo, Team, Weapon, all, level};
 
 const SECONDS_TO_RESPAWN: f32 = 2.0;
 
@@ -46,8 +45,8 @@ impl Player {
         all::<Self>(world).find(|&(player, _)| world.info(player).is_ok_and(|info| info.is_locally_owned()))
     }
 
-    /// Applies a frame's controls to the player at this machine.
-    pub fn control(world: &mut World, controls: Controls) {
+    /// Applies the controls of a frame of `dt` seconds to the player at this machine.
+    pub fn control(world: &mut World, controls: Controls, dt: f32) {
         let Some((me, &Self { pawn, .. })) = Self::local(world) else { return };
         if controls.use_tank {
             world.update(me, Self::server_use_tank).ok();
@@ -55,10 +54,7 @@ impl Player {
         // Between lives there is no pawn, and nothing to do.
         let _ = world.update(pawn, |pawn, cx| {
             let aim = (controls.target - cx.location()).normalize_or_zero();
-            pawn.server_steer(cx, Steering { walk: controls.walk, facing: Rotator::facing(aim) });
-            if let Some(weapon) = controls.fire.filter(|_| aim != Vector::ZERO) {
-                pawn.pull_trigger(cx, weapon, aim);
-            }
+            pawn.drive(cx, Input { walk: controls.walk, aim, fire: controls.fire }, dt)
         });
     }
 
@@ -147,9 +143,8 @@ impl Player {
     }
 
     /// Sends a line of chat, to everyone or to the team.
-    #[rpc(server, reliable, rate = 2, max_size = 512)]
+    #[rpc(server, reliable, validate, rate = 2, max_size = 512)]
     pub fn server_say(&mut self, cx: &mut Context<Self>, text: &str, is_private: bool) {
-        let Ok(text) = text::checked("a line", text, CHAT_CHARS) else { return };
         let (name, team) = (self.name(cx), self.team);
         let notice = Notice::Said { name, team, is_private, text: text.into() };
         if !is_private {
@@ -159,6 +154,11 @@ impl Player {
             let notice = notice.clone();
             cx.defer(player, move |player, cx| (player.team == team).then(|| player.client_hear(cx, notice)));
         }
+    }
+
+    fn validate_server_say(&self, _: &Context<Self>, text: &str, _: &bool) -> Result<(), Reject> {
+        let is_as_sent = text::checked("a line", text, CHAT_CHARS) == Ok(text);
+        if is_as_sent { Ok(()) } else { Err(Reject::kick("sent a line of chat that the game does not allow")) }
     }
 
     #[rpc(client, reliable)]

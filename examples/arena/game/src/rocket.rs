@@ -31,7 +31,9 @@ impl Rocket {
         cx.set_location(to);
         let touches = |handle| match (cx.get::<Pawn>(handle), cx.info(handle)) {
             (Ok(pawn), Ok(info)) => {
-                pawn.is_in_play() && pawn.player != self.by && info.location().is_within(pawn.build.radius() + 8.0, to)
+                pawn.is_in_play()
+                    && pawn.player != self.by
+                    && info.drawn_location().is_within(pawn.build.radius() + 8.0, to)
             }
             _ => false,
         };

@@ -39,6 +39,7 @@ impl Player {
         })
         .ok();
         cx.defer(self.soldier, move |_, cx| {
+            cx.set_velocity(Vector::ZERO);
             cx.attach_at(tank, Vector::ZERO).and(cx.set_remote_role(Role::SimulatedProxy))
         });
         self.possess(cx, tank.upcast());
@@ -50,6 +51,7 @@ impl Player {
         }
         cx.defer(self.pawn, |tank, cx| {
             tank.player = ActorRef::NONE;
+            cx.set_velocity(Vector::ZERO);
             cx.clear_owner().and(cx.set_remote_role(Role::SimulatedProxy))
         });
         cx.defer(self.soldier, |_, cx| cx.detach().and(cx.set_remote_role(Role::AutonomousProxy)));

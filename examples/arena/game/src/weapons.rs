@@ -1,15 +1,11 @@
 //! A pawn's rifle and rocket launcher.
 
-use replicate_runtime::World;
 use replicate_runtime::prelude::*;
 
-use crate::{Build, Effect, Game, Pawn, Rocket, all, level};
+use crate::{Build, Effect, Pawn, Rocket, all, level};
 
 const RIFLE_RANGE: f32 = 900.0;
 const RIFLE_DAMAGE: u16 = 12;
-
-/// Jitter bunches an honest client's shots, so the server lets one come this much early. The average rate still holds.
-const RELOAD_GRACE: f64 = 0.25;
 
 /// What a pawn fires.
 #[derive(NetValue, Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,73 +36,56 @@ impl Ammo {
 
 #[actor(part = weapons)]
 impl Pawn {
-    fn seconds_to_reload(&self, weapon: Weapon) -> f64 {
-        match (weapon, self.build) {
-            (Weapon::Rifle, _) => 0.14,
+    /// Part of a step. The owner predicts the reload and the tracer; ammo, rockets and damage are the server's.
+    pub(crate) fn fire(&mut self, cx: &mut Context<Self>, weapon: Weapon, aim: Vector) {
+        self.seconds_to_reload = match (weapon, self.build) {
+            (Weapon::Rifle, _) => 0.13,
             (Weapon::Launcher, Build::Tank) => 0.5,
             (Weapon::Launcher, Build::Soldier) => 0.9,
-        }
-    }
-
-    fn can_fire(&mut self, cx: &Context<Self>, weapon: Weapon) -> bool {
-        self.is_in_play() && *self.ammo.of(weapon) > 0 && cx.attached_to().is_none() && !Game::is_paused(cx.world())
-    }
-
-    /// On the owning client: asks the server for a shot, and shows it without waiting for the answer.
-    pub(crate) fn pull_trigger(&mut self, cx: &mut Context<Self>, weapon: Weapon, aim: Vector) {
-        if cx.time() < self.reloaded_at || !self.can_fire(cx, weapon) {
+        };
+        if cx.is_replaying() || *self.ammo.of(weapon) == 0 {
             return;
         }
-        self.reloaded_at = cx.time() + self.seconds_to_reload(weapon);
-        self.is_fired_here = true;
-        self.server_fire(cx, weapon, aim);
-        if weapon == Weapon::Rifle {
-            let (end, _) = bullet_path(cx.world(), cx.location(), aim);
-            cx.emit(Effect::Tracer(cx.location(), end));
+        if cx.has_authority() {
+            self.shoot(cx, weapon, aim);
+        } else if weapon == Weapon::Rifle {
+            self.is_fired_here = true;
+            cx.emit(Effect::Tracer(cx.drawn_location(), bullet_path(cx, aim).0));
         }
     }
 
-    /// Fires, if the weapon is ready.
-    #[rpc(server, reliable, validate, rate = 20)]
-    pub fn server_fire(&mut self, cx: &mut Context<Self>, weapon: Weapon, #[net(precision = 0.002)] aim: Vector) {
-        if cx.time() < self.reloaded_at - RELOAD_GRACE || !self.can_fire(cx, weapon) {
-            return;
-        }
-        self.reloaded_at = self.reloaded_at.max(cx.time()) + self.seconds_to_reload(weapon);
+    fn shoot(&mut self, cx: &mut Context<Self>, weapon: Weapon, aim: Vector) {
         *self.ammo.of(weapon) -= 1;
-        let (from, by) = (cx.location(), self.player);
+        let by = self.player;
         if weapon == Weapon::Launcher {
-            let params = SpawnParams::at(from).velocity(aim * Rocket::SPEED).instigator(cx.this());
+            let params = SpawnParams::at(cx.location()).velocity(aim * Rocket::SPEED).instigator(cx.this());
             cx.spawn(Rocket { by }, params);
-            return;
+        } else {
+            let (end, victim) = bullet_path(cx, aim);
+            cx.defer(victim, move |victim, cx| victim.hurt(cx, RIFLE_DAMAGE, by, aim * 200.0));
+            self.show_tracer(cx, end);
         }
-        let (end, victim) = bullet_path(cx.world(), from, aim);
-        cx.defer(victim, move |victim, cx| victim.hurt(cx, RIFLE_DAMAGE, by, aim * 200.0));
-        self.show_tracer(cx, end);
-    }
-
-    fn validate_server_fire(&self, _: &Context<Self>, _: &Weapon, aim: &Vector) -> Result<(), Reject> {
-        let is_direction = (aim.length() - 1.0).abs() < 0.01 && aim.z == 0.0;
-        if is_direction { Ok(()) } else { Err(Reject::kick("aimed in no direction")) }
     }
 
     #[rpc(multicast, unreliable)]
     fn show_tracer(&mut self, cx: &mut Context<Self>, end: Vector) {
         if !(cx.is_locally_owned() && self.is_fired_here) {
-            cx.emit(Effect::Tracer(cx.location(), end));
+            cx.emit(Effect::Tracer(cx.drawn_location(), end));
         }
     }
 }
 
-/// Where a bullet stops, and in whom. The shooter is busy, and so is not found.
-fn bullet_path(world: &World, from: Vector, aim: Vector) -> (Vector, ActorRef<Pawn>) {
+/// Where a bullet stops, and in whom. Targets are where the shooter saw them, so that nobody has to aim ahead.
+fn bullet_path(cx: &Context<Pawn>, aim: Vector) -> (Vector, ActorRef<Pawn>) {
+    let (world, from, seen) = (cx.world(), cx.location(), cx.rewind(cx.view_time()));
     let far = from + aim * RIFLE_RANGE;
     let reach = level::trace(world, from, far).unwrap_or(far).distance(from);
+    // The shooter is busy, and so is not among these.
     let hits = all::<Pawn>(world).filter(|(_, pawn)| pawn.is_in_play()).filter_map(|(handle, pawn)| {
-        let info = world.info(handle).ok().filter(|info| info.attached_to().is_none())?;
-        let along = (info.location() - from).dot(aim);
-        let is_hit =
-            (0.0..reach).contains(&along) && info.location().is_within(pawn.build.radius(), from + aim * along);
+        let is_passenger = world.info(handle).ok()?.attached_to().is_some();
+        let centre = seen.location(handle).ok().filter(|_| !is_passenger)?;
+        let along = (centre - from).dot(aim);
+        let is_hit = (0.0..reach).contains(&along) && centre.is_within(pawn.build.radius(), from + aim * along);
         is_hit.then_some((along, handle))
     });
     let (along, victim) = hits.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((reach, ActorRef::NONE));

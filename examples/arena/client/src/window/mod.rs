@@ -84,5 +84,5 @@ impl Stage {
 /// Where the local player looks from. A spectator has no such place.
 fn eye(world: &World) -> Option<Vector> {
     let (me, player) = Player::local(world)?;
-    Some(world.info(player.pawn).or(world.info(me)).ok()?.location())
+    Some(world.info(player.pawn).or(world.info(me)).ok()?.drawn_location())
 }

@@ -22,9 +22,8 @@ pub fn draw(canvas: Canvas, world: &World, eye: Option<Vector>) {
         canvas.block(min, point(max.x, min.y + leaf), GOLD);
         canvas.block(point(min.x, max.y - leaf), max, GOLD);
     }
-    for Block { min, max } in level::walls() {
-        canvas.block(min, max, WALL);
-        canvas.block(min + point(3.0, 3.0), max - point(3.0, 3.0), darker(WALL, 0.72));
+    for (inset, colour) in [(Vector::ZERO, WALL), (point(3.0, 3.0), darker(WALL, 0.72))] {
+        level::walls().for_each(|wall| canvas.block(wall.min + inset, wall.max - inset, colour));
     }
     for (pawn, info) in placed::<Pawn>(world).filter(|(pawn, _)| pawn.health == 0) {
         draw_body(canvas, pawn, info, darker(colour_of(pawn.team(world)), 0.55));
@@ -88,7 +87,7 @@ fn draw_pickup(canvas: Canvas, pickup: &Pickup, at: Vector) {
 }
 
 fn draw_body(canvas: Canvas, pawn: &Pawn, info: ActorInfo, colour: Color) {
-    let (at, radius) = (info.location(), pawn.build.radius());
+    let (at, radius) = (info.drawn_location(), pawn.build.radius());
     let opacity = info.life_span().unwrap_or(1.0).min(1.0);
     canvas.disc(at, radius, colour.with_alpha(0.7 * opacity));
     for arm in [point(0.4, 0.4), point(0.4, -0.4)] {
@@ -110,7 +109,7 @@ fn draw_beacons(canvas: Canvas, world: &World) {
 }
 
 fn draw_pawn(canvas: Canvas, world: &World, pawn: &Pawn, info: ActorInfo) {
-    let (at, ahead, radius) = (info.location(), info.rotation().forward(), pawn.build.radius());
+    let (at, ahead, radius) = (info.drawn_location(), info.drawn_rotation().forward(), pawn.build.radius());
     let colour = colour_of(pawn.team(world));
     if info.is_locally_owned() {
         canvas.disc(at, radius + 16.0, colour.with_alpha(0.16));

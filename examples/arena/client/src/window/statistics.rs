@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use arena_game::Player;
 use macroquad::prelude::*;
 use replicate_runtime::{Client, MemberKind, Traffic};
 
@@ -31,11 +32,14 @@ impl Statistics {
 
     pub fn draw(&self, client: &Client) {
         let Some(link) = client.stats().filter(|_| self.is_shown) else { return };
-        let traffic = &self.traffic;
+        let (traffic, world) = (&self.traffic, client.world());
+        let pawn = Player::local(world).and_then(|(_, me)| world.info(me.pawn).ok());
         let rate = |bytes: f64| format!("{:.0} B/s", traffic.per_second(bytes));
         let mut rows = vec![
             ("round trip".into(), format!("{} ms", link.round_trip.as_millis()), INK),
             ("loss".into(), format!("{:.0} %", link.loss * 100.0), INK),
+            ("drawn behind by".into(), format!("{:.0} ms", world.interpolation_delay() * 1000.0), INK),
+            ("corrections".into(), pawn.map_or(0, |pawn| pawn.corrections()).to_string(), INK),
             ("channels".into(), link.channels.to_string(), INK),
             ("received".into(), rate(traffic.bytes_received as f64), INK),
             ("sent".into(), rate(traffic.bytes_sent as f64), INK),
@@ -44,7 +48,7 @@ impl Statistics {
         for class in &traffic.classes {
             rows.push((class.name.into(), rate(class.bytes()), MINT));
             rows.extend(class.members.iter().map(|member| {
-                let brackets = if member.kind == MemberKind::Field { "" } else { "()" };
+                let brackets = if member.kind == MemberKind::Field || member.name.ends_with(')') { "" } else { "()" };
                 (format!("  {}{brackets}", member.name), rate(member.bytes()), FAINT)
             }));
         }

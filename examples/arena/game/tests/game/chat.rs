@@ -1,5 +1,8 @@
 //! Chat, names and console commands.
 
+use arena_game::Player;
+use replicate_runtime::DisconnectReason;
+
 use crate::Arena;
 
 #[test]
@@ -36,4 +39,15 @@ fn renaming_reaches_the_scoreboard_and_a_long_name_is_answered_with_the_limit() 
     assert_eq!(arena.exec(arena.ann, "rename Änn the Red"), None);
     arena.wait(1.5);
     assert_eq!(arena.row(arena.ann, arena.bob).name, "Änn the Red");
+}
+
+#[test]
+fn a_modified_client_that_sends_a_longer_line_is_kicked() {
+    let mut arena = Arena::new();
+    let world = arena.sim.client(arena.ann);
+    world.update(Player::local(world).unwrap().0, |me, cx| me.server_say(cx, &"a".repeat(121), false)).unwrap();
+    arena.wait(2.0);
+    let reason = arena.sim.client_endpoint(arena.ann).disconnect_reason();
+    assert!(matches!(reason, Some(DisconnectReason::Kicked(_))), "{reason:?}");
+    assert!(!arena.feed(arena.bob).concat().contains("aaa"));
 }

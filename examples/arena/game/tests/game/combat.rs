@@ -1,8 +1,8 @@
 //! Shots, deaths and supplies.
 
 use arena_game::level::point;
-use arena_game::{Ammo, Controls, Effect, Game, Pawn, Rocket, Weapon, all};
-use replicate_runtime::{ConnectionId, DisconnectReason, Vector};
+use arena_game::{Ammo, Controls, Effect, Game, Pawn, Player, Rocket, Weapon, all};
+use replicate_runtime::{ConnectionId, Vector};
 
 use crate::Arena;
 
@@ -68,30 +68,14 @@ fn a_rocket_is_sent_once_and_explodes_on_every_machine() {
 }
 
 #[test]
-fn calling_faster_does_not_fire_faster() {
+fn a_client_whose_clock_runs_fast_fires_no_faster() {
     let mut arena = Arena::new();
-    let (ann, pawn) = (arena.ann, arena.pawn(arena.ann));
     for _ in 0..60 {
-        arena.sim.client(ann).update(pawn, |pawn, cx| pawn.server_fire(cx, Weapon::Launcher, point(0.0, 1.0))).unwrap();
-        arena.wait(1.0 / 30.0);
+        arena.sim.step_with(|_, world, dt| Player::control(world, firing(Weapon::Rifle), dt * 4.0));
     }
-    assert_eq!(on_server(&mut arena, ann).ammo.rockets, Ammo::FULL.rockets - 3);
-}
-
-#[test]
-fn a_client_that_asks_for_a_faster_rocket_is_kicked() {
-    let mut arena = Arena::new();
-    let (ann, pawn) = (arena.ann, arena.pawn(arena.ann));
-    for _ in 0..3 {
-        arena.sim.client(ann).update(pawn, |pawn, cx| pawn.server_fire(cx, Weapon::Launcher, point(9.0, 0.0))).unwrap();
-        arena.sim.step();
-    }
-    arena.wait(2.0);
-    let reason = arena.sim.client_endpoint(ann).disconnect_reason();
-    assert!(
-        matches!(reason, Some(DisconnectReason::Kicked(cause)) if cause.contains("aimed in no direction")),
-        "{reason:?}"
-    );
+    let ann = arena.ann;
+    let fired = Ammo::FULL.bullets - on_server(&mut arena, ann).ammo.bullets;
+    assert!((1..=20).contains(&fired), "{fired} shots in two seconds");
 }
 
 #[test]

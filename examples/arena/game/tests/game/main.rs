@@ -2,6 +2,7 @@
 
 mod chat;
 mod combat;
+mod feel;
 mod secrets;
 mod tank;
 
@@ -11,7 +12,8 @@ use arena_game::{Controls, Notice, Pawn, Player, PlayerInfo};
 use replicate_runtime::sim::{Link, Sim};
 use replicate_runtime::{ActorRef, ConnectionId, Vector};
 
-/// Ann and Cat are red, and Bob is blue. Each has a round trip of 200 ms, and loses one packet in twenty.
+/// Ann and Cat are red, and Bob is blue. Each has a round trip of 200 ms, and loses one packet in twenty. Ann
+/// has 60 frames a second.
 struct Arena {
     sim: Sim,
     ann: ConnectionId,
@@ -26,6 +28,7 @@ impl Arena {
         let link = Link::perfect().latency(Duration::from_millis(100)).loss(0.05);
         let [ann, bob, cat] =
             ["Ann", "Bob", "Cat"].map(|name| sim.join_with(link, arena_game::client_config(name)).unwrap());
+        sim.set_frame_rate(ann, 60);
         let mut arena = Self { sim, ann, bob, cat };
         arena.wait(1.0);
         arena
@@ -34,13 +37,10 @@ impl Arena {
     /// Plays for a while, in which only these players touch their controls.
     fn play(&mut self, seconds: f32, active: &[(ConnectionId, Controls)]) {
         for _ in 0..(seconds * 30.0).round() as u32 {
-            for id in [self.ann, self.bob, self.cat].into_iter() {
+            self.sim.step_with(|id, world, dt| {
                 let controls = active.iter().find(|(active, _)| *active == id).map(|&(_, controls)| controls);
-                if self.sim.is_connected(id) {
-                    Player::control(self.sim.client(id), controls.unwrap_or_default());
-                }
-            }
-            self.sim.step();
+                Player::control(world, controls.unwrap_or_default(), dt);
+            });
         }
     }
 
@@ -67,7 +67,7 @@ impl Arena {
     fn place(&mut self, places: &[(ConnectionId, Vector)]) {
         for &(id, place) in places {
             let pawn = self.pawn(id);
-            self.sim.server().update(pawn, |_, cx| cx.set_location(place)).unwrap();
+            self.sim.server().update(pawn, |_, cx| cx.teleport(place)).unwrap();
         }
         self.wait(1.5);
     }

@@ -1,13 +1,13 @@
 //! The vehicle.
 
 use arena_game::level::{CENTRE, point};
-use arena_game::{Ammo, Controls, Pawn, Tank};
+use arena_game::{Ammo, Controls, Pawn, Player, Tank};
 use replicate_runtime::{ActorRef, Role};
 
 use crate::Arena;
 
 fn use_tank(arena: &mut Arena) {
-    arena.play(1.0 / 30.0, &[(arena.ann, Controls { use_tank: true, ..Controls::default() })]);
+    Player::control(arena.sim.client(arena.ann), Controls { use_tank: true, ..Controls::default() }, 0.0);
     arena.wait(1.5);
 }
 
