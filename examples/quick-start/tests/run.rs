@@ -18,3 +18,8 @@ fn the_client_fires_until_it_is_out_of_ammo() {
     ];
     assert_eq!(String::from_utf8(output.stdout).unwrap().lines().collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn the_readme_shows_this_program() {
+    assert!(include_str!("../../../README.md").contains(include_str!("../src/main.rs")));
+}

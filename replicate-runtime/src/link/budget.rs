@@ -140,8 +140,10 @@ impl Budget {
         if queue > TOLERATED_QUEUE.max(0.02 + 2.5 * self.jitter) || is_probing && queue > self.drained + noticeable {
             self.drained = queue;
             // Some loss is random, and those packets did pass the bottleneck.
-            self.capacity = bytes / seconds / (1.0 - loss.min(0.15));
-            let draining = self.capacity * (1.0 - queue).clamp(0.6, 0.85);
+            let measured = bytes / seconds / (1.0 - loss.min(0.15));
+            // Half a second with a few more losses than usual is no narrower link, and growth from there would overshoot.
+            self.capacity = if measured > self.capacity * 0.7 { measured.max(self.capacity * 0.99) } else { measured };
+            let draining = measured * (1.0 - queue).clamp(0.6, 0.85);
             self.rate = draining.min(self.rate * 0.97).max(FLOOR.min(self.ceiling));
             self.watch_standing_queue(queue, elapsed, recent);
         } else {
@@ -157,7 +159,7 @@ impl Budget {
                 (self.capacity * NEAR_CAPACITY).clamp(self.rate * GENTLE, self.rate * 1.1)
             }
             share if share < PAST_CAPACITY || has_queue => self.rate * GENTLE,
-            share => self.rate * (1.03 + 2.0 * (share - PAST_CAPACITY)).min(1.5),
+            share => self.rate * (1.03 + 2.0 * (share - PAST_CAPACITY)).min(2.0),
         }
     }
 
