@@ -50,10 +50,10 @@ pub fn load_map(world: &mut World, map: Map, epoch: u32) {
     world.load(map, epoch);
 }
 
-/// The values that a copy has received, if it is still in that slot.
+/// The values that a copy has received, if it is still in that slot and has been opened.
 #[inline]
 pub fn received(world: &World, index: u32, id: ActorId) -> Option<&Snapshot> {
-    world.replica.received.get(index as usize).filter(|_| world.slots[index].id == id)
+    world.replica.received.get(index as usize).filter(|held| !held.words.is_empty() && world.slots[index].id == id)
 }
 
 /// Starts to bring into the cache what updates of the copies in these slots will touch.

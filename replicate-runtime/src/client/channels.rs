@@ -45,7 +45,7 @@ impl Channel {
     #[inline]
     fn received<'w>(&self, world: &'w World) -> Option<&'w Snapshot> {
         let (class, received) = (self.class?, receiving::received(world, self.slot, self.id)?);
-        (!received.words.is_empty() && ptr::eq(sending::slots(world)[self.slot].class, class)).then_some(received)
+        ptr::eq(sending::slots(world)[self.slot].class, class).then_some(received)
     }
 }
 

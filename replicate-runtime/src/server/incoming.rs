@@ -87,8 +87,11 @@ impl Inbox {
             let mut handshake = None;
             match (Kind::read(&mut input), lane) {
                 (Kind::Call, MAIN) if replicator.receive_call(seat, input, None)? => {}
-                (Kind::Call, MAIN) if unread - size <= most_waiting => return Ok(None),
-                (Kind::Call, MAIN) => {
+                (Kind::Control, MAIN) if replicator.admits_control(seat, size) => {
+                    handshake = replicator.receive_control(seat, control::read(input)?)?;
+                }
+                (Kind::Call | Kind::Control, MAIN) if unread - size <= most_waiting => return Ok(None),
+                (Kind::Call | Kind::Control, MAIN) => {
                     return Err(Ending::over_limit(
                         "too many reliable calls are waiting",
                         "waiting_call_bytes",
@@ -100,7 +103,6 @@ impl Inbox {
                     replicator.receive_call(seat, input, Some(place))?;
                 }
                 (Kind::Time, LARGE_CALLS) => {}
-                (Kind::Control, MAIN) => handshake = replicator.receive_control(seat, control::read(input)?)?,
                 _ => return Err(Ending::violation("a client sent a message that only a server may")),
             }
             replicator.connections[seat].link.incoming[lane].skip(size);
@@ -112,6 +114,12 @@ impl Inbox {
 }
 
 impl Replicator {
+    /// After the handshake, which has few messages, each counts as a call.
+    fn admits_control(&mut self, seat: Seat, size: usize) -> bool {
+        let Connection { phase, rates, .. } = &mut self.connections[seat];
+        matches!(phase, Phase::Handshake { .. }) || rates.admit(None, size, &self.config.limits, self.now)
+    }
+
     fn receive_control(&mut self, seat: Seat, message: ToServer) -> Result<Option<ToServer>, Ending> {
         let connection = &mut self.connections[seat];
         match (&connection.phase, message) {
@@ -178,7 +186,8 @@ impl Replicator {
                     .is_none_or(|place| connection.sequencer.admits(id, index, place, |id| slots.find(id).is_some()))
                 {
                     motion::set_round_trip(&mut self.world, caller, || connection.link.stats(0, false).round_trip);
-                    sending::run_call(&mut self.world, slot, index, input, Some(caller));
+                    let weight = sending::run_call(&mut self.world, slot, index, input, Some(caller));
+                    connection.rates.surcharge(weight.saturating_sub(size), limits);
                 }
                 return Ok(true);
             }

@@ -45,4 +45,12 @@ impl CallRates {
         (self.calls, self.bytes) = overall;
         true
     }
+
+    /// Counts more bytes for a call that has run. A few can stand for a million elements, which take time to make.
+    pub fn surcharge(&mut self, bytes: usize, limits: &Limits) {
+        if bytes > 0 {
+            let time = Duration::try_from_secs_f64(bytes as f64 / f64::from(limits.call_bytes_per_second));
+            self.bytes.used_until = self.bytes.used_until.saturating_add(time.unwrap_or(Duration::MAX));
+        }
+    }
 }

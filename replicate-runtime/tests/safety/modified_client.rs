@@ -1,5 +1,7 @@
 //! A client that lies or floods, beside one that plays.
 
+use std::collections::HashSet;
+
 use replicate_runtime::__private::engine::ActorId;
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Toward};
@@ -7,7 +9,7 @@ use replicate_runtime::{Approval, ClientConfig, DisconnectReason, ProblemKind, S
 
 use crate::capped::capped;
 use crate::forging;
-use crate::harness::game::{Controller, Given, Pawn, Report, Rocket, classes};
+use crate::harness::game::{Controller, Given, Pawn, Report, Rocket, Tree, classes};
 use crate::harness::rig::{Parcel, Rig};
 use crate::support::*;
 
@@ -173,6 +175,29 @@ fn a_flood_of_unreliable_calls_and_fragments_is_held_to_the_rate() {
         }
         assert!(game.sim.bytes_from(game.suspect.id) > 800_000);
         assert!((100_000..=11 * 16_384).contains(&bytes), "{bytes}");
+    });
+}
+
+#[test]
+fn calls_that_are_tiny_on_the_wire_and_huge_once_decoded_count_as_large() {
+    capped(8, || {
+        let mut game = Match::new();
+        game.as_suspect(|pawn, cx| {
+            (0..40).for_each(|_| pawn.server_plant(cx, Tree::Leaf, vec![(); 1_000_000], HashSet::new()))
+        });
+        let ran = game.run(1.0).len();
+        assert!((7..=10).contains(&ran), "{ran}");
+    });
+}
+
+#[test]
+fn messages_that_are_not_calls_count_against_the_same_rate() {
+    capped(8, || {
+        let mut game = Match::new();
+        (0..3000).for_each(|_| game.sim.client_endpoint(game.suspect.id).chat("").unwrap());
+        game.sim.step();
+        game.as_suspect(|pawn, cx| pawn.server_count(cx, 1));
+        assert_eq!((game.run(1.5), game.run(1.0)), (vec![], vec![Given::Number(1)]));
     });
 }
 

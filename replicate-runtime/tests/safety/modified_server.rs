@@ -1,6 +1,9 @@
 //! A server that ignores its client's limits, or contradicts itself.
 
+use std::io::Cursor;
+
 use replicate_runtime::__private::engine::{ActorId, receiving, sending};
+use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
 use replicate_runtime::{ClientConfig, Limits, ProblemKind, ServerConfig};
@@ -89,6 +92,27 @@ fn updates_for_a_placed_actor_whose_map_was_loaded_again_under_the_same_ids_are_
     sim.server().update(door, |door, _| door.code = 2).unwrap();
     sim.run(seconds(0.5));
     assert_eq!(sim.client(client).get(door).unwrap().code, 0);
+}
+
+#[test]
+fn a_demo_that_loads_its_map_again_under_the_same_ids_plays_on() {
+    let mut sim = Sim::builder(classes()).map(map_with::<Door>()).build().unwrap();
+    let (door, (recording, writer)) = (sim.server().actors::<Door>().next().unwrap(), Recording::manual(Vec::new()));
+    sim.server_endpoint().start_recording(recording);
+    for code in 1..=30 {
+        sim.server().update(door, |door, _| door.code = code).unwrap();
+        sim.step();
+    }
+    sim.server_endpoint().stop_recording();
+    let demo = Demo::from_reader(Cursor::new(writer.finish().unwrap())).unwrap();
+    let mut playback = Playback::new(classes(), PlaybackConfig::default().map(map_with::<Door>()), demo).unwrap();
+    playback.tick(seconds(0.5)).unwrap();
+    assert!(playback.world().get(door).unwrap().code > 0);
+
+    let epoch = sending::map_epoch(playback.world());
+    receiving::load_map(playback.world_mut(), map_with::<Door>(), epoch);
+    playback.tick(seconds(1.0)).unwrap();
+    assert_eq!(playback.world().get(door).unwrap().code, 0);
 }
 
 /// Likewise, for an opening on a second channel after the first one's copy has gone.

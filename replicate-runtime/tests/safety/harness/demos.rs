@@ -9,8 +9,9 @@ use miniz_oxide::inflate::decompress_to_vec;
 use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::sim::{Link, Sim};
 
-use super::game::{Door, classes, map_with, spawn_player};
-use super::script::act_as_server;
+use super::game::{Door, classes, map_with};
+use super::kart;
+use super::script::{act_as_server, spawn_driver};
 use super::tape::{Tape, noise};
 
 /// The signature and version, and a chunk's label. A released format never changes.
@@ -35,7 +36,7 @@ static ORIGINAL: LazyLock<(Vec<u8>, Vec<Chunk>)> = LazyLock::new(|| {
     for tick in 0..90 {
         if tick % 30 == 0 {
             sim.server().restart().unwrap();
-            spawn_player(sim.server(), id);
+            spawn_driver(sim.server(), id);
         }
         act_as_server(sim.server(), script);
         sim.step();
@@ -94,7 +95,7 @@ pub fn demo(input: &[u8]) -> usize {
         for seek in seeks {
             ticks += (0..12).take_while(|_| playback.tick(Duration::from_millis(250)).is_ok()).count();
             playback.seek(playback.demo().length() / 255 * seek.into()).ok();
-            playback.view_location();
+            kart::draw(playback.world());
         }
         playback.unmatched().iter().map(ToString::to_string).collect()
     });

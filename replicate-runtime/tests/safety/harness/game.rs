@@ -6,6 +6,8 @@ use replicate_runtime::prelude::*;
 use replicate_runtime::{Classes, Map, World};
 use serde::{Deserialize, Serialize};
 
+use super::kart::Kart;
+
 /// A bit-packed type that contains itself.
 #[derive(Clone, Debug, Default, PartialEq, NetValue)]
 pub enum Tree {
@@ -203,7 +205,7 @@ impl Default for OtherDoor {
 
 /// The game's classes, with `D` for its door.
 pub fn classes_with<D: Actor>() -> Classes {
-    Classes::new().with::<Controller>().with::<Pawn>().with::<Rocket>().with::<D>()
+    Classes::new().with::<Controller>().with::<Pawn>().with::<Kart>().with::<Rocket>().with::<D>()
 }
 
 pub fn classes() -> Classes {

@@ -2,6 +2,7 @@
 
 mod demos;
 pub mod game;
+mod kart;
 mod operations;
 mod packets;
 mod relays;

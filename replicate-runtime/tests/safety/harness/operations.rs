@@ -5,8 +5,8 @@ use std::time::Duration;
 use replicate_runtime::ServerConfig;
 use replicate_runtime::sim::{Link, Sim, Toward};
 
-use super::game::{Door, classes, map_with, spawn_player};
-use super::script::{act_as_client, act_as_server, difference, pawns};
+use super::game::{Door, classes, map_with};
+use super::script::{act_as_client, act_as_server, difference, pawns, spawn_driver};
 use super::tape::Tape;
 
 /// Few enough that no link can keep a connection silent until it times out.
@@ -30,7 +30,7 @@ pub fn operations(input: &[u8]) -> usize {
         match (tape.below(32), tape.pick(&players)) {
             (0, _) | (_, None) if players.len() < 3 => {
                 let player = sim.join(Link::perfect());
-                spawn_player(sim.server(), player);
+                spawn_driver(sim.server(), player);
                 players.push(player);
                 steps += 2;
             }

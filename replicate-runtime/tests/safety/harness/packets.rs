@@ -4,9 +4,9 @@ use replicate_runtime::sim::Toward;
 use replicate_runtime::transport::PeerId;
 use replicate_runtime::{ClientConfig, ServerConfig};
 
-use super::game::{Door, OtherDoor, classes, classes_with, map_with, spawn_player};
+use super::game::{Door, OtherDoor, classes, classes_with, map_with};
 use super::rig::{Parcel, Rig};
-use super::script::{act_as_client, act_as_server, difference, pawns};
+use super::script::{act_as_client, act_as_server, difference, pawns, spawn_driver};
 use super::tape::Tape;
 
 const MOST_TICKS: usize = 60;
@@ -70,7 +70,7 @@ fn play(rig: &mut Rig, meddled: PeerId, direction: Toward, tape: &mut Tape<'_>) 
 fn spawn_players(rig: &mut Rig) {
     rig.steps(2);
     for connection in rig.server.world().connections() {
-        spawn_player(rig.server.world_mut(), connection);
+        spawn_driver(rig.server.world_mut(), connection);
     }
     rig.steps(1);
 }

@@ -6,10 +6,10 @@ use replicate_runtime::relay::{Relay, RelayConfig, SpectatorApproval};
 use replicate_runtime::transport::PeerId;
 use replicate_runtime::{Approval, Client, ClientConfig, Server, ServerConfig, ServerEvent};
 
-use super::game::{Door, classes, map_with, spawn_player};
+use super::game::{Door, classes, map_with};
 use super::packets::Meddler;
 use super::rig::{Parcel, Port, TICK};
-use super::script::{act_as_client, act_as_server};
+use super::script::{act_as_client, act_as_server, spawn_driver};
 use super::tape::Tape;
 
 /// The two ends of a connection that is up.
@@ -34,7 +34,7 @@ pub fn relay(input: &[u8]) -> usize {
     let config = ServerConfig::default().map(map_with::<Door>()).approve(|_, _| Approval::AdmitSeeingAll);
     let config = config.on_event(|world, event| {
         if let ServerEvent::Joined { connection, .. } = event {
-            spawn_player(world, connection);
+            spawn_driver(world, connection);
         }
     });
     let mut server = Server::new(classes(), config, game_end.clone()).unwrap();

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use replicate_runtime::World;
 use replicate_runtime::prelude::*;
 
-use super::game::{Controller, Door, Pawn, Report, Rocket, Tree};
+use super::game::{Controller, Door, Pawn, Report, Rocket, Tree, spawn_player};
+use super::kart;
 use super::tape::Tape;
 
 /// Mostly short, and sometimes longer than a packet.
@@ -33,9 +34,15 @@ fn report(tape: &mut Tape<'_>, by: ActorRef<Pawn>) -> Report {
     }
 }
 
+/// Gives a connection a controller, a pawn and a kart.
+pub fn spawn_driver(world: &mut World, connection: ConnectionId) {
+    let pawn = spawn_player(world, connection);
+    kart::spawn_kart(world, pawn);
+}
+
 /// Does one thing on a server. What it refuses, or finds gone, is skipped.
 pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
-    let (choice, this, other) = (tape.below(28), any::<Pawn>(world, tape), any::<Pawn>(world, tape));
+    let (choice, this, other) = (tape.below(30), any::<Pawn>(world, tape), any::<Pawn>(world, tape));
     let (controller, door) = (any::<Controller>(world, tape), any::<Door>(world, &mut Tape(&[])));
     match choice {
         0 | 1 => drop(world.spawn(Pawn::default(), SpawnParams::at(place(tape)))),
@@ -43,6 +50,7 @@ pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
         3 => drop(world.destroy(this)),
         4 => drop(world.update(door, |door, _| door.code = tape.word().into())),
         5 if tape.byte() < 64 => world.restart().unwrap(),
+        28 | 29 => kart::interfere(world, this, tape),
         6 => drop(world.update(controller, |_, cx| cx.set_view_target(this))),
         _ => drop(world.update(this, |pawn, cx| match choice {
             7 => drop(cx.set_owner(controller)),
@@ -70,10 +78,12 @@ pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
 
 /// Does one thing on a client.
 pub fn act_as_client(world: &mut World, tape: &mut Tape<'_>) {
-    let (choice, other) = (tape.below(10), any::<Pawn>(world, tape));
+    let (choice, other) = (tape.below(14), any::<Pawn>(world, tape));
     let own = world.actors::<Controller>().next().and_then(|controller| world.get(controller).ok());
     let this = own.map(|controller| controller.pawn).filter(|&pawn| world.contains(pawn)).unwrap_or(other);
+    kart::draw(world);
     match choice {
+        10.. => kart::drive(world, tape),
         0 => drop(world.destroy(other)),
         1 => drop(world.spawn(Rocket::default(), SpawnParams::default().owner(other))),
         _ => drop(world.update(this, |pawn, cx| match choice {
