@@ -1,5 +1,8 @@
 //! Where a client draws what it does not control.
 
+use std::io::Cursor;
+
+use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
 
@@ -248,4 +251,40 @@ fn a_marked_field_is_drawn_between_its_values_and_others_are_not() {
     assert_eq!(sim.client(id).drawn(gate, |gate| &gate.door.angle), Ok(150.0));
     sim.client(id).update(gate, |gate, _| gate.door.angle = 7.0).unwrap();
     assert_eq!(sim.client(id).drawn(gate, |gate| &gate.door.angle), Ok(7.0));
+}
+
+#[test]
+fn a_demo_is_drawn_evenly_at_any_speed_and_after_a_seek() {
+    for is_recorded_by_client in [false, true] {
+        let (mut sim, id) = spectator(lossy(), 144, 11);
+        let (runner, ball) = (spawn(&mut sim, Runner::default()), spawn(&mut sim, Ball));
+        let (recording, writer) = Recording::manual(Vec::new());
+        let earlier = match is_recorded_by_client {
+            true => sim.client_endpoint(id).start_recording(recording),
+            false => sim.server_endpoint().start_recording(recording),
+        };
+        assert!(earlier.is_none());
+        for tick in 0..ticks(12.0) {
+            glide(&mut sim, runner, circling(tick));
+            glide(&mut sim, ball, circling(tick));
+            sim.step();
+        }
+        sim.client_endpoint(id).stop_recording();
+        sim.server_endpoint().stop_recording();
+
+        let demo = Demo::from_reader(Cursor::new(writer.finish().unwrap())).unwrap();
+        let mut playback = Playback::new(classes(), PlaybackConfig::default(), demo).unwrap();
+        for (speed, start) in [(1.0, 6000), (0.25, 1000)] {
+            playback.seek(millis(start)).unwrap();
+            playback.tick(millis(2000)).unwrap();
+            playback.set_speed(speed);
+            let mut speeds = [Speeds::default(), Speeds::default()];
+            for _ in 0..400 {
+                playback.tick(millis(7)).unwrap();
+                speeds[0].see(drawn(playback.world(), runner), 0.007 * speed as f32);
+                speeds[1].see(drawn(playback.world(), ball), 0.007 * speed as f32);
+            }
+            assert!(speeds.iter().all(|speeds| speeds.uneven(SPEED) < 0.02), "{is_recorded_by_client} at {speed}");
+        }
+    }
 }

@@ -1,0 +1,7 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+#[actor(smoothing = interpolated)]
+struct Pawn;
+
+fn main() {}
