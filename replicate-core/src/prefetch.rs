@@ -19,6 +19,9 @@ pub fn prefetch<T: ?Sized>(value: &T) {
             fetch(offset);
             offset += CACHE_LINE;
         }
-        fetch(size - 1);
+        // Its end may be in one more line, unless it is as small as its alignment.
+        if size > align_of_val(value) {
+            fetch(size - 1);
+        }
     }
 }

@@ -27,8 +27,8 @@ pub mod engine {
     pub use crate::stub::{Outbox, OutgoingCall, Target};
     pub use crate::view::{Audience, Viewer};
     pub use crate::wire::{
-        BitBuf, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits, read_handle, unzigzag,
-        write_handle, zigzag,
+        BitBuf, BitPacker, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits, read_handle,
+        unzigzag, write_handle, zigzag,
     };
     pub use crate::world::{
         Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, motion, receiving, recording, relaying,

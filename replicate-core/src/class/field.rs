@@ -77,12 +77,11 @@ pub(super) struct TypedField<T, F, C> {
     pub copy: usize,
 }
 
-impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedField<T, F, C> {
-    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>) {
-        let (value, codec) = ((self.get)(typed(part)), self.chosen.codec);
-        let unit = capture.layout.fields[index].start;
-        let Some(equals) = self.chosen.equals else { return codec.capture(value, &self.quantising, unit, capture) };
-
+impl<T, F: Send + Sync + 'static, C: FieldCodec<F>> TypedField<T, F, C> {
+    /// Compares a value with its decoded copy, and encodes it only if they differ.
+    #[inline(never)]
+    fn capture_unless_equal(&self, value: &F, equals: fn(&F, &F) -> bool, index: usize, capture: &mut Capture<'_>) {
+        let (codec, unit) = (self.chosen.codec, capture.layout.fields[index].start);
         let copy = capture.shadow.copies[self.copy].as_deref().map(|copy| typed::<F>(copy));
         if copy.is_some_and(|copy| equals(copy, value)) {
             return;
@@ -96,6 +95,17 @@ impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedF
             let copy =
                 codec.load(&self.quantising, &mut source).map_err(|error| capture.flaws.error.get_or_insert(error));
             capture.shadow.copies[self.copy] = copy.ok().map(|copy| Box::new(copy) as _);
+        }
+    }
+}
+
+impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedField<T, F, C> {
+    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>) {
+        let (value, codec) = ((self.get)(typed(part)), self.chosen.codec);
+        let unit = capture.layout.fields[index].start;
+        match self.chosen.equals {
+            None => codec.capture(value, &self.quantising, unit, capture),
+            Some(equals) => self.capture_unless_equal(value, equals, index, capture),
         }
     }
 

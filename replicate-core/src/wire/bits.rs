@@ -45,6 +45,45 @@ fn partial_word(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
+/// The codes that both writers have, on top of their `write`.
+macro_rules! codes {
+    ($inline:meta) => {
+        /// Writes one bit, and returns it for the caller to branch on.
+        #[$inline]
+        pub fn write_bit(&mut self, bit: bool) -> bool {
+            self.write(bit.into(), 1);
+            bit
+        }
+
+        /// Writes a number that is probably small: 0 takes one bit, 1-2 three, 3-6 five.
+        #[$inline]
+        pub fn write_varint(&mut self, value: u64) {
+            let prefix = bit_length(value.saturating_add(1)) - 1;
+            if prefix < LONGEST_PREFIX {
+                self.write(low(u64::MAX, prefix) | (value + 1) << (prefix + 1), 2 * prefix + 1);
+            } else {
+                self.write(u64::MAX, LONGEST_PREFIX);
+                self.write_sized(value, 7);
+            }
+        }
+
+        /// Writes a number that probably has about `expected_bits` bits.
+        #[$inline]
+        pub fn write_golomb(&mut self, value: u64, expected_bits: u32) {
+            self.write_varint(value >> expected_bits);
+            self.write(value, expected_bits);
+        }
+
+        /// Writes a number of any size: its length in `length_bits` bits, then all but its top bit.
+        #[$inline]
+        pub fn write_sized(&mut self, value: u64, length_bits: u32) {
+            let length = bit_length(value);
+            self.write(length.into(), length_bits);
+            self.write(value, length.saturating_sub(1));
+        }
+    };
+}
+
 /// A growing string of bits. The bits past its end are zero, so equal strings compare equal.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct BitBuf {
@@ -113,13 +152,6 @@ impl BitBuf {
         self.words.truncate(self.len.div_ceil(64));
     }
 
-    /// Writes any number of zero bits.
-    #[inline]
-    pub fn write_zeros(&mut self, count: usize) {
-        self.len += count;
-        self.words.resize(self.len.div_ceil(64), 0);
-    }
-
     /// Fills in a number where zeros were written for it.
     pub fn patch(&mut self, position: usize, value: u64) {
         let spread = u128::from(value) << (position % 64);
@@ -128,38 +160,13 @@ impl BitBuf {
         }
     }
 
-    /// Writes one bit, and returns it for the caller to branch on.
-    #[inline]
-    pub fn write_bit(&mut self, bit: bool) -> bool {
-        self.write(bit.into(), 1);
-        bit
-    }
+    codes!(inline);
 
-    /// Writes a number that is probably small: 0 takes one bit, 1-2 three, 3-6 five.
+    /// A quicker way to write several small values in a row.
     #[inline]
-    pub fn write_varint(&mut self, value: u64) {
-        let prefix = bit_length(value.saturating_add(1)) - 1;
-        if prefix < LONGEST_PREFIX {
-            self.write(low(u64::MAX, prefix) | (value + 1) << (prefix + 1), 2 * prefix + 1);
-        } else {
-            self.write(u64::MAX, LONGEST_PREFIX);
-            self.write_sized(value, 7);
-        }
-    }
-
-    /// Writes a number that probably has about `expected_bits` bits.
-    #[inline]
-    pub fn write_golomb(&mut self, value: u64, expected_bits: u32) {
-        self.write_varint(value >> expected_bits);
-        self.write(value, expected_bits);
-    }
-
-    /// Writes a number of any size: its length in `length_bits` bits, then all but its top bit.
-    #[inline]
-    pub fn write_sized(&mut self, value: u64, length_bits: u32) {
-        let length = bit_length(value);
-        self.write(length.into(), length_bits);
-        self.write(value, length.saturating_sub(1));
+    pub fn packer(&mut self) -> BitPacker<'_> {
+        let used = (self.len % 64) as u32;
+        BitPacker { word: self.words.pop_if(|_| used > 0).unwrap_or(0), used, out: self }
     }
 
     /// Writes bytes, with no length.
@@ -207,6 +214,61 @@ impl BitBuf {
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> BitReader<'_> {
         BitReader { words: &self.words, position: range.start, end: range.end, failed: false }
+    }
+}
+
+/// Keeps the last word of a [`BitBuf`] in a register, and puts it back when it is dropped.
+#[derive(Debug)]
+pub struct BitPacker<'a> {
+    out: &'a mut BitBuf,
+    word: u64,
+    /// Always under 64.
+    used: u32,
+}
+
+impl BitPacker<'_> {
+    /// The length that the buffer will have.
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        64 * self.out.words.len() + self.used as usize
+    }
+
+    /// Writes the low `count` bits of `value`; at most 64.
+    #[inline(always)]
+    pub fn write(&mut self, value: u64, count: u32) {
+        self.write_exact(low(value, count), count);
+    }
+
+    /// As [`write`](Self::write), for a value that has no higher bits.
+    #[inline(always)]
+    pub fn write_exact(&mut self, value: u64, count: u32) {
+        let used = self.used;
+        self.word |= value << used;
+        self.used += count;
+        if self.used >= 64 {
+            self.out.words.push(self.word);
+            (self.word, self.used) = (value >> 1 >> (63 - used), self.used - 64);
+        }
+    }
+
+    codes!(inline(always));
+
+    /// Writes all that `bits` has left.
+    #[inline(always)]
+    pub fn append(&mut self, mut bits: BitReader<'_>) {
+        while let count @ 1.. = bits.remaining().min(64) as u32 {
+            self.write(bits.read(count), count);
+        }
+    }
+}
+
+impl Drop for BitPacker<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.out.len = self.position();
+        if self.used > 0 {
+            self.out.words.push(self.word);
+        }
     }
 }
 

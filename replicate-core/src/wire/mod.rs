@@ -10,7 +10,7 @@ mod scalar;
 mod shape;
 mod value;
 
-pub use bits::{BitBuf, BitReader, bit_length, golomb_bits, unzigzag, zigzag};
+pub use bits::{BitBuf, BitPacker, BitReader, bit_length, golomb_bits, unzigzag, zigzag};
 pub use codec::{Codec, Packed, Refusal, Serde, SerdeValue};
 pub use coder::{DecodeError, Decoder, Encoder, Flaws, ValueLimits};
 pub use containers::{Mapping, Sequence};

@@ -173,6 +173,16 @@ impl Scalar {
     #[inline]
     pub fn quantise_vector(&self, vector: Vector, flaws: &mut Flaws) -> Lanes {
         let Self::Vector { precision, range } = *self else { return Lanes::default() };
+        let steps = |component: f32| f64::from(component) / precision;
+        let (x, y, z) = (steps(vector.x), steps(vector.y), steps(vector.z));
+        if range.is_none() && x.abs() + y.abs() + z.abs() < i32::MAX.into() {
+            return [round_to_lane(x), round_to_lane(y), round_to_lane(z)];
+        }
+        self.clamp_vector(vector, flaws)
+    }
+
+    fn clamp_vector(&self, vector: Vector, flaws: &mut Flaws) -> Lanes {
+        let Self::Vector { precision, range } = *self else { return Lanes::default() };
         let range = range.unwrap_or((i32::MIN.into(), i32::MAX.into()));
         let mut lane = |component: f32| {
             flaws.not_finite |= !component.is_finite();
@@ -198,8 +208,8 @@ impl Scalar {
     /// The rotator in a lane.
     #[inline]
     pub fn restore_rotator(lane: u32) -> Rotator {
-        let [pitch, yaw, roll, _] = lane.to_le_bytes().map(|byte| i32::from(byte) << 8);
-        Rotator::new(pitch, yaw, roll)
+        let [pitch, yaw, roll, _] = lane.to_le_bytes();
+        Rotator::new(i32::from(pitch) << 8, i32::from(yaw) << 8, i32::from(roll) << 8)
     }
 
     /// Writes the whole value.
@@ -278,6 +288,13 @@ impl Scalar {
 /// Compares at the float's own width, at which `0.1f32` is within `0.0..=0.1`.
 fn is_between(value: f64, bits: u8, least: f64, most: f64) -> bool {
     if bits == 32 { (least as f32..=most as f32).contains(&(value as f32)) } else { (least..=most).contains(&value) }
+}
+
+/// As `exact.round() as i32 as u32`, for a number within `i32`.
+#[inline]
+fn round_to_lane(exact: f64) -> u32 {
+    // Setting the lowest bit moves a tie away from zero. In the sum, the lowest bit is worth one.
+    (f64::from_bits(exact.to_bits() | 1) + (3u64 << 51) as f64).to_bits() as u32
 }
 
 #[inline]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{BitBuf, BitReader};
+use replicate_core::__private::engine::{BitBuf, BitReader, prefetch};
 
 pub const SEQUENCE_BITS: u32 = 16;
 /// Packets from before this many gaps count as too old.
@@ -36,6 +36,11 @@ pub struct Arrivals {
 }
 
 impl Arrivals {
+    #[inline]
+    pub fn prefetch(&self) {
+        self.runs.back().into_iter().for_each(prefetch);
+    }
+
     pub fn next_expected(&self) -> u64 {
         self.runs.back().map_or(0, |run| run.end)
     }

@@ -20,7 +20,7 @@ use std::time::Duration;
 use acks::{Acks, Arrivals, SEQUENCE_BITS, expand};
 use budget::Budget;
 pub use lane::{Hold, LARGE_CALLS, MAIN, ReceiveLane, SIDE, SendLane, TooLong};
-use replicate_core::__private::engine::{BitBuf, Difference};
+use replicate_core::__private::engine::{BitBuf, Difference, prefetch};
 use sent::Sent;
 pub use sent::{Carried, Fate, OnFate};
 pub use writer::{MAX_ITEM_BITS, PacketScratch, PacketWriter};
@@ -112,6 +112,21 @@ impl Link {
             bytes_sent: 0,
             bytes_received: 0,
         }
+    }
+
+    /// Whether a packet is in flight.
+    #[inline]
+    pub fn awaits_answer(&self) -> bool {
+        self.sent.has_in_flight()
+    }
+
+    /// Starts to bring into the cache what receiving a packet and sending one will touch.
+    #[inline]
+    pub fn prefetch(&self) {
+        self.sent.prefetch();
+        self.arrivals.prefetch();
+        prefetch(self.incoming.as_slice());
+        self.outgoing.iter().for_each(prefetch);
     }
 
     /// Checks a packet, and fills `packet` from it. Returns false for a duplicate, or one too old to tell.

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
+use replicate_core::__private::engine::prefetch;
+
 use super::acks::Acks;
 use super::budget::Budget;
 use super::lane::SendLane;
@@ -62,10 +64,9 @@ impl<T> Log<T> {
         self.items.push(item);
     }
 
-    /// The items of the packet being written.
     #[inline]
-    pub fn in_hand(&self) -> &[T] {
-        &self.items[self.open.wrapping_sub(self.first)..]
+    pub fn extend(&mut self, items: impl Iterator<Item = T>) {
+        self.items.extend(items);
     }
 
     fn close(&mut self) -> Range<usize> {
@@ -106,6 +107,18 @@ impl Sent {
     #[inline]
     pub fn next_sequence(&self) -> u64 {
         self.first_sequence + self.packets.len() as u64
+    }
+
+    /// Whether an answer is wanted, or a packet was sent after the one that was last answered.
+    #[inline]
+    pub fn has_in_flight(&self) -> bool {
+        self.unanswered_since.is_some() || self.packets.len() > 1
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        self.packets.front().into_iter().for_each(prefetch);
+        prefetch(self.updates.items.as_slice());
     }
 
     pub fn has_been_acked(&self) -> bool {

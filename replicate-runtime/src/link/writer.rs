@@ -150,16 +150,10 @@ impl<'a> PacketWriter<'a> {
         &mut self.scratch.bits
     }
 
-    /// Notes an update in the packet in hand, to report its fate.
+    /// Notes the updates in the packet in hand, to report their fate.
     #[inline]
-    pub fn carry(&mut self, update: Carried) {
-        self.link.sent.updates.push(update);
-    }
-
-    /// The packet in hand, and the updates noted in it so far.
-    #[inline]
-    pub fn bits_and_carried(&mut self) -> (&mut BitBuf, &[Carried]) {
-        (&mut self.scratch.bits, self.link.sent.updates.in_hand())
+    pub fn carry(&mut self, updates: impl Iterator<Item = Carried>) {
+        self.link.sent.updates.extend(updates);
     }
 
     /// Ends the flush, with an empty packet if nothing else went and one is due.

@@ -4,7 +4,9 @@
 //! values that its receiver may not see.
 
 use replicate_core::__private::engine::builtin::{LOCATION, ROTATION, VELOCITY};
-use replicate_core::__private::engine::{BitBuf, BitReader, Lanes, Scalar, UnitWords, bit_length, unzigzag, zigzag};
+use replicate_core::__private::engine::{
+    BitBuf, BitPacker, BitReader, Lanes, Scalar, UnitWords, bit_length, unzigzag, zigzag,
+};
 
 /// A baseline is used only if it was replaced at most this many milliseconds ago, and to predict movement only if it
 /// was sent within that time.
@@ -55,8 +57,8 @@ fn has_differences(scalar: &Scalar) -> bool {
 pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
     match scalar {
         _ if !has_differences(scalar) => scalar.write(new, out),
-        Scalar::Vector { .. } => write_triple(minus(triple(&new, 0), triple(&old, 0)), out),
-        Scalar::Rotator => write_turn(old[0], new[0], out),
+        Scalar::Vector { .. } => write_triple(minus(triple(&new, 0), triple(&old, 0)), &mut out.packer()),
+        Scalar::Rotator => write_turn(old[0], new[0], &mut out.packer()),
         _ => {
             let unused = 64 - wrapping_bits(scalar);
             out.write_varint(zigzag(scalar.unpack(new).wrapping_sub(scalar.unpack(old)) << unused >> unused));
@@ -101,7 +103,7 @@ fn wrapping_bits(scalar: &Scalar) -> u32 {
 
 /// Which axes move, then one width for them all. Most games keep to the plane of X and Y, or of X and Z.
 #[inline(always)]
-fn write_triple(difference: Triple, out: &mut BitBuf) {
+fn write_triple(difference: Triple, out: &mut BitPacker<'_>) {
     let [x, y, z] = zigzagged(difference);
     let width = bit_length(x | y | z);
     if width == 0 {
@@ -141,8 +143,8 @@ fn read_triple(input: &mut BitReader<'_>) -> Triple {
 }
 
 /// Most turning is yaw alone.
-#[inline]
-fn write_turn(old: u32, new: u32, out: &mut BitBuf) {
+#[inline(always)]
+fn write_turn(old: u32, new: u32, out: &mut BitPacker<'_>) {
     let (old, new) = (old.to_le_bytes(), new.to_le_bytes());
     let [pitch, yaw, roll] = by_axis(|axis| zigzag((new[axis].wrapping_sub(old[axis]) as i8).into()));
     if !out.write_bit(pitch | roll != 0) {
@@ -183,7 +185,7 @@ pub fn prediction_span(age: u32) -> u32 {
 /// Velocity, then location as its miss from where the velocities lead if that is cheaper, then rotation.
 #[inline]
 pub fn write_movement(old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitBuf) {
-    let (before, after) = (triple(old, VELOCITY), triple(new, VELOCITY));
+    let (before, after, out) = (triple(old, VELOCITY), triple(new, VELOCITY), &mut out.packer());
     write_triple(minus(after, before), out);
     let step = minus(triple(new, LOCATION), triple(old, LOCATION));
     let miss = zigzagged(minus(step, travelled(before, after, elapsed)));
@@ -192,7 +194,9 @@ pub fn write_movement(old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitB
     if out.write_bit(miss_bits > step_bits) {
         write_triple(step, out);
     } else {
-        miss.iter().for_each(|&axis| out.write_varint(axis));
+        for axis in miss {
+            out.write_varint(axis);
+        }
     }
     write_turn(old[ROTATION], new[ROTATION], out);
 }

@@ -6,7 +6,7 @@
 use std::mem;
 use std::ops::Range;
 
-use replicate_core::__private::engine::{BitBuf, BitReader, Layout, bit_length, golomb_bits};
+use replicate_core::__private::engine::{BitBuf, BitPacker, BitReader, Layout, bit_length, golomb_bits};
 
 use super::update::read_mask;
 use crate::link::{Carried, PacketWriter};
@@ -30,115 +30,159 @@ pub enum Baseline {
     None,
 }
 
+/// An update's baseline and mask, in a form that compares at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Header(u64);
+
+impl Header {
+    /// A mask of 32 bits or more is left out, and is never taken for another.
+    fn new(baseline: Baseline, mut mask: BitReader<'_>) -> Self {
+        let length = mask.remaining() as u32;
+        let short_mask = if mask.remaining() < 32 { mask.read(length) | 1 << length } else { 0 };
+        let baseline = match baseline {
+            Baseline::Latest => 0,
+            Baseline::None => 1,
+            Baseline::Aged(age) => u64::from(age) + 2,
+        };
+        Self(baseline << 32 | short_mask)
+    }
+
+    #[inline]
+    fn baseline(self) -> Baseline {
+        match (self.0 >> 32) as u32 {
+            0 => Baseline::Latest,
+            1 => Baseline::None,
+            code => Baseline::Aged(code - 2),
+        }
+    }
+
+    #[inline]
+    fn short_mask(self) -> Option<u32> {
+        Some(self.0 as u32).filter(|&mask| mask != 0)
+    }
+}
+
 /// An update, encoded once for all the connections that it suits. Ranges are of the buffer that holds them all.
 #[derive(Clone, Debug, Default)]
 pub struct Encoded {
     pub version: u32,
     pub is_absolute: bool,
-    /// The mask's bits below a set one, or zero if it is too long for that.
-    pub short_mask: u32,
     pub mask: Range<usize>,
     /// The values follow the mask, and end here.
     pub end: usize,
-    /// Their first 64 bits, which is mostly all of them.
-    pub first_word: u64,
+    header: Header,
+    /// All that it takes after an update with the same header, and that many bits; or none if that is over a word.
+    repeat: u64,
+    repeat_bits: u8,
 }
 
 impl Encoded {
+    /// The update whose values are the last thing in `arena`.
+    #[inline]
+    pub fn new(version: u32, baseline: Baseline, mask: Range<usize>, arena: &BitBuf) -> Self {
+        let (header, mut values) =
+            (Header::new(baseline, arena.slice(mask.clone())), arena.slice(mask.end..arena.len()));
+        let (repeat, repeat_bits) = match values.remaining() {
+            bits @ ..64 if header.short_mask().is_some() => (values.read(bits as u32) << 1, bits as u8 + 1),
+            _ => (0, 0),
+        };
+        Self { version, is_absolute: baseline == Baseline::None, mask, end: arena.len(), header, repeat, repeat_bits }
+    }
+
     #[inline]
     pub fn bits(&self) -> usize {
         self.end - self.mask.start
     }
 }
 
-/// Writes updates into as many packets as they take. There are `count`, whose channels rise to `last_channel`.
+/// An update that a channel is to be sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Pick {
+    pub channel: u32,
+    /// Which of the encoded ones it is.
+    pub entry: u32,
+}
+
+/// Writes updates, whose channels rise, into as many packets as they take.
 #[inline]
 pub fn write<'a>(
-    updates: impl Iterator<Item = (u32, Baseline, &'a Encoded)>,
-    (count, last_channel): (usize, u32),
+    mut picks: &[Pick],
+    encoded: impl Fn(u32) -> &'a Encoded + Copy,
     arena: &BitBuf,
     packets: &mut PacketWriter<'_>,
 ) {
-    let gap_bits = bit_length((u64::from(last_channel) / count.max(1) as u64) >> 1).min(15);
-    let mut section: Option<SectionWriter> = None;
-    for (channel, baseline, update) in updates {
-        let bits = MOST_FRAME_BITS + MOST_HEADER_BITS + update.bits();
-        if let Some(full) = section.take_if(|section| packets.room() < section.owed_bits + bits) {
-            full.end(packets);
-        }
-        let section = section.get_or_insert_with(|| SectionWriter::begin(bits, gap_bits, packets));
-        section.push(channel, baseline, update, arena, packets.bits());
-        packets.carry(Carried { channel, version: update.version });
-    }
-    if let Some(last) = section {
-        last.end(packets);
-    }
-}
-
-/// The updates of one packet, being written.
-struct SectionWriter {
-    start: usize,
-    gap_bits: u32,
-    /// What the channels so far will take.
-    owed_bits: usize,
-    next_channel: u32,
-    baseline: Baseline,
-    short_mask: u32,
-}
-
-impl SectionWriter {
-    fn begin(bits: usize, gap_bits: u32, packets: &mut PacketWriter<'_>) -> Self {
-        packets.begin_updates(bits);
-        packets.bits().write(0, LENGTH_BITS);
-        let start = packets.bits().len();
-        Self { start, gap_bits, owed_bits: 0, next_channel: 0, baseline: Baseline::Latest, short_mask: 0 }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, channel: u32, baseline: Baseline, update: &Encoded, arena: &BitBuf, out: &mut BitBuf) {
-        self.owed_bits += golomb_bits((channel - self.next_channel).into(), self.gap_bits) as usize;
-        self.next_channel = channel + 1;
-        let same_baseline = mem::replace(&mut self.baseline, baseline) == baseline;
-        let same_mask =
-            mem::replace(&mut self.short_mask, update.short_mask) == update.short_mask && self.short_mask != 0;
-        let values = update.end - update.mask.end;
-        if same_baseline && same_mask && values < 64 {
-            out.write(update.first_word << 1, values as u32 + 1);
-        } else {
-            write_in_full((!same_baseline).then_some(baseline), !same_mask, update, arena, out);
-        }
-    }
-
-    fn end(self, packets: &mut PacketWriter<'_>) {
-        let (out, carried) = packets.bits_and_carried();
-        out.patch(self.start - LENGTH_BITS as usize, (out.len() - self.start) as u64);
-        out.write(self.gap_bits.into(), GAP_SIZE_BITS);
-        out.write_golomb(carried.len() as u64, COUNT_BITS);
-        let mut next_channel = 0;
-        for run in carried.chunk_by(|a, b| a.channel + 1 == b.channel) {
-            out.write_golomb((run[0].channel - next_channel).into(), self.gap_bits);
-            if run.len() > 1 {
-                out.write_zeros((run.len() - 1) * golomb_bits(0, self.gap_bits) as usize);
-            }
-            next_channel = run[0].channel + run.len() as u32;
-        }
+    let mean_gap = picks.last().map_or(0, |last| last.channel / picks.len() as u32);
+    let gap_bits = bit_length((mean_gap / 2).into()).min(15);
+    while let Some(first) = picks.first() {
+        packets.begin_updates(MOST_FRAME_BITS + MOST_HEADER_BITS + encoded(first.entry).bits());
+        let (room, out) = (packets.room().saturating_sub(MOST_FRAME_BITS + MOST_HEADER_BITS), packets.bits());
+        let length_at = out.len();
+        out.write(0, LENGTH_BITS);
+        let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, (room, gap_bits), out));
+        out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
+        write_channels(written, gap_bits, out);
+        packets
+            .carry(written.iter().map(|pick| Carried { channel: pick.channel, version: encoded(pick.entry).version }));
         packets.end_packet();
+        picks = rest;
     }
 }
 
-/// Writes an update with whichever of its baseline and mask is new.
-fn write_in_full(baseline: Option<Baseline>, has_mask: bool, update: &Encoded, arena: &BitBuf, out: &mut BitBuf) {
-    if out.write_bit(baseline.is_some() || has_mask) {
-        out.write_bit(baseline.is_some());
+/// Writes the first update, and as many more as fit in `room` with their channels. Returns how many.
+#[inline(never)]
+fn write_updates<'a>(
+    picks: &[Pick],
+    encoded: impl Fn(u32) -> &'a Encoded,
+    arena: &BitBuf,
+    (room, gap_bits): (usize, u32),
+    out: &mut BitBuf,
+) -> usize {
+    let (limit, mut out) = (out.len() + room, out.packer());
+    let (mut channel_bits, mut next_channel, mut previous) = (0, 0, Header::default());
+    for (count, &Pick { channel, entry }) in picks.iter().enumerate() {
+        let update = encoded(entry);
+        if out.position() + channel_bits + update.bits() > limit && count > 0 {
+            return count;
+        }
+        let gap = channel - mem::replace(&mut next_channel, channel + 1);
+        channel_bits += if gap == 0 { golomb_bits(0, gap_bits) } else { golomb_bits(gap.into(), gap_bits) } as usize;
+        if update.header == previous && update.repeat_bits > 0 {
+            out.write_exact(update.repeat, update.repeat_bits.into());
+        } else {
+            out = write_in_full(update, mem::replace(&mut previous, update.header), arena, out);
+        }
     }
-    if let Some(baseline) = baseline {
-        write_baseline(baseline, out);
-        out.write_bit(has_mask);
-    }
-    out.append(arena.slice(if has_mask { update.mask.start } else { update.mask.end }..update.end));
+    picks.len()
 }
 
-fn write_baseline(baseline: Baseline, out: &mut BitBuf) {
+/// It takes the packer by value, so that its caller can keep that in registers.
+#[inline(never)]
+fn write_in_full<'a>(update: &Encoded, previous: Header, arena: &BitBuf, mut out: BitPacker<'a>) -> BitPacker<'a> {
+    let same_baseline = update.header.baseline() == previous.baseline();
+    let same_mask = update.header.short_mask().is_some_and(|mask| previous.short_mask() == Some(mask));
+    if out.write_bit(!(same_baseline && same_mask)) && out.write_bit(!same_baseline) {
+        write_baseline(update.header.baseline(), &mut out);
+        out.write_bit(!same_mask);
+    }
+    out.append(arena.slice(if same_mask { update.mask.end } else { update.mask.start }..update.end));
+    out
+}
+
+fn write_channels(picks: &[Pick], gap_bits: u32, out: &mut BitBuf) {
+    let (mut out, mut next_channel) = (out.packer(), 0);
+    out.write(gap_bits.into(), GAP_SIZE_BITS);
+    out.write_golomb(picks.len() as u64, COUNT_BITS);
+    for pick in picks {
+        match pick.channel - next_channel {
+            0 => out.write_exact(0, golomb_bits(0, gap_bits)),
+            gap => out.write_golomb(gap.into(), gap_bits),
+        }
+        next_channel = pick.channel + 1;
+    }
+}
+
+#[inline(always)]
+fn write_baseline(baseline: Baseline, out: &mut BitPacker<'_>) {
     match baseline {
         Baseline::Latest => out.write(0, 1),
         Baseline::None => out.write(0b01, 2),

@@ -25,6 +25,7 @@ fn padded([a, b, c]: Lanes) -> UnitWords {
 /// Writes units' indices, which rise, as their count and gaps. The class need not be known to read them.
 #[inline]
 pub fn write_mask(units: impl ExactSizeIterator<Item = usize>, out: &mut BitBuf) {
+    let mut out = out.packer();
     out.write_varint((units.len() as u64).checked_sub(1).map_or(2, |more| more + u64::from(more >= 2)));
     let mut next = 0;
     for unit in units {

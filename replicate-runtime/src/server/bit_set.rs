@@ -20,11 +20,20 @@ fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
 impl BitSet {
     #[inline]
     pub fn insert(&mut self, number: u32) {
+        match self.words.get_mut(number as usize / 64) {
+            Some(word @ 1..) => *word |= 1 << (number % 64),
+            _ => self.insert_first_of_word(number),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_first_of_word(&mut self, number: u32) {
         let word = number as usize / 64;
         if word >= self.words.len() {
-            self.grow_to(word);
+            self.words.resize(word + 1, 0);
+            self.summary.resize(word / 64 + 1, 0);
         }
-        self.words[word] |= 1 << (number % 64);
+        self.words[word] = 1 << (number % 64);
         self.summary[word / 64] |= 1 << (word % 64);
     }
 
@@ -33,12 +42,6 @@ impl BitSet {
     pub fn prefetch(&self) {
         prefetch(self.summary.as_slice());
         self.words.first().into_iter().for_each(prefetch);
-    }
-
-    #[cold]
-    fn grow_to(&mut self, word: usize) {
-        self.words.resize(word + 1, 0);
-        self.summary.resize(word / 64 + 1, 0);
     }
 
     #[inline]
@@ -72,12 +75,12 @@ impl BitSet {
         }
     }
 
-    /// Moves its numbers to `out`.
+    /// Empties it, and gives `visit` each of its numbers.
     #[inline]
-    pub fn drain_into(&mut self, out: &mut Vec<u32>) {
+    pub fn drain(&mut self, mut visit: impl FnMut(u32)) {
         for (index, summary) in self.summary.iter_mut().enumerate() {
             for word in ones(std::mem::take(summary), index * 64) {
-                ones(std::mem::take(&mut self.words[word]), word * 64).for_each(|number| out.push(number as u32));
+                ones(std::mem::take(&mut self.words[word]), word * 64).for_each(|number| visit(number as u32));
             }
         }
     }

@@ -13,10 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::bit_set::BitSet;
 use super::conditions::{Gate, Gates};
-use super::encoder::Key;
 use super::waiting::WaitingLine;
 use crate::link::{Carried, Fate, SIDE, SendLane};
-use crate::protocol::delta::prediction_span;
 
 /// Times are pulled forward to this age once in so long, so that they can always be compared.
 const OLDEST: u32 = 1 << 29;
@@ -89,17 +87,10 @@ impl Channel {
         matches!(self.stage, Stage::Opening | Stage::Open | Stage::Frozen)
     }
 
-    /// Whether its updates are the same as those of any other channel with its [`key`](Self::key).
+    /// Whether its updates are the same as those of any other channel with its [`Key`](super::encoder::Key).
     #[inline]
     pub fn shares_updates(&self) -> bool {
         self.stage == Stage::Open && !self.is_catching_up()
-    }
-
-    /// What an update at `time` depends on.
-    #[inline]
-    pub fn key(&self, time: u32) -> Key {
-        let span = prediction_span(time.wrapping_sub(self.acked_at));
-        Key { acked_version: self.acked_version, span, gates: self.gates }
     }
 }
 
@@ -257,17 +248,39 @@ impl Channels {
         }
     }
 
-    /// Starts to bring some channels into the cache.
+    /// Starts to bring into the cache what is touched first in a tick.
     #[inline]
-    pub fn prefetch(&self, numbers: impl Iterator<Item = u32>) {
-        numbers.filter_map(|number| self.list.get(number as usize)).for_each(prefetch);
+    pub fn prefetch(&self) {
+        self.pending.prefetch();
+        self.list.first().into_iter().for_each(prefetch);
+    }
+
+    /// Moves the pending channels to `out`, and starts to bring them into the cache.
+    #[inline]
+    pub fn take_pending(&mut self, out: &mut Vec<u32>) {
+        let list = self.list.as_slice();
+        self.pending.drain(|number| {
+            prefetch(&list[number as usize].acked_at);
+            out.push(number);
+        });
+    }
+
+    #[inline]
+    pub fn mark_sent(&mut self, numbers: impl Iterator<Item = u32>, time: u32) {
+        let list = self.list.as_mut_slice();
+        for number in numbers {
+            list[number as usize].set_has_waited(false);
+            list[number as usize].sent_at = time;
+        }
     }
 
     /// Takes in what became of the updates sent at `time`.
     #[inline]
     pub fn on_fate(&mut self, fate: Fate, time: u64, updates: &[Carried]) {
         let time = time as u32;
-        self.prefetch(updates.iter().map(|update| update.channel));
+        for channel in updates.iter().filter_map(|update| self.list.get(update.channel as usize)) {
+            prefetch(&channel.acked_at);
+        }
         for &Carried { channel: number, version } in updates {
             // A connection that is parting has no channels left.
             let Some(channel) = self.list.get_mut(number as usize) else { return };

@@ -5,12 +5,13 @@ use std::net::SocketAddr;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
-use replicate_core::__private::engine::Audience;
+use replicate_core::__private::engine::{Audience, prefetch};
 use replicate_core::ConnectionId;
 use rustc_hash::FxHashMap;
 
 use super::channels::Channels;
 use super::rates::CallRates;
+use super::records::Watcher;
 use crate::link::Link;
 use crate::protocol::calls::{LooseCalls, Sequencer};
 use crate::transport::PeerId;
@@ -132,6 +133,33 @@ impl Connections {
     /// The seat of a connection that is admitted and has not ended.
     pub fn seat_of(&self, id: ConnectionId) -> Option<Seat> {
         self.by_id.get(&id).copied()
+    }
+
+    /// Starts to bring into the cache what a tick will touch of each connection that is in the middle of an exchange.
+    pub fn prefetch(&self) {
+        let connections = self.seats.iter().flatten();
+        connections.clone().for_each(|connection| prefetch(&connection.link));
+        for connection in connections.filter(|connection| connection.link.awaits_answer()) {
+            connection.link.prefetch();
+            prefetch(&connection.channels);
+            prefetch(&connection.audience);
+            prefetch(&connection.loose);
+            connection.channels.prefetch();
+            prefetch(connection.audience.viewers.as_slice());
+        }
+    }
+
+    /// Notes that these watchers' channels have something to send.
+    #[inline(never)]
+    pub fn mark_pending(&mut self, watchers: &[Watcher]) {
+        let seats = self.seats.as_mut_slice();
+        for watcher in watchers {
+            if let (Some(Some(connection)), Some(number)) =
+                (seats.get_mut(usize::from(watcher.seat)), watcher.channel())
+            {
+                connection.channels.pending.insert(number);
+            }
+        }
     }
 
     pub fn insert(&mut self, connection: Connection) -> Seat {

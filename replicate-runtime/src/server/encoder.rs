@@ -2,11 +2,11 @@
 
 use replicate_core::__private::engine::{BitBuf, Class, Shadow, Snapshot, UnitKind, is_newer};
 
-use super::channels::Gap;
+use super::channels::{Channel, Gap};
 use super::conditions::{Gate, GateSets, Gates, OWNER};
 use super::records::Tracked;
-use crate::protocol::delta::HISTORY_MS;
-use crate::protocol::section::Encoded;
+use crate::protocol::delta::{HISTORY_MS, prediction_span};
+use crate::protocol::section::{Baseline, Encoded};
 use crate::protocol::update::{self, Known};
 
 const NONE: u32 = u32::MAX;
@@ -15,9 +15,28 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Key {
     pub acked_version: u32,
-    /// The milliseconds that movement is predicted over.
-    pub span: u32,
     pub gates: Gates,
+    /// How many milliseconds old the baseline is, above a bit that says whether it was the channel's latest update.
+    dating: u32,
+}
+
+impl Key {
+    #[inline]
+    pub fn of(channel: &Channel, time: u32) -> Self {
+        let age = time.wrapping_sub(channel.acked_at);
+        // The client knows the age of its latest update, so it matters only as far as movement is predicted over it.
+        let dating = if channel.sent_at == channel.acked_at { prediction_span(age) << 1 | 1 } else { age << 1 };
+        Self { acked_version: channel.acked_version, gates: channel.gates, dating }
+    }
+
+    fn baseline(self) -> Baseline {
+        if self.dating & 1 == 1 { Baseline::Latest } else { Baseline::Aged(self.dating >> 1) }
+    }
+
+    /// The milliseconds that movement is predicted over.
+    fn span(self) -> u32 {
+        prediction_span(self.dating >> 1)
+    }
 }
 
 /// An actor to encode.
@@ -192,21 +211,9 @@ impl Encoder {
         for &(unit, is_missed) in &self.units {
             let undo = has_baselines.then(|| history.get(self.baselines[unit] as usize)).flatten();
             let versions = (!is_missed).then_some((key.acked_version, shadow.version));
-            let known = Known { baseline: undo.map(|undo| (&undo.value, key.span)), versions };
+            let known = Known { baseline: undo.map(|undo| (&undo.value, key.span())), versions };
             update::write_unit(layout, &shadow.snapshot, &layout.units[unit], known, out);
         }
-        let mask_bits = mask.len() as u32;
-        Encoded {
-            version: shadow.version,
-            is_absolute: !has_baselines,
-            short_mask: if mask_bits < 32 {
-                out.slice(mask.clone()).read(mask_bits) as u32 | 1 << mask_bits
-            } else {
-                0
-            },
-            first_word: out.slice(mask.end..out.len()).read((out.len() - mask.end).min(64) as u32),
-            mask,
-            end: out.len(),
-        }
+        Encoded::new(shadow.version, if has_baselines { key.baseline() } else { Baseline::None }, mask, out)
     }
 }

@@ -8,6 +8,7 @@ use replicate_core::__private::engine::{ActorId, BitBuf, Reads, prefetch, sendin
 use super::channels::Gap;
 use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, OWNER};
 use super::connection::Seat;
+use super::encoder::Key;
 use super::records::Tracked;
 use super::replicator::{Replicator, subject};
 
@@ -86,7 +87,7 @@ impl Replicator {
         for watcher in &record.watchers {
             let connection = &self.connections[watcher.seat];
             let Some(channel) = watcher.channel().map(|number| &connection.channels[number]) else { continue };
-            let key = channel.key(self.time_of(watcher.seat) as u32);
+            let key = Key::of(channel, self.time_of(watcher.seat) as u32);
             if channel.shares_updates() && !connection.is_saturated && self.encoder.find(slot, key).is_none() {
                 self.encoder.encode_shared(slot, key, subject, self.time as u32);
             }
@@ -159,14 +160,13 @@ impl Replicator {
         }
         let unit_gates = &self.unit_gates[sending::slots(&self.world)[slot].class_id as usize];
         let gates = || self.capture.changes.iter().map(|change| unit_gates[change.unit as usize]);
-        let watchers =
-            self.records[slot].watchers.iter().filter_map(|watcher| Some((watcher.seat, watcher.channel()?)));
+        let watchers = &self.records[slot].watchers;
         if gates().any(|gate| gate == ALWAYS) {
-            return watchers.for_each(|(seat, number)| self.connections[seat].channels.pending.insert(number));
+            return self.connections.mark_pending(watchers);
         }
         // Neighbours mostly have the same gates.
         let mut last = None;
-        for (seat, number) in watchers {
+        for (seat, number) in watchers.iter().filter_map(|watcher| Some((watcher.seat, watcher.channel()?))) {
             let channels = &mut self.connections[seat].channels;
             let open = channels[number].gates;
             let known = last.filter(|&(gates, _)| gates == open);

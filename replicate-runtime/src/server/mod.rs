@@ -168,6 +168,7 @@ impl Server {
     }
 
     fn receive(&mut self) {
+        self.replicator.connections.prefetch();
         let Self { replicator, admission, inbox, transport, reading } = self;
         if let Some(seat) = reading.take().filter(|&seat| replicator.connections.get(seat).is_some()) {
             admission.end(replicator, seat, DisconnectReason::Panicked.into());

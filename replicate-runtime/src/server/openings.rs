@@ -143,7 +143,7 @@ impl Replicator {
             let (watcher, time) = (self.records[slot].watchers[index], self.time);
             let Connection { link, channels, origin, .. } = &mut self.connections[watcher.seat];
             let Some(number) = watcher.channel().filter(|&number| channels[number].is_opened()) else { continue };
-            let key = Key { acked_version: channels[number].acked_version, span: 0, gates: channels[number].gates };
+            let key = Key::of(&channels[number], (time - *origin) as u32);
             let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, slot);
             let entry =
                 self.encoder.encode_absolute(key, subject, channels.gaps.get(&number).map_or(&[], |gaps| &gaps.list));

@@ -3,12 +3,12 @@
 use std::collections::BinaryHeap;
 use std::mem;
 
-use replicate_core::__private::engine::{prefetch, sending};
+use replicate_core::__private::engine::sending;
 use replicate_core::ActorInfo;
 
-use super::channels::{Channel, Stage};
+use super::channels::{Channel, Channels, Stage};
 use super::connection::{Connection, Phase, Seat};
-use super::encoder::Key;
+use super::encoder::{Encoder, Key};
 use super::openings::{Way, side_lane};
 use super::relevancy::Watch;
 use super::replicator::{Replicator, subject};
@@ -16,7 +16,7 @@ use super::waiting::urgency;
 use crate::link::{LARGE_CALLS, MAIN, MAX_ITEM_BITS, PacketWriter, SIDE, SendLane};
 use crate::protocol::calls::report_dropped;
 use crate::protocol::message::{Kind, write_channel};
-use crate::protocol::section::{self, Baseline};
+use crate::protocol::section::{self, Pick};
 use crate::transport::MAX_PACKET_BYTES;
 
 /// No flush writes more openings than this for one connection, which bounds the memory that a large join takes.
@@ -25,14 +25,6 @@ const MOST_OPENING_BYTES: usize = 16 << 10;
 const UPDATE_OVERHEAD_BITS: usize = 6;
 /// The largest update that fits in a packet, whichever way it goes.
 const MOST_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
-
-/// An update that a flush will send.
-#[derive(Clone, Copy, Debug)]
-struct Pick {
-    channel: u32,
-    entry: u32,
-    baseline: Baseline,
-}
 
 /// Memory that every connection's flush reuses.
 #[derive(Debug, Default)]
@@ -43,6 +35,8 @@ pub struct Picks {
     chosen: Vec<Pick>,
     /// Those for channels whose opening has not been answered. The client may be unable to read them.
     early: Vec<Pick>,
+    /// Whether any that was chosen is for a channel that does not share updates, or is too large for a packet.
+    has_unusual: bool,
 }
 
 /// What state takes of one flush.
@@ -62,7 +56,6 @@ impl StateBytes {
 impl Replicator {
     /// Sends a connection what it has room for.
     pub fn serve(&mut self, seat: Seat, send: &mut dyn FnMut(&[u8])) {
-        self.prefetch_connections_after(seat);
         let time = self.time_of(seat);
         let Connection { link, channels, loose, .. } = &mut self.connections[seat];
         let allowance =
@@ -104,12 +97,9 @@ impl Replicator {
             out.append(self.encoder.arena.slice(update.mask.start..update.end));
             packets.loose(out.reader());
         }
-        if let Some(last) = self.picks.chosen.last() {
-            let extent = (self.picks.chosen.len(), last.channel);
-            let updates =
-                self.picks.chosen.drain(..).map(|pick| (pick.channel, pick.baseline, self.encoder.get(pick.entry)));
-            section::write(updates, extent, &self.encoder.arena, &mut packets);
-        }
+        let encoder = &self.encoder;
+        section::write(&self.picks.chosen, move |entry| encoder.get(entry), &encoder.arena, &mut packets);
+        self.picks.chosen.clear();
         packets.finish();
 
         let (id, is_saturated) = (connection.audience.connection, has_more || calls.is_saturated);
@@ -118,19 +108,6 @@ impl Replicator {
             && let Some(player) = id.and_then(|id| sending::players(&mut self.world).remote.get_mut(&id))
         {
             player.link.is_saturated = is_saturated;
-        }
-    }
-
-    #[inline]
-    fn prefetch_connections_after(&self, seat: Seat) {
-        if let Some(next) = self.connections.get(seat.wrapping_add(1)) {
-            next.link.outgoing.iter().for_each(prefetch);
-            next.channels.pending.prefetch();
-        }
-        if let Some(Connection { link, channels, loose, .. }) = self.connections.get(seat.wrapping_add(2)) {
-            prefetch(link);
-            prefetch(channels);
-            prefetch(loose);
         }
     }
 
@@ -194,8 +171,7 @@ impl Replicator {
             return 0;
         }
         let (mut candidates, was_saturated) = (mem::take(&mut self.picks.candidates), connection.is_saturated);
-        connection.channels.pending.drain_into(&mut candidates);
-        connection.channels.prefetch(candidates.iter().copied());
+        connection.channels.take_pending(&mut candidates);
         let fits = (!was_saturated).then(|| self.pick(seat, candidates.iter().copied(), allowance * 8));
         let bits = match fits {
             Some((bits, true)) => bits,
@@ -231,46 +207,52 @@ impl Replicator {
     /// Encodes updates until the allowance is used. Returns their bits, and whether the candidates ran out first.
     #[inline]
     fn pick(&mut self, seat: Seat, mut candidates: impl Iterator<Item = u32>, allowance_bits: usize) -> (usize, bool) {
-        let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
-        let mut bits = 0;
+        let (time, mut bits) = (self.time_of(seat) as u32, 0);
         self.picks.chosen.clear();
-        while bits < allowance_bits {
-            let Some(number) = candidates.next() else { return (bits, true) };
-            let channel = channels[number];
-            let key = channel.key(time);
-            let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
-            let entry = if channel.shares_updates() {
-                let shared = self.encoder.find(channel.actor, key);
-                shared.unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
-            } else if channel.stage == Stage::Open
-                || channel.stage == Stage::Opening && usize::from(channel.lane) == MAIN
-            {
-                self.encoder.encode_absolute(key, subject(), channels.gaps.get(&number).map_or(&[], |gaps| &gaps.list))
-            } else {
-                channels[number].set_is_owed(channel.is_opened());
-                continue;
-            };
-            let update = self.encoder.get(entry);
-            if update.bits() == 0 {
-                channels[number].set_has_waited(false);
-                continue;
-            }
-            let baseline = match () {
-                () if update.is_absolute => Baseline::None,
-                () if channel.sent_at == channel.acked_at => Baseline::Latest,
-                () => Baseline::Aged(time.wrapping_sub(channel.acked_at)),
-            };
-            // One that is too large goes in a lane, whose share pays for it.
-            bits += UPDATE_OVERHEAD_BITS + if update.bits() > MOST_UPDATE_BITS { 0 } else { update.bits() };
-            self.picks.chosen.push(Pick { channel: number, entry, baseline });
+        self.picks.has_unusual = false;
+        loop {
+            let (channels, chosen) = (&self.connections[seat].channels, &mut self.picks.chosen);
+            let allowance = allowance_bits.saturating_sub(bits);
+            let (taken, unready) = pick_ready(&mut candidates, channels, &self.encoder, (time, allowance), chosen);
+            bits += taken;
+            let Some(number) = unready else { return (bits, bits < allowance_bits) };
+            bits += self.encode_and_pick(seat, number);
         }
-        (bits, false)
+    }
+
+    /// Picks a channel's update if it has one that can go now, and returns its bits.
+    fn encode_and_pick(&mut self, seat: Seat, number: u32) -> usize {
+        let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
+        let (channel, key) = (channels[number], Key::of(&channels[number], time));
+        let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
+        let entry = if channel.shares_updates() {
+            let shared = self.encoder.find(channel.actor, key);
+            shared.unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
+        } else if channel.stage == Stage::Open || channel.stage == Stage::Opening && usize::from(channel.lane) == MAIN {
+            self.encoder.encode_absolute(key, subject(), channels.gaps.get(&number).map_or(&[], |gaps| &gaps.list))
+        } else {
+            channels[number].set_is_owed(channel.is_opened());
+            return 0;
+        };
+        let update = self.encoder.get(entry);
+        if update.bits() == 0 {
+            channels[number].set_has_waited(false);
+            return 0;
+        }
+        let fits = update.bits() <= MOST_UPDATE_BITS;
+        self.picks.has_unusual |= !(fits && channel.shares_updates());
+        self.picks.chosen.push(Pick { channel: number, entry });
+        // One that is too large goes in a lane, whose share pays for it.
+        UPDATE_OVERHEAD_BITS + if fits { update.bits() } else { 0 }
     }
 
     /// Marks the chosen updates as sent, and takes out those that cannot go among a packet's updates.
     #[inline]
     fn commit(&mut self, seat: Seat) {
         let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
+        if !self.picks.has_unusual {
+            return channels.mark_sent(self.picks.chosen.iter().map(|pick| pick.channel), time);
+        }
         let mut too_large = Vec::new();
         self.picks.chosen.retain(|pick| {
             let channel: &mut Channel = &mut channels[pick.channel];
@@ -298,13 +280,13 @@ impl Replicator {
 
     /// Sends an update that no packet can hold through a side lane, or leaves it pending while those are full.
     #[cold]
-    fn freeze(&mut self, seat: Seat, Pick { channel: number, mut entry, .. }: Pick) {
+    fn freeze(&mut self, seat: Seat, Pick { channel: number, mut entry }: Pick) {
         let (time, Connection { link, channels, .. }) = (self.time_of(seat), &mut self.connections[seat]);
         let Some(lane) = side_lane(link) else { return channels.pending.insert(number) };
         let channel = channels[number];
         if !self.encoder.get(entry).is_absolute {
             let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
-            let key = Key { acked_version: channel.acked_version, span: 0, gates: channel.gates };
+            let key = Key::of(&channel, time as u32);
             entry = self.encoder.encode_absolute(key, subject, &[]);
         }
         let (update, out) = (self.encoder.get(entry), self.composer.start(Kind::Update));
@@ -324,6 +306,35 @@ impl Replicator {
         let update = self.encoder.get(entry);
         self.meter.update(class, self.encoder.arena.slice(update.mask.start..update.end), update.is_absolute);
     }
+}
+
+/// Picks ordinary updates that are encoded already, as most are, until the allowance is used. Returns their bits, and
+/// the candidate that it stopped at if that one needs more.
+#[inline(never)]
+fn pick_ready(
+    candidates: &mut impl Iterator<Item = u32>,
+    channels: &Channels,
+    encoder: &Encoder,
+    (time, allowance_bits): (u32, usize),
+    chosen: &mut Vec<Pick>,
+) -> (usize, Option<u32>) {
+    let mut bits = 0;
+    while bits < allowance_bits
+        && let Some(number) = candidates.next()
+    {
+        let channel = &channels[number];
+        if channel.shares_updates()
+            && let Some(entry) = encoder.find(channel.actor, Key::of(channel, time))
+            && let update = encoder.get(entry)
+            && (1..=MOST_UPDATE_BITS).contains(&update.bits())
+        {
+            bits += UPDATE_OVERHEAD_BITS + update.bits();
+            chosen.push(Pick { channel: number, entry });
+        } else {
+            return (bits, Some(number));
+        }
+    }
+    (bits, None)
 }
 
 /// Shares bytes among the side lanes, so that a small value is not kept waiting by a large one.

@@ -14,6 +14,7 @@ mod notifies;
 mod relevancy;
 mod roles;
 mod scheduling;
+mod shortcuts;
 mod small_game;
 mod spectating;
 mod support;
