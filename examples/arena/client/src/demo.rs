@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Context;
 use arena_game::Notice;
 use replicate_runtime::demo::{Demo, Playback};
 
@@ -16,7 +17,7 @@ const STEP: Duration = Duration::from_millis(100);
 /// If the file cannot be read, is no demo, or is damaged.
 pub fn play_demo(path: &Path, is_headless: bool, length: Duration) -> anyhow::Result<()> {
     let start = || Playback::new(arena_game::classes(), arena_game::playback_config(), Demo::open(path)?);
-    let playback = start()?;
+    let playback = start().with_context(|| format!("cannot play {}", path.display()))?;
     if playback.demo().is_cut_off() {
         eprintln!("the recording was cut off, and plays up to its last whole part");
     }

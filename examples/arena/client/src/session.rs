@@ -74,7 +74,7 @@ impl Session {
         }
         for event in self.client.take_events() {
             if let ClientEvent::Chat { from, text, .. } = event {
-                self.replies.push(format!("[spectator {from}] {}", Plain(&text)));
+                self.replies.push(format!("[{from}] {}", Plain(&text)));
             }
         }
     }

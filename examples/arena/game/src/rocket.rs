@@ -2,7 +2,7 @@
 
 use replicate_runtime::prelude::*;
 
-use crate::{Effect, Pawn, PlayerInfo, level};
+use crate::{Effect, Pawn, PlayerInfo, all, level};
 
 const DAMAGE_AT_CENTRE: f32 = 90.0;
 
@@ -24,21 +24,21 @@ impl Rocket {
 
     #[event(simulated)]
     fn tick(&mut self, cx: &mut Context<Self>, dt: f32) {
-        let (from, to) = (cx.location(), cx.location() + cx.velocity() * dt);
-        if let Some(wall) = level::trace(cx.world(), from, to) {
-            return self.explode(cx, wall - cx.velocity().normalize_or_zero());
-        }
-        cx.set_location(to);
-        let touches = |handle| match (cx.get::<Pawn>(handle), cx.info(handle)) {
-            (Ok(pawn), Ok(info)) => {
-                pawn.is_in_play()
-                    && pawn.player != self.by
-                    && info.drawn_location().is_within(pawn.build.radius() + 8.0, to)
-            }
-            _ => false,
-        };
-        if !level::contains(to) || cx.within::<Pawn>(to, Self::BLAST_RADIUS).any(touches) {
-            self.explode(cx, to);
+        let (from, heading) = (cx.location(), cx.velocity().normalize_or_zero());
+        let far = from + cx.velocity() * dt;
+        let wall = level::trace(cx.world(), from, far).map(|wall| wall - heading);
+        let to = wall.unwrap_or(far);
+        // The whole stretch is tested, or a long tick would carry it through a pawn.
+        let targets = all::<Pawn>(cx.world()).filter(|(_, pawn)| pawn.is_in_play() && pawn.player != self.by);
+        let touches = targets.filter_map(|(handle, pawn)| {
+            let centre = cx.info(handle).ok()?.drawn_location();
+            let nearest = from + heading * (centre - from).dot(heading).min(from.distance(to)).max(0.0);
+            centre.is_within(pawn.build.radius() + 8.0, nearest).then_some(nearest)
+        });
+        match touches.min_by(|a, b| from.distance(*a).total_cmp(&from.distance(*b))).or(wall) {
+            Some(at) => self.explode(cx, at),
+            None if level::contains(to) => cx.set_location(to),
+            None => self.explode(cx, to),
         }
     }
 

@@ -5,6 +5,7 @@ mod broadcast;
 mod local_match;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::mpsc::{self, TryRecvError};
 use std::thread;
 use std::time::Duration;
@@ -62,8 +63,13 @@ impl Options {
     }
 }
 
-fn main() -> anyhow::Result<()> {
-    let options = Options::parse();
+fn main() -> ExitCode {
+    let Err(error) = run(Options::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(options: Options) -> anyhow::Result<()> {
     match &options.program {
         Some(Program::Server(options)) => arena_server::run(options),
         Some(Program::Client(options)) => arena_client::run(options),

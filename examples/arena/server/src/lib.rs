@@ -73,7 +73,7 @@ fn log(world: &mut World) {
     for event in world.take_emitted::<ServerEvent>() {
         match event {
             ServerEvent::Left { reason: DisconnectReason::Left, .. } => {}
-            ServerEvent::Left { connection, reason, .. } => println!("connection {connection} ended: {reason}"),
+            ServerEvent::Left { connection, reason, .. } => println!("{connection} ended: {reason}"),
             ServerEvent::NotAdmitted { address: Some(address), reason, .. } => {
                 println!("{address} did not join: {reason}")
             }

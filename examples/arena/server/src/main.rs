@@ -1,7 +1,11 @@
 //! The arena's dedicated server.
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
-fn main() -> anyhow::Result<()> {
-    arena_server::run(&arena_server::Options::parse())
+fn main() -> ExitCode {
+    let Err(error) = arena_server::run(&arena_server::Options::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }

@@ -23,10 +23,11 @@ pub async fn play(mut session: Session, length: Duration) -> anyhow::Result<()> 
     while !is_quit_requested() && elapsed < length && session.client.disconnect_reason().is_none() {
         let dt = began.elapsed() - elapsed;
         elapsed += dt;
+        let was_typing = stage.console.is_typing();
         if let Some(line) = stage.console.read() {
             session.type_line(&line);
         }
-        session.frame(dt, |_| read_controls(stage.console.is_typing()));
+        session.frame(dt, |_| read_controls(was_typing || stage.console.is_typing()));
         session.take_replies().iter().for_each(|reply| stage.console.print(reply));
         stage.update(session.client.world_mut(), dt.as_secs_f32());
         statistics.update(&mut session.client, dt);

@@ -59,11 +59,15 @@ pub fn open(program: impl Future<Output = anyhow::Result<()>> + 'static) -> Opti
 struct Stage {
     effects: Effects,
     console: Console,
+    /// Where the local player looks from: its pawn, or between lives where that fell. A spectator has no such place.
+    eye: Option<Vector>,
 }
 
 impl Stage {
-    /// Takes what the world's actors have emitted.
+    /// Follows the player, and takes what the world's actors have emitted.
     fn update(&mut self, world: &mut World, dt: f32) {
+        let pawn = Player::local(world).and_then(|(_, me)| world.info(me.pawn).ok());
+        self.eye = pawn.map(|pawn| pawn.drawn_location()).or(self.eye);
         self.effects.update(world, dt);
         world.take_emitted::<Notice>().iter().for_each(|notice| self.console.show(notice));
     }
@@ -71,7 +75,7 @@ impl Stage {
     fn draw(&self, world: &World) {
         let canvas = Canvas::fit();
         clear_background(BACKDROP);
-        scene::draw(canvas, world, eye(world));
+        scene::draw(canvas, world, self.eye);
         self.effects.draw(canvas);
         canvas.frame();
         self.console.draw();
@@ -79,10 +83,4 @@ impl Stage {
             hud::draw_scoreboard(world);
         }
     }
-}
-
-/// Where the local player looks from. A spectator has no such place.
-fn eye(world: &World) -> Option<Vector> {
-    let (me, player) = Player::local(world)?;
-    Some(world.info(player.pawn).or(world.info(me)).ok()?.drawn_location())
 }

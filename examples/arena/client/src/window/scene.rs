@@ -50,7 +50,8 @@ fn draw_floor(canvas: Canvas, world: &World, eye: Option<Vector>) {
         let far = |place: Vector| place + (place - eye).normalize_or_zero() * 4000.0;
         for Block { min, max } in level::obstacles(world) {
             let corners = [min, point(max.x, min.y), max, point(min.x, max.y), min];
-            for side in corners.windows(2) {
+            // The sides that face the eye cast all of the shadow.
+            for side in corners.windows(2).filter(|side| (side[1] - side[0]).cross(eye - side[0]).z < 0.0) {
                 let (a, b) = (side[0], side[1]);
                 let between = far(far(a).lerp(far(b), 0.5));
                 for triangle in [[a, b, far(b)], [a, far(b), far(a)], [far(a), far(b), between]] {

@@ -68,6 +68,17 @@ fn a_rocket_is_sent_once_and_explodes_on_every_machine() {
 }
 
 #[test]
+fn a_long_tick_does_not_carry_a_rocket_through_its_target() {
+    let mut arena = Arena::new();
+    let Arena { ann, bob, .. } = arena;
+    arena.place(&[(ann, HERE), (bob, THERE)]);
+    arena.play(0.4, &[(ann, firing(Weapon::Launcher))]);
+    assert_eq!(arena.sim.server().actors::<Rocket>().count(), 1);
+    arena.sim.server_endpoint().tick(std::time::Duration::from_millis(900));
+    assert!(on_server(&mut arena, bob).health < 60);
+}
+
+#[test]
 fn a_client_whose_clock_runs_fast_fires_no_faster() {
     let mut arena = Arena::new();
     for _ in 0..60 {
