@@ -107,7 +107,7 @@ fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut St
     });
     let verification = field.quantising.verification(ty, private);
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
-    let interpolate = field.interpolate.map(|_| quote!(__class.interpolate::<#ty>(|__a| &__a.#member);));
+    let interpolate = field.interpolate.then(|| quote!(__class.interpolate::<#ty>(|__a| &__a.#member);));
     quote! {
         #verification
         #interpolate

@@ -45,8 +45,7 @@ pub struct Field<'a> {
     pub condition: Option<Condition>,
     pub notify: Option<Notify>,
     pub notify_host: bool,
-    /// Where `interpolate` is written.
-    pub interpolate: Option<Span>,
+    pub interpolate: bool,
     pub quantising: Quantising,
 }
 
@@ -121,7 +120,7 @@ impl<'a> Class<'a> {
             condition: options.condition.and_then(|setting| Condition::parse(&setting, names, &self.root, errors)),
             notify_host: notify_host.is_some() && notify.is_some(),
             notify,
-            interpolate: options.interpolate.and_then(|setting| setting.word(errors)),
+            interpolate: options.interpolate.and_then(|setting| setting.word(errors)).is_some(),
             quantising: Quantising::new(options.precision, options.range, errors),
             place,
         });

@@ -22,6 +22,7 @@ impl Pose {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Interpolate for Pose {
     fn interpolate(&self, other: &Self, fraction: f32) -> Self {
         Self {

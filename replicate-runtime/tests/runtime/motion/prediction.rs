@@ -20,9 +20,9 @@ fn assert_comes_to_agree(sim: &mut Sim, player: Player) {
 
 #[test]
 fn input_moves_the_own_runner_in_the_same_frame() {
-    for frame_rate in FRAME_RATES {
+    for (link, frame_rate) in FRAME_RATES.into_iter().flat_map(|rate| [(lossy(), rate), (jittery(), rate)]) {
         let mut sim = Sim::new(classes(), 1);
-        let player = join(&mut sim, lossy(), frame_rate);
+        let player = join(&mut sim, link, frame_rate);
         let mut direction = EAST;
         for _ in 0..ticks(2.0) {
             sim.step_with(|_, world, dt| {

@@ -288,3 +288,24 @@ fn a_demo_is_drawn_evenly_at_any_speed_and_after_a_seek() {
         }
     }
 }
+
+#[test]
+fn slow_and_fast_servers_are_predicted_and_drawn_as_well() {
+    for tick_rate in [10, 20, 64, 128] {
+        let mut sim = Sim::builder(classes()).tick_rate(tick_rate).build().unwrap();
+        let (watcher, player) = (join(&mut sim, lossy(), 144), join(&mut sim, lossy(), 60));
+        let mut speeds = Speeds::default();
+        for _ in 0..20 * tick_rate {
+            sim.step_with(|id, world, dt| match id == player.id {
+                true => drive(world, player.runner, Keys::walking(EAST), dt),
+                false => speeds.see(drawn(world, player.runner), dt),
+            });
+        }
+        speeds.all.drain(..2 * 144);
+        let (greatest, uneven) = (speeds.greatest() / SPEED, speeds.uneven(SPEED));
+        let delay = sim.client(watcher.id).interpolation_delay();
+        println!("{tick_rate} ticks: {greatest:.2} times its speed at most, {uneven:.3} uneven, {delay:.3} s behind");
+        assert!(greatest < 2.0 && uneven < 0.1, "{tick_rate}: {greatest} {uneven}");
+        assert_eq!(sim.client(player.id).info(player.runner).unwrap().corrections(), 0);
+    }
+}
