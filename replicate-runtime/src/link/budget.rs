@@ -147,7 +147,9 @@ impl Budget {
             self.rate = draining.min(self.rate * 0.97).max(FLOOR.min(self.ceiling));
             self.watch_standing_queue(queue, elapsed, recent);
         } else {
-            self.standing = (0.0, 0.0);
+            // Under heavy loss most intervals have no news, which is no sign that a queue has gone.
+            let (seconds, longest) = self.standing;
+            self.standing = if has_news || seconds == 0.0 { (0.0, 0.0) } else { (seconds + elapsed, longest) };
             self.rate = self.grown(queue > self.drained + noticeable).min(self.ceiling);
         }
     }

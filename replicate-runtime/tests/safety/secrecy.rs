@@ -29,6 +29,7 @@ fn play(link: Link, budget: u32, seed: u64, secret: u64) -> [Packets; 2] {
     }
     let (seen, world) = (spawn_player(sim.server(), rival), sim.server());
     spawn_player(world, spy);
+    world.update(seen, |_, cx| cx.set_net_update_frequency([100.0, 8.0][seed as usize % 2])).unwrap();
     let far = world.spawn(Pawn::default(), SpawnParams::at(Vector::new(5000.0, 0.0, 0.0)).owner(seen));
     let hidden = world.spawn(Pawn::default(), SpawnParams::default().owner(seen));
     world.update(hidden, |_, cx| cx.set_hidden(true)).unwrap();
@@ -79,7 +80,9 @@ fn hidden_fields_unseen_actors_and_others_calls_change_no_byte() {
     for (link, budget) in [(Link::perfect(), 100_000), (bad, 100_000), (slow, 100_000), (bad, 2000)] {
         for seed in 0..4 {
             let ([spy, rival], [other_spy, other_rival]) = (play(link, budget, seed, 1), play(link, budget, seed, 2));
-            assert!(spy.len() > 100 && spy == other_spy, "seed {seed}, budget {budget}, {link:?}");
+            let difference = spy.iter().zip(&other_spy).enumerate().find(|(_, (ours, theirs))| ours != theirs);
+            assert_eq!(difference, None, "seed {seed}, budget {budget}, {link:?}");
+            assert!(spy.len() == other_spy.len() && spy.len() > 50);
             assert!(rival != other_rival);
         }
     }

@@ -65,3 +65,18 @@ fn a_connection_outlives_thirty_two_bits_of_milliseconds() {
         assert_eq!(game.suspects_world().get(sleeper).unwrap().health, truth);
     }
 }
+
+#[test]
+fn a_route_that_grows_longer_under_heavy_loss_is_not_taken_for_congestion_for_long() {
+    let mut game = Match::new();
+    game.sim.set_link(game.suspect.id, Link::perfect().latency(seconds(0.05)).loss(0.9));
+    for number in 0..600 {
+        game.as_suspect(|pawn, cx| pawn.server_count(cx, number));
+        game.as_server(|pawn, cx| pawn.client_show(cx, "text"));
+        game.sim.step();
+    }
+    let budgets =
+        [game.sim.server_endpoint().stats(game.suspect.id), game.sim.client_endpoint(game.suspect.id).stats()];
+    let budgets = budgets.map(|stats| stats.unwrap().budget);
+    assert!(budgets.iter().all(|&budget| budget > 50_000), "{budgets:?}");
+}
