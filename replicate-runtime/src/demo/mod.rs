@@ -32,6 +32,9 @@ mod stage;
 
 mod error;
 mod file;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod tools;
 
 pub use config::PlaybackConfig;
 pub use error::DemoError;

@@ -1,0 +1,161 @@
+//! A demo as one JSON record a line.
+
+use std::io::{self, Write};
+
+use replicate_core::__private::engine::builtin::{LOCATION, ROTATION, TRAILING, VELOCITY};
+use replicate_core::__private::engine::serde_bridge::{self, Inspected};
+use replicate_core::__private::engine::{ActorId, Form, Scalar, Shape, Snapshot, UnitKind};
+
+use super::values::{self, Values};
+use super::{ToolError, walk};
+use crate::demo::Demo;
+use crate::demo::header::RecordedClass;
+use crate::demo::scene::Record;
+
+type Entries = Vec<(String, Inspected)>;
+
+fn entries<const N: usize>(pairs: [(&str, Inspected); N]) -> Entries {
+    pairs.into_iter().map(|(name, value)| (name.into(), value)).collect()
+}
+
+fn text(text: impl Into<String>) -> Inspected {
+    Inspected::Text(text.into())
+}
+
+/// Prints a whole demo.
+pub fn dump(mut demo: Demo, out: &mut dyn Write, progress: &mut dyn FnMut(f64)) -> Result<(), ToolError> {
+    let mut line = Vec::new();
+    let mut print = |record: &str, micros: u64, rest: Entries| {
+        let mut all = entries([("record", text(record)), ("time", Inspected::F64(micros as f64 / 1e6))]);
+        all.extend(rest);
+        line.clear();
+        let mut serializer = serde_json::Serializer::with_formatter(&mut line, InertText);
+        serde::Serialize::serialize(&Inspected::Record(all), &mut serializer).map_err(io::Error::from)?;
+        line.push(b'\n');
+        Ok::<_, ToolError>(out.write_all(&line)?)
+    };
+    let classes = demo.scene.header.classes.iter().map(|class| text(&class.schema.name));
+    let about = entries([
+        ("game_version", text(demo.game_version())),
+        ("recorded_on", text(format!("{:?}", demo.recorded_on()))),
+        ("classes", Inspected::List(classes.collect())),
+    ]);
+    print("header", 0, about)?;
+    let values = Values { reads_serde: demo.scene.header.serde_format == serde_bridge::FORMAT };
+    walk(&mut demo, progress, |record, demo| {
+        let (name, rest) = describe(record, demo, values);
+        print(name, demo.passage.time, rest)
+    })?;
+    print("end", demo.length().as_micros() as u64, entries([("is_cut_off", Inspected::Bool(demo.is_cut_off()))]))
+}
+
+fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'static str, Entries) {
+    let name_of = |actor: ActorId| ("actor", text(format!("{actor:?}")));
+    let about = |actor: ActorId| {
+        let figure = &scene.actors[&actor];
+        let class = &scene.header.classes[figure.class as usize];
+        (figure, class, entries([name_of(actor), ("class", text(&class.schema.name))]))
+    };
+    match record {
+        Record::Map => ("map", scene.map.iter().map(|map| ("name".into(), text(&map.name))).collect()),
+        Record::Open(actor) => {
+            let (figure, class, mut all) = about(actor);
+            all.extend(entries([
+                ("is_temporary", Inspected::Bool(figure.is_temporary)),
+                ("is_owned", Inspected::Bool(figure.is_owned)),
+            ]));
+            add_units(class, &figure.state, 0..class.layout.units.len(), values, &mut all);
+            ("open", all)
+        }
+        Record::Update { actor, changes_hands } => {
+            let (figure, class, mut all) = about(actor);
+            all.extend(changes_hands.then(|| ("is_owned".into(), Inspected::Bool(figure.is_owned))));
+            add_units(class, &figure.state, scene.changes.units.iter().copied(), values, &mut all);
+            ("update", all)
+        }
+        Record::Call(actor, call) => {
+            let (_, class, mut all) = about(actor);
+            let call = &class.schema.calls[call];
+            let arguments = values.arguments(&call.arguments, scene.arguments.reader());
+            all.extend(entries([("call", text(&call.name.name)), ("arguments", arguments)]));
+            ("call", all)
+        }
+        Record::End { actor, is_torn_off } => {
+            (if is_torn_off { "tear_off" } else { "close" }, entries([name_of(actor)]))
+        }
+    }
+}
+
+/// Adds the game's own values under `fields`, and the built-in ones beside that.
+fn add_units(
+    class: &RecordedClass,
+    state: &Snapshot,
+    units: impl Iterator<Item = usize>,
+    values: Values,
+    all: &mut Entries,
+) {
+    let (layout, mut fields, mut built_in) = (&class.layout, Vec::new(), Vec::new());
+    for index in units {
+        let unit = &layout.units[index];
+        match (unit.field, unit.kind) {
+            (Some(place), kind) => {
+                let field = &class.schema.fields[place];
+                // A derived class may have a field of the same name as its base's.
+                let is_shared =
+                    class.schema.fields.iter().filter(|other| other.name.name == field.name.name).count() > 1;
+                let name = if is_shared { field.name.to_string() } else { field.name.name.clone() };
+                let (name, shape) = match (field.form, &field.shape) {
+                    (Form::Array, Shape::Array(item, _)) => {
+                        (format!("{name}[{}]", index - layout.fields[place].start), &**item)
+                    }
+                    (_, shape) => (name, shape),
+                };
+                let value = match kind {
+                    UnitKind::Scalar(scalar) => values::scalar(&scalar, state.lanes(unit)),
+                    UnitKind::List => values.collection(shape, &state.lists[unit.at]),
+                    UnitKind::Blob | UnitKind::Movement => values.whole(shape, state.blobs[unit.at].reader()),
+                };
+                fields.push((name, value));
+            }
+            (None, _) if index == layout.first_trailing() => {
+                let word = state.words[unit.at];
+                let role = ["None", "DumbProxy", "SimulatedProxy", "AutonomousProxy"][word as usize & 3];
+                let flag = |bit: u32| Inspected::Bool(word >> bit & 1 != 0);
+                built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
+            }
+            (None, UnitKind::Scalar(scalar)) => {
+                built_in.push((
+                    TRAILING[index - layout.first_trailing()].into(),
+                    values::scalar(&scalar, state.lanes(unit)),
+                ));
+            }
+            (None, _) => {
+                let words = state.words_of(unit);
+                let vector = |at: usize| values::scalar(&layout.vector, [words[at], words[at + 1], words[at + 2]]);
+                let rotation = values::scalar(&Scalar::Rotator, [words[ROTATION], 0, 0]);
+                built_in.extend(entries([
+                    ("location", vector(LOCATION)),
+                    ("velocity", vector(VELOCITY)),
+                    ("rotation", rotation),
+                ]));
+            }
+        }
+    }
+    all.push(("fields".into(), Inspected::Record(fields)));
+    all.extend(built_in);
+}
+
+/// JSON lets through some characters that steer a terminal or end a line. This escapes those too.
+struct InertText;
+
+impl serde_json::ser::Formatter for InertText {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        fragment.chars().try_for_each(|c| {
+            if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+                write!(out, "\\u{:04x}", u32::from(c))
+            } else {
+                out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
+            }
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! A demo's length and classes, and where its bytes go.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
+
+use replicate_core::__private::engine::{Printable, builtin};
+
+use super::{ToolError, walk};
+use crate::demo::Demo;
+use crate::demo::header::RecordedClass;
+use crate::demo::scene::Record;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    count: u64,
+    bytes: u64,
+}
+
+impl Tally {
+    fn add(&mut self, bytes: usize) {
+        self.count += 1;
+        self.bytes += bytes as u64;
+    }
+}
+
+#[derive(Debug)]
+struct ClassTally {
+    actors: u64,
+    units: Vec<Tally>,
+    calls: Vec<Tally>,
+}
+
+/// What [`info`] found. `Display` lays it out.
+#[derive(Debug)]
+pub struct Report {
+    demo: Demo,
+    file_bytes: u64,
+    classes: Vec<ClassTally>,
+}
+
+/// Reads a whole demo, whose file has this size.
+pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> Result<Report, ToolError> {
+    let header = Arc::clone(&demo.scene.header);
+    let blank = |class: &RecordedClass| ClassTally {
+        actors: 0,
+        units: vec![Tally::default(); class.layout.units.len()],
+        calls: vec![Tally::default(); class.schema.calls.len()],
+    };
+    let mut classes: Vec<_> = header.classes.iter().map(blank).collect();
+    walk(&mut demo, progress, |record, Demo { scene, .. }| {
+        match record {
+            Record::Open(actor) | Record::Update { actor, .. } => {
+                let class = &mut classes[scene.actors[&actor].class as usize];
+                class.actors += u64::from(matches!(record, Record::Open(_)));
+                scene
+                    .changes
+                    .units
+                    .iter()
+                    .zip(&scene.changes.sizes)
+                    .for_each(|(&unit, &size)| class.units[unit].add(size));
+            }
+            Record::Call(actor, call) => {
+                classes[scene.actors[&actor].class as usize].calls[call].add(scene.arguments.byte_len());
+            }
+            Record::Map | Record::End { .. } => {}
+        }
+        Ok(())
+    })?;
+    Ok(Report { demo, file_bytes, classes })
+}
+
+/// A class's fields, the built-in values that changed, and the calls that were made, largest first.
+fn rows(class: &RecordedClass, tally: &ClassTally) -> Vec<(String, Tally)> {
+    let sum = |units: &[Tally]| {
+        units
+            .iter()
+            .fold(Tally::default(), |sum, unit| Tally { count: sum.count + unit.count, bytes: sum.bytes + unit.bytes })
+    };
+    let fields = class.schema.fields.iter().zip(&class.layout.fields);
+    let fields = fields
+        .map(|(field, units)| (format!("{}: {}", field.name.name, field.shape), sum(&tally.units[units.clone()])));
+    let trailing = builtin::TRAILING.into_iter().zip(&tally.units[class.layout.first_trailing()..]);
+    let built_in =
+        [("movement", &tally.units[0])].into_iter().chain(trailing).map(|(name, &unit)| (format!("({name})"), unit));
+    let calls =
+        class.schema.calls.iter().zip(&tally.calls).map(|(call, &tally)| (format!("{}()", call.name.name), tally));
+    let mut rows: Vec<_> = fields.chain(built_in.chain(calls).filter(|(_, tally)| tally.count > 0)).collect();
+    rows.sort_by_key(|(_, tally)| Reverse(tally.bytes));
+    rows
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (demo, length) = (&self.demo, self.demo.length());
+        let (hours, minutes, seconds) = (length.as_secs() / 3600, length.as_secs() / 60 % 60, length.as_secs() % 60);
+        let ending = if demo.is_cut_off() { ", cut off" } else { "" };
+        writeln!(f, "length        {hours}:{minutes:02}:{seconds:02}.{:03}{ending}", length.subsec_millis())?;
+        writeln!(f, "recorded on   {:?}", demo.recorded_on())?;
+        writeln!(f, "game version  \"{}\"", Printable(demo.game_version()))?;
+        writeln!(f, "file          {} bytes", self.file_bytes)?;
+        writeln!(f, "\nValues before compression, without keyframes and the ids of actors:\n")?;
+        writeln!(f, "{:>13} {:>11}", "bytes", "count")?;
+
+        let classes = demo.scene.header.classes.iter().zip(&self.classes);
+        let mut classes: Vec<_> = classes.map(|(class, tally)| (class, tally.actors, rows(class, tally))).collect();
+        let total = |rows: &[(String, Tally)]| rows.iter().map(|(_, tally)| tally.bytes).sum::<u64>();
+        classes.sort_by_key(|(.., rows)| Reverse(total(rows)));
+        for (class, actors, rows) in &classes {
+            writeln!(f, "{:>13} {actors:>11}  {}", total(rows), Printable(&class.schema.name))?;
+            for (name, Tally { count, bytes }) in rows {
+                writeln!(f, "{bytes:>13} {count:>11}    {}", Printable(name))?;
+            }
+        }
+        Ok(())
+    }
+}
