@@ -74,6 +74,10 @@ fn measure(name: &str, pawns: usize, moving: usize, minutes: u32) -> Result<Dura
     println!("  heap, recording       {:.2} MiB after a minute, {:.2} MiB at the end", heaps[0], heaps[1]);
     println!("  heap, playing         at most {playing_heap:.2} MiB");
     println!("  opening               {opening:.1?}");
-    println!("  seek                  median {:.1?}, worst {:.1?}", quantile(&mut seeks, 0.5), quantile(&mut seeks, 1.0));
+    println!(
+        "  seek                  median {:.1?}, worst {:.1?}",
+        quantile(&mut seeks, 0.5),
+        quantile(&mut seeks, 1.0)
+    );
     Ok(quantile(&mut seeks, 1.0))
 }

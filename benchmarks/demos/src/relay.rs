@@ -34,7 +34,8 @@ pub fn run(count: usize) -> Outcome {
     let mut relay = Running(command.spawn()?);
     let mut lines = BufReader::new(relay.0.stdout.take().expect("it was piped")).lines();
     let join_string = lines.next().ok_or("the relay did not start")??;
-    let mut server = Server::new(classes(), ServerConfig::default().approve(|_, _| Approval::AdmitSeeingAll), transport)?;
+    let mut server =
+        Server::new(classes(), ServerConfig::default().approve(|_, _| Approval::AdmitSeeingAll), transport)?;
     let mut game = Game::new(server.world_mut(), 100, 100);
 
     let (mut spectators, mut ticker, start) = (Vec::<Client>::new(), Ticker::new(RATE), Instant::now());
@@ -91,9 +92,17 @@ pub fn serve(upstream: &str, count: usize) -> Outcome {
     let (spent, rate) = (process.elapsed() / ticks.len() as u32, ticks.len() as f64 / start.elapsed().as_secs_f64());
     println!("{count} spectators of 100 moving pawns");
     println!("  ticks a second        {rate:.1}");
-    println!("  Relay::tick           median {:.1?}, 99% within {:.1?}", quantile(&mut ticks, 0.5), quantile(&mut ticks, 0.99));
+    println!(
+        "  Relay::tick           median {:.1?}, 99% within {:.1?}",
+        quantile(&mut ticks, 0.5),
+        quantile(&mut ticks, 0.99)
+    );
     println!("  with the transport    {spent:.1?} a tick");
-    println!("  heap                  {:.1} MiB, of which {} bytes are the delay", HEAP.current_usage_as_mb(), relay.delayed_bytes());
+    println!(
+        "  heap                  {:.1} MiB, of which {} bytes are the delay",
+        HEAP.current_usage_as_mb(),
+        relay.delayed_bytes()
+    );
     while !relay.is_finished() {
         relay.tick(ticker.tick_blocking());
     }

@@ -43,7 +43,8 @@ impl PlaybackConfig {
     }
 
     /// The bytes that the demo's actors may hold at one moment, counting 512 extra for each: 1 GiB. The world holds
-    /// them once more, and once decoded. Lower it to play strangers' demos.
+    /// them once more, and once decoded. Torn-off and temporary copies may hold about as much again. Lower it to play
+    /// strangers' demos.
     pub fn memory(self, memory: usize) -> Self {
         Self { memory, ..self }
     }

@@ -86,7 +86,7 @@ impl Playback {
     fn act_until(&mut self, time: Duration) -> Result<(), DemoError> {
         while let Some(record) = self.demo.step(micros(time)).inspect_err(|error| self.error = Some(error.clone()))? {
             motion::date_updates(&mut self.stage.world, self.demo.frame_time() / 1000);
-            self.stage.act(record, &self.demo.scene);
+            self.stage.act(record, &self.demo.scene).inspect_err(|error| self.error = Some(error.clone()))?;
         }
         Ok(())
     }

@@ -30,6 +30,36 @@ pub struct Stage {
     map: Option<Map>,
     /// The units of the update in hand: the game's, and the recorded one.
     units: Vec<(usize, usize)>,
+    leftovers: Leftovers,
+}
+
+/// The torn-off and temporary copies that the demo is done with. They last until game code ends them, so a demo could
+/// fill the memory with them.
+#[derive(Debug, Default)]
+struct Leftovers {
+    copies: Vec<(ActorId, usize)>,
+    bytes: usize,
+    /// The bytes at which those that have gone since are counted out.
+    review_at: usize,
+}
+
+impl Leftovers {
+    fn count(&mut self, actor: ActorId, bytes: usize, world: &World, most: usize) -> Result<(), DemoError> {
+        let is_there = |actor: ActorId| sending::slots(world).find(actor).is_some();
+        if is_there(actor) {
+            self.copies.push((actor, bytes));
+            self.bytes += bytes;
+        }
+        if self.bytes > self.review_at {
+            self.copies.retain(|&(actor, _)| is_there(actor));
+            self.bytes = self.copies.iter().map(|(_, bytes)| bytes).sum();
+            self.review_at = self.bytes + self.bytes / 4;
+            if self.bytes > most {
+                return Err(DemoError::TooLarge(most));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Stage {
@@ -39,11 +69,21 @@ impl Stage {
         (players.own_id, players.server) = (Some(nth_connection(0)), LinkState { is_up: true, is_saturated: false });
         let (pairings, unmatched) = matching::pair(header, &world);
         let defaults = sending::classes(&world).map(|(_, default)| default.clone()).collect();
-        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, units: Vec::new() })
+        Ok(Self {
+            world,
+            unmatched,
+            maps_reported: 0,
+            config,
+            pairings,
+            defaults,
+            map: None,
+            units: Vec::new(),
+            leftovers: Leftovers::default(),
+        })
     }
 
     /// Follows a record that has just been applied to `scene`.
-    pub fn act(&mut self, record: Record, scene: &Scene) {
+    pub fn act(&mut self, record: Record, scene: &Scene) -> Result<(), DemoError> {
         match record {
             Record::Map => scene.map.iter().for_each(|stamp| self.enter(stamp)),
             Record::Open(actor) => self.open(actor, &scene.actors[&actor], &scene.header),
@@ -67,17 +107,22 @@ impl Stage {
                     sending::run_call(&mut self.world, slot, call, scene.arguments.reader(), None);
                 }
             }
-            Record::End { actor, is_torn_off } => match self.slot_of(actor) {
-                Some(slot) if is_torn_off => receiving::tear_off(&mut self.world, slot),
-                Some(slot) => receiving::close(&mut self.world, slot),
-                None => {}
-            },
+            Record::End { actor, is_torn_off, bytes } => {
+                match self.slot_of(actor) {
+                    Some(slot) if is_torn_off => receiving::tear_off(&mut self.world, slot),
+                    Some(slot) => receiving::close(&mut self.world, slot),
+                    None => {}
+                }
+                return self.leftovers.count(actor, bytes, &self.world, self.config.memory);
+            }
         }
+        Ok(())
     }
 
     /// Replaces all that came from the demo with `scene`, as a client that joined just then would get it.
     pub fn reset(&mut self, scene: &Scene) {
         recording::clear(&mut self.world);
+        self.leftovers = Leftovers::default();
         scene.map.iter().for_each(|stamp| self.enter(stamp));
         scene.actors.iter().for_each(|(&actor, figure)| self.open(actor, figure, &scene.header));
     }

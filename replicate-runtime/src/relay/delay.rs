@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use replicate_core::__private::engine::recording::{self, Tap};
-use replicate_core::__private::engine::{ActorId, BitReader, Slot, Snapshot};
+use replicate_core::__private::engine::{ActorId, BitReader, Slot, Snapshot, sending};
 use replicate_core::{Map, World};
 
 use crate::DisconnectReason;
@@ -18,7 +18,7 @@ use crate::protocol::control::MapStamp;
 pub struct DelayLine {
     header: Arc<Header>,
     /// It is the upstream world's tap from [`listen`](Self::listen) to [`collect`](Self::collect), and gone once closed.
-    scribe: Option<Box<Scribe>>,
+    listener: Option<Box<Listener>>,
     /// One for each tick in which something arrived.
     passages: VecDeque<Passage>,
     bytes: usize,
@@ -27,7 +27,8 @@ pub struct DelayLine {
 impl DelayLine {
     pub fn new(upstream: &World) -> Self {
         let header = Arc::new(Header::of(upstream, ""));
-        Self { scribe: Some(Box::new(Scribe::new(Arc::clone(&header)))), header, passages: VecDeque::new(), bytes: 0 }
+        let listener = Listener { scribe: Scribe::new(Arc::clone(&header)), ended: Vec::new() };
+        Self { listener: Some(Box::new(listener)), header, passages: VecDeque::new(), bytes: 0 }
     }
 
     pub fn header(&self) -> Arc<Header> {
@@ -40,16 +41,21 @@ impl DelayLine {
 
     /// Takes what the world receives next to have arrived at `now`.
     pub fn listen(&mut self, upstream: &mut World, now: Duration) {
-        if let Some(mut scribe) = self.scribe.take() {
-            scribe.set_time(now);
-            recording::replace_tap(upstream, Some(scribe));
+        if let Some(mut listener) = self.listener.take() {
+            listener.scribe.set_time(now);
+            recording::replace_tap(upstream, Some(listener));
         }
     }
 
     /// Puts what has been heard in the line.
     pub fn collect(&mut self, upstream: &mut World, most_bytes: usize) -> Result<(), DisconnectReason> {
-        self.scribe = recording::replace_tap(upstream, None).and_then(|tap| (tap as Box<dyn Any>).downcast().ok());
-        if let Some(scribe) = self.scribe.as_mut().filter(|scribe| scribe.pending().1 > 0) {
+        self.listener = recording::replace_tap(upstream, None).and_then(|tap| (tap as Box<dyn Any>).downcast().ok());
+        let Some(Listener { scribe, ended }) = self.listener.as_deref_mut() else { return Ok(()) };
+        // Torn-off and temporary copies last until game code ends them, and there is none here.
+        for actor in ended.drain(..).filter(|&actor| !scribe.is_open(actor)) {
+            sending::slots(upstream).find(actor).into_iter().for_each(|slot| recording::destroy(upstream, slot));
+        }
+        if scribe.pending().1 > 0 {
             let mut passage = scribe.take();
             passage.bytes.shrink_to_fit();
             self.bytes += weight(&passage);
@@ -67,7 +73,7 @@ impl DelayLine {
 
     /// Takes nothing more in.
     pub fn close(&mut self) {
-        self.scribe = None;
+        self.listener = None;
     }
 
     pub fn clear(&mut self) {
@@ -83,20 +89,26 @@ pub fn over_memory(what: &str, limit: usize) -> DisconnectReason {
     DisconnectReason::OverLimit(format!("{what} (`RelayConfig::memory` is {limit})"))
 }
 
-impl Tap for Scribe {
+struct Listener {
+    scribe: Scribe,
+    ended: Vec<ActorId>,
+}
+
+impl Tap for Listener {
     fn state(&mut self, actor: &Slot, received: &Snapshot) {
-        self.received(actor, received, |_| true);
+        self.scribe.received(actor, received, |_| true);
     }
 
     fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>) {
-        Scribe::call(self, actor, call, arguments);
+        self.scribe.call(actor, call, arguments);
     }
 
     fn end(&mut self, actor: ActorId, is_torn_off: bool) {
-        Scribe::end(self, actor, is_torn_off);
+        self.scribe.end(actor, is_torn_off);
+        self.ended.push(actor);
     }
 
     fn map(&mut self, map: &Map, epoch: u32) {
-        Scribe::map(self, &MapStamp::of(map, epoch));
+        self.scribe.map(&MapStamp::of(map, epoch));
     }
 }

@@ -169,6 +169,7 @@ fn farewell(reason: &DisconnectReason) -> &str {
 impl fmt::Debug for Relay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Relay");
-        fields.field("config", &self.config).field("spectators", &self.spectators()).finish_non_exhaustive()
+        fields.field("config", &self.config).field("upstream", self.upstream.world());
+        fields.field("server", &self.serving.as_ref().map(|(_, gallery)| &gallery.server)).finish_non_exhaustive()
     }
 }

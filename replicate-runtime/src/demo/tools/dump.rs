@@ -80,7 +80,7 @@ fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'sta
             all.extend(entries([("call", text(&call.name.name)), ("arguments", arguments)]));
             ("call", all)
         }
-        Record::End { actor, is_torn_off } => {
+        Record::End { actor, is_torn_off, .. } => {
             (if is_torn_off { "tear_off" } else { "close" }, entries([name_of(actor)]))
         }
     }
@@ -122,6 +122,7 @@ fn add_units(
                 let role = ["None", "DumbProxy", "SimulatedProxy", "AutonomousProxy"][word as usize & 3];
                 let flag = |bit: u32| Inspected::Bool(word >> bit & 1 != 0);
                 built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
+                built_in.push(("teleports".into(), Inspected::Unsigned((word >> 4 & 7).into())));
             }
             (None, UnitKind::Scalar(scalar)) => {
                 built_in.push((

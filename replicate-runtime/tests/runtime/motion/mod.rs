@@ -2,6 +2,7 @@
 
 mod clock;
 mod compensation;
+mod demos;
 mod forged;
 mod game;
 mod prediction;

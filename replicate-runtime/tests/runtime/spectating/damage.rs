@@ -168,6 +168,21 @@ fn a_demo_cannot_take_more_memory_than_it_is_given() {
 }
 
 #[test]
+fn torn_off_copies_cannot_fill_the_memory_either() {
+    let mut sim = sim();
+    let writer = record_server(&mut sim);
+    for _ in 0..100 {
+        let pawn = sim.server().spawn(Pawn { name: "x".repeat(1000), ..Pawn::default() }, SpawnParams::default());
+        sim.step();
+        sim.server().update(pawn, |_, cx| cx.tear_off().unwrap()).unwrap();
+    }
+    let demo = stop_server(&mut sim, writer);
+    let within =
+        |memory| Playback::new(classes(), PlaybackConfig::default().memory(memory), open(&demo))?.tick(seconds(9.0));
+    assert!(matches!(within(50_000), Err(DemoError::TooLarge(50_000))) && within(200_000).is_ok());
+}
+
+#[test]
 fn altered_records_with_right_checksums_give_errors_and_no_panic() {
     let (mut dice, mut errors) = (Dice(4), 0);
     let mut original = split(SAMPLE);

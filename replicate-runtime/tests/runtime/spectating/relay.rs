@@ -332,3 +332,22 @@ fn a_spectator_can_record_what_it_watches() {
     playback.seek(seconds(7.0)).unwrap();
     assert_eq!(playback.world().get(pawn).unwrap().health, 3);
 }
+
+#[test]
+fn a_relay_keeps_nothing_of_actors_that_have_gone() {
+    let mut stadium = Stadium::new(bad_link(), [relay_config(DELAY)]);
+    let spectator = stadium.join(Link::perfect(), "");
+    stadium.run(3.0);
+    for _ in 0..20 {
+        let [torn, doomed] = [(); 2].map(|()| stadium.world().spawn(Pawn::default(), SpawnParams::default()));
+        stadium.world().spawn(Rocket, SpawnParams::default());
+        stadium.run(0.5);
+        stadium.world().update(torn, |_, cx| cx.tear_off().unwrap()).unwrap();
+        stadium.world().destroy(doomed).unwrap();
+    }
+    stadium.run(25.0);
+    assert!(heard(stadium.seen_by(spectator)).len() >= 15);
+    // Both of its worlds have only the map's door left.
+    let about = format!("{:?}", stadium.relays[0]);
+    assert_eq!(about.matches("actors: 1 }").count(), 2, "{about}");
+}
