@@ -13,13 +13,16 @@ const SEEKS: u32 = 60;
 const SEEK_TARGET: Duration = Duration::from_millis(100);
 
 pub fn run() -> Outcome {
-    let worst = measure("100 pawns, all moving", 100, 100, 60)?;
-    measure("50,000 pawns, 2,000 moving", 50_000, 2_000, 2)?;
+    let worst = measure(100, 100, 60)?;
+    measure(50_000, 2_000, 2)?;
     if worst > SEEK_TARGET { Err(format!("a seek in an hour's demo took {worst:?}").into()) } else { Ok(()) }
 }
 
 /// Prints one world's figures, and returns its slowest seek.
-fn measure(name: &str, pawns: usize, moving: usize, minutes: u32) -> Result<Duration, Box<dyn std::error::Error>> {
+pub fn measure(pawns: usize, moving: usize, minutes: u32) -> Result<Duration, Box<dyn std::error::Error>> {
+    if moving > pawns || minutes < 2 {
+        return Err("no more pawns can move than there are, and a run takes two minutes at least".into());
+    }
     let path = std::env::temp_dir().join(format!("replicate-benchmark-{}.demo", std::process::id()));
     let (ticks, mut server) = (minutes * 60 * RATE, Server::standalone(classes(), ServerConfig::default())?);
     let mut game = Game::new(server.world_mut(), pawns, moving);
@@ -65,7 +68,7 @@ fn measure(name: &str, pawns: usize, moving: usize, minutes: u32) -> Result<Dura
     fs::remove_file(path)?;
 
     let (first, per_update) = (recorded.remove(0), size as f64 / f64::from(ticks) / moving as f64);
-    println!("{name}, {minutes} minutes");
+    println!("{pawns} pawns, {moving} moving, {minutes} minutes");
     println!("  tick, not recording   median {:.1?}", quantile(&mut plain, 0.5));
     let [median, high] = [0.5, 0.999].map(|share| quantile(&mut recorded, share));
     println!("  tick, recording       median {median:.1?}, 99.9% within {high:.1?}, the first {first:.1?}");

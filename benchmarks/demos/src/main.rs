@@ -1,4 +1,4 @@
-//! Measures demos and the relay: `cargo run --release -- demos`, or `-- relay [SPECTATORS]`.
+//! Measures demos and the relay: `cargo run --release -- demos [PAWNS MOVING MINUTES]`, or `-- relay [SPECTATORS]`.
 //!
 //! Times are CPU time, which other work on the machine disturbs less than the clock's. Each run checks what arrives.
 
@@ -17,10 +17,13 @@ fn main() -> Outcome {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demos"] => demos::run(),
+        ["demos", pawns, moving, minutes] => {
+            demos::measure(pawns.parse()?, moving.parse()?, minutes.parse()?).map(drop)
+        }
         ["relay"] => relay::run(500),
         ["relay", spectators] => relay::run(spectators.parse()?),
         ["serve-spectators", upstream, spectators] => relay::serve(upstream, spectators.parse()?),
-        _ => Err("say `demos`, or `relay` and optionally a number of spectators".into()),
+        _ => Err("say `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
     }
 }
 
