@@ -14,6 +14,7 @@ use crate::{HEAP, Outcome, quantile, timed};
 
 const DELAY: Duration = Duration::from_secs(2);
 const MEASURED: Duration = Duration::from_secs(15);
+const JOINING_AT_ONCE: usize = 50;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A process that does not outlive a failed run.
@@ -45,10 +46,11 @@ pub fn run(count: usize) -> Outcome {
             return Err("the match did not end in time".into());
         }
         let dt = ticker.tick_blocking();
-        for _ in spectators.len()..count.min(spectators.len() + 10) {
+        let connected = spectators.iter().filter(|spectator| spectator.is_connected()).count();
+        for _ in spectators.len()..count.min(connected + JOINING_AT_ONCE) {
             spectators.push(Client::new(classes(), ClientConfig::default(), QuicClient::start(&join_string)?)?);
         }
-        if spectators.iter().filter(|spectator| spectator.is_connected()).count() == count {
+        if connected == count {
             full_at.get_or_insert_with(Instant::now);
         }
         match full_at.map_or(Duration::ZERO, |time| time.elapsed()).checked_sub(MEASURED + DELAY) {
