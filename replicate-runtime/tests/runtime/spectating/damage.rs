@@ -154,6 +154,24 @@ fn a_seek_gets_past_a_damaged_chunk() {
 }
 
 #[test]
+fn a_demo_with_more_keyframes_than_are_indexed_seeks_to_the_right_one() {
+    let mut chunks = split(&counting_demo(1).0)[..1].to_vec();
+    for second in 0..5000u64 {
+        // Only the keyframes say anything: each names a map after its time.
+        let plain = [&[0, 0, 1, 4], format!("{:04}", second + 1).as_bytes(), &[0, 1]].concat();
+        for (kind, start, plain) in [(b'C', second, Vec::new()), (b'K', second + 1, plain)] {
+            let times = [start, second + 1].map(|time| (time * 1_000_000).to_le_bytes());
+            chunks.push(Chunk { offset: 0, head: [&[kind], times.as_flattened()].concat(), plain });
+        }
+    }
+    let mut playback = play(&join(&chunks));
+    for second in [5000, 1, 2, 2048, 2049, 4095, 4099] {
+        playback.seek(seconds(f64::from(second) + 0.5)).unwrap();
+        assert_eq!(playback.world().map().name(), format!("{second:04}"));
+    }
+}
+
+#[test]
 fn a_demo_cannot_take_more_memory_than_it_is_given() {
     let mut sim = sim();
     let writer = record_server(&mut sim);
