@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use replicate_core::__private::engine::{ActorId, BitBuf, Reads, prefetch, sending};
+use replicate_core::__private::engine::{ActorId, BitBuf, Flags, Reads, prefetch, sending};
 
 use super::channels::Gap;
-use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, OWNER};
+use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, MOVEMENT, OWNER};
 use super::connection::Seat;
 use super::encoder::Key;
 use super::records::Tracked;
@@ -158,10 +158,12 @@ impl Replicator {
         if self.capture.changes.is_empty() {
             return;
         }
-        let unit_gates = &self.unit_gates[sending::slots(&self.world)[slot].class_id as usize];
+        let actor = &sending::slots(&self.world)[slot];
+        let unit_gates = &self.unit_gates[actor.class_id as usize];
         let gates = || self.capture.changes.iter().map(|change| unit_gates[change.unit as usize]);
         let watchers = &self.records[slot].watchers;
-        if gates().any(|gate| gate == ALWAYS) {
+        // Replicated movement is no secret from anyone. A channel that is told of it in vain finds nothing to send.
+        if gates().any(|gate| gate == ALWAYS || gate == MOVEMENT && actor.flags.has(Flags::REPLICATE_MOVEMENT)) {
             return self.connections.mark_pending(watchers);
         }
         // Neighbours mostly have the same gates.
