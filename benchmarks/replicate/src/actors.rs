@@ -1,0 +1,136 @@
+//! The workloads' world as a game would write it.
+
+use harness::game::{Game, State, VIEW};
+use replicate_runtime::prelude::*;
+use replicate_runtime::{Classes, ConnectionId, Server, ServerEvent, World};
+
+#[derive(Actor, Default)]
+#[actor(kind = controller)]
+pub struct Controller {
+    /// How many inputs the server has had, and a sum of their arguments.
+    pub inputs: (u64, i64),
+}
+
+#[actor]
+impl Controller {
+    #[rpc(server, sequenced)]
+    pub fn steer(&mut self, _: &mut Context<Self>, tick: u16, forward: i8, sideways: i8, aim: Rotator, buttons: u8) {
+        let sum = i64::from(tick) + i64::from(forward) + i64::from(sideways) + i64::from(aim.yaw) + i64::from(buttons);
+        self.inputs = (self.inputs.0 + 1, self.inputs.1 + sum);
+    }
+}
+
+#[derive(Actor, Default)]
+#[actor(kind = pawn)]
+struct Pawn {
+    #[replicated]
+    health: i32,
+    #[replicated]
+    ammo: u16,
+    #[replicated]
+    team: u8,
+    #[replicated]
+    name: String,
+}
+
+#[derive(Actor, Default)]
+struct Tree {
+    #[replicated]
+    health: i32,
+}
+
+pub fn classes() -> Classes {
+    Classes::new().with::<Controller>().with::<Pawn>().with::<Tree>()
+}
+
+fn vector(axes: [impl Into<i32>; 3]) -> Vector {
+    let [x, y, z] = axes.map(|axis| axis.into() as f32);
+    Vector::new(x, y, z)
+}
+
+fn axes(Vector { x, y, z }: Vector) -> [i32; 3] {
+    [x, y, z].map(|axis| axis as i32)
+}
+
+fn rotation(pawn: &State) -> Rotator {
+    Rotator::new(i32::from(pawn.pitch) << 8, i32::from(pawn.yaw) << 8, 0)
+}
+
+/// The server's handles.
+#[derive(Default)]
+pub struct Cast {
+    /// With the index that each client logged in under.
+    joined: Vec<(usize, ConnectionId)>,
+    pub controllers: Vec<ActorRef<Controller>>,
+    pawns: Vec<ActorRef<Pawn>>,
+    trees: Vec<ActorRef<Tree>>,
+}
+
+impl Cast {
+    /// Notes who has joined, and returns how many have.
+    pub fn welcome(&mut self, server: &mut Server) -> usize {
+        for event in server.take_events() {
+            let ServerEvent::Joined { connection, login, .. } = event else { harness::fail(&format!("{event:?}")) };
+            self.joined.push((login.text().and_then(|index| index.parse().ok()).unwrap(), connection));
+        }
+        self.joined.sort_unstable();
+        self.joined.len()
+    }
+
+    pub fn spawn(&mut self, world: &mut World, game: &Game) {
+        let cull_distance = game.workload.is_culled.then_some(VIEW as f32);
+        for &(_, connection) in &self.joined {
+            self.controllers.push(world.spawn(Controller::default(), SpawnParams::player(connection)));
+        }
+        for (index, state) in game.pawns().iter().enumerate() {
+            let pawn = Pawn { health: state.health, ammo: state.ammo, team: state.team, name: state.name.clone() };
+            let owner = self.controllers.get(index).copied().unwrap_or_default();
+            let params = SpawnParams::at(vector(state.position)).velocity(vector(state.velocity));
+            let pawn = world.spawn(pawn, params.rotation(rotation(state)).owner(owner));
+            world.update(pawn, |_, cx| cx.set_cull_distance(cull_distance)).unwrap();
+            self.pawns.push(pawn);
+        }
+        for (&controller, &pawn) in self.controllers.iter().zip(&self.pawns) {
+            world.update(controller, |_, cx| cx.set_view_target(pawn).unwrap()).unwrap();
+        }
+        for state in game.trees() {
+            let tree = world.spawn(Tree { health: state.health }, SpawnParams::at(vector(state.position)));
+            world.update(tree, |_, cx| cx.set_cull_distance(cull_distance)).unwrap();
+            self.trees.push(tree);
+        }
+    }
+
+    pub fn write(&self, world: &mut World, game: &Game) {
+        for (state, &pawn) in game.pawns().iter().zip(&self.pawns) {
+            let moved = world.update(pawn, |_, cx| {
+                cx.set_location(vector(state.position));
+                cx.set_velocity(vector(state.velocity));
+                cx.set_rotation(rotation(state));
+            });
+            moved.unwrap();
+        }
+        for &actor in &game.wounded {
+            let health = game.actors[actor].health;
+            match actor.checked_sub(self.pawns.len()) {
+                None => world.update(self.pawns[actor], |pawn, _| pawn.health = health).unwrap(),
+                Some(tree) => world.update(self.trees[tree], |tree, _| tree.health = health).unwrap(),
+            }
+        }
+    }
+}
+
+/// The pawns and trees in a client's world.
+pub fn held_in(world: &World) -> Vec<State> {
+    let pawns = world.actors::<Pawn>().map(|handle| {
+        let (&Pawn { health, ammo, team, ref name }, info) = (world.get(handle).unwrap(), world.info(handle).unwrap());
+        let (position, velocity) = (axes(info.location()), axes(info.velocity()).map(|axis| axis as i16));
+        let (yaw, pitch) = ((info.rotation().yaw >> 8) as u8, (info.rotation().pitch >> 8) as u8);
+        State { position, velocity, yaw, pitch, health, ammo, team, name: name.clone() }
+    });
+    let trees = world.actors::<Tree>().map(|handle| State {
+        position: axes(world.info(handle).unwrap().location()),
+        health: world.get(handle).unwrap().health,
+        ..State::default()
+    });
+    pawns.chain(trees).collect()
+}

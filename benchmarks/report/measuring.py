@@ -1,0 +1,127 @@
+"""Builds and runs the programs. Each prints one line of JSON, and only if its clients ended with the right state."""
+
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SAVED = ROOT / "target" / "results.json"
+
+OURS = "replicate"
+# Each library's package, and what else cargo needs to build it.
+PROGRAMS = {
+    OURS: ("bench-replicate", "--features", "quic"),
+    "bevy_replicon 0.44.3": ("bench-replicon-44",),
+    "bevy_replicon 0.45.5": ("bench-replicon-45", "--ignore-rust-version"),
+    "naia 0.25.0": ("bench-naia",),
+}
+PEERS = [library for library in PROGRAMS if library != OURS]
+COMPARED = ["crowd", "forest", "idle", "royale"]
+EVERY_TICK = "royale relevancy_ms=0"
+# What only replicate runs, straight after the workload that it is compared with.
+VARIANTS = {
+    "crowd": ["crowd-bad-links", "crowd-erratic", "crowd-erratic-bad-links"],
+    "forest": ["forest-x10"],
+    "idle": ["calls"],
+    "royale": [EVERY_TICK, "royale-x10"],
+}
+
+
+class Failure(Exception):
+    """A program did not build, or did not finish its run."""
+
+
+class Results:
+    """The figures of every run, by library and workload."""
+
+    def __init__(self, runs):
+        self.runs = runs
+
+    def add(self, library, workload, figures):
+        self.runs.setdefault(library, {}).setdefault(workload, []).append(figures)
+        SAVED.write_text(json.dumps(self.runs, indent=1))
+
+    def has(self, workload):
+        return workload in self.runs.get(OURS, {})
+
+    def get(self, workload, figure, library=OURS):
+        """The median over the rounds."""
+        try:
+            return statistics.median(run[figure] for run in self.runs[library][workload])
+        except KeyError:
+            raise Failure(f"there is no figure `{figure}` for {library} on {workload}") from None
+
+    def best_peer(self, workload, figure):
+        return min(self.get(workload, figure, peer) for peer in PEERS)
+
+    def loads(self):
+        return [run["load"] for runs in self.runs.values() for rounds in runs.values() for run in rounds if "load" in run]
+
+
+def ticks(library, workload):
+    """The ticks to warm up for and to measure. Slow ticks vary little, so fewer do."""
+    if library == OURS:
+        return []
+    if library.startswith("naia"):
+        # It goes on resending parts of a large first sync for hundreds of ticks.
+        warm, measured = {"crowd": (20, 40), "royale": (150, 40)}.get(workload, (600, 60))
+    else:
+        warm, measured = {"crowd": (30, 200), "royale": (3, 12)}.get(workload, (20, 60))
+    return [f"warm={warm}", f"ticks={measured}"]
+
+
+def target_of(library):
+    """Each has a folder of its own, so that building one never holds up a build of another."""
+    return ROOT / "target" / PROGRAMS[library][0]
+
+
+def build(library, target):
+    """One package at a time, or cargo would give each the features of all. Returns how many crates it has."""
+    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", "--target-dir", target]
+    built = subprocess.run([*command, "--package", *PROGRAMS[library]], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    if built.returncode != 0:
+        raise Failure(f"the program for {library} did not build")
+    messages = map(json.loads, built.stdout.splitlines())
+    return len({message["package_id"] for message in messages if message["reason"] == "compiler-artifact"})
+
+
+def clean_build(library):
+    def cpu():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    with tempfile.TemporaryDirectory(dir=ROOT / "target") as target:
+        before = cpu()
+        return {"crates": build(library, target), "cpu_seconds": cpu() - before}
+
+
+def run(library, workload):
+    print(f"  {library}: {workload}", file=sys.stderr, flush=True)
+    program = target_of(library) / "release" / PROGRAMS[library][0]
+    ran = subprocess.run([program, *workload.split(), *ticks(library, workload)], stdout=subprocess.PIPE, text=True)
+    if ran.returncode != 0:
+        raise Failure(f"{library} failed on {workload}")
+    return {**json.loads(ran.stdout), "load": os.getloadavg()[0]}
+
+
+def measure(rounds, jobs, with_quic, with_build_cost):
+    results = Results({})
+    # Libraries take turns, so that a change in the machine's load falls on all of them.
+    turns = []
+    for workload in COMPARED * rounds:
+        turns += [(peer, workload) for peer in PEERS] + [(OURS, own) for own in [workload, *VARIANTS[workload]]]
+    with ThreadPoolExecutor(jobs) as pool:
+        for turn, figures in zip(turns, pool.map(lambda turn: run(*turn), turns)):
+            results.add(*turn, figures)
+    for library in PROGRAMS if with_build_cost else []:
+        results.add(library, "build", clean_build(library))
+    if with_quic:
+        results.add(OURS, "quic", run(OURS, "quic"))
+    print(f"figures saved in {SAVED}", file=sys.stderr)
+    return results
