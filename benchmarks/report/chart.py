@@ -4,7 +4,7 @@ from .measuring import OURS, PROGRAMS
 from .tables import TITLES, number
 
 WORKLOADS = ["crowd", "forest", "royale"]
-MARGIN, NAMES_WIDTH, PANEL_WIDTH, LONGEST_BAR, ROW = 16, 150, 230, 160, 19
+MARGIN, NAMES_WIDTH, PANEL_WIDTH, LONGEST_BAR, ROW = 16, 170, 230, 160, 19
 PANEL_HEIGHT = ROW * (len(PROGRAMS) + 2)
 INK, FAINT_INK, OUR_BAR, PEER_BAR = "#1f2328", "#59636e", "#0969da", "#afb8c1"
 
