@@ -80,7 +80,7 @@ impl Session {
         let packet = &self.packet;
         if sending::players(around.world).own_id.is_some() {
             let time = around.handshake.origin.saturating_add(packet.time);
-            motion::hear(around.world, time, self.link.stats(0, false).round_trip);
+            motion::hear(around.world, time, self.link.round_trip());
         }
         for range in &packet.loose {
             let mut input = packet.bits.slice(range.clone());

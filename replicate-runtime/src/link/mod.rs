@@ -223,6 +223,10 @@ impl Link {
         self.sent.next_sequence()
     }
 
+    pub fn round_trip(&self) -> Duration {
+        self.sent.round_trip()
+    }
+
     pub fn silence(&self, now: Duration) -> Duration {
         now.saturating_sub(self.last_heard)
     }
@@ -238,7 +242,7 @@ impl Link {
 
     pub fn stats(&self, channels: usize, is_saturated: bool) -> ConnectionStats {
         ConnectionStats {
-            round_trip: self.sent.round_trip(),
+            round_trip: self.round_trip(),
             loss: self.sent.loss,
             budget: self.budget.rate(),
             is_saturated,

@@ -185,7 +185,7 @@ impl Replicator {
                 if place
                     .is_none_or(|place| connection.sequencer.admits(id, index, place, |id| slots.find(id).is_some()))
                 {
-                    motion::set_round_trip(&mut self.world, caller, || connection.link.stats(0, false).round_trip);
+                    motion::set_round_trip(&mut self.world, caller, || connection.link.round_trip());
                     let weight = sending::run_call(&mut self.world, slot, index, input, Some(caller));
                     connection.rates.surcharge(weight.saturating_sub(size), limits);
                 }
