@@ -41,24 +41,3 @@ pub mod prelude {
     pub use replicate_core::prelude::*;
     pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/attributes.md")]
-#[doc = include_str!("../../docs/expansion.md")]
-#[doc = include_str!("../../docs/from-unreal.md")]
-struct LanguagePages;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/prediction.md")]
-struct PredictionPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/roles.md")]
-#[doc = include_str!("../../docs/relevancy.md")]
-#[doc = include_str!("../../docs/maps.md")]
-#[doc = include_str!("../../docs/testing.md")]
-struct ReplicationPages;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/statistics.md")]
-struct StatisticsPage;

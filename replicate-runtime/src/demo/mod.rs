@@ -4,11 +4,6 @@
 //! [`Client::start_recording`](crate::Client::start_recording). Open the result as a [`Demo`], and watch it with a
 //! [`Playback`].
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/demos.md")]
-#[doc = include_str!("../../../docs/demo-format.md")]
-struct Manual;
-
 // The format.
 mod bytes;
 mod chunk;

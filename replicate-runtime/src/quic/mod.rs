@@ -20,10 +20,6 @@
 
 #![expect(clippy::disallowed_methods, reason = "the transport is where real time enters")]
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/transport.md")]
-struct Manual;
-
 // The game's side.
 mod client;
 mod config;

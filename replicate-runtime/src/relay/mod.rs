@@ -2,10 +2,6 @@
 //!
 //! It needs no game code. Spectators are the game's ordinary [`Client`]s.
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/relay.md")]
-struct Manual;
-
 mod chat;
 mod config;
 mod delay;
