@@ -41,7 +41,7 @@ pub use role::{ConnectionId, NetMode, Role};
 pub use view::View;
 pub use wire::NetValue;
 pub use world::motion::{Interpolate, Predict, Rewound, ViewTime};
-pub use world::{ActorInfo, Map, Placed, SpawnParams, World};
+pub use world::{ActorChange, ActorInfo, Map, Placed, SpawnParams, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {

@@ -18,6 +18,7 @@ pub struct Limits {
     pub(crate) reliable_bytes: usize,
     pub(crate) connections: usize,
     pub(crate) channels: u32,
+    pub(crate) world_bytes: usize,
     pub(crate) silence: Duration,
     pub(crate) handshake: Duration,
 }
@@ -33,6 +34,7 @@ impl Default for Limits {
             reliable_bytes: 8 << 20,
             connections: 1024,
             channels: 1 << 20,
+            world_bytes: 1 << 30,
             silence: Duration::from_secs(10),
             handshake: Duration::from_secs(30),
         }
@@ -93,6 +95,12 @@ impl Limits {
     /// The actors that one connection may have channels for: 1,048,576. Further ones wait until there is room.
     pub fn channels(self, channels: u32) -> Self {
         Self { channels: channels.min(1 << 28), ..self }
+    }
+
+    /// The memory that the actors of a server or a demo may take in a client's world, temporary and torn-off copies
+    /// included: 1 GiB. It is an estimate, and the value that passes it is decoded first.
+    pub fn world_bytes(self, world_bytes: usize) -> Self {
+        Self { world_bytes, ..self }
     }
 
     /// The silence that ends a connection: 10 s. The transport may have a timeout of its own.

@@ -53,6 +53,10 @@ impl Elements {
         self.bits.byte_len()
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.bits.heap_bytes() + self.entries.capacity() * size_of::<Entry>()
+    }
+
     /// An element's key.
     pub fn key(&self, index: usize) -> u64 {
         self.entries[index].key

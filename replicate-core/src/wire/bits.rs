@@ -119,6 +119,10 @@ impl BitBuf {
         self.len.div_ceil(8)
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.words.capacity() * size_of::<u64>()
+    }
+
     /// Starts to bring its bits into the cache.
     #[inline]
     pub fn prefetch(&self) {

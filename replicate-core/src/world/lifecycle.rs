@@ -84,6 +84,7 @@ impl World {
         entry.members.push(index);
         self.set_cull_distance(index, class.defaults.cull_distance);
         self.set_life_span(index, class.defaults.life_span);
+        self.note_write(index);
         index
     }
 
@@ -140,6 +141,9 @@ impl World {
         self.touch(index, Touch::REJUDGE);
         self.host.forget(index);
         self.motion.forget(index);
+        if let Some(journal) = &mut self.journal {
+            journal.note_end(index, self.slots[index].id);
+        }
         if self.touched.is_none() {
             self.slots.release(index);
         }

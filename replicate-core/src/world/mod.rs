@@ -1,9 +1,11 @@
 //! The actors of one machine.
 
 mod access;
+mod changes;
 mod grid;
 mod host;
 mod info;
+mod ledger;
 mod lifecycle;
 mod map;
 pub mod motion;
@@ -23,6 +25,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::time::Duration;
 
+pub use changes::ActorChange;
 pub use grid::{Grid, GridEntry};
 pub use info::ActorInfo;
 pub use map::{Map, Placed};
@@ -67,6 +70,8 @@ pub struct World {
     /// A `VecDeque<E>` for each type `E`.
     emitted: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     host: host::HostCopies,
+    /// Kept once the game has asked for changes.
+    journal: Option<Box<changes::Journal>>,
     replica: receiving::Replica,
     motion: motion::Motion,
     tap: Option<Box<dyn recording::Tap>>,
@@ -104,6 +109,7 @@ impl World {
             expiries: BTreeSet::new(),
             emitted: FxHashMap::default(),
             host: host::HostCopies::default(),
+            journal: None,
             replica: receiving::Replica::default(),
             tap: None,
             ticking: Vec::new(),
@@ -189,7 +195,7 @@ impl World {
             && !(flags.has(Flags::KEPT) && flags.has(Flags::CLIENT_AUTHORITATIVE))
     }
 
-    /// Notes what has happened to an actor, for the server's next flush and the host's next look.
+    /// Notes what has happened to an actor, for the server's next flush, the host's next look and the engine.
     #[inline]
     pub(crate) fn touch(&mut self, index: u32, touch: Touch) {
         let slot = &mut self.slots[index];
@@ -202,6 +208,7 @@ impl World {
         if slot.class.notifies_host {
             self.queue_host_look(index, touch);
         }
+        self.note_write(index);
     }
 
     /// Reports a refusal too, because game code rarely has a use for the result.

@@ -4,6 +4,8 @@
 
 use std::mem;
 
+use super::ledger::Ledger;
+pub use super::ledger::WorldFull;
 use super::references::Awaited;
 use super::{Map, World};
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Notify, Source};
@@ -27,20 +29,29 @@ pub(super) struct Replica {
     /// The units that the update in hand writes to the struct, and whether each differs from the last one received.
     written: Vec<(usize, bool)>,
     awaited: Awaited,
+    pub ledger: Ledger,
+    most_bytes: usize,
 }
 
 impl Replica {
+    #[inline]
+    fn is_full(&self) -> bool {
+        self.ledger.total() + self.awaited.heap_bytes() > self.most_bytes
+    }
+
     pub fn forget(&mut self, index: u32, id: ActorId) {
         if let Some(received) = self.received.get_mut(index as usize) {
             *received = Snapshot::default();
             self.awaited.forget(id, 0..=usize::MAX);
+            self.ledger.close(index);
         }
     }
 }
 
-/// A client's world.
-pub fn new_world(classes: Classes, limits: ValueLimits) -> Result<World, ClassError> {
+/// A client's world, whose copies may take `most_bytes` of memory.
+pub fn new_world(classes: Classes, limits: ValueLimits, most_bytes: usize) -> Result<World, ClassError> {
     let mut world = World::with_mode(classes, NetMode::Client, limits)?;
+    world.replica.most_bytes = most_bytes;
     world.replica.previous = world.registry.entries.iter().map(|entry| entry.default.clone()).collect();
     Ok(world)
 }
@@ -122,6 +133,7 @@ pub fn open<'w>(
         builtins.status.remote_role = slot.role;
         *received = look::snapshot_of(class, &*placed, &builtins, world.limits, &mut |_, _| {});
     }
+    world.replica.ledger.open(index, slot, received);
     world.replica.written.clear();
     Ok(Receipt { world, index, class, occasion, kept: None })
 }
@@ -187,6 +199,11 @@ impl Receipt<'_> {
         self.prepare(index, differs).lists[at].copy_values(elements);
     }
 
+    /// Counts memory that the caller has taken for this update, and will keep, towards the world's limit.
+    pub fn charge(&mut self, bytes: usize) {
+        self.world.replica.ledger.count_for_good(bytes);
+    }
+
     /// Gives the update up, as the connection ends. The struct is as it was, and a new copy is never seen.
     pub fn abandon(self) {
         if self.occasion == Occasion::Spawn {
@@ -195,7 +212,9 @@ impl Receipt<'_> {
     }
 
     /// Applies the update, and runs the game code that hears of it. `is_owner` is given if the server said so.
-    pub fn finish(self, is_owner: Option<bool>) {
+    ///
+    /// If the world is full, the update may be applied in part. No game code hears of it, and a new copy is never seen.
+    pub fn finish(self, is_owner: Option<bool>) -> Result<(), WorldFull> {
         let Self { world, index, class, occasion, .. } = self;
         let class_id = world.slots[index].class_id as usize;
         let mut written = mem::take(&mut world.replica.written);
@@ -230,8 +249,16 @@ impl Receipt<'_> {
         if let Some(drawn) = drawn {
             world.smooth_update(index, drawn);
         }
+        if world.replica.is_full() {
+            world.note_write(index);
+            Self { world, index, class, occasion, kept: None }.abandon();
+            return Err(WorldFull);
+        }
 
         let has_news = occasion != Occasion::Update || !written.is_empty() || is_owner.is_some();
+        if has_news {
+            world.note_write(index);
+        }
         let notifying = |&(unit, differs): &(usize, bool)| {
             class.layout.units[unit].field.filter(|&field| differs && class.fields[field].notify.is_some())
         };
@@ -241,6 +268,7 @@ impl Receipt<'_> {
             world.batch(|world| world.announce(index, occasion, &mut written.iter().filter_map(notifying)));
         }
         world.replica.written = written;
+        Ok(())
     }
 }
 
@@ -249,11 +277,16 @@ impl World {
     fn store(&mut self, index: u32, field_index: usize, unit: usize) {
         let slot = &mut self.slots[index];
         let (class, field) = (slot.class, &slot.class.fields[field_index]);
-        let Some(actor) = slot.actor.as_deref_mut() else { return };
-        let mut guard = self.limits.guard();
-        let mut source = Source::new(&self.replica.received[index as usize], &class.layout, field_index, &mut guard);
-        let unit = unit - class.layout.fields[field_index].start;
-        if let Err(error) = field.ops.run.store(class.part_mut(actor, field.ops.depth), unit, &mut source) {
+        // One update can hold many values, each far larger decoded than it was sent.
+        let Some(actor) = slot.actor.as_deref_mut().filter(|_| !self.replica.is_full()) else { return };
+        let (mut guard, received) = (self.limits.guard(), &self.replica.received[index as usize]);
+        let allowed = guard.memory;
+        let mut source = Source::new(received, &class.layout, field_index, &mut guard);
+        let place = unit - class.layout.fields[field_index].start;
+        let outcome = field.ops.run.store(class.part_mut(actor, field.ops.depth), place, &mut source);
+        let decoded = outcome.is_ok().then_some(allowed - guard.memory);
+        self.replica.ledger.count_value(index, &class.layout.units[unit], received, decoded);
+        if let Err(error) = outcome {
             self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
         }
     }
@@ -364,6 +397,7 @@ pub fn close(world: &mut World, index: u32) {
     if slot.flags.has(Flags::KEPT) {
         (slot.connection, slot.role) = (None, slot.role.for_client(false));
         world.tap_state(index);
+        world.note_write(index);
     } else if slot.flags.has(Flags::NET_TEMPORARY) {
         world.tap_end(index, false);
     } else {
@@ -381,6 +415,7 @@ pub fn tear_off(world: &mut World, index: u32) {
         let torn_off = slot.class.events.torn_off;
         world.ease_from(index, drawn);
         world.tap_end(index, true);
+        world.note_write(index);
         world.fire(index, torn_off, ());
     }
 }

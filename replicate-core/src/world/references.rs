@@ -15,6 +15,12 @@ pub(super) struct Awaited {
 }
 
 impl Awaited {
+    /// Both trees' nodes may be half empty.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        self.by_holder.len() * 4 * size_of::<(u64, usize, u64)>()
+    }
+
     pub fn add(&mut self, holder: ActorId, field: usize, target: ActorId) {
         self.by_holder.insert((holder.bits(), field, target.bits()));
         self.by_target.insert((target.bits(), holder.bits(), field));

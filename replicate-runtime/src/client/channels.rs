@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::{mem, ptr};
 
-use replicate_core::__private::engine::receiving::{self, Receipt};
+use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
     ActorId, BitBuf, BitReader, Class, Flags, Snapshot, UnitWords, bit_length, prefetch, read_handle, sending,
 };
@@ -188,7 +188,7 @@ impl Channels {
         let layout = &parsed.class.layout;
         let settled_at = parsed.settled_at.max(time.saturating_sub(u64::from(HISTORY_MS) + 1));
         channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
-        let is_opening = time == channel.opened_at;
+        let (is_opening, room) = (time == channel.opened_at, channel.history.capacity());
         channel.updated_at = time;
         for (index, value) in &self.values[parsed.values] {
             let unit = &layout.units[*index];
@@ -216,8 +216,12 @@ impl Channels {
                 }
             }
         }
-        receipt.finish(parsed.is_owner);
-        Ok(())
+        if channel.history.capacity() > room {
+            receipt.charge((channel.history.capacity() - room) * size_of::<Undo>());
+        }
+        receipt.finish(parsed.is_owner).map_err(|WorldFull| {
+            Ending::over_limit("the server's actors take too much memory", "world_bytes", limits.world_bytes)
+        })
     }
 
     /// Reads an absolute update, with its values after those of the packet in hand.

@@ -83,7 +83,7 @@ impl Client {
     /// # Errors
     /// If two classes have the same name, or one has a field or argument that cannot be sent.
     pub fn new(classes: Classes, config: ClientConfig, transport: impl Transport) -> Result<Self, ClassError> {
-        let world = receiving::new_world(classes, config.limits.values)?;
+        let world = receiving::new_world(classes, config.limits.values, config.limits.world_bytes)?;
         Ok(Self {
             handshake: Handshake::new(&world),
             world,

@@ -62,7 +62,7 @@ pub fn learn(
     let defaults: Vec<_> =
         defaults.collect::<Option<_>>().ok_or_else(|| Ending::violation("a class's default does not decode"))?;
     let classes = relaying::classes(schema, defaults.clone());
-    *world = receiving::new_world(classes.clone(), config.limits.values)
+    *world = receiving::new_world(classes.clone(), config.limits.values, config.limits.world_bytes)
         .map_err(|error| Ending::violation(&error.to_string()))?;
     Ok((classes, defaults))
 }

@@ -4,24 +4,17 @@ use std::fmt;
 
 use replicate_core::Map;
 
-use super::reader::DEFAULT_MEMORY;
 use crate::Limits;
 
 type MapLoader = dyn FnMut(&str) -> Option<Map> + Send + Sync;
 
 /// How a [`Playback`](super::Playback) runs.
+#[derive(Default)]
 #[must_use]
 pub struct PlaybackConfig {
     maps: Vec<Map>,
     loader: Option<Box<MapLoader>>,
     pub(super) limits: Limits,
-    pub(super) memory: usize,
-}
-
-impl Default for PlaybackConfig {
-    fn default() -> Self {
-        Self { maps: Vec::new(), loader: None, limits: Limits::default(), memory: DEFAULT_MEMORY }
-    }
 }
 
 impl PlaybackConfig {
@@ -37,16 +30,10 @@ impl PlaybackConfig {
         Self { loader: Some(Box::new(loader)), ..self }
     }
 
-    /// The bounds on the size and nesting of values. Use those of the game that was recorded.
+    /// The bounds on the size and nesting of values. Use those of the game that was recorded, and lower
+    /// [`world_bytes`](Limits::world_bytes) for strangers' demos. The demo's reader may hold as much again as the world.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
-    }
-
-    /// The bytes that the demo's actors may hold at one moment, counting 512 extra for each: 1 GiB. The world holds
-    /// them once more, and once decoded. Torn-off and temporary copies may hold about as much again. Lower it to play
-    /// strangers' demos.
-    pub fn memory(self, memory: usize) -> Self {
-        Self { memory, ..self }
     }
 
     pub(super) fn find_map(&mut self, name: &str) -> Option<Map> {
@@ -57,8 +44,8 @@ impl PlaybackConfig {
 
 impl fmt::Debug for PlaybackConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { maps, limits, memory, .. } = self;
+        let Self { maps, limits, .. } = self;
         let mut fields = f.debug_struct("PlaybackConfig");
-        fields.field("maps", maps).field("limits", limits).field("memory", memory).finish_non_exhaustive()
+        fields.field("maps", maps).field("limits", limits).finish_non_exhaustive()
     }
 }

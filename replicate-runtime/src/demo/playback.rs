@@ -34,7 +34,7 @@ impl Playback {
     /// # Errors
     /// If the classes cannot be replicated, or the first chunk is damaged or too large.
     pub fn new(classes: Classes, config: PlaybackConfig, mut demo: Demo) -> Result<Self, DemoError> {
-        demo.scene.most_memory = config.memory;
+        demo.scene.most_memory = config.limits.world_bytes;
         let stage = Stage::new(classes, config, &demo.scene.header)?;
         let (position, view_target) = (Duration::ZERO, ActorRef::NONE);
         let mut playback = Self { demo, stage, position, speed: 1.0, is_paused: false, view_target, error: None };
@@ -107,16 +107,17 @@ impl Playback {
     /// same handle, and no call in between runs. Of the actors that the game spawned here, the `persistent` ones stay.
     ///
     /// # Errors
-    /// If the demo is damaged, too large or unreadable there. The world and the position stay as they were.
+    /// If the demo is damaged, too large or unreadable there. The world and the position stay as they were, unless
+    /// the actors prove too large only as they are decoded: the world then has some of them.
     pub fn seek(&mut self, position: Duration) -> Result<(), DemoError> {
         let position = position.min(self.demo.length());
         self.error = self.demo.seek(micros(position)).err();
         self.error.clone().map_or(Ok(()), Err)?;
         self.position = position;
         motion::play_from(&mut self.stage.world, position);
-        self.stage.reset(&self.demo.scene);
+        self.error = self.stage.reset(&self.demo.scene).err();
         self.stage.discard_calls();
-        Ok(())
+        self.error.clone().map_or(Ok(()), Err)
     }
 
     /// Whether it is paused.

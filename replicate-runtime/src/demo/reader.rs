@@ -15,7 +15,6 @@ use super::scene::{Passage, Record, Scene};
 
 /// The index holds up to this many keyframes. A longer demo has every second one, or fourth.. and a seek walks on.
 const MOST_INDEXED: usize = 2048;
-pub(super) const DEFAULT_MEMORY: usize = 1 << 30;
 
 trait Source: Read + Seek + Send + Sync {}
 
@@ -118,7 +117,7 @@ impl Demo {
             length: 0,
             is_cut_off: true,
             index: Vec::new(),
-            scene: Scene::new(Arc::new(header), DEFAULT_MEMORY),
+            scene: Scene::new(Arc::new(header), crate::Limits::default().world_bytes),
             passage: Passage::default(),
             offset: start,
             next: start,

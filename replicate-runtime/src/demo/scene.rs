@@ -53,8 +53,6 @@ pub enum Record {
     End {
         actor: ActorId,
         is_torn_off: bool,
-        /// The memory that it was counted for.
-        bytes: usize,
     },
 }
 
@@ -150,9 +148,8 @@ impl Scene {
             }
             tag::CLOSE | tag::TEAR_OFF => {
                 let figure = self.actors.remove(&actor).ok_or(ABSENT)?;
-                let bytes = ACTOR_BYTES + units::weight(&figure.state);
-                self.memory -= bytes;
-                Ok(Record::End { actor, is_torn_off: tag == tag::TEAR_OFF, bytes })
+                self.memory -= ACTOR_BYTES + units::weight(&figure.state);
+                Ok(Record::End { actor, is_torn_off: tag == tag::TEAR_OFF })
             }
             _ => Err("a record is of no known kind".into()),
         }

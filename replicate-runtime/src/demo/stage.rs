@@ -1,7 +1,7 @@
 //! Acts a demo's records out in a client's world.
 
 use replicate_core::__private::engine::builtin::{LOCATION, VELOCITY};
-use replicate_core::__private::engine::receiving::{self, Receipt};
+use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
     ActorId, Flags, Layout, LinkState, Snapshot, UnitKind, nth_connection, recording, sending,
 };
@@ -30,63 +30,23 @@ pub struct Stage {
     map: Option<Map>,
     /// The units of the update in hand: the game's, and the recorded one.
     units: Vec<(usize, usize)>,
-    leftovers: Leftovers,
-}
-
-/// The torn-off and temporary copies that the demo is done with. They last until game code ends them, so a demo could
-/// fill the memory with them.
-#[derive(Debug, Default)]
-struct Leftovers {
-    copies: Vec<(ActorId, usize)>,
-    bytes: usize,
-    /// The bytes at which those that have gone since are counted out.
-    review_at: usize,
-}
-
-impl Leftovers {
-    fn count(&mut self, actor: ActorId, bytes: usize, world: &World, most: usize) -> Result<(), DemoError> {
-        let is_there = |actor: ActorId| sending::slots(world).find(actor).is_some();
-        if is_there(actor) {
-            self.copies.push((actor, bytes));
-            self.bytes += bytes;
-        }
-        if self.bytes > self.review_at {
-            self.copies.retain(|&(actor, _)| is_there(actor));
-            self.bytes = self.copies.iter().map(|(_, bytes)| bytes).sum();
-            self.review_at = self.bytes + self.bytes / 4;
-            if self.bytes > most {
-                return Err(DemoError::TooLarge(most));
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Stage {
     pub fn new(classes: Classes, config: PlaybackConfig, header: &Header) -> Result<Self, DemoError> {
-        let mut world = receiving::new_world(classes, config.limits.values)?;
+        let mut world = receiving::new_world(classes, config.limits.values, config.limits.world_bytes)?;
         let players = sending::players(&mut world);
         (players.own_id, players.server) = (Some(nth_connection(0)), LinkState { is_up: true, is_saturated: false });
         let (pairings, unmatched) = matching::pair(header, &world);
         let defaults = sending::classes(&world).map(|(_, default)| default.clone()).collect();
-        Ok(Self {
-            world,
-            unmatched,
-            maps_reported: 0,
-            config,
-            pairings,
-            defaults,
-            map: None,
-            units: Vec::new(),
-            leftovers: Leftovers::default(),
-        })
+        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, units: Vec::new() })
     }
 
     /// Follows a record that has just been applied to `scene`.
     pub fn act(&mut self, record: Record, scene: &Scene) -> Result<(), DemoError> {
         match record {
             Record::Map => scene.map.iter().for_each(|stamp| self.enter(stamp)),
-            Record::Open(actor) => self.open(actor, &scene.actors[&actor], &scene.header),
+            Record::Open(actor) => self.open(actor, &scene.actors[&actor], &scene.header)?,
             Record::Update { actor, changes_hands } => {
                 // A temporary copy moves by itself. Its updates are there for seeking.
                 let figure = &scene.actors[&actor];
@@ -96,7 +56,7 @@ impl Stage {
                     pick(pairing, scene.changes.units.iter().copied(), &mut self.units);
                     let mut receipt = receiving::update(&mut self.world, slot);
                     fill(&mut receipt, &self.units, figure, &scene.header, pairing);
-                    receipt.finish(changes_hands.then_some(figure.is_owned));
+                    receipt.finish(changes_hands.then_some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
                 }
             }
             Record::Call(actor, call) => {
@@ -107,24 +67,24 @@ impl Stage {
                     sending::run_call(&mut self.world, slot, call, scene.arguments.reader(), None);
                 }
             }
-            Record::End { actor, is_torn_off, bytes } => {
-                match self.slot_of(actor) {
-                    Some(slot) if is_torn_off => receiving::tear_off(&mut self.world, slot),
-                    Some(slot) => receiving::close(&mut self.world, slot),
-                    None => {}
-                }
-                return self.leftovers.count(actor, bytes, &self.world, self.config.memory);
-            }
+            Record::End { actor, is_torn_off } => match self.slot_of(actor) {
+                Some(slot) if is_torn_off => receiving::tear_off(&mut self.world, slot),
+                Some(slot) => receiving::close(&mut self.world, slot),
+                None => {}
+            },
         }
         Ok(())
     }
 
     /// Replaces all that came from the demo with `scene`, as a client that joined just then would get it.
-    pub fn reset(&mut self, scene: &Scene) {
+    pub fn reset(&mut self, scene: &Scene) -> Result<(), DemoError> {
         recording::clear(&mut self.world);
-        self.leftovers = Leftovers::default();
         scene.map.iter().for_each(|stamp| self.enter(stamp));
-        scene.actors.iter().for_each(|(&actor, figure)| self.open(actor, figure, &scene.header));
+        scene.actors.iter().try_for_each(|(&actor, figure)| self.open(actor, figure, &scene.header))
+    }
+
+    fn too_large(&self) -> DemoError {
+        DemoError::TooLarge(self.config.limits.world_bytes)
     }
 
     /// Throws away the calls that game code has sent.
@@ -155,7 +115,7 @@ impl Stage {
         receiving::load_map(&mut self.world, found.unwrap_or_else(|| Map::new(name)), stamp.epoch);
     }
 
-    fn open(&mut self, actor: ActorId, figure: &Figure, header: &Header) {
+    fn open(&mut self, actor: ActorId, figure: &Figure, header: &Header) -> Result<(), DemoError> {
         let pairing = self.pairings[figure.class as usize].as_ref();
         // The map may have changed, and have another actor in this one's place.
         if let Some(slot) = sending::slots(&self.world).find(actor) {
@@ -164,13 +124,14 @@ impl Stage {
                 recording::destroy(&mut self.world, slot);
             }
         }
-        let Some(pairing) = pairing else { return };
+        let Some(pairing) = pairing else { return Ok(()) };
         pick(pairing, 0..pairing.units.len(), &mut self.units);
         let default = &self.defaults[pairing.id as usize];
         if let Ok(mut receipt) = receiving::open(&mut self.world, actor, pairing.id, default, figure.is_temporary) {
             fill(&mut receipt, &self.units, figure, header, pairing);
-            receipt.finish(Some(figure.is_owned));
+            receipt.finish(Some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
         }
+        Ok(())
     }
 }
 

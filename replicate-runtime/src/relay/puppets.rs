@@ -77,7 +77,7 @@ impl Puppets {
                     relaying::send_call(world, slot, call, target, scene.arguments.reader());
                 }
             }
-            Record::End { actor, is_torn_off, .. } => {
+            Record::End { actor, is_torn_off } => {
                 let Some(puppet) = self.all.get_mut(&actor) else { return };
                 puppet.ended_at = Some(now);
                 if is_torn_off {

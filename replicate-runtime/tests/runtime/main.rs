@@ -1,6 +1,7 @@
 //! The runtime, tested through its public API on the simulated network.
 
 mod calls;
+mod changes;
 mod channels;
 mod conditions;
 mod connections;

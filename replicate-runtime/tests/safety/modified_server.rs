@@ -8,7 +8,7 @@ use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
 use replicate_runtime::{ClientConfig, Limits, ProblemKind, ServerConfig};
 
-use crate::capped::{MIB, capped};
+use crate::capped::{HEAP, MIB, capped};
 use crate::harness::game::{Door, Pawn, Report, Tree, classes, map_with, spawn_player};
 use crate::harness::rig::{Parcel, Rig};
 use crate::support::*;
@@ -68,6 +68,61 @@ fn too_many_channels_end_the_connection() {
 }
 
 #[test]
+fn no_kind_of_actor_can_fill_a_clients_memory() {
+    fn named() -> Pawn {
+        Pawn { name: "n".repeat(1000), ..Pawn::default() }
+    }
+    let floods: [fn(&mut Sim); 5] = [
+        |sim| _ = sim.server().spawn(Pawn::default(), SpawnParams::default()),
+        |sim| _ = sim.server().spawn(named(), SpawnParams::default()),
+        // Two bits of each leaf are sent, and it takes 32 bytes.
+        |sim| {
+            let tree = Tree::Fork(vec![Tree::Leaf; 1000], 0.0);
+            sim.server().spawn(Pawn { tree, ..Pawn::default() }, SpawnParams::default());
+        },
+        |sim| {
+            let pawn = sim.server().spawn(named(), SpawnParams::default());
+            sim.step();
+            sim.server().update(pawn, |_, cx| cx.tear_off()).unwrap().unwrap();
+        },
+        |sim| {
+            let pawn = sim.server().actors::<Pawn>().next().unwrap();
+            sim.server().update(pawn, |pawn, _| pawn.items.extend([0; 200])).unwrap();
+        },
+    ];
+    capped(16, || {
+        for flood in floods {
+            let mut game = against(Limits::default().world_bytes(MIB / 2));
+            game.sim.vanish(game.honest.id);
+            while game.sim.is_connected(game.suspect.id) {
+                flood(&mut game.sim);
+                game.sim.step();
+                assert!(game.sim.elapsed() < seconds(30.0));
+            }
+            let reason = game.sim.client_endpoint(game.suspect.id).disconnect_reason().unwrap();
+            assert_says(reason, "`Limits::world_bytes` is 524288");
+            let before = HEAP.allocated();
+            game.sim.vanish(game.suspect.id);
+            let held = before - HEAP.allocated();
+            assert!((MIB / 4..2 * MIB).contains(&held), "{held}");
+        }
+    });
+}
+
+#[test]
+fn what_has_gone_does_not_count_towards_a_clients_memory() {
+    let mut game = against(Limits::default().world_bytes(50_000));
+    for round in 0..300 {
+        let pawn = Pawn { name: "n".repeat(1000), items: vec![round; 100], ..Pawn::default() };
+        let pawn = game.sim.server().spawn(pawn, SpawnParams::default());
+        game.as_server(|pawn, _| pawn.tree = Tree::Fork(vec![Tree::Leaf; 200], round.into()));
+        game.run(0.1);
+        assert!(game.suspects_world().contains(pawn));
+        game.sim.server().destroy(pawn).unwrap();
+    }
+}
+
+#[test]
 fn a_value_that_is_too_deep_is_reported_and_the_field_keeps_its_last() {
     let mut game = against(Limits::default());
     game.as_server(|pawn, _| (pawn.tree, pawn.report) = (Tree::of_depth(300), Report::of_depth(300)));
@@ -123,7 +178,7 @@ fn updates_for_an_actor_that_was_opened_again_as_another_class_are_ignored() {
     receiving::close(world, sending::slots(world).find(id).unwrap());
     let door = sending::classes(world).position(|(class, _)| class.name == "Door").unwrap() as u32;
     let default = sending::default_of(world, door).clone();
-    receiving::open(world, id, door, &default, false).unwrap().finish(Some(false));
+    receiving::open(world, id, door, &default, false).unwrap().finish(Some(false)).unwrap();
 
     game.as_server(|pawn, cx| {
         (pawn.health, pawn.ammo, pawn.items, pawn.name) = (1, 2, vec![3], "4".into());

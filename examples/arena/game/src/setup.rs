@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use replicate_runtime::demo::PlaybackConfig;
-use replicate_runtime::{Approval, Classes, ClientConfig, Login, Map, ServerConfig, ServerEvent, SpawnParams};
+use replicate_runtime::{Approval, Classes, ClientConfig, Limits, Login, Map, ServerConfig, ServerEvent, SpawnParams};
 use subtle::ConstantTimeEq;
 
 use crate::text::{self, NAME_CHARS};
@@ -89,5 +89,5 @@ pub fn client_config(name: &str) -> ClientConfig {
 /// What plays a recorded match.
 pub fn playback_config() -> PlaybackConfig {
     // Demos get passed around, and a real match needs a thousandth of this.
-    PlaybackConfig::default().map(map()).memory(64 << 20)
+    PlaybackConfig::default().map(map()).limits(Limits::default().world_bytes(64 << 20))
 }

@@ -201,6 +201,8 @@ impl World {
                 sampler.sample(slot.class, actor, &arrival, place, &mut smoothed.fields);
             }
         }
+        let samples = smoothed.fields.iter().map(|field| field.heap_bytes).sum::<usize>() + smoothed.track.heap_bytes();
+        self.replica.ledger.count_drawing(index, size_of::<Smoothed>() + samples);
         let eases = role == Role::SimulatedProxy && spec.smoothing.is_some();
         if eases || role != Role::AutonomousProxy || !self.motion.drivers.contains_key(&index) {
             let eases = (eases || role == Role::AutonomousProxy && spec.predictor.is_some()) && !is_new && !has_jumped;

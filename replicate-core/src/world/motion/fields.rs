@@ -21,6 +21,7 @@ pub struct FieldTrack {
     address: usize,
     /// A [`Track`] of the field's type.
     track: Box<dyn Any + Send + Sync>,
+    pub heap_bytes: usize,
 }
 
 /// Reads one `#[replicated(interpolate)]` field, whatever its type.
@@ -60,7 +61,7 @@ impl<T: 'static, F: Interpolate> Sampler for Accessor<T, F> {
     ) {
         let value = (self.0)(class.caster::<T>().expect("a class extends the one that declares its field").get(actor));
         if tracks.len() == place {
-            tracks.push(FieldTrack { address: address(value), track: Box::<Track<F>>::default() });
+            tracks.push(FieldTrack { address: address(value), track: Box::<Track<F>>::default(), heap_bytes: 0 });
         }
         let track: &mut Track<F> = tracks[place].track.downcast_mut().expect("a copy's tracks are its class's");
         let since = match track.last() {
@@ -70,6 +71,7 @@ impl<T: 'static, F: Interpolate> Sampler for Accessor<T, F> {
         };
         track.push(since, arrival.time, value.clone());
         track.trim(arrival.view);
+        tracks[place].heap_bytes = track.heap_bytes();
     }
 }
 

@@ -25,6 +25,7 @@ pub use past::{Rewound, ViewTime};
 pub use predict::Predict;
 pub(crate) use predict::{CORRECTION, MOVES, Predictor, Whole};
 use rustc_hash::FxHashMap;
+pub(super) use track::Pose;
 pub(crate) use {driver::receive_correction, follower::receive_moves};
 
 use super::{Slot, Touch, World};

@@ -20,6 +20,12 @@ impl Pose {
     pub fn of(slot: &Slot) -> Self {
         Self { location: slot.location, rotation: slot.rotation }
     }
+
+    /// As `==`, but a NaN is identical to itself.
+    pub fn is_identical_to(&self, other: &Self) -> bool {
+        let bits = |Vector { x, y, z }| [x, y, z].map(|part| (part + 0.0).to_bits());
+        bits(self.location) == bits(other.location) && self.rotation == other.rotation
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -45,6 +51,10 @@ impl<T> Default for Track<T> {
 impl<T: Interpolate> Track<T> {
     pub fn last(&self) -> Option<&(f64, T)> {
         self.0.back()
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.0.capacity() * size_of::<(f64, T)>()
     }
 
     pub fn clear(&mut self) {

@@ -80,7 +80,7 @@ fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'sta
             all.extend(entries([("call", text(&call.name.name)), ("arguments", arguments)]));
             ("call", all)
         }
-        Record::End { actor, is_torn_off, .. } => {
+        Record::End { actor, is_torn_off } => {
             (if is_torn_off { "tear_off" } else { "close" }, entries([name_of(actor)]))
         }
     }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Cursor, Write};
 
+use replicate_runtime::Limits;
 use replicate_runtime::demo::{Demo, DemoError, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 
@@ -171,6 +172,10 @@ fn a_demo_with_more_keyframes_than_are_indexed_seeks_to_the_right_one() {
     }
 }
 
+fn play_within(demo: &[u8], world_bytes: usize) -> Result<Playback, DemoError> {
+    Playback::new(classes(), PlaybackConfig::default().limits(Limits::default().world_bytes(world_bytes)), open(demo))
+}
+
 #[test]
 fn a_demo_cannot_take_more_memory_than_it_is_given() {
     let mut sim = sim();
@@ -180,9 +185,10 @@ fn a_demo_cannot_take_more_memory_than_it_is_given() {
     }
     sim.step();
     let demo = stop_server(&mut sim, writer);
-    let within = |memory| Playback::new(classes(), PlaybackConfig::default().memory(memory), open(&demo));
-    assert!(matches!(within(150_000), Err(DemoError::TooLarge(150_000))));
-    assert_eq!(within(200_000).unwrap().world().actors::<Pawn>().count(), 100);
+    // The values count as they were received, and again decoded.
+    assert!(matches!(play_within(&demo, 150_000), Err(DemoError::TooLarge(150_000))));
+    assert!(matches!(play_within(&demo, 250_000), Err(DemoError::TooLarge(250_000))));
+    assert_eq!(play_within(&demo, 350_000).unwrap().world().actors::<Pawn>().count(), 100);
 }
 
 #[test]
@@ -195,9 +201,8 @@ fn torn_off_copies_cannot_fill_the_memory_either() {
         sim.server().update(pawn, |_, cx| cx.tear_off().unwrap()).unwrap();
     }
     let demo = stop_server(&mut sim, writer);
-    let within =
-        |memory| Playback::new(classes(), PlaybackConfig::default().memory(memory), open(&demo))?.tick(seconds(9.0));
-    assert!(matches!(within(50_000), Err(DemoError::TooLarge(50_000))) && within(200_000).is_ok());
+    let within = |bytes| play_within(&demo, bytes)?.tick(seconds(9.0));
+    assert!(matches!(within(50_000), Err(DemoError::TooLarge(50_000))) && within(350_000).is_ok());
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec;
+use replicate_runtime::Limits;
 use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::sim::{Link, Sim};
 
@@ -89,7 +90,7 @@ pub fn demo(input: &[u8]) -> usize {
     }
 
     let mut ticks = 0;
-    let config = PlaybackConfig::default().map(map_with::<Door>()).memory(4 << 20);
+    let config = PlaybackConfig::default().map(map_with::<Door>()).limits(Limits::default().world_bytes(4 << 20));
     let opened = Demo::from_reader(Cursor::new(file)).and_then(|demo| Playback::new(classes(), config, demo));
     let outcome = opened.map(|mut playback| {
         for seek in seeks {
