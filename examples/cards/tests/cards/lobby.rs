@@ -1,0 +1,74 @@
+use crate::game::{Game, assert_refused};
+use cards::round::{HAND_SIZE, Move, Refusal};
+use cards::seats::MAX_SEATS;
+
+#[test]
+fn the_round_starts_when_two_or_more_are_here_and_all_are_ready() {
+    let mut game = Game::new(1);
+    let ann = game.join("Ann").unwrap();
+    game.set_ready(ann, true);
+    game.make_move(ann, Move::Draw);
+    assert_eq!(game.take_refusals(ann), [Refusal::NoRound]);
+
+    let bob = game.join("Bob").unwrap();
+    assert_eq!(game.screen(bob), "Lobby: Ann (ready), Bob (not ready)");
+    game.set_ready(ann, false);
+    game.settle();
+    game.set_ready(bob, true);
+    game.settle();
+    assert_eq!(game.screen(ann), "Lobby: Ann (not ready), Bob (ready)");
+
+    game.set_ready(ann, true);
+    game.settle();
+    assert_eq!([game.hand(ann).len(), game.hand(bob).len()], [HAND_SIZE; 2]);
+}
+
+#[test]
+fn one_who_drops_out_of_the_lobby_does_not_hold_up_the_start() {
+    let mut game = Game::new(2);
+    let [ann, bob, cy] = ["Ann", "Bob", "Cy"].map(|name| game.join(name).unwrap());
+    game.set_ready(bob, true);
+    game.set_ready(cy, true);
+    game.sim.vanish(ann);
+    game.run_until(|game| game.table().round().is_some());
+    game.settle();
+    assert!(game.screen(bob).starts_with("Table: Bob (5 cards), Cy (5 cards)\n"));
+    assert!(game.screen(bob).ends_with("Your turn."));
+}
+
+#[test]
+fn a_late_joiner_watches_and_is_dealt_into_the_next_round() {
+    let (mut game, [ann, bob]) = Game::dealt(3, ["Ann", "Bob"]);
+    let cy = game.join("Cy").unwrap();
+    assert!(game.screen(cy).contains("You are watching"));
+    game.set_ready(cy, true);
+    game.make_move(cy, Move::Draw);
+    assert_eq!(game.take_refusals(cy), [Refusal::RoundUnderWay, Refusal::NotYourTurn]);
+
+    game.play_out(&[ann, bob], |game| assert_eq!(game.hand(cy), []));
+    [ann, bob, cy].into_iter().for_each(|player| game.set_ready(player, true));
+    game.settle();
+    assert_eq!(game.hand(cy).len(), HAND_SIZE);
+}
+
+#[test]
+fn bad_logins_taken_names_and_a_full_table_are_refused() {
+    let mut game = Game::new(4);
+    game.join("Ann").unwrap();
+    assert_refused(game.join(" aNN "), "that name is taken");
+    assert_refused(game.log_in("name  "), "1 to 20 characters");
+    assert_refused(game.log_in(format!("name {}", "x".repeat(21))), "1 to 20 characters");
+    assert_refused(game.log_in([0xff, 0xfe]), "log in with a name or a token");
+    for number in 1..MAX_SEATS {
+        game.join(&format!("Guest {number}")).unwrap();
+    }
+    assert_refused(game.join("Bob"), "the table is full");
+}
+
+#[test]
+fn names_are_shown_escaped() {
+    let mut game = Game::new(5);
+    game.join("\x1b[2J\u{202e}x").unwrap();
+    let zoe = game.join("Zoë O'Neil").unwrap();
+    assert_eq!(game.screen(zoe), r"Lobby: \u{1b}[2J\u{202e}x (not ready), Zoë O'Neil (not ready)");
+}
