@@ -15,7 +15,7 @@ pub mod engine {
     pub use crate::handle::{ActorId, Origin};
     pub use crate::look::Cadence;
     pub use crate::prefetch::prefetch;
-    pub use crate::problem::{Printable, Problems};
+    pub use crate::problem::{PROBLEM_KINDS, Printable, Problems};
     pub use crate::role::nth_connection;
     pub use crate::schema::{
         CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema,

@@ -36,6 +36,20 @@ pub enum ProblemKind {
     DeferLoop,
 }
 
+/// Every [`ProblemKind`], with the name that labels its metric.
+pub const PROBLEM_KINDS: &[(ProblemKind, &str)] = &[
+    (ProblemKind::Clamped, "clamped"),
+    (ProblemKind::Unsendable, "unsendable"),
+    (ProblemKind::Undecodable, "undecodable"),
+    (ProblemKind::CallRejected, "call_rejected"),
+    (ProblemKind::CallNotOwned, "call_not_owned"),
+    (ProblemKind::CallOverRate, "call_over_rate"),
+    (ProblemKind::CallDropped, "call_dropped"),
+    (ProblemKind::Refused, "refused"),
+    (ProblemKind::UnregisteredClass, "unregistered_class"),
+    (ProblemKind::DeferLoop, "defer_loop"),
+];
+
 /// One thing that went wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -17,6 +17,7 @@ pages! {
     expansion: "expansion.md",
     from_unreal: "from-unreal.md",
     maps: "maps.md",
+    operations: "operations.md",
     prediction: "prediction.md",
     relay: "relay.md",
     relevancy: "relevancy.md",

@@ -221,7 +221,7 @@ impl World {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let actors: usize = self.registry.entries.iter().map(|entry| entry.members.len()).sum();
+        let actors = sending::actor_count(self);
         f.debug_struct("World")
             .field("net_mode", &self.net_mode)
             .field("time", &self.now)

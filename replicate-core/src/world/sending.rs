@@ -72,6 +72,11 @@ pub fn classes(world: &World) -> impl ExactSizeIterator<Item = (&'static Class, 
     world.registry.entries[..world.registry.registered].iter().map(|entry| (entry.class, &entry.default))
 }
 
+/// How many actors are alive.
+pub fn actor_count(world: &World) -> usize {
+    world.registry.entries.iter().map(|entry| entry.members.len()).sum()
+}
+
 /// A class.
 #[inline]
 pub fn class(world: &World, class: ClassId) -> &'static Class {

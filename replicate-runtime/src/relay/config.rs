@@ -19,6 +19,8 @@ pub struct RelayConfig {
     pub(super) budget: u32,
     pub(super) linger: Duration,
     pub(super) memory: usize,
+    #[cfg(feature = "metrics")]
+    pub(super) metrics: Option<String>,
 }
 
 /// A relay's decision on a spectator.
@@ -45,6 +47,8 @@ impl RelayConfig {
             budget: DEFAULT_BUDGET,
             linger: Duration::from_secs(5),
             memory: 1 << 30,
+            #[cfg(feature = "metrics")]
+            metrics: None,
         }
     }
 
@@ -76,6 +80,13 @@ impl RelayConfig {
     /// The bytes that may be held back, and that the game's actors may hold: 1 GiB each. Past that it leaves the game.
     pub fn memory(self, memory: usize) -> Self {
         Self { memory, ..self }
+    }
+
+    /// Publishes the statistics of its spectators' side, as [`ServerConfig::metrics`](crate::ServerConfig::metrics)
+    /// does a server's. They begin once it has heard from the game's server.
+    #[cfg(feature = "metrics")]
+    pub fn metrics(self, name: impl Into<String>) -> Self {
+        Self { metrics: Some(name.into()), ..self }
     }
 }
 

@@ -37,6 +37,8 @@ impl Gallery {
         let approved = Arc::<Mutex<VecDeque<bool>>>::default();
         let (mut hook, decided) = (config.approve.take(), Arc::clone(&approved));
         let settings = ServerConfig::default().version(version).limits(config.limits.clone());
+        #[cfg(feature = "metrics")]
+        let settings = config.metrics.iter().fold(settings, ServerConfig::metrics);
         let mut server = start_server(settings.bytes_per_second(config.budget).approve(move |_, login| {
             match hook.as_mut().map_or(SpectatorApproval::Admit, |hook| hook(login)) {
                 SpectatorApproval::Refuse(reason) => Approval::Refuse(reason),

@@ -9,6 +9,8 @@ use replicate_core::ConnectionId;
 
 use super::connection::{Connection, Phase, Seat};
 use super::event::{Approval, Login, ServerEvent};
+#[cfg(feature = "metrics")]
+use super::metrics::Metrics;
 use super::replicator::Replicator;
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::{Link, MAIN};
@@ -56,6 +58,8 @@ pub struct Admission {
     pub farewells: Vec<(PeerId, Vec<u8>)>,
     /// Why the server is shutting down.
     pub shutdown: Option<String>,
+    #[cfg(feature = "metrics")]
+    pub metrics: Option<Metrics>,
 }
 
 impl Admission {
@@ -71,6 +75,8 @@ impl Admission {
             ended: Vec::new(),
             farewells: Vec::new(),
             shutdown: None,
+            #[cfg(feature = "metrics")]
+            metrics: replicator.config.metrics.as_deref().map(Metrics::register),
         }
     }
 
@@ -147,6 +153,8 @@ impl Admission {
         };
         let id = nth_connection(self.admitted_so_far);
         self.admitted_so_far += 1;
+        #[cfg(feature = "metrics")]
+        self.metrics.iter_mut().for_each(Metrics::count_join);
         replicator.connections.admit(seat, id);
         replicator.judge_all_for(seat);
         let connection = &mut replicator.connections[seat];
@@ -199,6 +207,8 @@ impl Admission {
                 .entry(id)
                 .and_modify(|player| player.link = LinkState::default());
             self.ended.push(id);
+            #[cfg(feature = "metrics")]
+            self.metrics.iter_mut().for_each(|metrics| metrics.count_leave(&reason));
             if let Some(left_out) = self.log.take(replicator.now) {
                 tracing::info!(left_out, "{id} ended: {reason}");
             }
@@ -206,6 +216,8 @@ impl Admission {
             self.raise(replicator, ServerEvent::Left { connection: id, reason, controllers });
         } else if let Connection { phase: Phase::Handshake { .. }, address, .. } = replicator.connections[seat] {
             self.not_admitted_so_far += 1;
+            #[cfg(feature = "metrics")]
+            self.metrics.iter().for_each(|metrics| metrics.count_refusal(&reason));
             // Anyone can cause these, so after the first few only the 32nd, 64th.. are logged.
             if self.not_admitted_so_far <= 16 || self.not_admitted_so_far.is_power_of_two() {
                 tracing::warn!(?address, count = self.not_admitted_so_far, "a client was not admitted: {reason}");

@@ -29,6 +29,8 @@ pub struct ServerConfig {
     pub(super) geometry: Option<Box<dyn Geometry>>,
     pub(super) approve: Option<Box<Approve>>,
     pub(super) on_event: Option<Box<OnEvent>>,
+    #[cfg(feature = "metrics")]
+    pub(super) metrics: Option<String>,
 }
 
 impl Default for ServerConfig {
@@ -45,6 +47,8 @@ impl Default for ServerConfig {
             geometry: None,
             approve: None,
             on_event: None,
+            #[cfg(feature = "metrics")]
+            metrics: None,
         }
     }
 }
@@ -105,6 +109,13 @@ impl ServerConfig {
     /// Handles each event in the tick that it happens, in place of [`Server::take_events`](crate::Server::take_events).
     pub fn on_event(self, hook: impl FnMut(&mut World, ServerEvent) + Send + Sync + 'static) -> Self {
         Self { on_event: Some(Box::new(hook)), ..self }
+    }
+
+    /// Publishes its statistics through version 0.25 of the `metrics` crate, with the label `server` set to `name`.
+    /// Servers that share a name are added up. Install the recorder before the server is made, or it gets nothing.
+    #[cfg(feature = "metrics")]
+    pub fn metrics(self, name: impl Into<String>) -> Self {
+        Self { metrics: Some(name.into()), ..self }
     }
 }
 

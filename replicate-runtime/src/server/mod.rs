@@ -15,6 +15,8 @@ mod geometry;
 mod incoming;
 mod interest;
 mod looks;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod openings;
 mod rates;
 mod recorder;
@@ -104,6 +106,8 @@ impl Server {
         if let Some(map) = config.map.take() {
             world.travel(map).expect("only a client cannot travel");
         }
+        #[cfg(feature = "metrics")]
+        let transport = metrics::count_packets(&config, transport);
         let replicator = Replicator::new(world, config);
         let (admission, inbox) = (Admission::new(&replicator), Inbox::new(&replicator));
         Ok(Self { replicator, admission, inbox, transport, reading: None })
@@ -163,6 +167,8 @@ impl Server {
         }
         replicator.encoder.clear();
         replicator.dt = Duration::ZERO;
+        #[cfg(feature = "metrics")]
+        admission.metrics.iter_mut().for_each(|metrics| metrics.sample_if_due(replicator));
         self.flush_transport();
         self.hand_over_events();
     }

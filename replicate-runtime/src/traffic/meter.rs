@@ -8,6 +8,8 @@ use std::{mem, ptr};
 use replicate_core::__private::engine::{BitReader, Class, Direction, UnitWords, builtin};
 use rustc_hash::FxHashMap;
 
+#[cfg(feature = "metrics")]
+use super::growth::{Amounts, Growth};
 use super::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
 use crate::protocol::update::{read_mask, read_unit};
 
@@ -21,6 +23,8 @@ struct Tally {
     /// By the class's address.
     classes: FxHashMap<usize, ClassTally>,
     mask: Vec<usize>,
+    #[cfg(feature = "metrics")]
+    growth: Growth,
 }
 
 #[derive(Debug)]
@@ -107,6 +111,8 @@ impl Meter {
         self.count(|tally| {
             traffic = mem::take(&mut tally.totals);
             traffic.classes = tally.classes.drain().map(|(_, class)| class.traffic).collect();
+            #[cfg(feature = "metrics")]
+            tally.growth.close_span(&traffic.classes);
         });
         for class in &mut traffic.classes {
             class.members.retain(|member| member.count > 0);
@@ -114,6 +120,14 @@ impl Meter {
         }
         traffic.classes.sort_by(|a, b| b.bytes().total_cmp(&a.bytes()).then(a.name.cmp(b.name)));
         traffic
+    }
+
+    /// Takes what each class has gained since the last call. This and [`take`](Self::take) do not disturb each other.
+    #[cfg(feature = "metrics")]
+    pub fn take_growth(&self) -> FxHashMap<&'static str, Amounts> {
+        let mut gains = FxHashMap::default();
+        self.count(|tally| gains = tally.growth.take(tally.classes.values().map(|class| &class.traffic)));
+        gains
     }
 }
 

@@ -1,5 +1,7 @@
 //! Where the bytes go: by class, field and call.
 
+#[cfg(feature = "metrics")]
+mod growth;
 mod meter;
 
 use std::fmt;

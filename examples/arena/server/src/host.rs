@@ -3,7 +3,7 @@
 use arena_game::{RelayKey, TICK_RATE};
 use replicate_runtime::Server;
 use replicate_runtime::demo::{Recording, Saving};
-use replicate_runtime::quic::{Farewells, QuicServer, QuicServerConfig, Ticker};
+use replicate_runtime::quic::{Farewells, Fingerprint, QuicServer, QuicServerConfig, Ticker};
 
 use crate::Options;
 
@@ -13,6 +13,7 @@ pub struct Host {
     /// Tick it at [`TICK_RATE`].
     pub server: Server,
     join_string: String,
+    fingerprint: Fingerprint,
     farewells: Farewells,
 }
 
@@ -24,17 +25,25 @@ impl Host {
     pub fn start(options: &Options, relay_key: Option<RelayKey>) -> anyhow::Result<Self> {
         let quic = options.identity.iter().fold(QuicServerConfig::default(), QuicServerConfig::identity_file);
         let socket = QuicServer::bind_with(&options.bind, quic)?;
-        let (join_string, farewells) = (socket.join_string(), socket.farewells());
-        let mut server = Server::new(arena_game::classes(), arena_game::server_config(relay_key), socket)?;
+        let (join_string, fingerprint, farewells) = (socket.join_string(), socket.fingerprint(), socket.farewells());
+        let config = arena_game::server_config(relay_key);
+        let config = if options.metrics.is_some() { config.metrics("arena") } else { config };
+        let mut server = Server::new(arena_game::classes(), config, socket)?;
+        server.measure_traffic(options.metrics.is_some());
         if let Some(path) = &options.record {
             server.start_recording(Recording::create(path)?);
         }
-        Ok(Self { server, join_string, farewells })
+        Ok(Self { server, join_string, fingerprint, farewells })
     }
 
     /// What clients join with.
     pub fn join_string(&self) -> &str {
         &self.join_string
+    }
+
+    /// The part of the join string that is the same whatever address the server is reached at.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
     }
 
     /// Tells every client why the server is going, and waits until they have heard.

@@ -1,17 +1,23 @@
 //! The arena's dedicated server. It needs no graphics.
 
+mod agones;
+mod countdown;
 mod host;
+mod log;
+mod prometheus;
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::Instant;
 
+use agones::{Agones, Sidecar, Stage};
 use anyhow::Context;
-use arena_game::{Notice, RelayKey, TICK_RATE};
+use arena_game::{RelayKey, TICK_RATE};
+use countdown::Countdown;
 pub use host::Host;
 use replicate_runtime::quic::Ticker;
-use replicate_runtime::{DisconnectReason, ServerEvent, World};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Serves the arena, and prints the string that clients join with.
@@ -30,29 +36,67 @@ pub struct Options {
     /// Records the match to this new file
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Shuts down after this long
+    /// Shuts down after this long. Under Agones, that counts from its allocation
     #[arg(long)]
     pub seconds: Option<u32>,
+    /// Shuts down once it has had no player for this long. Under Agones, that counts from its allocation, and is 60
+    /// unless given
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub empty_seconds: Option<u32>,
+    /// Serves metrics for Prometheus over HTTP at this IP address and port, such as `127.0.0.1:9090`
+    #[arg(long, value_name = "ADDRESS")]
+    pub metrics: Option<SocketAddr>,
+    /// Runs as an Agones game server, whose sidecar is at the port in AGONES_SDK_HTTP_PORT
+    #[arg(long)]
+    pub agones: bool,
 }
 
-/// Serves until the time is up, or until Ctrl-C or SIGTERM.
+/// Serves until the match ends, or until Ctrl-C or SIGTERM.
 ///
 /// # Errors
-/// If the server cannot start, or its recording cannot be written.
+/// If the server, its log or its metrics cannot start, it cannot get ready under Agones or tell Agones of its end, or
+/// its recording cannot be written.
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let mut host = Host::start(options, options.relay_key.as_deref().map(read_relay_key).transpose()?)?;
+    log::start()?;
+    let sidecar = options.agones.then(Sidecar::from_environment).transpose()?;
     let is_stopped = watch_for_signals()?;
-    println!("join with {}", host.join_string());
-    let mut left = options.seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
-    let mut ticker = Ticker::new(TICK_RATE);
-    while !left.is_zero() && !is_stopped.load(Ordering::Relaxed) {
-        let dt = ticker.tick_blocking();
-        left = left.saturating_sub(dt);
-        host.server.tick(dt);
-        log(host.server.world_mut());
+    let metrics_address = options.metrics.map(prometheus::serve).transpose()?;
+    let mut host = Host::start(options, options.relay_key.as_deref().map(read_relay_key).transpose()?)?;
+    let agones = sidecar.map(|sidecar| Agones::start(sidecar, host.fingerprint())).transpose()?;
+    if let Some(address) = metrics_address {
+        println!("metrics at http://{address}/metrics");
     }
+    println!("join with {}", host.join_string());
+    let reason = play(&mut host, Countdown::new(options), agones.as_ref(), &is_stopped);
+    tracing::info!("shutting down: {reason}");
     println!("{}", arena_game::scoreboard(host.server.world()));
-    host.shut_down(if left.is_zero() { "the match is over" } else { "its operator stopped it" })
+    let saved = host.shut_down(reason);
+    // Last, because Agones deletes the pod when it hears.
+    let reported = agones.map_or(Ok(()), Agones::finish);
+    saved.and(reported)
+}
+
+/// Ticks until the server should go, and says why.
+fn play(host: &mut Host, mut countdown: Countdown, agones: Option<&Agones>, is_stopped: &AtomicBool) -> &'static str {
+    let tick_duration = prometheus::tick_duration();
+    let mut ticker = Ticker::new(TICK_RATE);
+    while !is_stopped.load(Ordering::Relaxed) {
+        let dt = ticker.tick_blocking();
+        let start = Instant::now();
+        host.server.tick(dt);
+        log::print_feed(host.server.world_mut());
+        tick_duration.record(start.elapsed());
+        match agones.map_or(Stage::Allocated, Agones::report_tick) {
+            Stage::Waiting => {}
+            Stage::Allocated => {
+                if let Some(reason) = countdown.advance(dt, host.server.world()) {
+                    return reason;
+                }
+            }
+            Stage::Failed => return "it could not get ready",
+        }
+    }
+    "its operator stopped it"
 }
 
 fn watch_for_signals() -> std::io::Result<Arc<AtomicBool>> {
@@ -63,23 +107,6 @@ fn watch_for_signals() -> std::io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, is_stopped.clone())?;
     }
     Ok(is_stopped)
-}
-
-/// Prints the feed, and the connections that ended badly. Both display a client's text escaped.
-fn log(world: &mut World) {
-    for notice in world.take_emitted::<Notice>() {
-        println!("{notice}");
-    }
-    for event in world.take_emitted::<ServerEvent>() {
-        match event {
-            ServerEvent::Left { reason: DisconnectReason::Left, .. } => {}
-            ServerEvent::Left { connection, reason, .. } => println!("{connection} ended: {reason}"),
-            ServerEvent::NotAdmitted { address: Some(address), reason, .. } => {
-                println!("{address} did not join: {reason}")
-            }
-            _ => {}
-        }
-    }
 }
 
 fn read_relay_key(path: &Path) -> anyhow::Result<RelayKey> {
