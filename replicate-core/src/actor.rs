@@ -19,10 +19,15 @@ pub trait Actor: Default + Send + Sync + 'static {
 }
 
 /// An actor of any class: what a bare [`ActorRef`](crate::ActorRef) or [`Context`](crate::Context) refers to.
-pub trait AnyActor: Any + Send + Sync {
+pub trait AnyActor: Any + Send + Sync + Sealed {
     /// The name of the actor's own class.
     fn class_name(&self) -> &'static str;
 }
+
+/// Keeps [`AnyActor`] to actors, so that it can grow.
+pub trait Sealed {}
+
+impl<T: Actor> Sealed for T {}
 
 impl<T: Actor> AnyActor for T {
     fn class_name(&self) -> &'static str {

@@ -182,6 +182,21 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.world.actors()
     }
 
+    /// See [`World::iter`]. This actor is left out.
+    pub fn iter<A: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<A>, &A)> {
+        self.world.iter()
+    }
+
+    /// See [`World::first`].
+    pub fn first<A: ?Sized + 'static>(&self) -> ActorRef<A> {
+        self.world.first()
+    }
+
+    /// See [`World::local_player`].
+    pub fn local_player<A: ?Sized + 'static>(&self) -> ActorRef<A> {
+        self.world.local_player()
+    }
+
     /// See [`World::within`].
     pub fn within<A: ?Sized + 'static>(
         &self,

@@ -16,8 +16,7 @@ mod prefetch;
 mod problem;
 mod role;
 mod schema;
-#[doc(hidden)]
-pub mod serde_bridge;
+mod serde_bridge;
 mod state;
 mod stub;
 mod view;
@@ -35,7 +34,7 @@ pub use context::Context;
 pub use error::{AccessError, NotRun, Refused, Reject};
 pub use handle::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
-pub use problem::{Problem, ProblemKind};
+pub use problem::{Printable, Problem, ProblemKind};
 pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
 pub use role::{ConnectionId, NetMode, Role};
 pub use view::View;

@@ -86,6 +86,12 @@ impl From<[f32; 3]> for Vector {
     }
 }
 
+impl From<Vector> for [f32; 3] {
+    fn from(vector: Vector) -> Self {
+        vector.to_array()
+    }
+}
+
 /// A direction, at 65,536 units a turn. Only the high byte of each component travels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rotator {
@@ -124,13 +130,17 @@ impl Rotator {
     /// Turns a vector by roll, then pitch, then yaw.
     pub fn rotate(self, vector: Vector) -> Vector {
         let turn = |units: i32, from: f32, toward: f32| {
-            let (sin, cos) = (units.rem_euclid(Self::TURN) as f32 / Self::TURN as f32 * TAU).sin_cos();
+            let (sin, cos) = Self::radians(units).sin_cos();
             (from * cos - toward * sin, from * sin + toward * cos)
         };
         let (y, z) = turn(self.roll, vector.y, vector.z);
         let (x, z) = turn(self.pitch, vector.x, z);
         let (x, y) = turn(self.yaw, x, y);
         Vector::new(x, y, z)
+    }
+
+    fn radians(units: i32) -> f32 {
+        units.rem_euclid(Self::TURN) as f32 / Self::TURN as f32 * TAU
     }
 }
 
@@ -205,6 +215,21 @@ impl Quat {
     /// A quaternion of these components.
     pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self {
         Self { x, y, z, w }
+    }
+}
+
+impl From<Rotator> for Quat {
+    /// The quaternion that turns vectors as [`Rotator::rotate`] does.
+    fn from(Rotator { pitch, yaw, roll }: Rotator) -> Self {
+        let half = |units: i32| (Rotator::radians(units) / 2.0).sin_cos();
+        // Pitch turns X toward Z, which is backwards about Y.
+        let ((sx, cx), (sy, cy), (sz, cz)) = (half(roll), half(pitch.wrapping_neg()), half(yaw));
+        Self::new(
+            sx * cy * cz - cx * sy * sz,
+            cx * sy * cz + sx * cy * sz,
+            cx * cy * sz - sx * sy * cz,
+            cx * cy * cz + sx * sy * sz,
+        )
     }
 }
 

@@ -15,12 +15,11 @@ pub mod engine {
     pub use crate::handle::{ActorId, Origin};
     pub use crate::look::Cadence;
     pub use crate::prefetch::prefetch;
-    pub use crate::problem::{PROBLEM_KINDS, Printable, Problems};
+    pub use crate::problem::{PROBLEM_KINDS, Problems};
     pub use crate::role::nth_connection;
     pub use crate::schema::{
         CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema,
     };
-    pub use crate::serde_bridge;
     pub use crate::state::{
         CaptureScratch, Change, Elements, Layout, Shadow, Snapshot, Unit, UnitKind, UnitWords, builtin, is_newer,
     };
@@ -28,10 +27,15 @@ pub mod engine {
     pub use crate::view::{Audience, Viewer};
     pub use crate::wire::{
         BitBuf, BitPacker, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits, read_handle,
-        unzigzag, write_handle, zigzag,
+        standalone, unzigzag, write_handle, zigzag,
     };
     pub use crate::world::{
         Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, motion, receiving, recording, relaying,
         sending,
     };
+
+    /// Users' serde types, as bitcode carries them.
+    pub mod serde_bridge {
+        pub use crate::serde_bridge::{FORMAT, Guard, Inspected, SerdeError, SerdeShape, decode, encode, inspect};
+    }
 }

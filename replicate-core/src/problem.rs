@@ -76,7 +76,8 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Shows text that may come from a peer, with all that could steer a terminal or forge a log line escaped.
+/// Shows text that may come from a peer, with all that could steer a terminal or forge a log line escaped:
+/// `println!("{} has joined", Printable(&name))`.
 #[derive(Clone, Copy, Debug)]
 pub struct Printable<'a>(pub &'a str);
 

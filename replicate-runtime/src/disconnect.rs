@@ -1,8 +1,9 @@
 //! Why a connection ended, and how the other side is told.
 
-use replicate_core::__private::engine::{Difference, Printable};
+use replicate_core::__private::engine::Difference;
+use replicate_core::Printable;
 
-use crate::transport::MAX_FAREWELL_BYTES;
+use crate::transport::{MAX_FAREWELL_BYTES, TransportError};
 
 /// Why a connection ended, or was never admitted.
 ///
@@ -38,8 +39,8 @@ pub enum DisconnectReason {
     #[error("the game panicked while it handled this connection's data")]
     Panicked,
     /// The transport could not connect, or broke.
-    #[error("{}", Printable(.0))]
-    Transport(String),
+    #[error("{0}")]
+    Transport(TransportError),
 }
 
 /// A connection's end, as each side is to hear of it.
@@ -94,7 +95,7 @@ impl Ending {
             DisconnectReason::Mismatch(text) => (b'M', &**text),
             DisconnectReason::OverLimit(text) => (b'O', &**text),
             DisconnectReason::Protocol(text) => (b'P', &**text),
-            DisconnectReason::Transport(text) => (b'X', &**text),
+            DisconnectReason::Transport(error) => (b'X', &*error.to_string()),
         };
         [&[letter], &text.as_bytes()[..text.floor_char_boundary(MAX_FAREWELL_BYTES - 1)]].concat()
     }
@@ -115,7 +116,7 @@ impl DisconnectReason {
             (Some(b'S'), _) => Self::Shutdown(text),
             (Some(b'K'), _) => Self::Kicked(text),
             (Some(b'R'), _) => Self::Refused(text),
-            (Some(b'X'), _) => Self::Transport(text),
+            (Some(b'X'), _) => Self::Transport(TransportError::new(text)),
             (_, Side::Server) => Self::Shutdown(String::new()),
         }
     }

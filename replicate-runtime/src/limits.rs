@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use replicate_core::__private::engine::ValueLimits;
 
+/// The bytes a second that a connection may send, unless configured otherwise.
+pub(crate) const DEFAULT_BUDGET: u32 = 100_000;
+
 /// Sizes, rates and timeouts. Past one, the sender gets an error at once, or the peer is closed with a reason.
 ///
 /// Give the server and its clients the same limits: each side checks what it sends and what it receives by its own.

@@ -6,7 +6,7 @@ use super::builder::forever;
 use super::field::{FieldOps, Source};
 use super::members::{Call, CallSpec, Events, Field, Hook, Reads};
 use super::{Class, ClassDefaults, Flags, typed};
-use crate::actor::AnyActor;
+use crate::actor::{AnyActor, Sealed};
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::handle::ActorId;
@@ -22,6 +22,8 @@ const MOST_UNITS: u64 = 1 << 20;
 /// The actor of every foreign class. Without a state, it has its class default.
 #[derive(Debug, Default)]
 pub(crate) struct Puppet(pub Option<Snapshot>);
+
+impl Sealed for Puppet {}
 
 impl AnyActor for Puppet {
     fn class_name(&self) -> &'static str {

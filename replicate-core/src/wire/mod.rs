@@ -8,6 +8,7 @@ mod containers;
 mod glam;
 mod scalar;
 mod shape;
+pub mod standalone;
 mod value;
 
 pub use bits::{BitBuf, BitPacker, BitReader, bit_length, golomb_bits, unzigzag, zigzag};

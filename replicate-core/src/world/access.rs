@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::run::Task;
-use super::{ActorInfo, World};
+use super::{ActorInfo, Slot, World};
 use crate::context::Context;
 use crate::error::AccessError;
 use crate::handle::{ActorId, ActorRef};
@@ -78,9 +78,30 @@ impl World {
 
     /// Every actor that is a `T`, derived classes included. The iterator borrows nothing.
     pub fn actors<T: ?Sized + 'static>(&self) -> impl Iterator<Item = ActorRef<T>> + use<T> {
+        self.slots_of::<T>().map(|slot| slot.id.typed()).collect::<Vec<_>>().into_iter()
+    }
+
+    /// Every actor that is a `T`, to read. Those whose own code is running are left out.
+    pub fn iter<T: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<T>, &T)> {
+        self.slots_of::<T>().filter_map(|slot| Some((slot.id.typed(), self.get(slot.id.typed()).ok()?)))
+    }
+
+    /// An actor that is a `T`, for a class of which there is one: `NONE` if there is none, and any one of several.
+    pub fn first<T: ?Sized + 'static>(&self) -> ActorRef<T> {
+        self.slots_of::<T>().next().map_or(ActorRef::NONE, |slot| slot.id.typed())
+    }
+
+    /// The controller of the player at this machine, if that is a `T`: `NONE` until it has arrived, and any one of
+    /// several.
+    pub fn local_player<T: ?Sized + 'static>(&self) -> ActorRef<T> {
+        let is_mine = |info: ActorInfo<'_>| info.is_player() && info.is_locally_owned();
+        let mine = self.slots_of::<T>().find(|slot| is_mine(ActorInfo::new(self, slot)));
+        mine.map_or(ActorRef::NONE, |slot| slot.id.typed())
+    }
+
+    fn slots_of<T: ?Sized + 'static>(&self) -> impl Iterator<Item = &Slot> {
         let classes = self.registry.entries.iter().filter(|entry| entry.class.caster::<T>().is_some());
-        let slots = classes.flat_map(|entry| &entry.members);
-        slots.map(|&index| self.slots[index].id.typed()).collect::<Vec<_>>().into_iter()
+        classes.flat_map(|entry| &entry.members).map(|&index| &self.slots[index])
     }
 
     /// Every actor that is a `T` and at most `radius` from `centre`. The iterator borrows nothing.

@@ -130,6 +130,7 @@ impl World {
     /// Advances the time, runs every `tick` and `state_code`, ends the actors whose life span is over, and fires
     /// `notify_host`. A server or client does this to its own world in each of its ticks.
     pub fn tick(&mut self, dt: Duration) {
+        let _span = tracing::debug_span!("tick_world").entered();
         self.now = self.now.saturating_add(dt);
         self.tick_motion(dt);
         self.tick_actors(dt.as_secs_f32());

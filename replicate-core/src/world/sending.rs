@@ -223,6 +223,8 @@ pub fn run_call(
     }
     let class = world.slots[index].class;
     let call = &class.calls[call];
+    let connection = caller.map(ConnectionId::get);
+    let _span = tracing::debug_span!("call", class = call.class, function = call.spec.name, connection).entered();
     let size_limit = world.limits.call_bytes(call.spec.direction, call.spec.max_size);
     let mut guard = if caller.is_some() { world.limits.client_guard(size_limit) } else { world.limits.guard() };
     let memory = guard.memory;

@@ -33,3 +33,15 @@ fn conversions_keep_the_order_of_components() {
     assert_eq!(Vector::from(Vec3::new(1.0, 2.0, 3.0)), Vector::new(1.0, 2.0, 3.0));
     assert_eq!(glam::Quat::from(Quat::new(0.1, 0.2, 0.3, 0.4)).to_array(), [0.1, 0.2, 0.3, 0.4]);
 }
+
+#[test]
+fn a_rotators_quaternion_turns_vectors_as_it_does() {
+    use replicate_core::{Quat, Rotator, Vector};
+    let vector = Vector::new(1.0, 2.0, 3.0);
+    for (pitch, yaw, roll) in [(0, 0, 0), (5000, 0, 0), (0, 20_000, 0), (0, 0, -9000), (40_000, -7000, i32::MIN + 300)]
+    {
+        let rotator = Rotator::new(pitch, yaw, roll);
+        let turned = glam::Quat::from(Quat::from(rotator)) * glam::Vec3::from(vector);
+        assert!(rotator.rotate(vector).distance(turned.into()) < 1e-4, "{rotator:?}");
+    }
+}

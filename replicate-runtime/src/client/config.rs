@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use replicate_core::Map;
+use replicate_core::__private::engine::standalone;
+use replicate_core::{Map, NetValue};
 
-use crate::limits::Limits;
-use crate::server::DEFAULT_BUDGET;
+use crate::limits::{DEFAULT_BUDGET, Limits};
 
 /// How a [`Client`](crate::Client) runs. `Debug` leaves the login out.
 #[derive(Clone)]
@@ -45,6 +45,11 @@ impl ClientConfig {
     /// What the server's approval hook and its `Joined` event get: a name, a password, a token.
     pub fn login(self, payload: impl Into<Vec<u8>>) -> Self {
         Self { login: payload.into(), ..self }
+    }
+
+    /// As [`login`](Self::login), with a value that the server reads with [`Login::value`](crate::Login::value).
+    pub fn login_value(self, value: &impl NetValue) -> Self {
+        self.login(standalone::to_bytes(value))
     }
 
     /// Adds a map that the client loads at once whenever the server names it.

@@ -116,7 +116,7 @@ impl Handshake {
             (Step::Nothing, ToClient::Travel(stamp)) => self.find_map(stamp, world, config),
             (step @ (Step::Nothing | Step::Map(_)), ToClient::Chat(from, text)) if text.len() <= MOST_CHAT_BYTES => {
                 self.step = step;
-                self.raise(ClientEvent::Chat { from, text });
+                self.raise(ClientEvent::SpectatorChat { from, text });
                 Ok(())
             }
             _ => Err(Ending::violation("the server's message is out of turn")),

@@ -27,15 +27,15 @@ use crate::transport::{Transport, TransportEvent};
 
 /// One connection to a server, and the world that it fills. To reconnect, make a new one.
 ///
-/// It has no clock or thread of its own: call [`tick`](Self::tick) each frame with the time that has passed. No method
-/// blocks. Once the connection has ended, the world stays as it was and can still be ticked. Dropping the client leaves
+/// It has no clock or thread of its own: call [`tick`](Self::tick) each frame with the time that has passed. Only
+/// [`disconnect_blocking`](Self::disconnect_blocking) blocks. Once the connection has ended, the world stays as it was and can still be ticked. Dropping the client leaves
 /// at once; [`disconnect`](Self::disconnect) delivers its reliable calls first.
 pub struct Client {
     world: World,
     config: ClientConfig,
     handshake: Handshake,
     session: Option<Session>,
-    transport: Box<dyn Transport>,
+    pub(crate) transport: Box<dyn Transport>,
     now: Duration,
     /// The time since the last flush.
     dt: Duration,
@@ -59,9 +59,9 @@ pub enum ClientEvent {
     MapNeeded(String),
     /// It has followed the server to the map of this name.
     Travelled(String),
-    /// A spectator of the same relay has said something with [`Client::chat`].
+    /// A spectator of the same relay has said something with [`Client::chat_with_spectators`].
     #[non_exhaustive]
-    Chat {
+    SpectatorChat {
         /// That spectator's id on the relay.
         from: ConnectionId,
         /// A stranger's text: escape it before it goes to a terminal, a log or a page.
@@ -146,6 +146,7 @@ impl Client {
 
     /// Lets `dt` pass, applies what has arrived, and ticks the world.
     pub fn begin_tick(&mut self, dt: Duration) {
+        let _span = tracing::debug_span!("client_begin_tick").entered();
         self.now = self.now.saturating_add(dt);
         self.dt += dt;
         self.meter.time(dt);
@@ -163,6 +164,7 @@ impl Client {
 
     /// Sends the calls that have been made.
     pub fn end_tick(&mut self) {
+        let _span = tracing::debug_span!("client_end_tick").entered();
         let dt = mem::take(&mut self.dt);
         self.end_recorded_tick();
         let Some(session) = &mut self.session else { return };
@@ -188,6 +190,7 @@ impl Client {
     }
 
     fn receive(&mut self) -> Result<(), Ending> {
+        let _span = tracing::debug_span!("receive").entered();
         let mut around = Surroundings {
             world: &mut self.world,
             handshake: &mut self.handshake,

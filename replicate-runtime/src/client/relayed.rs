@@ -23,12 +23,12 @@ pub enum ChatError {
 
 impl Client {
     /// Says something to the spectators of the [`Relay`](crate::relay::Relay) that this client has joined. Each gets a
-    /// [`ClientEvent::Chat`](crate::ClientEvent::Chat), this one too, unless the relay finds it too talkative. A game's
+    /// [`ClientEvent::SpectatorChat`](crate::ClientEvent::SpectatorChat), this one too, unless the relay finds it too talkative. A game's
     /// server ignores it.
     ///
     /// # Errors
     /// If it is not connected, or the text is over 256 bytes.
-    pub fn chat(&mut self, text: &str) -> Result<(), ChatError> {
+    pub fn chat_with_spectators(&mut self, text: &str) -> Result<(), ChatError> {
         if text.len() > MOST_CHAT_BYTES {
             return Err(ChatError::TooLong);
         }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use replicate_core::__private::engine::{
-    CallSchema, Class, Direction, FieldSchema, Form, MemberName, Printable, Shape, recording, sending, serde_bridge,
+    CallSchema, Class, Direction, FieldSchema, Form, MemberName, Shape, recording, sending, serde_bridge,
 };
-use replicate_core::World;
+use replicate_core::{Printable, World};
 
 use super::header::{Header, RecordedClass};
 

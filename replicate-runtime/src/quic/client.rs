@@ -1,7 +1,7 @@
 //! The client's transport.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use tokio::sync::oneshot;
 
@@ -10,9 +10,9 @@ use super::config::QuicClientConfig;
 use super::dial::Dial;
 use super::error::{ConnectError, TASK_STOPPED};
 use super::farewells::Farewells;
-use super::mailbox::{Mailbox, Report};
+use super::mailbox::Mailbox;
 use super::port::Port;
-use crate::transport::{PeerId, Transport, TransportEvent};
+use crate::transport::{PeerId, Transport, TransportError, TransportEvent};
 
 /// A driver numbers its peers from zero, and a client's has one.
 const SERVER: PeerId = PeerId(0);
@@ -23,6 +23,8 @@ type Outcome = Result<(), ConnectError>;
 pub struct QuicClient {
     port: Port,
     closed: bool,
+    /// How connecting goes, until someone has been told.
+    outcome: Option<oneshot::Receiver<Outcome>>,
 }
 
 impl QuicClient {
@@ -41,13 +43,15 @@ impl QuicClient {
     /// # Errors
     /// As for `connect`, and if the roots or the crypto provider are unusable.
     pub async fn connect_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
-        let (client, outcome) = Self::launch(join_string.as_ref(), config)?;
-        outcome.await.unwrap_or_else(|_| Err(ConnectError::Handshake(TASK_STOPPED.to_owned())))?;
+        let mut client = Self::start_with(join_string, config)?;
+        if let Some(outcome) = client.outcome.take() {
+            outcome.await.unwrap_or_else(|_| Err(ConnectError::Handshake(TASK_STOPPED.to_owned())))?;
+        }
         Ok(client)
     }
 
     /// Starts connecting and returns at once, for a frame loop. Polling later reports `Connected`, or `Failed` with
-    /// the message of a [`ConnectError`].
+    /// a [`ConnectError`] inside its [`TransportError`].
     ///
     /// # Errors
     /// If the string is malformed or has no fingerprint.
@@ -60,26 +64,22 @@ impl QuicClient {
     /// # Errors
     /// As for `start`, and if the roots or the crypto provider are unusable.
     pub fn start_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
-        Ok(Self::launch(join_string.as_ref(), config)?.0)
+        let dial = Dial::new(join_string.as_ref(), config)?;
+        let mailbox = Arc::new(Mailbox::default());
+        let port = Port::new(mailbox.clone(), background::runtime().map_err(ConnectError::System)?, Some(SERVER));
+        let (sender, outcome) = oneshot::channel();
+        port.spawn(run(dial, mailbox, sender));
+        Ok(Self { port, closed: false, outcome: Some(outcome) })
     }
 
     /// A handle with which to wait, before the program exits, until the server has been told.
     pub fn farewells(&self) -> Farewells {
         self.port.farewells()
     }
-
-    fn launch(join_string: &str, config: QuicClientConfig) -> Result<(Self, oneshot::Receiver<Outcome>), ConnectError> {
-        let dial = Dial::new(join_string, config)?;
-        let mailbox = Arc::new(Mailbox::default());
-        let port = Port::new(mailbox.clone(), background::runtime().map_err(ConnectError::System)?, Some(SERVER));
-        let (sender, outcome) = oneshot::channel();
-        port.spawn(run(dial, mailbox, sender));
-        Ok((Self { port, closed: false }, outcome))
-    }
 }
 
 async fn run(dial: Dial, mailbox: Arc<Mailbox>, outcome: oneshot::Sender<Outcome>) {
-    match dial.connect(mailbox.clone()).await {
+    match dial.connect(mailbox).await {
         Ok(Some(mut driver)) => {
             let _ = outcome.send(Ok(()));
             while driver.has_links() && !driver.has_stopped() {
@@ -87,15 +87,17 @@ async fn run(dial: Dial, mailbox: Arc<Mailbox>, outcome: oneshot::Sender<Outcome
             }
         }
         Ok(None) => {}
-        Err(error) => {
-            mailbox.inbox().reports.push(SERVER, Report::Failed, error.to_string().as_bytes());
-            let _ = outcome.send(Err(error));
-        }
+        Err(error) => _ = outcome.send(Err(error)),
     }
 }
 
 impl Transport for QuicClient {
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
+        if let Some(Err(error)) = self.outcome.as_mut().and_then(|outcome| outcome.try_recv().ok())
+            && !mem::replace(&mut self.closed, true)
+        {
+            return Some(TransportEvent::Failed(SERVER, TransportError::new(error)));
+        }
         if self.closed { None } else { self.port.poll() }
     }
 
@@ -113,6 +115,10 @@ impl Transport for QuicClient {
             self.port.close(peer, farewell);
             self.port.stop();
         }
+    }
+
+    fn wait_for_farewells(&mut self) {
+        self.farewells().wait_blocking();
     }
 }
 

@@ -9,7 +9,7 @@ use super::background::without_quinn_warnings;
 use super::error::TASK_STOPPED;
 use super::farewells::Farewells;
 use super::mailbox::{Batch, Mailbox, Order, Report};
-use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId, Transport, TransportEvent};
+use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId, Transport, TransportError, TransportEvent};
 
 /// A batch of this size is handed over early, so that sending overlaps the rest of the tick.
 const EARLY_FLUSH_BYTES: usize = 64 * 1024;
@@ -93,7 +93,7 @@ impl Transport for Port {
             Report::Packet => TransportEvent::Packet(peer, bytes),
             Report::Closed => TransportEvent::Closed(peer, bytes),
             Report::TimedOut => TransportEvent::TimedOut(peer),
-            Report::Failed => TransportEvent::Failed(peer, String::from_utf8_lossy(bytes).into_owned()),
+            Report::Failed => TransportEvent::Failed(peer, TransportError::new(String::from_utf8_lossy(bytes))),
         })
     }
 

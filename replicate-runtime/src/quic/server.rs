@@ -118,6 +118,10 @@ impl Transport for QuicServer {
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         self.port.close(peer, farewell);
     }
+
+    fn wait_for_farewells(&mut self) {
+        self.farewells().wait_blocking();
+    }
 }
 
 impl fmt::Debug for QuicServer {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::server::DEFAULT_BUDGET;
+use crate::limits::DEFAULT_BUDGET;
 use crate::{Limits, Login};
 
 pub(super) type Approve = dyn FnMut(&Login) -> SpectatorApproval + Send + Sync;

@@ -122,13 +122,17 @@ impl Admission {
     ) -> Result<(), Ending> {
         let connection = &mut replicator.connections[seat];
         match message {
+            _ if connection.undecided.is_some() => Err(Ending::violation("a client's message is out of turn")),
             ToServer::WantCatalogue if connection.phase == (Phase::Handshake { has_catalogue: false }) => {
                 connection.phase = Phase::Handshake { has_catalogue: true };
                 control::push(&self.catalogue, &mut replicator.composer, &mut connection.link.outgoing[MAIN]);
                 Ok(())
             }
             ToServer::Hello { login } => {
-                let login = Login { payload: login, address: connection.address };
+                let login =
+                    Login { payload: login, address: connection.address, limits: replicator.config.limits.values };
+                // So that the hook sees the world as those who came and went before have left it.
+                self.hand_over_events(replicator);
                 self.admit(replicator, seat, login)
             }
             _ => Err(Ending::violation("a client's message is out of turn")),
@@ -149,6 +153,10 @@ impl Admission {
         }
         let sees_all = match replicator.config.approve.as_mut().map(|approve| approve(&replicator.world, &login)) {
             Some(Approval::Refuse(reason)) => return Err(DisconnectReason::Refused(reason).into()),
+            Some(Approval::Undecided) => {
+                replicator.connections[seat].undecided = Some(Box::new(login));
+                return Ok(());
+            }
             approval => approval == Some(Approval::AdmitSeeingAll),
         };
         let id = nth_connection(self.admitted_so_far);
@@ -233,6 +241,15 @@ impl Admission {
             self.events.pop_front();
         }
         self.events.push_back(event);
+    }
+
+    /// Gives the events so far to the game's hook, if it has one.
+    pub fn hand_over_events(&mut self, replicator: &mut Replicator) {
+        while let Some(hook) = &mut replicator.config.on_event
+            && let Some(event) = self.events.pop_front()
+        {
+            hook(&mut replicator.world, event);
+        }
     }
 
     /// Ends a connection if it has run out of time or room, or has finished parting.

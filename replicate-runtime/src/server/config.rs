@@ -7,10 +7,7 @@ use replicate_core::{Map, World};
 
 use super::event::{Approval, Login, ServerEvent};
 use super::geometry::Geometry;
-use crate::limits::Limits;
-
-/// The bytes a second that a connection may send, unless configured otherwise.
-pub(crate) const DEFAULT_BUDGET: u32 = 100_000;
+use crate::limits::{DEFAULT_BUDGET, Limits};
 
 type Approve = dyn FnMut(&World, &Login) -> Approval + Send + Sync;
 type OnEvent = dyn FnMut(&mut World, ServerEvent) + Send + Sync;
@@ -107,6 +104,7 @@ impl ServerConfig {
     }
 
     /// Handles each event in the tick that it happens, in place of [`Server::take_events`](crate::Server::take_events).
+    /// It has had every earlier event before [`approve`](Self::approve) is asked, so two clients cannot race for a place.
     pub fn on_event(self, hook: impl FnMut(&mut World, ServerEvent) + Send + Sync + 'static) -> Self {
         Self { on_event: Some(Box::new(hook)), ..self }
     }

@@ -10,10 +10,12 @@ use replicate_core::ConnectionId;
 use rustc_hash::FxHashMap;
 
 use super::channels::Channels;
+use super::event::Login;
 use super::rates::CallRates;
 use super::records::Watcher;
 use crate::link::Link;
 use crate::protocol::calls::{LooseCalls, Sequencer};
+use crate::protocol::control::ToServer;
 use crate::transport::PeerId;
 
 /// A connection's index among a server's. Unlike its id, it is used again.
@@ -38,6 +40,8 @@ pub struct Connection {
     pub peer: PeerId,
     pub address: Option<SocketAddr>,
     pub phase: Phase,
+    /// The login on which the approval hook has yet to decide.
+    pub undecided: Option<Box<Login>>,
     pub link: Link,
     pub connected_at: Duration,
     /// The server's milliseconds when it began, from which its own are counted.
@@ -78,6 +82,7 @@ impl Connection {
             peer,
             address,
             phase: Phase::Handshake { has_catalogue: false },
+            undecided: None,
             link,
             connected_at: now,
             origin,
@@ -97,6 +102,12 @@ impl Connection {
             welcome_end: 0,
             closings: VecDeque::new(),
         }
+    }
+
+    /// Takes an undecided login, as the message that brought it.
+    #[inline]
+    pub fn repeat_hello(&mut self) -> Option<ToServer> {
+        self.undecided.take().map(|login| ToServer::Hello { login: login.payload })
     }
 }
 

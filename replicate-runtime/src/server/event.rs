@@ -3,7 +3,8 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use replicate_core::{ActorRef, ConnectionId};
+use replicate_core::__private::engine::{ValueLimits, standalone};
+use replicate_core::{ActorRef, ConnectionId, NetValue};
 
 use crate::disconnect::DisconnectReason;
 
@@ -44,6 +45,7 @@ pub enum ServerEvent {
 pub struct Login {
     pub(super) payload: Vec<u8>,
     pub(super) address: Option<SocketAddr>,
+    pub(super) limits: ValueLimits,
 }
 
 impl Login {
@@ -55,6 +57,15 @@ impl Login {
     /// The payload, if it is UTF-8.
     pub fn text(&self) -> Option<&str> {
         str::from_utf8(&self.payload).ok()
+    }
+
+    /// The payload, if it reads as a `T` from [`ClientConfig::login_value`](crate::ClientConfig::login_value). It is
+    /// checked as a call's argument is. The handshake does not compare this type, so change your version with it.
+    pub fn value<T: NetValue>(&self) -> Option<T> {
+        standalone::from_bytes(
+            &self.payload,
+            self.limits.client_guard(self.payload.len().max(self.limits.server_call_bytes)),
+        )
     }
 
     /// Where it connected from, if the transport has addresses.
@@ -80,4 +91,7 @@ pub enum Approval {
     AdmitSeeingAll,
     /// Refuse it, and tell it this reason.
     Refuse(String),
+    /// Ask again in the next tick, as while an account service checks a token. The client waits, within
+    /// [`Limits::handshake`](crate::Limits::handshake).
+    Undecided,
 }

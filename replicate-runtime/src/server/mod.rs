@@ -30,7 +30,6 @@ use std::time::Duration;
 use std::{fmt, mem};
 
 use admission::Admission;
-pub(crate) use config::DEFAULT_BUDGET;
 pub use config::ServerConfig;
 use connection::Seat;
 pub use event::{Approval, Login, ServerEvent};
@@ -50,8 +49,8 @@ use crate::transport::{PeerId, Transport, TransportEvent};
 
 /// A dedicated server, a listen server, or a standalone game.
 ///
-/// It has no clock or thread of its own: call [`tick`](Self::tick) at a steady rate with the time that has passed. No
-/// method blocks. Between ticks, change the [`world`](Self::world_mut) as you like. Dropping it ends every connection
+/// It has no clock or thread of its own: call [`tick`](Self::tick) at a steady rate with the time that has passed. Only
+/// [`shutdown_blocking`](Self::shutdown_blocking) blocks. Between ticks, change the [`world`](Self::world_mut) as you like. Dropping it ends every connection
 /// at once; [`shutdown`](Self::shutdown) delivers their reliable calls first.
 ///
 /// A game that catches a panic from [`begin_tick`](Self::begin_tick) may go on: if a client's call or login caused it,
@@ -60,7 +59,7 @@ pub struct Server {
     replicator: Replicator,
     admission: Admission,
     inbox: Inbox,
-    transport: Box<dyn Transport>,
+    pub(crate) transport: Box<dyn Transport>,
     /// The connection being read from. If one is left here, game code panicked half-way through its data.
     reading: Option<Seat>,
 }
@@ -131,6 +130,7 @@ impl Server {
 
     /// Lets `dt` pass, runs the calls that have arrived, and ticks the world.
     pub fn begin_tick(&mut self, dt: Duration) {
+        let _span = tracing::debug_span!("server_begin_tick").entered();
         self.replicator.now = self.replicator.now.saturating_add(dt);
         self.replicator.dt += dt;
         self.replicator.meter.time(dt);
@@ -138,12 +138,13 @@ impl Server {
             sending::remove_player(&mut self.replicator.world, connection);
         }
         self.receive();
-        self.hand_over_events();
+        self.admission.hand_over_events(&mut self.replicator);
         self.replicator.world.tick(dt);
     }
 
     /// Sends each client this tick's calls, and as much of what has changed as its budget allows.
     pub fn end_tick(&mut self) {
+        let _span = tracing::debug_span!("server_end_tick").entered();
         let (replicator, admission) = (&mut self.replicator, &mut self.admission);
         replicator.begin_flush();
         for (connection, reason) in mem::take(&mut sending::players(&mut replicator.world).kicks) {
@@ -152,7 +153,7 @@ impl Server {
             }
         }
         replicator.find_work();
-        let meter = replicator.meter.clone();
+        let (meter, sending) = (replicator.meter.clone(), tracing::debug_span!("send").entered());
         for seat in 0..replicator.connections.end() {
             if let Some(reason) = admission.shutdown.clone().filter(|_| replicator.connections.get(seat).is_some()) {
                 admission.part(replicator, seat, DisconnectReason::Shutdown(reason));
@@ -170,10 +171,12 @@ impl Server {
         #[cfg(feature = "metrics")]
         admission.metrics.iter_mut().for_each(|metrics| metrics.sample_if_due(replicator));
         self.flush_transport();
-        self.hand_over_events();
+        drop(sending);
+        self.admission.hand_over_events(&mut self.replicator);
     }
 
     fn receive(&mut self) {
+        let _span = tracing::debug_span!("receive").entered();
         self.replicator.connections.prefetch();
         let Self { replicator, admission, inbox, transport, reading } = self;
         if let Some(seat) = reading.take().filter(|&seat| replicator.connections.get(seat).is_some()) {
@@ -184,6 +187,7 @@ impl Server {
             if replicator.connections.get(seat).is_some() {
                 *reading = Some(seat);
                 let outcome = inbox.read_lanes(replicator, seat);
+                let outcome = outcome.map(|message| message.or_else(|| replicator.connections[seat].repeat_hello()));
                 follow_up(replicator, admission, seat, outcome);
                 *reading = None;
             }
@@ -220,14 +224,6 @@ impl Server {
         self.transport.flush();
         for (peer, farewell) in self.admission.farewells.drain(..) {
             self.transport.close(peer, &farewell);
-        }
-    }
-
-    fn hand_over_events(&mut self) {
-        while let Some(hook) = &mut self.replicator.config.on_event
-            && let Some(event) = self.admission.events.pop_front()
-        {
-            hook(&mut self.replicator.world, event);
         }
     }
 

@@ -121,6 +121,7 @@ impl Replicator {
 
     /// Takes in what the game did in this tick, and queues its calls: they go ahead of all else.
     pub fn begin_flush(&mut self) {
+        let _span = tracing::debug_span!("queue_calls").entered();
         self.time = (self.now.as_millis() as u64).max(self.time + 1);
         let slots = sending::slots(&self.world).end();
         self.records.grow_to(slots);
@@ -181,6 +182,7 @@ impl Replicator {
 
     /// Finds out who should have what, and what has changed.
     pub fn find_work(&mut self) {
+        let judging = tracing::debug_span!("judge_relevancy").entered();
         self.close_ended();
         for index in 0..self.touched.len() {
             let (slot, touch) = self.touched[index];
@@ -205,6 +207,8 @@ impl Replicator {
             }
         }
         self.rotate();
+        drop(judging);
+        let _span = tracing::debug_span!("find_changes").entered();
         self.look_at_due();
     }
 }

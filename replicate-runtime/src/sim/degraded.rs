@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::link::{Link, Parcel, Pipe};
-use crate::transport::{PeerId, Transport, TransportEvent};
+use crate::transport::{PeerId, Transport, TransportError, TransportEvent};
 
 /// Wraps a transport so that its packets suffer a [`Link`]'s faults in both directions, to try a game on a bad network.
 ///
@@ -37,7 +37,7 @@ struct Peer {
 enum Ending {
     Closed(Vec<u8>),
     TimedOut,
-    Failed(String),
+    Failed(TransportError),
 }
 
 impl<T: Transport> Degraded<T> {
@@ -129,5 +129,9 @@ impl<T: Transport> Transport for Degraded<T> {
             self.transport.flush();
         }
         self.transport.close(id, farewell);
+    }
+
+    fn wait_for_farewells(&mut self) {
+        self.transport.wait_for_farewells();
     }
 }

@@ -95,10 +95,27 @@ impl Sim {
         classes: Classes,
         config: ClientConfig,
     ) -> Result<ConnectionId, DisconnectReason> {
+        let peer = self.start_joining(link, classes, config);
+        self.finish_joining(peer)
+    }
+
+    /// As [`join_with`](Self::join_with), for several clients that start in the same step and race each other.
+    pub fn join_together<const N: usize>(
+        &mut self,
+        clients: [(Link, ClientConfig); N],
+    ) -> [Result<ConnectionId, DisconnectReason>; N] {
+        let peers = clients.map(|(link, config)| self.start_joining(link, self.classes.clone(), config));
+        peers.map(|peer| self.finish_joining(peer))
+    }
+
+    fn start_joining(&mut self, link: Link, classes: Classes, config: ClientConfig) -> PeerId {
         let (peer, transport) = self.network.connect(link, self.seed);
         self.clients.insert(peer, Client::new(classes, config, transport).unwrap_or_else(|error| panic!("{error}")));
+        peer
+    }
+
+    fn finish_joining(&mut self, peer: PeerId) -> Result<ConnectionId, DisconnectReason> {
         loop {
-            self.step();
             if let Some(id) = self.clients[&peer].connection() {
                 self.ids.insert(id, peer);
                 return Ok(id);
@@ -107,6 +124,7 @@ impl Sim {
                 self.abandon(peer);
                 return Err(reason);
             }
+            self.step();
         }
     }
 
@@ -119,6 +137,20 @@ impl Sim {
     pub fn run(&mut self, duration: Duration) {
         let steps = (duration + self.dt / 2).as_nanos() / self.dt.as_nanos().max(1);
         (0..steps.max((!duration.is_zero()).into())).for_each(|_| self.step());
+    }
+
+    /// Steps until something is so, and returns how long that took.
+    ///
+    /// # Panics
+    /// If it is not so within `limit`. The message gives the seed.
+    #[track_caller]
+    pub fn run_until(&mut self, limit: Duration, mut is_done: impl FnMut(&mut Self) -> bool) -> Duration {
+        let start = self.elapsed();
+        while !is_done(self) {
+            assert!(self.elapsed() - start < limit, "it did not happen within {limit:?}, with seed {}", self.seed);
+            self.step();
+        }
+        self.elapsed() - start
     }
 
     /// The virtual time that has been stepped through.

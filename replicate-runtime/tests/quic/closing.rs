@@ -1,5 +1,10 @@
+use std::thread;
+use std::time::Duration;
+
+use replicate_runtime::prelude::*;
 use replicate_runtime::quic::{QuicClient, QuicServer};
 use replicate_runtime::transport::{MAX_FAREWELL_BYTES, Transport};
+use replicate_runtime::{Classes, Client, ClientConfig, DisconnectReason, Server, ServerConfig, ServerEvent};
 
 use crate::forwarder::{FIRST_PACKET_BYTES, Forwarder, socket};
 use crate::support::*;
@@ -85,4 +90,68 @@ fn a_client_that_is_closed_while_connecting_stops_and_reports_nothing() {
     client.close(SERVER, b"");
     eventually("the client's port", || std::net::UdpSocket::bind(from).ok());
     assert!(client.poll().is_none());
+}
+
+#[derive(Actor, Default)]
+#[actor(kind = controller)]
+struct Player;
+
+#[actor]
+impl Player {
+    #[rpc(server, reliable)]
+    fn server_wave(&mut self, cx: &mut Context<Self>) {
+        cx.emit("waved");
+    }
+
+    #[rpc(client, reliable)]
+    fn client_wave(&mut self, cx: &mut Context<Self>) {
+        cx.emit("waved");
+    }
+}
+
+fn playing() -> (Server, Client, ActorRef<Player>) {
+    let (classes, socket) = (Classes::new().with::<Player>(), QuicServer::bind("127.0.0.1:0").unwrap());
+    let transport: Box<dyn Transport> = Box::new(QuicClient::start(socket.join_string()).unwrap());
+    let mut client = Client::new(classes.clone(), ClientConfig::default(), transport).unwrap();
+    let config = ServerConfig::default().on_event(|world, event| match event {
+        ServerEvent::Joined { connection, .. } => _ = world.spawn(Player, SpawnParams::player(connection)),
+        other => world.emit(other),
+    });
+    let mut server = Server::new(classes, config, socket).unwrap();
+    let player = eventually("a player", || {
+        server.tick(MILLISECOND);
+        client.tick(MILLISECOND);
+        client.world().actors().next()
+    });
+    (server, client, player)
+}
+
+const MILLISECOND: Duration = Duration::from_millis(1);
+
+#[test]
+fn a_client_that_leaves_in_one_call_delivers_its_last_call_and_its_farewell() {
+    let (mut server, mut client, player) = playing();
+    client.world_mut().update(player, |player, cx| player.server_wave(cx)).unwrap();
+    let leaving = thread::spawn(move || client.disconnect_blocking());
+    let left = eventually("the leave", || {
+        server.tick(MILLISECOND);
+        server.world_mut().take_emitted::<ServerEvent>().pop()
+    });
+    leaving.join().unwrap();
+    assert!(matches!(left, ServerEvent::Left { reason: DisconnectReason::Left, .. }));
+    assert_eq!(server.world_mut().take_emitted::<&str>(), ["waved"]);
+}
+
+#[test]
+fn a_server_that_shuts_down_in_one_call_delivers_its_last_call_and_its_reason() {
+    let (mut server, mut client, player) = playing();
+    server.world_mut().update(player, |player, cx| player.client_wave(cx)).unwrap();
+    let leaving = thread::spawn(move || server.shutdown_blocking("bedtime"));
+    let reason = eventually("the shutdown", || {
+        client.tick(MILLISECOND);
+        client.disconnect_reason().cloned()
+    });
+    leaving.join().unwrap();
+    assert_eq!(reason, DisconnectReason::Shutdown("bedtime".into()));
+    assert_eq!(client.world_mut().take_emitted::<&str>(), ["waved"]);
 }

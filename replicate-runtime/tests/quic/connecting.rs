@@ -104,6 +104,7 @@ fn a_dead_address_is_reported_as_giving_no_answer() {
     let mut started = End::new(QuicClient::start_with(&join, config.clone()).unwrap());
     assert!(matches!(connect(&join, config), Err(ConnectError::NoAnswer { .. })));
     let Event::Failed(SERVER, cause) = started.next() else { panic!("expected a failure") };
+    assert!(matches!(cause.downcast_ref(), Some(ConnectError::NoAnswer { .. })));
     assert_says(cause, &format!("no answer from {address}"));
     assert_eq!(started.tick(), []);
 }

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use replicate_runtime::quic::{ConnectError, QuicClient, QuicClientConfig, QuicServer, QuicServerConfig};
-use replicate_runtime::transport::{PeerId, Transport, TransportEvent};
+use replicate_runtime::transport::{PeerId, Transport, TransportError, TransportEvent};
 
 /// Long enough for a busy machine; a passing test never waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(20);
@@ -20,7 +20,7 @@ pub enum Event {
     Packet(PeerId, Vec<u8>),
     Closed(PeerId, Vec<u8>),
     TimedOut(PeerId),
-    Failed(PeerId, String),
+    Failed(PeerId, TransportError),
 }
 
 /// A transport, and the events that a test has not yet looked at.

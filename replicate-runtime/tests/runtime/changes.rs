@@ -155,13 +155,13 @@ fn a_mirror_that_reads_only_what_is_reported_agrees_with_a_scan_in_every_frame()
     for seed in 0..12 {
         let (mut sim, mut random) = (Sim::new(classes(), seed), Random::new(seed));
         let link = if seed % 2 == 0 { bad_link() } else { Link::perfect() };
-        let (client, player) = join(&mut sim, link.clone());
+        let (client, player) = join(&mut sim, link);
         sim.set_frame_rate(client, 75);
         let (mut on_server, mut on_client, mut reported) = (Mirror::default(), Mirror::default(), 0);
         for tick in 0..1000 {
             match tick {
                 300 => sim.set_link(client, Link::perfect().loss(1.0)),
-                420 => sim.set_link(client, link.clone()),
+                420 => sim.set_link(client, link),
                 _ => {}
             }
             if tick < 700 && random.one_in(2) {

@@ -76,7 +76,7 @@ fn an_irrelevant_actor_goes_after_the_timeout_and_comes_back_fresh_under_the_sam
     sim.step();
     sim.client(ann).update(handle, |copy, _| copy.scratches = 3).unwrap();
     change(&mut sim, handle, |_, cx| cx.set_location(x(5000.0)));
-    let took = run_until(&mut sim, secs(6), |sim| !sim.client(ann).contains(handle));
+    let took = sim.run_until(secs(6), |sim| !sim.client(ann).contains(handle));
     assert!((secs(5)..ms(5400)).contains(&took), "{took:?}");
     change(&mut sim, handle, |real, cx| {
         real.weight = 2;
@@ -202,7 +202,7 @@ fn a_thousand_actors_that_come_and_go_between_sends_leave_no_ghosts() {
         }
     }
     living.sort();
-    run_until(&mut sim, secs(20), |sim| {
+    sim.run_until(secs(20), |sim| {
         let mut held: Vec<_> = sim.client(ann).actors::<Crate>().collect();
         held.sort();
         held == living
@@ -237,7 +237,7 @@ fn changes_made_while_the_opening_is_on_its_way_do_not_wait_for_its_answer() {
     let handle = sim.server().spawn(weighing(1), SpawnParams::default());
     sim.step();
     change(&mut sim, handle, |real, _| real.weight = 2);
-    run_until(&mut sim, secs(1), |sim| sim.client(ann).contains(handle));
+    sim.run_until(secs(1), |sim| sim.client(ann).contains(handle));
     sim.step();
     assert_eq!(sim.client(ann).get(handle).unwrap().weight, 2);
 }

@@ -142,7 +142,7 @@ fn a_condition_on_the_viewer_follows_other_actors_and_holds_if_it_does_for_any_v
 #[test]
 fn a_condition_on_the_time_turns_true_with_nothing_written() {
     let (mut sim, ann, _, safe) = with_safe(Link::perfect(), Safe { will: 1, opens_at: 4.0, ..Safe::default() });
-    run_until(&mut sim, secs(3), |sim| sim.client(ann).get(safe).unwrap().will == 1);
+    sim.run_until(secs(3), |sim| sim.client(ann).get(safe).unwrap().will == 1);
     assert!((4.0..4.1).contains(&sim.server().time()));
 }
 

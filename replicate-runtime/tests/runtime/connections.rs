@@ -229,7 +229,7 @@ fn an_ending_raises_one_event_on_which_the_controllers_can_be_read_and_then_dest
     sim.server_endpoint().take_events();
     sim.leave(ann);
     let mut events = Vec::new();
-    run_until(&mut sim, secs(1), |sim| {
+    sim.run_until(secs(1), |sim| {
         events = sim.server_endpoint().take_events();
         !events.is_empty()
     });
@@ -277,7 +277,7 @@ fn a_shutdown_delivers_reliable_calls_tells_everyone_why_and_admits_nobody() {
     assert!(!sim.server_endpoint().is_shut_down());
     let reason = DisconnectReason::Shutdown("patch day".into());
     assert_eq!(sim.join_with(Link::perfect(), ClientConfig::default()), Err(reason.clone()));
-    run_until(&mut sim, secs(5), |sim| sim.server_endpoint().is_shut_down());
+    sim.run_until(secs(5), |sim| sim.server_endpoint().is_shut_down());
     sim.run(ms(300));
     for client in [ann, bob] {
         assert_eq!(notes(sim.client(client)), ["rang"]);

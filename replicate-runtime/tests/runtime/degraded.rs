@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use replicate_runtime::sim::{Degraded, Link};
-use replicate_runtime::transport::{PeerId, Transport, TransportEvent};
+use replicate_runtime::transport::{PeerId, Transport, TransportError, TransportEvent};
 
 const PEER: PeerId = PeerId(3);
 
@@ -77,7 +77,7 @@ fn an_ending_waits_for_the_packets_before_it() {
 
 #[test]
 fn a_failure_to_connect_is_passed_on() {
-    let events = [TransportEvent::Failed(PEER, "no answer".into())].into();
+    let events = [TransportEvent::Failed(PEER, TransportError::new("no answer"))].into();
     let mut transport = Degraded::new(Scripted { events, sent: Arc::default() }, Link::perfect().loss(1.0), 1);
-    assert!(matches!(transport.poll(), Some(TransportEvent::Failed(PEER, cause)) if cause == "no answer"));
+    assert!(matches!(transport.poll(), Some(TransportEvent::Failed(PEER, cause)) if cause.to_string() == "no answer"));
 }

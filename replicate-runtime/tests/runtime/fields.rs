@@ -52,7 +52,7 @@ fn with_board(link: Link) -> (Sim, ConnectionId, ActorRef<Board>) {
     let mut sim = Sim::new(Classes::new().with::<Player>().with::<Board>(), 4);
     let (ann, _) = join(&mut sim, link);
     let board = sim.server().spawn(Board::default(), SpawnParams::default());
-    run_until(&mut sim, secs(5), |sim| sim.client(ann).contains(board));
+    sim.run_until(secs(5), |sim| sim.client(ann).contains(board));
     sim.run(secs(1));
     (sim, ann, board)
 }
@@ -79,7 +79,7 @@ fn fields_that_change_at_different_rates_only_ever_show_states_that_the_server_h
         assert!(copy.fast >= shown && copy.fast.is_multiple_of(3) && copy.slow == copy.fast / 3 / 17 * 1000);
         shown = copy.fast;
     }
-    run_until(&mut sim, secs(5), |sim| sim.client(ann).get(board).unwrap().fast == 2700);
+    sim.run_until(secs(5), |sim| sim.client(ann).get(board).unwrap().fast == 2700);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn an_actor_that_stops_ends_exactly_on_the_servers_place_though_its_last_packets
 fn a_clients_own_write_lasts_until_the_next_value_and_corrupts_nothing() {
     let (mut sim, ann, board) = with_board(Link::perfect().latency(ms(100)));
     change(&mut sim, board, |board, _| (board.slow, board.list) = (10, vec![1, 2, 3]));
-    run_until(&mut sim, secs(1), |sim| {
+    sim.run_until(secs(1), |sim| {
         change(sim, board, |board, _| board.fast += 1);
         sim.client(ann).get(board).unwrap().slow == 10
     });
@@ -241,10 +241,10 @@ fn a_value_larger_than_a_packet_arrives_whole_while_other_actors_go_on() {
     change(&mut sim, board, |board, _| board.slow = 2);
     change(&mut sim, other, |other, _| other.text = "x".repeat(3000));
     let third = sim.server().spawn(Board::default(), SpawnParams::default());
-    run_until(&mut sim, secs(1), |sim| {
+    sim.run_until(secs(1), |sim| {
         sim.client(ann).get(other).unwrap().text.len() == 3000 && sim.client(ann).contains(third)
     });
-    run_until(&mut sim, secs(12), |sim| {
+    sim.run_until(secs(12), |sim| {
         let copy = sim.client(ann).get(board).unwrap();
         assert!(if copy.slow == 0 { copy.text.is_empty() } else { copy.text == text });
         copy.slow == 2

@@ -1,5 +1,6 @@
 //! The runtime, tested through its public API on the simulated network.
 
+mod approval;
 mod calls;
 mod changes;
 mod channels;

@@ -82,7 +82,7 @@ fn a_rarely_updated_actor_stays_past_the_timeout_and_can_be_forced() {
     change(&mut sim, gauge, |_, cx| cx.set_net_update_frequency(0.1));
     sim.step();
     change(&mut sim, gauge, |gauge, _| gauge.reading = 1);
-    let took = run_until(&mut sim, secs(11), |sim| sim.client(ann).get(gauge).unwrap().reading == 1);
+    let took = sim.run_until(secs(11), |sim| sim.client(ann).get(gauge).unwrap().reading == 1);
     assert!(took > ms(9900), "{took:?}");
     change(&mut sim, gauge, |gauge, cx| {
         gauge.reading = 2;
@@ -195,7 +195,7 @@ fn a_join_of_fifty_thousand_actors_keeps_to_packet_size_and_budget_and_holds_up_
     let (ann, controller) = join(&mut sim, Link::perfect().latency(ms(30)));
     let own = sim.server().spawn(Gauge::default(), SpawnParams::default().owner(controller));
     sim.take_packets(ann, Toward::Client);
-    run_until(&mut sim, ms(200), |sim| sim.client(ann).actors::<Gauge>().next().is_some());
+    sim.run_until(ms(200), |sim| sim.client(ann).actors::<Gauge>().next().is_some());
     assert!(sim.client(ann).contains(own));
 
     sim.run(secs(2));

@@ -61,17 +61,6 @@ pub fn change<T: 'static, R>(sim: &mut Sim, actor: ActorRef<T>, how: impl FnOnce
     sim.server().update(actor, how).unwrap()
 }
 
-/// Steps until something is so, and returns how long that took.
-#[track_caller]
-pub fn run_until(sim: &mut Sim, most: Duration, mut is_done: impl FnMut(&mut Sim) -> bool) -> Duration {
-    let start = sim.elapsed();
-    while !is_done(sim) {
-        assert!(sim.elapsed() - start < most, "it did not happen within {most:?}");
-        sim.step();
-    }
-    sim.elapsed() - start
-}
-
 /// The bytes sent to a client while `act` runs.
 pub fn bytes_during(sim: &mut Sim, client: ConnectionId, act: impl FnOnce(&mut Sim)) -> u64 {
     let before = sim.bytes_to(client);

@@ -17,6 +17,9 @@ use crate::support::*;
 
 static LINES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+/// The spans that have been made, while a test wants them.
+static SPANS: Mutex<Option<Vec<String>>> = Mutex::new(None);
+
 struct EveryLevel;
 
 impl Subscriber for EveryLevel {
@@ -30,7 +33,11 @@ impl Subscriber for EveryLevel {
         LINES.lock().unwrap().push(line);
     }
 
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+    fn new_span(&self, span: &span::Attributes<'_>) -> span::Id {
+        let mut line = span.metadata().name().to_owned();
+        span.record(&mut |field: &Field, value: &dyn Debug| write!(line, " {field}={value:?}").unwrap());
+        let mut spans = SPANS.lock().unwrap();
+        spans.iter_mut().for_each(|spans| spans.push(line.clone()));
         span::Id::from_u64(1)
     }
 
@@ -46,6 +53,24 @@ fn logged(act: impl FnOnce(), check: impl FnOnce(&[String])) {
         tracing::subscriber::set_global_default(EveryLevel).unwrap();
         act();
         check(&LINES.lock().unwrap());
+    });
+}
+
+#[test]
+fn each_phase_of_a_tick_has_a_span_and_a_call_names_its_caller_but_not_its_arguments() {
+    let one_step = || {
+        let mut game = Match::new();
+        game.as_suspect(|pawn, cx| pawn.server_say(cx, "a secret"));
+        game.sim.vanish(game.honest.id);
+        game.sim.step();
+        *SPANS.lock().unwrap() = Some(Vec::new());
+        game.sim.step();
+    };
+    logged(one_step, |_| {
+        let expected = r#"server_begin_tick, receive, call class="Pawn" function="server_say" connection=1, tick_world,
+            server_end_tick, queue_calls, judge_relevancy, find_changes, send,
+            client_begin_tick, receive, tick_world, client_end_tick"#;
+        assert_eq!(SPANS.lock().unwrap().take().unwrap(), expected.split(',').map(str::trim).collect::<Vec<_>>());
     });
 }
 

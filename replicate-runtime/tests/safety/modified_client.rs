@@ -194,7 +194,7 @@ fn calls_that_are_tiny_on_the_wire_and_huge_once_decoded_count_as_large() {
 fn messages_that_are_not_calls_count_against_the_same_rate() {
     capped(8, || {
         let mut game = Match::new();
-        (0..3000).for_each(|_| game.sim.client_endpoint(game.suspect.id).chat("").unwrap());
+        (0..3000).for_each(|_| game.sim.client_endpoint(game.suspect.id).chat_with_spectators("").unwrap());
         game.sim.step();
         game.as_suspect(|pawn, cx| pawn.server_count(cx, 1));
         assert_eq!((game.run(1.5), game.run(1.0)), (vec![], vec![Given::Number(1)]));

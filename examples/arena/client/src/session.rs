@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use arena_game::{Controls, Plain, Player, TICK_RATE};
+use arena_game::{Controls, Plain, Player};
 use replicate_runtime::demo::Saving;
-use replicate_runtime::quic::{Farewells, QuicClient, QuicClientConfig, Ticker};
+use replicate_runtime::quic::{QuicClient, QuicClientConfig};
 use replicate_runtime::sim::Degraded;
 use replicate_runtime::{ActorRef, Client, ClientEvent, DisconnectReason, World};
 
@@ -25,7 +25,6 @@ pub enum Part<'a> {
 pub struct Session {
     /// The connection and its world.
     pub client: Client,
-    farewells: Farewells,
     is_spectator: bool,
     /// Lines that wait for the player to arrive.
     typed: Vec<String>,
@@ -43,11 +42,10 @@ impl Session {
             // Nobody stands between two programs on one machine, so only here may the fingerprint be left out.
             None => QuicClient::start_with("127.0.0.1:7777", QuicClientConfig::default().unsafe_skip_verification())?,
         };
-        let farewells = socket.farewells();
         let socket = Degraded::new(socket, faults.link(), fastrand::u64(..));
         let (name, is_spectator) = if let Part::Player(name) = part { (name, false) } else { ("", true) };
         let client = Client::new(arena_game::classes(), arena_game::client_config(name), socket)?;
-        Ok(Self { client, farewells, is_spectator, typed: Vec::new(), replies: Vec::new() })
+        Ok(Self { client, is_spectator, typed: Vec::new(), replies: Vec::new() })
     }
 
     /// One frame: takes in what has arrived, asks for the controls, and sends what they led to.
@@ -68,12 +66,12 @@ impl Session {
         for line in self.typed.drain(..) {
             let reply = match line.strip_prefix("/say ") {
                 None if line.starts_with('/') => Some("a spectator has no command but `say`".into()),
-                text => self.client.chat(text.unwrap_or(&line)).err().map(|error| error.to_string()),
+                text => self.client.chat_with_spectators(text.unwrap_or(&line)).err().map(|error| error.to_string()),
             };
             self.replies.extend(reply);
         }
         for event in self.client.take_events() {
-            if let ClientEvent::Chat { from, text, .. } = event {
+            if let ClientEvent::SpectatorChat { from, text, .. } = event {
                 self.replies.push(format!("[{from}] {}", Plain(&text)));
             }
         }
@@ -100,17 +98,9 @@ impl Session {
     /// If the connection had ended for any reason but the server's shutdown, or the recording could not be written.
     pub fn leave(mut self) -> anyhow::Result<()> {
         let saving = self.client.stop_recording();
-        self.client.disconnect();
-        let mut ticker = Ticker::new(TICK_RATE);
-        let reason = loop {
-            match self.client.disconnect_reason() {
-                Some(reason) => break reason.clone(),
-                None => self.client.tick(ticker.tick_blocking()),
-            }
-        };
+        self.client.disconnect_blocking();
         let was_admitted = self.client.connection().is_some();
-        drop(self.client);
-        self.farewells.wait_blocking();
+        let reason = self.client.disconnect_reason().cloned().unwrap_or(DisconnectReason::Left);
         match reason {
             DisconnectReason::Left if was_admitted => {}
             DisconnectReason::Left => bail!("left before the server had answered"),

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
 
-use replicate_core::__private::engine::{Printable, builtin};
+use replicate_core::__private::engine::builtin;
+use replicate_core::Printable;
 
 use super::{ToolError, walk};
 use crate::demo::Demo;

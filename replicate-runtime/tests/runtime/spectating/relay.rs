@@ -80,7 +80,7 @@ impl Stadium {
     }
 
     fn chat_of(&mut self, spectator: usize) -> Vec<String> {
-        let text = |event| if let ClientEvent::Chat { text, .. } = event { Some(text) } else { None };
+        let text = |event| if let ClientEvent::SpectatorChat { text, .. } = event { Some(text) } else { None };
         self.spectators[spectator].take_events().into_iter().filter_map(text).collect()
     }
 }
@@ -219,11 +219,11 @@ fn only_the_primary_spectator_has_the_relays_actors_and_reaches_the_game() {
 fn spectators_chat_without_delay_within_a_pace_and_the_game_hears_none_of_it() {
     let mut stadium = Stadium::new(Link::perfect(), [relay_config(Duration::from_secs(60))]);
     let [talker, flooder, listener] = [(); 3].map(|()| stadium.join(bad_link(), ""));
-    assert_eq!(stadium.spectators[talker].chat("too early"), Err(ChatError::NotConnected));
+    assert_eq!(stadium.spectators[talker].chat_with_spectators("too early"), Err(ChatError::NotConnected));
     stadium.run(4.0);
-    assert_eq!(stadium.spectators[talker].chat(&"x".repeat(257)), Err(ChatError::TooLong));
-    (0..100).for_each(|_| stadium.spectators[flooder].chat("spam").unwrap());
-    stadium.spectators[talker].chat("hello").unwrap();
+    assert_eq!(stadium.spectators[talker].chat_with_spectators(&"x".repeat(257)), Err(ChatError::TooLong));
+    (0..100).for_each(|_| stadium.spectators[flooder].chat_with_spectators("spam").unwrap());
+    stadium.spectators[talker].chat_with_spectators("hello").unwrap();
     stadium.run(3.0);
     for spectator in [talker, flooder, listener] {
         let mut lines = stadium.chat_of(spectator);

@@ -51,7 +51,7 @@ pub fn relay(input: &[u8]) -> usize {
             (0..tape.below(3)).for_each(|_| act_as_server(server.world_mut(), tape));
             (0..tape.below(3)).for_each(|_| act_as_client(spectator.world_mut(), tape));
             if tape.byte() < 64 {
-                spectator.chat(&String::from_utf8_lossy(tape.bytes(8))).ok();
+                spectator.chat_with_spectators(&String::from_utf8_lossy(tape.bytes(8))).ok();
             }
         }
         let mut tamper_if = |is_meddling: bool, packet| match is_meddling && ticks >= first_tick {
