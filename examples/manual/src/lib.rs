@@ -12,8 +12,10 @@ macro_rules! pages {
 
 pages! {
     attributes: "attributes.md",
+    connections: "connections.md",
     demo_format: "demo-format.md",
     demos: "demos.md",
+    engines: "engines.md",
     expansion: "expansion.md",
     from_unreal: "from-unreal.md",
     maps: "maps.md",
