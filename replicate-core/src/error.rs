@@ -49,8 +49,8 @@ pub enum NotRun {
     /// It was sent, to run on the other side.
     #[error("the call was sent to the other side")]
     Sent,
-    /// The actor's role here does not allow it.
-    #[error("the actor's role on this machine does not allow the call")]
+    /// The actor's role here does not allow it: for a `server` function, because this client does not own the actor.
+    #[error("the actor's role or owner does not allow the call on this machine")]
     Absorbed,
     /// It should have been sent, but the connection is saturated or gone, or the actor's channel closed for good.
     #[error("the call could not be sent")]

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::role::ConnectionId;
 
@@ -95,6 +95,7 @@ impl fmt::Display for Printable<'_> {
 pub struct Problems {
     newest: VecDeque<Problem>,
     counts: FxHashMap<(ProblemKind, &'static str, &'static str), u64>,
+    hinted: FxHashSet<(&'static str, &'static str)>,
 }
 
 impl Problems {
@@ -121,6 +122,14 @@ impl Problems {
             self.newest.pop_front();
         }
         self.newest.push_back(problem);
+    }
+
+    /// Logs, the first time only, something that the rules allow and that is often a mistake.
+    #[cold]
+    pub(crate) fn hint(&mut self, (class, member): (&'static str, &'static str), text: &str) {
+        if self.hinted.insert((class, member)) {
+            tracing::info!("`{class}.{member}`: {text}");
+        }
     }
 
     pub(crate) fn take(&mut self) -> Vec<Problem> {

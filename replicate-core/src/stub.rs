@@ -167,7 +167,7 @@ impl Route {
         gate: Gate,
     ) -> Self {
         let caller = world.caller.take();
-        let (world, slot) = (&*world, &world.slots[index]);
+        let slot = &world.slots[index];
         let is_served = || matches!(world.net_mode(), NetMode::DedicatedServer | NetMode::ListenServer);
         let is_recorded = || world.is_recording && (world.is_replicated(slot) || slot.role < Role::Authority);
         let (runs_here, target) = match (direction, slot.connection) {
@@ -182,6 +182,16 @@ impl Route {
             (Direction::Demo, _) if is_recorded() => (false, Some(Target::Recorder)),
             (Direction::Client | Direction::Multicast | Direction::Demo, _) => (true, None),
         };
+        let hint = match (direction, slot.connection) {
+            (Direction::Server, None) if !runs_here => Some("not sent, because this client does not own the actor"),
+            (Direction::Client, None) if world.net_mode() == NetMode::DedicatedServer => {
+                Some("ran on the server, because no client owns the actor")
+            }
+            _ => None,
+        };
+        if let Some(hint) = hint {
+            world.problems.hint((slot.class.name, name), hint);
+        }
         Self { declarer, name, runs_here, target, caller }
     }
 

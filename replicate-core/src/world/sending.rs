@@ -155,7 +155,12 @@ pub fn capture(world: &mut World, index: u32, shadow: &mut Shadow, scratch: &mut
                 (ProblemKind::Unsendable, format!("the value is over the limit of {} bytes", limits.value_bytes))
             }
             Some(error) => (ProblemKind::Unsendable, error.to_string()),
-            None => (ProblemKind::Clamped, "the value is outside what can be sent".into()),
+            None => {
+                let described =
+                    slot.class.schema.fields.iter().find(|field| (&*field.name.class, &*field.name.name) == member);
+                let form = described.map(|field| format!(" as {}", field.shape)).unwrap_or_default();
+                (ProblemKind::Clamped, format!("the value is outside what can be sent{form}"))
+            }
         };
         world.problems.report(kind, member, None, detail);
     });
@@ -164,6 +169,18 @@ pub fn capture(world: &mut World, index: u32, shadow: &mut Shadow, scratch: &mut
 /// An actor's state as a look would find it now.
 pub fn peek(world: &World, slot: &Slot) -> Option<Snapshot> {
     Some(look::snapshot_of(slot.class, slot.actor.as_deref()?, &slot.builtins(), world.limits, &mut |_, _| {}))
+}
+
+/// The fields of an actor that cannot be sent as they are now.
+pub fn unsendable_fields(world: &World, slot: &Slot) -> Vec<usize> {
+    let mut found = Vec::new();
+    if let Some(actor) = slot.actor.as_deref() {
+        look::snapshot_of(slot.class, actor, &slot.builtins(), world.limits, &mut |field, flaws| {
+            let field = field.filter(|_| flaws.error.is_some());
+            found.extend(field.and_then(|field| slot.class.fields.element_offset(field)));
+        });
+    }
+    found
 }
 
 /// Finds a connection's viewers anew. Returns whether anything but their locations has changed.

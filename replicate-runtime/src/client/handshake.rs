@@ -84,6 +84,12 @@ impl Handshake {
     }
 
     pub fn raise(&mut self, event: ClientEvent) {
+        // Each happens once, so no server can flood the log.
+        match &event {
+            ClientEvent::Connected(id) => tracing::info!("admitted as {id}"),
+            ClientEvent::Disconnected(reason) => tracing::info!("disconnected: {reason}"),
+            _ => {}
+        }
         if self.events.len() == EVENTS_KEPT {
             self.events.pop_front();
         }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use replicate_core::__private::engine::{LinkState, Player, nth_connection, sending, serde_bridge};
@@ -32,14 +33,14 @@ struct LogAllowance {
 impl LogAllowance {
     const BURST: Duration = Duration::from_secs(256);
 
-    /// If a line may be logged, how many were left out before it.
-    fn take(&mut self, now: Duration) -> Option<u64> {
+    /// If a line may be logged, how many were left out before it, if any.
+    fn take(&mut self, now: Duration) -> Option<Option<NonZeroU64>> {
         if self.used_until.saturating_sub(now) >= Self::BURST {
             self.left_out += 1;
             return None;
         }
         self.used_until = self.used_until.max(now).saturating_add(Duration::from_secs(1));
-        Some(std::mem::take(&mut self.left_out))
+        Some(NonZeroU64::new(std::mem::take(&mut self.left_out)))
     }
 }
 
@@ -172,7 +173,7 @@ impl Admission {
         let player = Player { link: LinkState { is_up: true, is_saturated: false }, controllers: Vec::new() };
         sending::players(&mut replicator.world).remote.insert(id, player);
         if let Some(left_out) = self.log.take(replicator.now) {
-            tracing::info!(address = ?login.address, left_out, "{id} joined");
+            tracing::info!(address = login.address.map(display), left_out, "{id} joined");
         }
         self.raise(replicator, ServerEvent::Joined { connection: id, login });
         Ok(())
@@ -228,7 +229,11 @@ impl Admission {
             self.metrics.iter().for_each(|metrics| metrics.count_refusal(&reason));
             // Anyone can cause these, so after the first few only the 32nd, 64th.. are logged.
             if self.not_admitted_so_far <= 16 || self.not_admitted_so_far.is_power_of_two() {
-                tracing::warn!(?address, count = self.not_admitted_so_far, "a client was not admitted: {reason}");
+                tracing::warn!(
+                    address = address.map(display),
+                    count = self.not_admitted_so_far,
+                    "a client was not admitted: {reason}"
+                );
             }
             if self.events.len() < FEWEST_EVENTS_KEPT / 4 {
                 self.events.push_back(ServerEvent::NotAdmitted { address, reason });

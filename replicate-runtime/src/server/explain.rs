@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, Flags, Slot, builtin, is_newer, sending};
+use replicate_core::__private::engine::{ActorId, Flags, Slot, Unit, builtin, is_newer, sending};
 use replicate_core::{ActorRef, ConnectionId, Refused};
 
 use super::channels::{Channel, Stage};
@@ -75,6 +75,8 @@ pub enum Freshness {
     AwaitsLook,
     /// The value is on its way, or waits for room in the budget.
     Unacknowledged,
+    /// The value is too large or too deep to send, so the client keeps the last one that was not.
+    Unsendable,
     /// Its condition does not hold, so the client keeps whatever it had.
     Withheld,
     /// There is no open channel to send it on.
@@ -145,10 +147,13 @@ impl Replicator {
         let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
         let (shadow, now) = (&subject.tracked.shadow, sending::peek(&self.world, actor));
         let gaps = channels.gaps.get(&number).map_or(&[][..], |gaps| &gaps.list);
-        let of_unit = |(index, unit)| {
+        let unsendable = sending::unsendable_fields(&self.world, actor);
+        let of_unit = |(index, unit): (usize, &Unit)| {
             let is_judged_open = self.sets.is_open(channel.gates, subject.unit_gates[index]);
             let is_unacked = is_newer(shadow.stamps[index], channel.acked_version, shadow.version);
-            if !is_judged_open || now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, unit)) {
+            if unit.field.is_some_and(|field| unsendable.contains(&field)) {
+                Freshness::Unsendable
+            } else if !is_judged_open || now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, unit)) {
                 Freshness::AwaitsLook
             } else if channel.stage != Stage::Open || is_unacked || gaps.iter().any(|gap| subject.is_missed(index, gap))
             {
@@ -183,6 +188,7 @@ impl fmt::Display for Explanation {
             match (field.freshness, field.condition) {
                 (Freshness::Withheld, Some(condition)) => write!(f, "withheld, because `{condition}` is false")?,
                 (Freshness::AwaitsLook, _) => f.write_str("changed since the last look")?,
+                (Freshness::Unsendable, _) => f.write_str("cannot be sent, being too large or too deep")?,
                 (Freshness::Unacknowledged, _) => f.write_str("not yet acknowledged")?,
                 _ => f.write_str("up to date")?,
             }

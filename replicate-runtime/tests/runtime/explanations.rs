@@ -2,7 +2,7 @@
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
-use replicate_runtime::{ChannelState, Classes, Freshness, Refused, ServerConfig};
+use replicate_runtime::{ChannelState, Classes, Freshness, Limits, Refused, ServerConfig};
 
 use crate::support::*;
 
@@ -87,6 +87,18 @@ fn a_channel_is_explained_at_each_stage_of_its_life() {
     let shell = sim.server().spawn(Shell, SpawnParams::default());
     sim.step();
     assert_eq!(sim.server_endpoint().explain(shell, ann).unwrap().channel, Spent);
+}
+
+#[test]
+fn a_value_that_cannot_be_sent_is_not_said_to_be_waiting() {
+    let (mut sim, ann, turret) = scene(ServerConfig::default().limits(Limits::default().value_bytes(100)));
+    for (length, expected) in [(200, Freshness::Unsendable), (50, Freshness::UpToDate)] {
+        change(&mut sim, turret, |turret, _| turret.log = "x".repeat(length));
+        sim.run(secs(3));
+        let explanation = sim.server_endpoint().explain(turret, ann).unwrap();
+        let freshness = ["health", "log"].map(|name| explanation.field(name).unwrap().freshness);
+        assert_eq!(freshness, [Freshness::UpToDate, expected]);
+    }
 }
 
 #[test]

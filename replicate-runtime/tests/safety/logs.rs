@@ -11,7 +11,7 @@ use tracing::{Event, Metadata, Subscriber, span};
 
 use crate::capped::capped;
 use crate::forging;
-use crate::harness::game::{Controller, classes, spawn_player};
+use crate::harness::game::{Controller, Pawn, classes, spawn_player};
 use crate::harness::rig::{Parcel, Rig};
 use crate::support::*;
 
@@ -71,6 +71,25 @@ fn each_phase_of_a_tick_has_a_span_and_a_call_names_its_caller_but_not_its_argum
             server_end_tick, queue_calls, judge_relevancy, find_changes, send,
             client_begin_tick, receive, tick_world, client_end_tick"#;
         assert_eq!(SPANS.lock().unwrap().take().unwrap(), expected.split(',').map(str::trim).collect::<Vec<_>>());
+    });
+}
+
+#[test]
+fn a_call_that_goes_nowhere_for_want_of_an_owner_is_logged_once() {
+    let stray = || {
+        let mut game = Match::new();
+        let (others, nobodys) = (game.honest.pawn, game.sim.server().spawn(Pawn::default(), Default::default()));
+        for _ in 0..10 {
+            game.suspects_world().update(others, |pawn, cx| pawn.server_say(cx, "")).unwrap();
+            game.sim.server().update(nobodys, |pawn, cx| pawn.client_show(cx, "")).unwrap();
+            game.as_suspect(|pawn, cx| pawn.server_count(cx, 1));
+        }
+    };
+    logged(stray, |lines| {
+        let hints: Vec<_> = lines.iter().filter(|line| line.contains("`Pawn.")).collect();
+        assert_eq!(hints.len(), 2, "{hints:?}");
+        assert_says(hints[0], "`Pawn.server_say`: not sent, because this client does not own the actor");
+        assert_says(hints[1], "`Pawn.client_show`: ran on the server, because no client owns the actor");
     });
 }
 
