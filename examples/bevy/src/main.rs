@@ -27,7 +27,12 @@ fn take_off(added: On<Add, Fuel>) {
     println!("entity {} took off", added.entity);
 }
 
-fn come_down(gone: On<Despawn, Fuel>, places: Query<&Transform>, mut down: Local<i32>, mut commands: Commands) -> Result {
+fn come_down(
+    gone: On<Despawn, Fuel>,
+    places: Query<&Transform>,
+    mut down: Local<i32>,
+    mut commands: Commands,
+) -> Result {
     println!("entity {} came down at {:.1}", gone.entity, places.get(gone.entity)?.translation);
     *down += 1;
     if *down == DRONES {
