@@ -29,4 +29,6 @@ pages! {
     statistics: "statistics.md",
     testing: "testing.md",
     transport: "transport.md",
+    troubleshooting: "troubleshooting.md",
+    tutorial: "tutorial.md",
 }
