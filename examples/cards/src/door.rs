@@ -13,28 +13,20 @@ pub fn server_config() -> ServerConfig {
 }
 
 /// Spawns the table.
-pub fn open_table(world: &mut World, settings: Settings) -> ActorRef<Table> {
-    world.spawn(Table::new(settings), SpawnParams::default())
-}
-
-fn the_table(world: &World) -> ActorRef<Table> {
-    world.actors().next().unwrap_or_default()
-}
-
-fn claim(login: &Login) -> Result<Claim, String> {
-    Claim::from_login(login.text().unwrap_or_default())
+pub fn open_table(world: &mut World, settings: Settings) {
+    world.spawn(Table::new(settings), SpawnParams::default());
 }
 
 /// Turns a client away before it is sent anything.
 fn check(world: &World, login: &Login) -> Result<(), String> {
-    world.get(the_table(world)).map_err(|_| "the table is not open")?.check(&claim(login)?)
+    world.get(world.first::<Table>()).map_err(|_| "the table is not open")?.check(&Claim::from_login(login)?)
 }
 
 fn on_event(world: &mut World, event: ServerEvent) {
-    let handled = world.update(the_table(world), |table, cx| match event {
+    let handled = world.update(world.first::<Table>(), |table, cx| match event {
         ServerEvent::Joined { connection, login, .. } => {
-            // Approval reserves nothing, so another client may have taken the name or the last seat since.
-            if let Err(reason) = claim(&login).and_then(|claim| table.seat(cx, connection, claim)) {
+            // No other login is judged between `check` and this, so two clients cannot race for a name or a seat.
+            if let Err(reason) = Claim::from_login(&login).and_then(|claim| table.seat(cx, connection, claim)) {
                 cx.kick(connection, reason).ok();
             }
         }

@@ -1,6 +1,6 @@
 //! Who a player is: a public name, and a secret token.
 
-use replicate_runtime::prelude::*;
+use replicate_runtime::{Login, Printable, prelude::*};
 use std::{fmt, str::FromStr};
 use subtle::ConstantTimeEq;
 
@@ -31,8 +31,7 @@ impl FromStr for Name {
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // Quotes do a terminal no harm, and O'Brien should look like O'Brien.
-        f.write_str(&self.0.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\""))
+        Printable(&self.0).fmt(f)
     }
 }
 
@@ -79,7 +78,7 @@ impl fmt::Debug for Token {
 }
 
 /// What a client logs in with.
-#[derive(Clone, Debug)]
+#[derive(NetValue, Clone, Debug)]
 pub enum Claim {
     /// It wants a seat under this name.
     NewSeat(Name),
@@ -88,20 +87,12 @@ pub enum Claim {
 }
 
 impl Claim {
-    /// The text for `ClientConfig::login`.
-    pub fn to_login(&self) -> String {
-        match self {
-            Self::NewSeat(name) => format!("name {}", name.0),
-            Self::OldSeat(token) => format!("token {token}"),
-        }
-    }
-
     /// Reads a login, which may be anything at all.
-    pub fn from_login(login: &str) -> Result<Self, String> {
-        match login.split_once(' ') {
-            Some(("name", name)) => name.parse().map(Self::NewSeat),
-            Some(("token", token)) => token.parse().map(Self::OldSeat),
-            _ => Err("log in with a name or a token".into()),
+    pub fn from_login(login: &Login) -> Result<Self, String> {
+        match login.value().ok_or("log in with a name or a token")? {
+            // A modified client need not have made its name with `parse`.
+            Self::NewSeat(Name(unchecked)) => unchecked.parse().map(Self::NewSeat),
+            claim @ Self::OldSeat(_) => Ok(claim),
         }
     }
 }

@@ -8,7 +8,7 @@ use replicate_runtime::World;
 
 /// A client's player and table, if both have arrived and show the same moment.
 pub fn in_step(world: &World) -> Option<(&Player, &Table)> {
-    let player = world.get(world.actors::<Player>().next()?).ok()?;
+    let player = world.get(world.local_player::<Player>()).ok()?;
     let table = world.get(player.table).ok()?;
     (player.revision == table.revision).then_some((player, table))
 }

@@ -22,7 +22,6 @@ impl Rope {
 #[derive(Actor, Default, Debug)]
 #[actor(kind = controller)]
 pub struct Player {
-    rope: ActorRef<Rope>,
     direction: i32,
 }
 
@@ -32,7 +31,7 @@ impl Player {
     #[rpc(server, reliable, rate = 10)]
     pub fn server_pull(&mut self, cx: &mut Context<Self>) {
         let direction = self.direction;
-        cx.defer(self.rope, move |rope, _| rope.position += direction);
+        cx.defer(cx.first::<Rope>(), move |rope, _| rope.position += direction);
     }
 }
 
@@ -44,9 +43,8 @@ pub fn classes() -> Classes {
 /// Puts each newcomer on the side that has fewer players.
 pub fn on_event(world: &mut World, event: ServerEvent) {
     if let ServerEvent::Joined { connection, .. } = event {
-        let rope = world.actors::<Rope>().next().unwrap_or_default();
-        let balance: i32 = world.actors::<Player>().flat_map(|player| world.get(player)).map(|p| p.direction).sum();
+        let balance: i32 = world.iter::<Player>().map(|(_, player)| player.direction).sum();
         let direction = if balance < 0 { 1 } else { -1 };
-        world.spawn(Player { rope, direction }, SpawnParams::player(connection));
+        world.spawn(Player { direction }, SpawnParams::player(connection));
     }
 }

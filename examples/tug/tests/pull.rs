@@ -5,7 +5,7 @@ use replicate_runtime::{ServerConfig, prelude::*};
 use std::time::Duration;
 
 #[test]
-fn every_pull_counts_once_on_a_bad_link() -> Result<(), Box<dyn std::error::Error>> {
+fn every_pull_counts_once_on_a_bad_link() -> anyhow::Result<()> {
     let mut sim = Sim::builder(tug::classes()).server(ServerConfig::default().on_event(tug::on_event)).build()?;
     let rope = sim.server().spawn(tug::Rope::default(), SpawnParams::default());
     let link = Link::perfect().loss(0.3).duplicate(0.3).latency(Duration::from_millis(100));
@@ -14,7 +14,7 @@ fn every_pull_counts_once_on_a_bad_link() -> Result<(), Box<dyn std::error::Erro
 
     for (connection, pulls) in [(ann, 3), (bob, 8)] {
         let world = sim.client(connection);
-        let me = world.actors::<tug::Player>().next().ok_or("no player yet")?;
+        let me = world.local_player::<tug::Player>();
         for _ in 0..pulls {
             world.update(me, |me, cx| me.server_pull(cx))?;
         }

@@ -14,16 +14,18 @@ pub fn bad_link() -> Link {
     Link::perfect().loss(0.25).duplicate(0.1).latency(Duration::from_millis(80)).jitter(Duration::from_millis(100))
 }
 
+/// Longer than any round takes, though every turn runs out.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
 pub struct Game {
     pub sim: Sim,
-    table: ActorRef<Table>,
 }
 
 impl Game {
     pub fn new(seed: u64) -> Self {
         let mut sim = Sim::builder(cards::classes()).seed(seed).server(door::server_config()).build().unwrap();
-        let table = door::open_table(sim.server(), Settings { turn_limit: TURN_LIMIT, seed: Some(seed) });
-        Self { sim, table }
+        door::open_table(sim.server(), Settings { turn_limit: TURN_LIMIT, seed: Some(seed) });
+        Self { sim }
     }
 
     /// A game whose round has just been dealt. The first player is to move.
@@ -35,22 +37,22 @@ impl Game {
         (game, players)
     }
 
-    pub fn log_in(&mut self, login: impl Into<Vec<u8>>) -> Result<ConnectionId, DisconnectReason> {
-        let id = self.sim.join_with(bad_link(), ClientConfig::default().login(login))?;
+    pub fn log_in(&mut self, login: &impl NetValue) -> Result<ConnectionId, DisconnectReason> {
+        let id = self.sim.join_with(bad_link(), ClientConfig::default().login_value(login))?;
         self.run_until(|game| screen::in_step(game.sim.client(id)).is_some());
         Ok(id)
     }
 
     pub fn join(&mut self, name: &str) -> Result<ConnectionId, DisconnectReason> {
-        self.log_in(Claim::NewSeat(name.parse().unwrap()).to_login())
+        self.log_in(&Claim::NewSeat(name.parse().unwrap()))
     }
 
     pub fn come_back(&mut self, token: Token) -> Result<ConnectionId, DisconnectReason> {
-        self.log_in(Claim::OldSeat(token).to_login())
+        self.log_in(&Claim::OldSeat(token))
     }
 
     pub fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
-        let deadline = self.sim.elapsed() + 100 * TURN_LIMIT;
+        let deadline = self.sim.elapsed() + PATIENCE;
         while !is_done(self) {
             assert!(self.sim.elapsed() < deadline, "it never happened");
             self.sim.step();
@@ -64,13 +66,14 @@ impl Game {
 
     /// The server's table.
     pub fn table(&mut self) -> &Table {
-        self.sim.server().get(self.table).unwrap()
+        let world = self.sim.server();
+        world.get(world.first()).unwrap()
     }
 
     /// A client's own copy of its player.
     pub fn player(&mut self, id: ConnectionId) -> &Player {
         let world = self.sim.client(id);
-        world.get(world.actors::<Player>().next().unwrap()).unwrap()
+        world.get(world.local_player::<Player>()).unwrap()
     }
 
     pub fn hand(&mut self, id: ConnectionId) -> Vec<Card> {
@@ -105,7 +108,7 @@ impl Game {
 
     fn call(&mut self, id: ConnectionId, call: impl FnOnce(&mut Player, &mut Context<Player>)) {
         let world = self.sim.client(id);
-        world.update(world.actors::<Player>().next().unwrap(), call).unwrap();
+        world.update(world.local_player::<Player>(), call).unwrap();
     }
 
     /// Has these clients move, by what each can see, until the round ends. `check` runs in every tick.

@@ -1,6 +1,14 @@
 use crate::game::{Game, assert_refused};
 use cards::round::{HAND_SIZE, Move, Refusal};
-use cards::seats::MAX_SEATS;
+use cards::{identity::Claim, seats::MAX_SEATS};
+use replicate_runtime::{ClientConfig, prelude::*, sim::Link};
+
+/// What a modified client could send in place of a `Claim`.
+#[derive(NetValue)]
+enum ForgedClaim {
+    NewSeat(String),
+    OldSeat,
+}
 
 #[test]
 fn the_round_starts_when_two_or_more_are_here_and_all_are_ready() {
@@ -56,13 +64,21 @@ fn bad_logins_taken_names_and_a_full_table_are_refused() {
     let mut game = Game::new(4);
     game.join("Ann").unwrap();
     assert_refused(game.join(" aNN "), "that name is taken");
-    assert_refused(game.log_in("name  "), "1 to 20 characters");
-    assert_refused(game.log_in(format!("name {}", "x".repeat(21))), "1 to 20 characters");
-    assert_refused(game.log_in([0xff, 0xfe]), "log in with a name or a token");
+    assert_refused(game.log_in(&ForgedClaim::NewSeat(" ".into())), "1 to 20 characters");
+    assert_refused(game.log_in(&ForgedClaim::NewSeat("x".repeat(21))), "1 to 20 characters");
+    assert_refused(game.log_in(&ForgedClaim::OldSeat), "log in with a name or a token");
     for number in 1..MAX_SEATS {
         game.join(&format!("Guest {number}")).unwrap();
     }
     assert_refused(game.join("Bob"), "the table is full");
+}
+
+#[test]
+fn of_two_who_ask_for_a_name_at_once_one_gets_it() {
+    let ann = || (Link::perfect(), ClientConfig::default().login_value(&Claim::NewSeat("Ann".parse().unwrap())));
+    let [first, second] = Game::new(6).sim.join_together([ann(), ann()]);
+    assert!(first.is_ok());
+    assert_refused(second, "that name is taken");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_client_never_has_another_hand_or_the_deck() {
 
             let world = game.sim.client(id);
             assert_eq!(world.actors::<Player>().count(), 1);
-            assert!(world.get(world.actors::<Table>().next().unwrap()).unwrap().round().is_none());
+            assert!(world.get(world.first::<Table>()).unwrap().round().is_none());
         }
     });
 }

@@ -25,7 +25,6 @@ fn nobody_takes_the_seat_without_its_token() {
     game.sim.leave(ann);
     game.settle();
     assert_refused(game.come_back(Token::random()), "no seat has that token");
-    assert_refused(game.log_in("token "), "32 hexadecimal digits");
     assert_refused(game.join("Ann"), "that name is taken");
     assert!(game.table().seat_views[0].is_away);
 }

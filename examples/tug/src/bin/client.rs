@@ -1,10 +1,11 @@
 //! Pulls the rope at each press of Enter, until Ctrl-C.
 
+use anyhow::Context;
 use replicate_runtime::quic::{QuicClient, Ticker};
 use replicate_runtime::{Client, ClientConfig};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let join_string = std::env::args().nth(1).ok_or("give the join string that the server printed")?;
+fn main() -> anyhow::Result<()> {
+    let join_string = std::env::args().nth(1).context("give the join string that the server printed")?;
     let mut client = Client::new(tug::classes(), ClientConfig::default(), QuicClient::start(join_string)?)?;
     println!("press Enter to pull");
 
@@ -16,13 +17,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     loop {
         client.tick(ticker.tick_blocking());
         if let Some(reason) = client.disconnect_reason() {
-            return Err(reason.to_string().into());
+            anyhow::bail!("{reason}");
         }
         let world = client.world_mut();
         for message in world.take_emitted::<String>() {
             println!("{message}");
         }
-        if let Some(me) = world.actors::<tug::Player>().next() {
+        let me = world.local_player::<tug::Player>();
+        if me.is_some() {
             for () in presses.try_iter() {
                 world.update(me, |me, cx| me.server_pull(cx))?;
             }

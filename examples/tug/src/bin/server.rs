@@ -3,7 +3,7 @@
 use replicate_runtime::quic::{QuicServer, Ticker};
 use replicate_runtime::{Server, ServerConfig, prelude::*};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> anyhow::Result<()> {
     let socket = QuicServer::bind("127.0.0.1:0")?;
     println!("cargo run --bin client '{}'", socket.join_string());
 

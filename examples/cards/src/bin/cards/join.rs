@@ -26,30 +26,29 @@ pub struct Options {
 pub fn run(options: Options) -> anyhow::Result<()> {
     let claim = options.token.map(Claim::OldSeat).or(options.name.map(Claim::NewSeat)).expect("clap requires one");
     let socket = QuicClient::start(&options.join_string)?;
-    let farewells = socket.farewells();
-    let client = Client::new(cards::classes(), ClientConfig::default().login(claim.to_login()), socket)?;
-    let ending = play(client);
-    farewells.wait_blocking();
-    match ending? {
-        DisconnectReason::Left => Ok(()),
-        reason => bail!(reason),
-    }
+    let mut client = Client::new(cards::classes(), ClientConfig::default().login_value(&claim), socket)?;
+    let outcome = play(&mut client);
+    client.disconnect_blocking();
+    outcome
 }
 
-fn play(mut client: Client) -> anyhow::Result<DisconnectReason> {
+/// Runs until the player quits, or the connection ends.
+fn play(client: &mut Client) -> anyhow::Result<()> {
     let lines = read_lines();
     let mut terminal = Terminal::default();
     let mut ticker = Ticker::new(crate::TICKS_PER_SECOND);
     loop {
         client.tick(ticker.tick_blocking());
         terminal.show(client.world_mut())?;
-        if let Some(reason) = client.disconnect_reason() {
-            return Ok(reason.clone());
+        match client.disconnect_reason() {
+            Some(DisconnectReason::Left) => return Ok(()),
+            Some(reason) => bail!("{reason}"),
+            None => {}
         }
         // What is typed before there is a seat waits for one.
         if terminal.is_seated && client.is_connected() {
             match lines.try_recv().map(|line| Command::parse(&line)) {
-                Ok(Ok(command)) => terminal.obey(&mut client, command)?,
+                Ok(Ok(command)) => terminal.obey(client, command)?,
                 Ok(Err(mistake)) => writeln!(stdout(), "Sorry, {mistake}.")?,
                 Err(TryRecvError::Disconnected) => client.disconnect(),
                 Err(TryRecvError::Empty) => {}
@@ -99,7 +98,7 @@ impl Terminal {
 
     fn obey(&mut self, client: &mut Client, command: Command) -> anyhow::Result<()> {
         let world = client.world_mut();
-        let me = world.actors::<Player>().next().unwrap_or_default();
+        let me = world.local_player::<Player>();
         let eight = self.eight.take();
         match command {
             Command::Ready(is_ready) => world.update(me, |me, cx| me.server_set_ready(cx, is_ready))?,
