@@ -1,4 +1,4 @@
-# Use `kubectl create`: an allocation is a request, and is not stored. docs/operations.md turns its answer into a join string.
+# Use `kubectl create`. docs/operations.md shows how to turn the answer into a join string.
 apiVersion: allocation.agones.dev/v1
 kind: GameServerAllocation
 spec:
