@@ -18,7 +18,7 @@ pub struct Guard {
     pub memory: usize,
     /// Whether a NaN or an infinity anywhere is an error.
     pub finite_only: bool,
-    /// Applied to each [`HANDLE`](super::HANDLE) value.
+    /// Applied to each actor handle in the value.
     pub map_handle: fn(u64) -> u64,
     /// If `Some`, each mapped handle is pushed here.
     pub handles: Option<Vec<u64>>,

@@ -28,7 +28,7 @@ impl Subscriber for EveryLevel {
     }
 
     fn event(&self, event: &Event<'_>) {
-        let mut line = String::new();
+        let mut line = format!("{}: ", event.metadata().target());
         event.record(&mut |field: &Field, value: &dyn Debug| write!(line, "{field}={value:?} ").unwrap());
         LINES.lock().unwrap().push(line);
     }
@@ -125,6 +125,8 @@ fn thousands_of_clients_that_come_and_go_make_a_few_hundred_lines_that_they_cann
         }
     };
     logged(churn, |lines| {
+        // The clients share this process, but each would have a log of its own.
+        let lines: Vec<_> = lines.iter().filter(|line| !line.starts_with("replicate_runtime::client")).collect();
         assert!((200..300).contains(&lines.len()), "{}", lines.len());
         assert!(lines.iter().any(|line| line.contains("forged")));
         assert!(!lines.iter().any(|line| line.contains(char::is_control)));
