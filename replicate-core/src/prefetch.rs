@@ -25,3 +25,11 @@ pub fn prefetch<T: ?Sized>(value: &T) {
         }
     }
 }
+
+/// Starts to bring the middle of one item into the cache. An index out of range is harmless, and is not checked.
+#[inline(always)]
+pub fn prefetch_item<T>(items: &[T], index: usize) {
+    branches::prefetch_read_data::<u8, 0>(
+        items.as_ptr().wrapping_add(index).cast::<u8>().wrapping_add(size_of::<T>() / 2),
+    );
+}

@@ -14,7 +14,7 @@ pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
     pub use crate::handle::{ActorId, Origin};
     pub use crate::look::Cadence;
-    pub use crate::prefetch::prefetch;
+    pub use crate::prefetch::{prefetch, prefetch_item};
     pub use crate::problem::{PROBLEM_KINDS, Problems};
     pub use crate::role::nth_connection;
     pub use crate::schema::{

@@ -156,6 +156,23 @@ impl BitBuf {
         self.words.truncate(self.len.div_ceil(64));
     }
 
+    /// The quickest way to write many values, each with its count of bits and none higher, and `most_bits` in all.
+    #[inline(always)]
+    pub fn write_each(&mut self, most_bits: usize, values: impl Iterator<Item = (u64, u32)>) {
+        let mut len = self.len;
+        self.words.resize((len + most_bits) / 64 + 2, 0);
+        let words = self.words.as_mut_slice();
+        for (value, count) in values {
+            let (index, used) = (len / 64, len as u32 % 64);
+            let (turned, low_part) = (value.rotate_left(used), value << used);
+            words[index + 1] = turned ^ low_part;
+            words[index] |= low_part;
+            len += count as usize;
+        }
+        self.len = len;
+        self.words.truncate(len.div_ceil(64));
+    }
+
     /// Fills in a number where zeros were written for it.
     pub fn patch(&mut self, position: usize, value: u64) {
         let spread = u128::from(value) << (position % 64);

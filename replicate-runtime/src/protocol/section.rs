@@ -9,7 +9,10 @@ use std::ops::Range;
 use replicate_core::__private::engine::{BitBuf, BitPacker, BitReader, Layout, bit_length, golomb_bits};
 
 use super::update::read_mask;
-use crate::link::{Carried, PacketWriter};
+use crate::link::{Carried, MAX_ITEM_BITS, PacketWriter};
+
+/// The largest update that fits in a packet, whichever way it goes.
+pub const MOST_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
 
 const LENGTH_BITS: u32 = 14;
 const COUNT_BITS: u32 = 4;
@@ -67,6 +70,8 @@ impl Header {
 pub struct Encoded {
     pub version: u32,
     pub is_absolute: bool,
+    /// Its [`bits`](Self::bits) if it fits in a packet, or else zero.
+    pub ordinary_bits: u16,
     pub mask: Range<usize>,
     /// The values follow the mask, and end here.
     pub end: usize,
@@ -86,7 +91,17 @@ impl Encoded {
             bits @ ..64 if header.short_mask().is_some() => (values.read(bits as u32) << 1, bits as u8 + 1),
             _ => (0, 0),
         };
-        Self { version, is_absolute: baseline == Baseline::None, mask, end: arena.len(), header, repeat, repeat_bits }
+        let ordinary_bits = Some(arena.len() - mask.start).filter(|&bits| bits <= MOST_UPDATE_BITS).unwrap_or(0) as u16;
+        Self {
+            version,
+            is_absolute: baseline == Baseline::None,
+            ordinary_bits,
+            mask,
+            end: arena.len(),
+            header,
+            repeat,
+            repeat_bits,
+        }
     }
 
     #[inline]
@@ -96,11 +111,14 @@ impl Encoded {
 }
 
 /// An update that a channel is to be sent.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Pick {
     pub channel: u32,
+    pub version: u32,
     /// Which of the encoded ones it is.
     pub entry: u32,
+    /// When the channel was last sent one before, in case this is taken back.
+    pub sent_before: u32,
 }
 
 /// Writes updates, whose channels rise, into as many packets as they take.
@@ -118,66 +136,116 @@ pub fn write<'a>(
         let (room, out) = (packets.room().saturating_sub(MOST_FRAME_BITS + MOST_HEADER_BITS), packets.bits());
         let length_at = out.len();
         out.write(0, LENGTH_BITS);
-        let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, (room, gap_bits), out));
+        let mut tally = Tally { room: room as isize, gap_bits, next_channel: 0 };
+        let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, &mut tally, out));
         out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
         write_channels(written, gap_bits, out);
-        packets
-            .carry(written.iter().map(|pick| Carried { channel: pick.channel, version: encoded(pick.entry).version }));
+        packets.carry(written.iter().map(|pick| Carried { channel: pick.channel, version: pick.version }));
         packets.end_packet();
         picks = rest;
     }
 }
 
-/// Writes the first update, and as many more as fit in `room` with their channels. Returns how many.
+/// The bits that a packet has left for updates and their channels.
+#[derive(Clone, Copy)]
+struct Tally {
+    room: isize,
+    gap_bits: u32,
+    next_channel: u32,
+}
+
+impl Tally {
+    /// Counts a channel's gap, which is written later.
+    #[inline(always)]
+    fn count(&mut self, channel: u32) {
+        self.room -= match channel - mem::replace(&mut self.next_channel, channel + 1) {
+            0 => golomb_bits(0, self.gap_bits),
+            gap => golomb_bits(gap.into(), self.gap_bits),
+        } as isize;
+    }
+}
+
+/// Writes the first update, and as many more as there is room for. Returns how many.
 #[inline(never)]
 fn write_updates<'a>(
     picks: &[Pick],
-    encoded: impl Fn(u32) -> &'a Encoded,
+    encoded: impl Fn(u32) -> &'a Encoded + Copy,
     arena: &BitBuf,
-    (room, gap_bits): (usize, u32),
+    tally: &mut Tally,
     out: &mut BitBuf,
 ) -> usize {
-    let (limit, mut out) = (out.len() + room, out.packer());
-    let (mut channel_bits, mut next_channel, mut previous) = (0, 0, Header::default());
-    for (count, &Pick { channel, entry }) in picks.iter().enumerate() {
-        let update = encoded(entry);
-        if out.position() + channel_bits + update.bits() > limit && count > 0 {
-            return count;
+    let (mut count, mut previous) = (0, Header::default());
+    while let Some(pick) = picks.get(count) {
+        let (update, start) = (encoded(pick.entry), out.len());
+        if update.bits() as isize > tally.room && count > 0 {
+            break;
         }
-        let gap = channel - mem::replace(&mut next_channel, channel + 1);
-        channel_bits += if gap == 0 { golomb_bits(0, gap_bits) } else { golomb_bits(gap.into(), gap_bits) } as usize;
-        if update.header == previous && update.repeat_bits > 0 {
-            out.write_exact(update.repeat, update.repeat_bits.into());
-        } else {
-            out = write_in_full(update, mem::replace(&mut previous, update.header), arena, out);
+        write_in_full(update, mem::replace(&mut previous, update.header), arena, out);
+        tally.count(pick.channel);
+        tally.room -= (out.len() - start) as isize;
+        count += 1;
+        if picks.get(count).is_some_and(|next| encoded(next.entry).header == previous) {
+            count += write_repeats(&picks[count..], encoded, previous, tally, out);
         }
     }
-    picks.len()
+    count
 }
 
-/// It takes the packer by value, so that its caller can keep that in registers.
+/// Writes updates while they are short, have this header and fit. Most are such, so this loop is kept free of calls.
 #[inline(never)]
-fn write_in_full<'a>(update: &Encoded, previous: Header, arena: &BitBuf, mut out: BitPacker<'a>) -> BitPacker<'a> {
-    let same_baseline = update.header.baseline() == previous.baseline();
+fn write_repeats<'a>(
+    picks: &[Pick],
+    encoded: impl Fn(u32) -> &'a Encoded,
+    header: Header,
+    tally: &mut Tally,
+    out: &mut BitBuf,
+) -> usize {
+    let (mut left, mut rest) = (*tally, picks);
+    let most_bits = (left.room.max(0) as usize).min(64 * picks.len());
+    let repeats = std::iter::from_fn(|| {
+        let (pick, later) = rest.split_first()?;
+        let Encoded { header: own, repeat, repeat_bits, .. } = *encoded(pick.entry);
+        (own == header && repeat_bits > 0 && isize::from(repeat_bits) <= left.room).then(|| {
+            left.room -= isize::from(repeat_bits);
+            left.count(pick.channel);
+            rest = later;
+            (repeat, repeat_bits.into())
+        })
+    });
+    out.write_each(most_bits, repeats);
+    *tally = left;
+    picks.len() - rest.len()
+}
+
+#[inline]
+fn write_in_full(update: &Encoded, previous: Header, arena: &BitBuf, out: &mut BitBuf) {
+    let (same_baseline, mut out) = (update.header.baseline() == previous.baseline(), out.packer());
     let same_mask = update.header.short_mask().is_some_and(|mask| previous.short_mask() == Some(mask));
     if out.write_bit(!(same_baseline && same_mask)) && out.write_bit(!same_baseline) {
         write_baseline(update.header.baseline(), &mut out);
         out.write_bit(!same_mask);
     }
-    out.append(arena.slice(if same_mask { update.mask.end } else { update.mask.start }..update.end));
-    out
+    if let (Some(mask), bits @ 1..) = (update.header.short_mask(), update.repeat_bits) {
+        out.write(mask.into(), if same_mask { 0 } else { mask.ilog2() });
+        out.write_exact(update.repeat >> 1, u32::from(bits) - 1);
+    } else {
+        out.append(arena.slice(if same_mask { update.mask.end } else { update.mask.start }..update.end));
+    }
 }
 
 fn write_channels(picks: &[Pick], gap_bits: u32, out: &mut BitBuf) {
     let (mut out, mut next_channel) = (out.packer(), 0);
     out.write(gap_bits.into(), GAP_SIZE_BITS);
     out.write_golomb(picks.len() as u64, COUNT_BITS);
-    for pick in picks {
-        match pick.channel - next_channel {
-            0 => out.write_exact(0, golomb_bits(0, gap_bits)),
-            gap => out.write_golomb(gap.into(), gap_bits),
+    for run in picks.chunk_by(|pick, next| pick.channel + 1 == next.channel) {
+        out.write_golomb((run[0].channel - next_channel).into(), gap_bits);
+        next_channel = run[0].channel + run.len() as u32;
+        // A gap of zero is all zero bits.
+        let mut zeros = (run.len() as u32 - 1) * golomb_bits(0, gap_bits);
+        while let count @ 1.. = zeros.min(64) {
+            out.write_exact(0, count);
+            zeros -= count;
         }
-        next_channel = pick.channel + 1;
     }
 }
 

@@ -75,12 +75,18 @@ impl BitSet {
         }
     }
 
-    /// Empties it, and gives `visit` each of its numbers.
+    /// Moves its numbers to `out`.
     #[inline]
-    pub fn drain(&mut self, mut visit: impl FnMut(u32)) {
+    pub fn drain_into(&mut self, out: &mut Vec<u32>) {
         for (index, summary) in self.summary.iter_mut().enumerate() {
-            for word in ones(std::mem::take(summary), index * 64) {
-                ones(std::mem::take(&mut self.words[word]), word * 64).for_each(|number| visit(number as u32));
+            for place in ones(std::mem::take(summary), index * 64) {
+                let mut word = std::mem::take(&mut self.words[place]);
+                // With a known count, no push has to check for room.
+                out.extend((0..word.count_ones()).map(|_| {
+                    let bit = word.trailing_zeros();
+                    word &= word.wrapping_sub(1);
+                    place as u32 * 64 + bit
+                }));
             }
         }
     }

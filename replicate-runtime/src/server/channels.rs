@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::{Index, IndexMut};
 
-use replicate_core::__private::engine::prefetch;
+use replicate_core::__private::engine::{prefetch, prefetch_item};
 use rustc_hash::FxHashMap;
 
 use super::bit_set::BitSet;
@@ -85,6 +85,12 @@ impl Channel {
     #[inline]
     pub fn is_opened(&self) -> bool {
         matches!(self.stage, Stage::Opening | Stage::Open | Stage::Frozen)
+    }
+
+    /// Whether it is open, and neither waits nor catches up, so that sending on it takes nothing more than noting the time.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.shares_updates() && !self.has_waited()
     }
 
     /// Whether its updates are the same as those of any other channel with its [`Key`](super::encoder::Key).
@@ -258,32 +264,23 @@ impl Channels {
     /// Moves the pending channels to `out`, and starts to bring them into the cache.
     #[inline]
     pub fn take_pending(&mut self, out: &mut Vec<u32>) {
-        let list = self.list.as_slice();
-        self.pending.drain(|number| {
-            prefetch(&list[number as usize].acked_at);
-            out.push(number);
-        });
+        self.pending.drain_into(out);
+        out.iter().for_each(|&number| prefetch_item(&self.list, number as usize));
     }
 
     #[inline]
-    pub fn mark_sent(&mut self, numbers: impl Iterator<Item = u32>, time: u32) {
-        let list = self.list.as_mut_slice();
-        for number in numbers {
-            list[number as usize].set_has_waited(false);
-            list[number as usize].sent_at = time;
-        }
+    pub fn as_mut_slice(&mut self) -> &mut [Channel] {
+        &mut self.list
     }
 
     /// Takes in what became of the updates sent at `time`.
     #[inline]
     pub fn on_fate(&mut self, fate: Fate, time: u64, updates: &[Carried]) {
-        let time = time as u32;
-        for channel in updates.iter().filter_map(|update| self.list.get(update.channel as usize)) {
-            prefetch(&channel.acked_at);
-        }
+        let (time, list, mut caught_up) = (time as u32, self.list.as_mut_slice(), Vec::new());
+        updates.iter().for_each(|update| prefetch_item(list, update.channel as usize));
         for &Carried { channel: number, version } in updates {
             // A connection that is parting has no channels left.
-            let Some(channel) = self.list.get_mut(number as usize) else { return };
+            let Some(channel) = list.get_mut(number as usize) else { break };
             // A channel that has been opened again since has later times.
             if channel.stage != Stage::Open || !is_later(time, channel.acked_at) {
                 continue;
@@ -293,12 +290,13 @@ impl Channels {
                 if channel.is_catching_up()
                     && self.gaps[&number].filled_at.is_some_and(|filled| !is_later(filled, time))
                 {
-                    self.finish_catching_up(number);
+                    caught_up.push(number);
                 }
             } else if channel.sent_at == time {
                 self.pending.insert(number);
             }
         }
+        caught_up.into_iter().for_each(|number| self.finish_catching_up(number));
     }
 
     pub fn finish_catching_up(&mut self, number: u32) {

@@ -105,11 +105,11 @@ impl Encoder {
     }
 
     #[inline]
-    pub fn find(&self, slot: u32, key: Key) -> Option<u32> {
+    pub fn find(&self, slot: u32, key: Key) -> Option<(u32, &Encoded)> {
         let mut index = self.heads[slot as usize];
         while let Some(entry) = self.entries.get(index as usize) {
             if entry.key == key {
-                return Some(index);
+                return Some((index, &entry.encoded));
             }
             index = entry.next;
         }
@@ -127,8 +127,10 @@ impl Encoder {
                 self.encode(subject, key, has_baselines)
             }
         };
-        let next = std::mem::replace(&mut self.heads[slot as usize], self.entries.len() as u32);
-        if next == NONE {
+        // The first that was asked for stays in front, since it is likeliest to be the one that most connections want.
+        let (entry, head) = (self.entries.len() as u32, &mut self.heads[slot as usize]);
+        let next = std::mem::replace(self.entries.get_mut(*head as usize).map_or(head, |first| &mut first.next), entry);
+        if self.heads[slot as usize] == entry {
             self.cached_slots.push(slot);
         }
         self.push(Entry { key, next, encoded })

@@ -6,25 +6,26 @@ use std::mem;
 use replicate_core::__private::engine::sending;
 use replicate_core::ActorInfo;
 
-use super::channels::{Channel, Channels, Stage};
+use super::channels::{Channel, Stage};
 use super::connection::{Connection, Phase, Seat};
 use super::encoder::{Encoder, Key};
 use super::openings::{Way, side_lane};
 use super::relevancy::Watch;
 use super::replicator::{Replicator, subject};
 use super::waiting::urgency;
-use crate::link::{LARGE_CALLS, MAIN, MAX_ITEM_BITS, PacketWriter, SIDE, SendLane};
+use crate::link::{LARGE_CALLS, MAIN, PacketWriter, SIDE, SendLane};
 use crate::protocol::calls::report_dropped;
 use crate::protocol::message::{Kind, write_channel};
-use crate::protocol::section::{self, Pick};
+use crate::protocol::section::{self, MOST_UPDATE_BITS, Pick};
 use crate::transport::MAX_PACKET_BYTES;
 
 /// No flush writes more openings than this for one connection, which bounds the memory that a large join takes.
 const MOST_OPENING_BYTES: usize = 16 << 10;
 /// About what an update takes besides its own bits.
 const UPDATE_OVERHEAD_BITS: usize = 6;
-/// The largest update that fits in a packet, whichever way it goes.
-const MOST_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
+
+/// Holds the place of a candidate that turned out to have nothing to send.
+const NO_PICK: Pick = Pick { channel: u32::MAX, version: 0, entry: 0, sent_before: 0 };
 
 /// Memory that every connection's flush reuses.
 #[derive(Debug, Default)]
@@ -172,11 +173,13 @@ impl Replicator {
         }
         let (mut candidates, was_saturated) = (mem::take(&mut self.picks.candidates), connection.is_saturated);
         connection.channels.take_pending(&mut candidates);
-        let fits = (!was_saturated).then(|| self.pick(seat, candidates.iter().copied(), allowance * 8));
-        let bits = match fits {
-            Some((bits, true)) => bits,
-            _ => self.pick_most_urgent(seat, &candidates, allowance * 8),
-        };
+        self.picks.has_unusual = false;
+        let all = (!was_saturated).then(|| self.pick(seat, &candidates, allowance * 8));
+        let bits = all.filter(|&bits| bits < allowance * 8).unwrap_or_else(|| {
+            let channels = &mut self.connections[seat].channels;
+            self.picks.chosen.drain(..).for_each(|pick| channels[pick.channel].sent_at = pick.sent_before);
+            self.pick_most_urgent(seat, &candidates, allowance * 8)
+        });
         candidates.clear();
         self.picks.candidates = candidates;
         self.commit(seat);
@@ -196,71 +199,88 @@ impl Replicator {
                 by_urgency.push((urgency(priority, time.wrapping_sub(channel.waiting_since)).to_bits(), number));
             }
         }
-        let mut heap = BinaryHeap::from(by_urgency);
-        let (bits, _) = self.pick(seat, std::iter::from_fn(|| heap.pop().map(|(_, number)| number)), allowance_bits);
+        let (mut heap, mut bits) = (BinaryHeap::from(by_urgency), 0);
+        while bits < allowance_bits
+            && let Some((_, number)) = heap.pop()
+        {
+            if let Some((pick, taken)) = self.encode_and_pick(seat, number) {
+                self.picks.chosen.push(pick);
+                bits += taken;
+            }
+        }
         self.picks.chosen.sort_unstable_by_key(|pick| pick.channel);
         self.picks.by_urgency = heap.into_vec();
         self.picks.by_urgency.drain(..).for_each(|(_, number)| self.connections[seat].channels.pending.insert(number));
         bits
     }
 
-    /// Encodes updates until the allowance is used. Returns their bits, and whether the candidates ran out first.
+    /// Picks the updates of all the candidates, or of enough to use the allowance up. Returns their bits.
     #[inline]
-    fn pick(&mut self, seat: Seat, mut candidates: impl Iterator<Item = u32>, allowance_bits: usize) -> (usize, bool) {
-        let (time, mut bits) = (self.time_of(seat) as u32, 0);
-        self.picks.chosen.clear();
-        self.picks.has_unusual = false;
-        loop {
-            let (channels, chosen) = (&self.connections[seat].channels, &mut self.picks.chosen);
-            let allowance = allowance_bits.saturating_sub(bits);
-            let (taken, unready) = pick_ready(&mut candidates, channels, &self.encoder, (time, allowance), chosen);
-            bits += taken;
-            let Some(number) = unready else { return (bits, bits < allowance_bits) };
-            bits += self.encode_and_pick(seat, number);
+    fn pick(&mut self, seat: Seat, candidates: &[u32], allowance_bits: usize) -> usize {
+        let (time, mut picks) = (self.time_of(seat) as u32, mem::take(&mut self.picks.chosen));
+        picks.extend(candidates.iter().map(|&channel| Pick { channel, ..Pick::default() }));
+        let (mut done, mut bits) = (0, 0);
+        while bits < allowance_bits && done < picks.len() {
+            let channels = self.connections[seat].channels.as_mut_slice();
+            let (count, taken) = pick_ready(&mut picks[done..], channels, &self.encoder, time);
+            (done, bits) = (done + count, bits + taken + count * UPDATE_OVERHEAD_BITS);
+            if let Some(pick) = picks.get_mut(done) {
+                done += 1;
+                let (found, taken) = self.encode_and_pick(seat, pick.channel).unwrap_or((NO_PICK, 0));
+                self.picks.has_unusual |= taken == 0;
+                (*pick, bits) = (found, bits + taken);
+            }
         }
+        picks.truncate(done);
+        if self.picks.has_unusual {
+            picks.retain(|pick| pick.channel != NO_PICK.channel);
+        }
+        self.picks.chosen = picks;
+        bits
     }
 
-    /// Picks a channel's update if it has one that can go now, and returns its bits.
-    fn encode_and_pick(&mut self, seat: Seat, number: u32) -> usize {
+    /// Picks a channel's update if it has one that can go now, and returns that with its bits.
+    fn encode_and_pick(&mut self, seat: Seat, number: u32) -> Option<(Pick, usize)> {
         let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
         let (channel, key) = (channels[number], Key::of(&channels[number], time));
         let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
         let entry = if channel.shares_updates() {
             let shared = self.encoder.find(channel.actor, key);
-            shared.unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
+            shared
+                .map(|(entry, _)| entry)
+                .unwrap_or_else(|| self.encoder.encode_shared(channel.actor, key, subject(), self.time as u32))
         } else if channel.stage == Stage::Open || channel.stage == Stage::Opening && usize::from(channel.lane) == MAIN {
             self.encoder.encode_absolute(key, subject(), channels.gaps.get(&number).map_or(&[], |gaps| &gaps.list))
         } else {
             channels[number].set_is_owed(channel.is_opened());
-            return 0;
+            return None;
         };
         let update = self.encoder.get(entry);
+        channels[number].set_has_waited(false);
         if update.bits() == 0 {
-            channels[number].set_has_waited(false);
-            return 0;
+            return None;
         }
         let fits = update.bits() <= MOST_UPDATE_BITS;
         self.picks.has_unusual |= !(fits && channel.shares_updates());
-        self.picks.chosen.push(Pick { channel: number, entry });
+        let pick = Pick { channel: number, version: update.version, entry, sent_before: channel.sent_at };
+        if fits {
+            channels[number].sent_at = time;
+        }
         // One that is too large goes in a lane, whose share pays for it.
-        UPDATE_OVERHEAD_BITS + if fits { update.bits() } else { 0 }
+        Some((pick, UPDATE_OVERHEAD_BITS + if fits { update.bits() } else { 0 }))
     }
 
-    /// Marks the chosen updates as sent, and takes out those that cannot go among a packet's updates.
+    /// Takes out the chosen updates that cannot go among a packet's updates.
     #[inline]
     fn commit(&mut self, seat: Seat) {
         let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
         if !self.picks.has_unusual {
-            return channels.mark_sent(self.picks.chosen.iter().map(|pick| pick.channel), time);
+            return;
         }
         let mut too_large = Vec::new();
         self.picks.chosen.retain(|pick| {
             let channel: &mut Channel = &mut channels[pick.channel];
-            channel.set_has_waited(false);
             let fits = self.encoder.get(pick.entry).bits() <= MOST_UPDATE_BITS;
-            if fits {
-                channel.sent_at = time;
-            }
             if channel.stage == Stage::Opening {
                 channel.set_is_owed(true);
                 self.picks.early.extend(fits.then_some(*pick));
@@ -280,7 +300,7 @@ impl Replicator {
 
     /// Sends an update that no packet can hold through a side lane, or leaves it pending while those are full.
     #[cold]
-    fn freeze(&mut self, seat: Seat, Pick { channel: number, mut entry }: Pick) {
+    fn freeze(&mut self, seat: Seat, Pick { channel: number, mut entry, .. }: Pick) {
         let (time, Connection { link, channels, .. }) = (self.time_of(seat), &mut self.connections[seat]);
         let Some(lane) = side_lane(link) else { return channels.pending.insert(number) };
         let channel = channels[number];
@@ -308,33 +328,25 @@ impl Replicator {
     }
 }
 
-/// Picks ordinary updates that are encoded already, as most are, until the allowance is used. Returns their bits, and
-/// the candidate that it stopped at if that one needs more.
+/// Picks the leading candidates whose updates are ordinary and encoded already, as most are, each into its place in
+/// `picks`. Returns how many, and their bits.
 #[inline(never)]
-fn pick_ready(
-    candidates: &mut impl Iterator<Item = u32>,
-    channels: &Channels,
-    encoder: &Encoder,
-    (time, allowance_bits): (u32, usize),
-    chosen: &mut Vec<Pick>,
-) -> (usize, Option<u32>) {
-    let mut bits = 0;
-    while bits < allowance_bits
-        && let Some(number) = candidates.next()
-    {
-        let channel = &channels[number];
-        if channel.shares_updates()
-            && let Some(entry) = encoder.find(channel.actor, Key::of(channel, time))
-            && let update = encoder.get(entry)
-            && (1..=MOST_UPDATE_BITS).contains(&update.bits())
+fn pick_ready(picks: &mut [Pick], channels: &mut [Channel], encoder: &Encoder, time: u32) -> (usize, usize) {
+    let (count, mut bits, mut rest) = (picks.len(), 0, picks.iter_mut());
+    while let Some(pick) = rest.next() {
+        let channel = &mut channels[pick.channel as usize];
+        pick.sent_before = channel.sent_at;
+        if channel.is_plain()
+            && let Some((entry, update)) = encoder.find(channel.actor, Key::of(channel, time))
+            && update.ordinary_bits > 0
         {
-            bits += UPDATE_OVERHEAD_BITS + update.bits();
-            chosen.push(Pick { channel: number, entry });
+            (pick.entry, pick.version, channel.sent_at) = (entry, update.version, time);
+            bits += usize::from(update.ordinary_bits);
         } else {
-            return (bits, Some(number));
+            return (count - rest.len() - 1, bits);
         }
     }
-    (bits, None)
+    (count, bits)
 }
 
 /// Shares bytes among the side lanes, so that a small value is not kept waiting by a large one.
