@@ -11,7 +11,7 @@ use std::{io, thread};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tracing::{Dispatch, Level, dispatcher, enabled};
 
-/// A transport is one task, so more threads help only a process with many transports.
+/// Each socket is read by one task, which could not keep more threads than this busy with sending.
 const MAX_THREADS: usize = 4;
 
 /// Starts the shared runtime if need be. It lasts as long as the process.
@@ -30,7 +30,7 @@ pub(super) fn runtime() -> io::Result<Handle> {
 
 /// quinn warns about each of several kinds of bad packet, so a peer could flood the log. It is heard only by those
 /// who have asked for its debug output.
-pub(super) async fn without_quinn_warnings(task: impl Future<Output = ()>) {
+pub(super) async fn without_quinn_warnings<T>(task: impl Future<Output = T>) -> T {
     let mut task = pin!(task);
     poll_fn(|context| {
         // Setting a dispatcher where the program has none would end `tracing`'s fallback to the `log` crate.
@@ -38,5 +38,5 @@ pub(super) async fn without_quinn_warnings(task: impl Future<Output = ()>) {
         let _muted = mute.then(|| dispatcher::set_default(&Dispatch::none()));
         task.as_mut().poll(context)
     })
-    .await;
+    .await
 }

@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use tokio::time::Sleep;
 
 use super::address::canonical;
+use super::crew::{Crew, Lent};
 use super::error::TASK_STOPPED;
 use super::gate::{Gate, Verdict};
 use super::link::{Link, Phase, report_ending};
@@ -29,7 +30,7 @@ use super::socket::Socket;
 use super::tuning::Tuning;
 use crate::transport::PeerId;
 
-/// Reading and sending alternate in steps of this many datagrams and connections, so that neither starves the other.
+/// Reading gives way to sending after this many datagrams, so that neither starves the other.
 const TURN: usize = 64;
 
 /// How many more clients than the cap may come (and go) between two of the game's ticks.
@@ -44,6 +45,7 @@ pub(super) enum Role {
 
 pub(super) struct Driver {
     socket: Socket,
+    crew: Crew,
     endpoint: Endpoint,
     mailbox: Arc<Mailbox>,
     tuning: Tuning,
@@ -69,6 +71,7 @@ pub(super) struct Driver {
 
     orders: Batch<Order>,
     datagrams: Vec<(RecvMeta, BytesMut)>,
+    lent: Vec<Lent>,
     buffer: Vec<u8>,
 }
 
@@ -90,6 +93,7 @@ impl Driver {
         };
         let now = Instant::now();
         Self {
+            crew: Crew::new(socket.outlet.clone()),
             socket,
             endpoint: Endpoint::new(Arc::default(), config, false, None),
             mailbox,
@@ -108,6 +112,7 @@ impl Driver {
             stopping: false,
             orders: Batch::default(),
             datagrams: Vec::new(),
+            lent: Vec::new(),
             buffer: Vec::new(),
         }
     }
@@ -147,10 +152,7 @@ impl Driver {
         if now >= self.earliest {
             self.wake_due_links(now);
         }
-        for _ in 0..TURN {
-            let Some(handle) = self.ready.pop_front() else { break };
-            self.serve(handle).await;
-        }
+        self.serve_ready_links().await;
         if self.closing && self.ready.is_empty() && !self.links().any(Link::owes_farewell) {
             self.closing = false;
             self.mailbox.farewells_sent();
@@ -189,7 +191,7 @@ impl Driver {
         let now = Instant::now();
         for (meta, datagram) in datagrams.drain(..) {
             if let Some(reply) = self.route(&meta, datagram, now) {
-                self.socket.send(&reply, &self.buffer).await;
+                self.socket.outlet.send(&reply, &self.buffer).await;
             }
         }
         self.datagrams = datagrams;
@@ -284,7 +286,7 @@ impl Driver {
         let Some(&handle) = self.open.get(&peer) else { return };
         let Some(link) = &mut self.slots[handle.0].link else { return };
         if !link.has_room_for(packet) {
-            link.transmit(&mut self.socket, &mut self.buffer, Instant::now()).await;
+            link.transmit(&self.socket.outlet, &mut self.buffer, Instant::now()).await;
         }
         link.queue(packet);
         self.mark_ready(handle);
@@ -319,11 +321,22 @@ impl Driver {
         }
     }
 
-    /// Runs one link's timers, reports what has happened to it, and sends what it has to send.
-    async fn serve(&mut self, handle: ConnectionHandle) {
+    async fn serve_ready_links(&mut self) {
+        let mut lent = mem::take(&mut self.lent);
+        for _ in 0..self.crew.capacity() {
+            let Some(handle) = self.ready.pop_front() else { break };
+            lent.extend(self.attend(handle));
+        }
+        self.crew.transmit(&mut lent, &mut self.buffer).await;
+        lent.drain(..).for_each(|link| self.put_back(link));
+        self.lent = lent;
+    }
+
+    /// Takes a link from its slot, runs its timers, and reports what has happened to it.
+    fn attend(&mut self, handle: ConnectionHandle) -> Option<Lent> {
         let slot = &mut self.slots[handle.0];
         slot.ready = false;
-        let Some(mut link) = slot.link.take() else { return };
+        let mut link = slot.link.take()?;
         let now = Instant::now();
         if slot.due.is_some_and(|due| due <= now) {
             link.quic.handle_timeout(now);
@@ -347,8 +360,10 @@ impl Driver {
         if matches!(link.phase, Phase::Handshake { deadline } if now >= deadline) {
             self.lose(&mut link, ConnectionError::TimedOut);
         }
-        link.transmit(&mut self.socket, &mut self.buffer, now).await;
+        Some((handle, link))
+    }
 
+    fn put_back(&mut self, (handle, mut link): Lent) {
         if matches!(link.phase, Phase::Over) || link.quic.is_drained() {
             // quinn can also end a connection while writing a packet, when its keys are used up.
             self.lose(&mut link, ConnectionError::LocallyClosed);

@@ -7,7 +7,7 @@ use quinn_proto::{Connection, ConnectionError, ConnectionEvent, Transmit, Transp
 
 use super::error::printable;
 use super::mailbox::{Batch, Inbox, Report};
-use super::socket::Socket;
+use super::socket::Outlet;
 use super::tuning::Tuning;
 use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId};
 
@@ -132,8 +132,8 @@ impl Link {
     }
 
     /// Sends all that can go now, and takes a close as far as is due.
-    pub async fn transmit(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {
-        self.send_ready(socket, buffer, now).await;
+    pub async fn transmit(&mut self, outlet: &Outlet, buffer: &mut Vec<u8>, now: Instant) {
+        self.send_ready(outlet, buffer, now).await;
         match &mut self.phase {
             Phase::Draining { farewell, deadline } => {
                 // An empty queue reports its size less one entry's bookkeeping, which is a `Bytes`.
@@ -141,11 +141,11 @@ impl Link {
                 if space + size_of::<Bytes>() >= self.tuning.send_buffer() || now >= *deadline {
                     self.quic.close(now, FAREWELL, farewell.clone());
                     self.phase = Phase::Closing { deadline: now + DRAIN_TIME };
-                    self.send_ready(socket, buffer, now).await;
+                    self.send_ready(outlet, buffer, now).await;
                 }
             }
             Phase::Repeating { close, repeats, next } if now >= *next => {
-                socket.send(&close.0, &close.1).await;
+                outlet.send(&close.0, &close.1).await;
                 *repeats += 1;
                 match FAREWELL_GAPS.get(*repeats) {
                     Some(&gap) => *next = now + gap,
@@ -157,11 +157,11 @@ impl Link {
         }
     }
 
-    async fn send_ready(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {
+    async fn send_ready(&mut self, outlet: &Outlet, buffer: &mut Vec<u8>, now: Instant) {
         loop {
             buffer.clear();
-            let Some(transmit) = self.quic.poll_transmit(now, socket.max_segments(), buffer) else { return };
-            socket.send(&transmit, buffer).await;
+            let Some(transmit) = self.quic.poll_transmit(now, outlet.max_segments(), buffer) else { return };
+            outlet.send(&transmit, buffer).await;
             if let Phase::Closing { .. } = self.phase {
                 let close = Box::new((transmit, buffer.clone()));
                 self.phase = Phase::Repeating { close, repeats: 0, next: now + FAREWELL_GAPS[0] };

@@ -38,6 +38,7 @@ mod tls;
 
 // The network's side, which meets the game's in `mailbox`.
 mod background;
+mod crew;
 mod dial;
 mod driver;
 mod gate;

@@ -2,6 +2,8 @@
 
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -34,11 +36,16 @@ impl Capacity {
 }
 
 pub(super) struct Socket {
-    io: UdpSocket,
-    state: UdpSocketState,
+    pub outlet: Arc<Outlet>,
     buffer: Box<[u8]>,
     read_size: usize,
-    jammed: bool,
+}
+
+/// The part of a socket through which several threads may send at once.
+pub(super) struct Outlet {
+    io: UdpSocket,
+    state: UdpSocketState,
+    is_jammed: AtomicBool,
 }
 
 impl Socket {
@@ -57,20 +64,17 @@ impl Socket {
         let state = UdpSocketState::new((&socket).into())?;
         let read_size = MAX_DATAGRAM_BYTES * state.gro_segments();
         let buffer = vec![0; read_size * capacity.reads_at_once].into();
-        Ok(Self { io: UdpSocket::from_std(socket.into())?, state, buffer, read_size, jammed: false })
+        let outlet = Outlet { io: UdpSocket::from_std(socket.into())?, state, is_jammed: AtomicBool::new(false) };
+        Ok(Self { outlet: Arc::new(outlet), buffer, read_size })
     }
 
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.io.local_addr()
-    }
-
-    pub fn max_segments(&self) -> usize {
-        self.state.max_gso_segments().min(MAX_SEGMENTS)
+        self.outlet.io.local_addr()
     }
 
     pub async fn readable(&self) {
         // It fails only once the runtime has shut down, which the shared one never does.
-        let _ = self.io.readable().await;
+        let _ = self.outlet.io.readable().await;
     }
 
     /// Appends the datagrams of one system call.
@@ -79,9 +83,9 @@ impl Socket {
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
         let mut chunks = self.buffer.chunks_mut(self.read_size);
         let mut slices: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
-        let count = self.io.try_io(Interest::READABLE, || {
-            self.state.recv((&self.io).into(), &mut slices[..reads], &mut metas[..reads])
-        })?;
+        let Outlet { io, state, .. } = &*self.outlet;
+        let count =
+            io.try_io(Interest::READABLE, || state.recv(io.into(), &mut slices[..reads], &mut metas[..reads]))?;
         for (meta, slice) in metas.iter().zip(&slices).take(count) {
             // The system may have joined several datagrams of one size.
             let datagrams = slice[..meta.len.min(slice.len())].chunks(meta.stride.max(1));
@@ -89,9 +93,15 @@ impl Socket {
         }
         Ok(())
     }
+}
+
+impl Outlet {
+    pub fn max_segments(&self) -> usize {
+        self.state.max_gso_segments().min(MAX_SEGMENTS)
+    }
 
     /// A packet that cannot be sent is lost like any other: a missing route may be back a moment later.
-    pub async fn send(&mut self, transmit: &Transmit, buffer: &[u8]) {
+    pub async fn send(&self, transmit: &Transmit, buffer: &[u8]) {
         // The window is fixed, so packets must not tell routers that congestion marks will be heeded.
         let transmit = quinn_udp::Transmit {
             destination: transmit.destination,
@@ -102,9 +112,10 @@ impl Socket {
         };
         let send = || self.state.send((&self.io).into(), &transmit);
         if self.io.try_io(Interest::WRITABLE, send).is_ok() {
-            self.jammed = false;
-        } else if !self.jammed {
-            self.jammed = tokio::time::timeout(LONGEST_JAM, self.io.async_io(Interest::WRITABLE, send)).await.is_err();
+            self.is_jammed.store(false, Ordering::Relaxed);
+        } else if !self.is_jammed.load(Ordering::Relaxed) {
+            let waited = tokio::time::timeout(LONGEST_JAM, self.io.async_io(Interest::WRITABLE, send)).await;
+            self.is_jammed.store(waited.is_err(), Ordering::Relaxed);
         }
     }
 }

@@ -2,7 +2,7 @@ use std::thread;
 use std::time::Duration;
 
 use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServerConfig};
-use replicate_runtime::transport::Transport;
+use replicate_runtime::transport::{PeerId, Transport};
 
 use crate::forwarder::Forwarder;
 use crate::support::*;
@@ -80,4 +80,23 @@ fn a_larger_budget_lets_more_wait_for_one_tick() {
     server.transport.close(peer, b"");
     server.transport.farewells().wait_blocking();
     (0..100).for_each(|number| assert_eq!(client.next(), Event::Packet(SERVER, vec![number; 1100])));
+}
+
+#[test]
+fn a_burst_to_many_clients_gives_each_its_own_packets_in_order_and_then_its_farewell() {
+    let mut server = server();
+    let mut clients: Vec<_> = (0..150).map(|_| server.admit_directly()).collect();
+    let packet = |peer: PeerId, round: u8| [peer.0 as u8, round].repeat(400);
+    for round in 0..10 {
+        clients.iter().for_each(|&(_, peer)| server.transport.send(peer, &packet(peer, round)));
+        server.transport.flush();
+    }
+    clients.iter().for_each(|&(_, peer)| server.transport.close(peer, &[peer.0 as u8]));
+    server.transport.flush();
+    for (client, peer) in &mut clients {
+        for round in 0..10 {
+            assert_eq!(client.next(), Event::Packet(SERVER, packet(*peer, round)));
+        }
+        assert_eq!(client.next(), Event::Closed(SERVER, vec![peer.0 as u8]));
+    }
 }
