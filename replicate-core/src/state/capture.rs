@@ -10,6 +10,9 @@ use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
 use crate::wire::{BitBuf, Codec, Encoder, Flaws, Quantising, ValueLimits};
 
+/// Versions wrap at an actor's eighth change rather than after a year of play, so that every test goes through that.
+const FIRST_VERSION: u32 = u32::MAX - 7;
+
 /// An actor's state as it was last looked at.
 #[derive(Debug)]
 pub struct Shadow {
@@ -33,7 +36,7 @@ impl Shadow {
 
     pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {
         let copies = (0..copies).map(|_| None).collect();
-        Self { snapshot, stamps: vec![0; layout.units.len()].into(), version: 0, copies }
+        Self { snapshot, stamps: vec![0; layout.units.len()].into(), version: FIRST_VERSION, copies }
     }
 }
 

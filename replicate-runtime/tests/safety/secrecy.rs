@@ -5,7 +5,7 @@ use replicate_runtime::sim::{Link, Sim, Toward};
 use replicate_runtime::{ClientConfig, ServerConfig};
 
 use crate::forging;
-use crate::harness::game::{Pawn, Report, classes, spawn_player};
+use crate::harness::game::{Controller, Pawn, Report, classes, spawn_player};
 use crate::harness::tape::{Tape, noise};
 use crate::support::{Match, seconds};
 
@@ -105,4 +105,26 @@ fn probing_for_an_unseen_actor_gets_the_same_answer_as_for_one_that_does_not_exi
         game.sim.take_packets(game.suspect.id, Toward::Client)
     });
     assert!(!answers[0].is_empty() && answers[0] == answers[1]);
+}
+
+#[test]
+fn the_order_in_which_actors_come_into_view_says_nothing_of_where_they_have_been() {
+    let arrivals = [0, 3].map(|wanderer| {
+        let mut game = Match::new();
+        let (camp, away) = (Vector::new(5000.0, 0.0, 0.0), Vector::new(90_000.0, 0.0, 0.0));
+        let campers: Vec<_> = (0..6)
+            .map(|health| game.sim.server().spawn(Pawn { health, ..Pawn::default() }, SpawnParams::at(camp)))
+            .collect();
+        let (world, eye) = (game.sim.server(), game.suspect.pawn);
+        let viewer = world.actors::<Controller>().find(|&each| world.get(each).unwrap().pawn == eye).unwrap();
+        world.update(viewer, |_, cx| cx.set_view_target(eye)).unwrap().unwrap();
+        game.sim.take_packets(game.suspect.id, Toward::Client);
+        for (pawn, place) in [(campers[wanderer], away), (campers[wanderer], camp), (eye, camp)] {
+            game.sim.server().update(pawn, |_, cx| cx.set_location(place)).unwrap();
+            game.run(1.0);
+        }
+        assert!(campers.iter().all(|&pawn| game.suspects_world().contains(pawn)));
+        game.sim.take_packets(game.suspect.id, Toward::Client)
+    });
+    assert!(arrivals[0] == arrivals[1]);
 }
