@@ -9,7 +9,11 @@ use serde::de::{Deserialize, Deserializer, Visitor};
 use serde::ser::{Serialize, Serializer};
 
 use crate::actor::{AnyActor, Extends};
-use crate::serde_bridge::HANDLE;
+use crate::id::ActorId;
+use crate::serde_bridge::{Guard, HANDLE};
+use crate::wire::{
+    DecodeError, Decoder, Encoder, Flaws, Lanes, NetValue, Quantising, Scalar, Shape, Shapes, scalar_value,
+};
 
 /// A handle to an actor of class `T`, of a class derived from `T`, or of one that implements `dyn Trait`. Bare
 /// `ActorRef` is any actor.
@@ -46,6 +50,18 @@ impl<T: ?Sized> ActorRef<T> {
         T: Extends<Base>,
     {
         self.id.typed()
+    }
+}
+
+impl ActorId {
+    /// The id inside a handle.
+    pub fn of<T: ?Sized>(handle: ActorRef<T>) -> Self {
+        handle.id
+    }
+
+    /// A handle with this id. The class is checked when the handle is used.
+    pub const fn typed<T: ?Sized>(self) -> ActorRef<T> {
+        ActorRef { id: self, class: PhantomData }
     }
 }
 
@@ -96,9 +112,22 @@ impl<T: ?Sized> fmt::Debug for ActorRef<T> {
     }
 }
 
+scalar_value!(
+    [T: ?Sized + 'static] for ActorRef<T>,
+    |_| Scalar::Handle,
+    |value, scalar, _| scalar.pack(ActorId::of(value).bits() as i64),
+    |lanes, guard| {
+        let bits = (guard.map_handle)(scalar.unpack(lanes) as u64);
+        if let Some(handles) = &mut guard.handles {
+            handles.push(bits);
+        }
+        Ok(ActorId::from_bits(bits).typed())
+    }
+);
+
 impl<T: ?Sized> Serialize for ActorRef<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_newtype_struct(HANDLE, &self.id.0)
+        serializer.serialize_newtype_struct(HANDLE, &self.id.bits())
     }
 }
 
@@ -123,77 +152,5 @@ impl<'de> Visitor<'de> for IdVisitor {
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<ActorId, D::Error> {
         u64::deserialize(deserializer).map(ActorId::from_bits)
-    }
-}
-
-/// Who gave an id out. Each origin counts by itself, so a client's ids never meet the server's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// No actor.
-    None,
-    /// Spawned by the server.
-    Server,
-    /// Spawned by a client, and known only there.
-    Client,
-    /// Placed in a map. The index is its place, and the generation counts the maps loaded.
-    Placed,
-}
-
-/// An untyped handle: an origin, a generation and an index.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ActorId(u64);
-
-impl ActorId {
-    /// No actor.
-    pub const NONE: Self = Self(0);
-    pub(crate) const LAST_GENERATION: u32 = (1 << 30) - 1;
-
-    pub(crate) fn new(origin: Origin, generation: u32, index: u32) -> Self {
-        Self::from_bits((origin as u64) << 62 | u64::from(generation & Self::LAST_GENERATION) << 32 | u64::from(index))
-    }
-
-    /// The id inside a handle.
-    pub fn of<T: ?Sized>(handle: ActorRef<T>) -> Self {
-        handle.id
-    }
-
-    /// A handle with this id. The class is checked when the handle is used.
-    pub const fn typed<T: ?Sized>(self) -> ActorRef<T> {
-        ActorRef { id: self, class: PhantomData }
-    }
-
-    /// The reverse of [`bits`](Self::bits).
-    pub fn from_bits(bits: u64) -> Self {
-        Self(if bits >> 62 == 0 { 0 } else { bits })
-    }
-
-    /// The id as a number.
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    /// Who gave it out.
-    pub fn origin(self) -> Origin {
-        [Origin::None, Origin::Server, Origin::Client, Origin::Placed][(self.0 >> 62) as usize]
-    }
-
-    pub(crate) fn generation(self) -> u32 {
-        (self.0 >> 32) as u32 & Self::LAST_GENERATION
-    }
-
-    pub(crate) fn index(self) -> u32 {
-        self.0 as u32
-    }
-}
-
-impl fmt::Debug for ActorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = match self.origin() {
-            Origin::None => return f.write_str("NONE"),
-            Origin::Server => "",
-            Origin::Client => "local",
-            Origin::Placed => "placed",
-        };
-        write!(f, "{prefix}#{}v{}", self.index(), self.generation())
     }
 }

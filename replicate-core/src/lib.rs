@@ -10,6 +10,7 @@ mod console;
 mod context;
 mod error;
 mod handle;
+mod id;
 mod look;
 mod math;
 mod prefetch;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::actor::AnyActor;
 use crate::class::{Class, Field, Flags};
-use crate::handle::ActorId;
+use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
 use crate::state::builtin::Status;
 use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};

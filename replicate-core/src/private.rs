@@ -12,7 +12,7 @@ pub use crate::world::motion::Smoothing;
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
-    pub use crate::handle::{ActorId, Origin};
+    pub use crate::id::{ActorId, Origin};
     pub use crate::look::Cadence;
     pub use crate::prefetch::{prefetch, prefetch_item};
     pub use crate::problem::{PROBLEM_KINDS, Problems};

@@ -76,17 +76,23 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Shows text that may come from a peer, with all that could steer a terminal or forge a log line escaped:
-/// `println!("{} has joined", Printable(&name))`.
+/// Shows text that may come from a peer, with all that could steer a terminal or forge a log line escaped.
+///
+/// ```
+/// # use replicate_core::Printable;
+/// assert_eq!(format!("{:8}|", Printable("é\nx")), r"é\nx    |");
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| {
+        let mut shown = String::with_capacity(self.0.len());
+        for c in self.0.chars() {
             let steers = c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if steers { c.escape_default().fmt(f) } else { fmt::Write::write_char(f, c) }
-        })
+            if steers { shown.extend(c.escape_default()) } else { shown.push(c) }
+        }
+        f.pad(&shown)
     }
 }
 

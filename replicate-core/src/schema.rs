@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::Shape;
+use crate::wire::{Shape, ValueLimits};
 
 /// Every replicated class, sorted by name. A class's id is its index.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +86,17 @@ pub enum Direction {
     Multicast,
     /// In a demo's playback.
     Demo,
+}
+
+impl ValueLimits {
+    /// How large a call's arguments may be.
+    pub fn call_bytes(&self, direction: Direction, max_size: Option<u32>) -> usize {
+        match (direction, max_size) {
+            (Direction::Server, Some(own)) => own as usize,
+            (Direction::Server, None) => self.server_call_bytes,
+            (_, own) => own.map_or(self.value_bytes, |own| self.value_bytes.min(own as usize)),
+        }
+    }
 }
 
 /// What is promised about a call's arrival.

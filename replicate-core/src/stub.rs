@@ -8,7 +8,7 @@ use crate::arguments::ArgumentWriter;
 use crate::class::{Call, ClassId, Flags};
 use crate::context::Context;
 use crate::error::{NotRun, Reject};
-use crate::handle::ActorId;
+use crate::id::ActorId;
 use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::schema::{Delivery, Direction};

@@ -9,7 +9,7 @@ use super::{Class, ClassDefaults, Flags, typed};
 use crate::actor::{AnyActor, Sealed};
 use crate::arguments::Arguments;
 use crate::context::Context;
-use crate::handle::ActorId;
+use crate::id::ActorId;
 use crate::role::NetMode;
 use crate::schema::{ClassSchema, Form, Schema};
 use crate::state::builtin::Status;

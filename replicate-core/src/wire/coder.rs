@@ -1,8 +1,7 @@
 //! What values are written to and read from: bits, plus the limits and checks that apply to every type.
 
 use super::bits::{BitBuf, BitReader, bit_length};
-use crate::handle::{ActorId, Origin};
-use crate::schema::Direction;
+use crate::id::{ActorId, Origin};
 use crate::serde_bridge::{Guard, SerdeError};
 
 /// How much memory a decoded value may take, for each byte that its size limit allows on the wire.
@@ -26,15 +25,6 @@ impl Default for ValueLimits {
 }
 
 impl ValueLimits {
-    /// How large a call's arguments may be.
-    pub fn call_bytes(&self, direction: Direction, max_size: Option<u32>) -> usize {
-        match (direction, max_size) {
-            (Direction::Server, Some(own)) => own as usize,
-            (Direction::Server, None) => self.server_call_bytes,
-            (_, own) => own.map_or(self.value_bytes, |own| self.value_bytes.min(own as usize)),
-        }
-    }
-
     /// The size on the wire that is allowed this much memory.
     pub(crate) fn size_for_memory(memory: usize) -> usize {
         memory / MEMORY_PER_BYTE

@@ -19,3 +19,4 @@ pub(crate) use containers::{read_array, read_items, write_items};
 pub use scalar::{Lanes, Quantising, Scalar, read_handle, write_handle};
 pub use shape::{Shape, Shapes};
 pub use value::NetValue;
+pub(crate) use value::scalar_value;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::bits::{BitBuf, BitReader, bit_length, unzigzag, zigzag};
 use super::coder::Flaws;
 use super::value::{TakesPrecision, TakesRange};
-use crate::handle::{ActorId, Origin};
+use crate::id::{ActorId, Origin};
 use crate::math::{Rotator, Vector};
 
 /// A quantised value. A 64-bit one fills the first two lanes, low half first; unused lanes are zero.

@@ -3,7 +3,6 @@
 use super::coder::{DecodeError, Decoder, Encoder, Flaws, malformed};
 use super::scalar::{Lanes, Quantising, Scalar};
 use super::shape::{Shape, Shapes};
-use crate::handle::{ActorId, ActorRef};
 use crate::math::{CompressedPosition, Plane, Quat, Rotator, Vector};
 use crate::role::Role;
 use crate::serde_bridge::Guard;
@@ -96,6 +95,8 @@ macro_rules! scalar {
     };
 }
 
+pub(crate) use scalar as scalar_value;
+
 macro_rules! integers {
     ($($Type:ident as $Wire:ident),*) => {$(
         scalar!(
@@ -148,19 +149,6 @@ scalar!(
     |_| Scalar::Rotator,
     |value, _, _| [Scalar::quantise_rotator(value), 0, 0],
     |lanes, _| Ok(Scalar::restore_rotator(lanes[0]))
-);
-
-scalar!(
-    [T: ?Sized + 'static] for ActorRef<T>,
-    |_| Scalar::Handle,
-    |value, scalar, _| scalar.pack(ActorId::of(value).bits() as i64),
-    |lanes, guard| {
-        let bits = (guard.map_handle)(scalar.unpack(lanes) as u64);
-        if let Some(handles) = &mut guard.handles {
-            handles.push(bits);
-        }
-        Ok(ActorId::from_bits(bits).typed())
-    }
 );
 
 #[diagnostic::do_not_recommend]

@@ -6,7 +6,8 @@ use super::run::Task;
 use super::{ActorInfo, Slot, World};
 use crate::context::Context;
 use crate::error::AccessError;
-use crate::handle::{ActorId, ActorRef};
+use crate::handle::ActorRef;
+use crate::id::ActorId;
 use crate::math::Vector;
 
 /// Up to this many actors of a class are quicker to test one by one than to look up in the grid.

@@ -4,7 +4,8 @@ use std::mem;
 
 use super::World;
 use super::motion::Pose;
-use crate::handle::{ActorId, ActorRef};
+use crate::handle::ActorRef;
+use crate::id::ActorId;
 use crate::role::NetMode;
 
 /// The seconds after an update for which a copy may yet start to move: the longest delay, and the longest period

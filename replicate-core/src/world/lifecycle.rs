@@ -9,7 +9,8 @@ use super::{SpawnParams, Touch, World};
 use crate::actor::{Actor, AnyActor};
 use crate::class::{Class, ClassId, Flags};
 use crate::error::Refused;
-use crate::handle::{ActorId, ActorRef, Origin};
+use crate::handle::ActorRef;
+use crate::id::{ActorId, Origin};
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
 

@@ -10,7 +10,8 @@ use super::{SpawnParams, World};
 use crate::actor::{Actor, AnyActor};
 use crate::class::{Class, Flags};
 use crate::error::Refused;
-use crate::handle::{ActorId, ActorRef, Origin};
+use crate::handle::ActorRef;
+use crate::id::{ActorId, Origin};
 use crate::role::{NetMode, Role};
 
 /// A named list of placed actors, which server and clients each load.

@@ -36,7 +36,8 @@ pub use spawn_params::SpawnParams;
 
 use crate::class::{ClassError, Classes, Flags, Registry};
 use crate::error::Refused;
-use crate::handle::{ActorId, ActorRef};
+use crate::handle::ActorRef;
+use crate::id::ActorId;
 use crate::problem::{Problem, ProblemKind, Problems};
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::stub::Outbox;

@@ -6,7 +6,7 @@ use super::grid::GridSpot;
 use super::{Touch, World};
 use crate::class::Flags;
 use crate::error::Refused;
-use crate::handle::ActorId;
+use crate::id::ActorId;
 use crate::math::Vector;
 use crate::role::Role;
 

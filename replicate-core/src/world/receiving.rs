@@ -9,7 +9,7 @@ pub use super::ledger::WorldFull;
 use super::references::Awaited;
 use super::{Map, World};
 use crate::class::{Class, ClassError, ClassId, Classes, Flags, Notify, Source};
-use crate::handle::{ActorId, Origin};
+use crate::id::{ActorId, Origin};
 use crate::look;
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;

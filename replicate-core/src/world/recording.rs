@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{Map, Slot, Touch, World};
 use crate::class::Flags;
-use crate::handle::{ActorId, Origin};
+use crate::id::{ActorId, Origin};
 use crate::look;
 use crate::role::{ConnectionId, Role};
 use crate::state::Snapshot;

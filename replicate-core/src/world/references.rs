@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use crate::handle::ActorId;
+use crate::id::ActorId;
 
 /// Unresolved references, indexed from both ends.
 #[derive(Debug, Default)]

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{Map, Touch, World};
 use crate::class::{ClassId, Classes, Flags, Puppet};
-use crate::handle::{ActorId, Origin};
+use crate::id::{ActorId, Origin};
 use crate::role::{ConnectionId, Role};
 use crate::schema::Schema;
 use crate::state::Snapshot;

@@ -9,7 +9,7 @@ use super::{Touch, World};
 use crate::actor::AnyActor;
 use crate::class::Event;
 use crate::context::Context;
-use crate::handle::ActorId;
+use crate::id::ActorId;
 use crate::problem::ProblemKind;
 use crate::role::Role;
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::grid::GridSpot;
 use crate::actor::AnyActor;
 use crate::class::{Class, ClassId, Flags};
-use crate::handle::{ActorId, Origin};
+use crate::id::{ActorId, Origin};
 use crate::look::Builtins;
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;

@@ -1,6 +1,7 @@
 //! How an actor enters the world.
 
-use crate::handle::{ActorId, ActorRef};
+use crate::handle::ActorRef;
+use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, Role};
 

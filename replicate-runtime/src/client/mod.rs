@@ -28,8 +28,9 @@ use crate::transport::{Transport, TransportEvent};
 /// One connection to a server, and the world that it fills. To reconnect, make a new one.
 ///
 /// It has no clock or thread of its own: call [`tick`](Self::tick) each frame with the time that has passed. Only
-/// [`disconnect_blocking`](Self::disconnect_blocking) blocks. Once the connection has ended, the world stays as it was and can still be ticked. Dropping the client leaves
-/// at once; [`disconnect`](Self::disconnect) delivers its reliable calls first.
+/// [`disconnect_blocking`](Self::disconnect_blocking) blocks. Once the connection has ended, the world stays as it
+/// was and can still be ticked. Dropping the client leaves at once; [`disconnect`](Self::disconnect) delivers its
+/// reliable calls first.
 pub struct Client {
     world: World,
     config: ClientConfig,

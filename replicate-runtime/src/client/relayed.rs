@@ -23,8 +23,8 @@ pub enum ChatError {
 
 impl Client {
     /// Says something to the spectators of the [`Relay`](crate::relay::Relay) that this client has joined. Each gets a
-    /// [`ClientEvent::SpectatorChat`](crate::ClientEvent::SpectatorChat), this one too, unless the relay finds it too talkative. A game's
-    /// server ignores it.
+    /// [`ClientEvent::SpectatorChat`](crate::ClientEvent::SpectatorChat), this one too, unless the relay finds it
+    /// too talkative. A game's server ignores it.
     ///
     /// # Errors
     /// If it is not connected, or the text is over 256 bytes.

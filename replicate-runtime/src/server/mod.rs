@@ -50,8 +50,8 @@ use crate::transport::{PeerId, Transport, TransportEvent};
 /// A dedicated server, a listen server, or a standalone game.
 ///
 /// It has no clock or thread of its own: call [`tick`](Self::tick) at a steady rate with the time that has passed. Only
-/// [`shutdown_blocking`](Self::shutdown_blocking) blocks. Between ticks, change the [`world`](Self::world_mut) as you like. Dropping it ends every connection
-/// at once; [`shutdown`](Self::shutdown) delivers their reliable calls first.
+/// [`shutdown_blocking`](Self::shutdown_blocking) blocks. Between ticks, change the [`world`](Self::world_mut) as you
+/// like. Dropping it ends every connection at once; [`shutdown`](Self::shutdown) delivers their reliable calls first.
 ///
 /// A game that catches a panic from [`begin_tick`](Self::begin_tick) may go on: if a client's call or login caused it,
 /// that connection ends. After one from a condition, a verdict or the [`Geometry`], drop the server.

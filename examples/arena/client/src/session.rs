@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use arena_game::{Controls, Plain, Player};
+use arena_game::{Controls, Player};
 use replicate_runtime::demo::Saving;
 use replicate_runtime::quic::{QuicClient, QuicClientConfig};
 use replicate_runtime::sim::Degraded;
-use replicate_runtime::{ActorRef, Client, ClientEvent, DisconnectReason, World};
+use replicate_runtime::{ActorRef, Client, ClientEvent, DisconnectReason, Printable, World};
 
 use crate::Faults;
 
@@ -72,7 +72,7 @@ impl Session {
         }
         for event in self.client.take_events() {
             if let ClientEvent::SpectatorChat { from, text, .. } = event {
-                self.replies.push(format!("[{from}] {}", Plain(&text)));
+                self.replies.push(format!("[{from}] {}", Printable(&text)));
             }
         }
     }

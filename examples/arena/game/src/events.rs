@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use replicate_runtime::Printable;
 use replicate_runtime::prelude::*;
 
-use crate::{Plain, Team};
+use crate::Team;
 
 /// Something to draw for a moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,13 +54,15 @@ pub enum Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Joined(name, team) => write!(f, "* {} joined {team}", Plain(name)),
-            Self::Left(name) => write!(f, "* {} left", Plain(name)),
-            Self::Renamed(old, new) => write!(f, "* {} is now {}", Plain(old), Plain(new)),
-            Self::Killed { killer: Some(killer), victim } => write!(f, "* {} killed {}", Plain(killer), Plain(victim)),
-            Self::Killed { killer: None, victim } => write!(f, "* {} died", Plain(victim)),
+            Self::Joined(name, team) => write!(f, "* {} joined {team}", Printable(name)),
+            Self::Left(name) => write!(f, "* {} left", Printable(name)),
+            Self::Renamed(old, new) => write!(f, "* {} is now {}", Printable(old), Printable(new)),
+            Self::Killed { killer: Some(killer), victim } => {
+                write!(f, "* {} killed {}", Printable(killer), Printable(victim))
+            }
+            Self::Killed { killer: None, victim } => write!(f, "* {} died", Printable(victim)),
             Self::Said { name, is_private, text, .. } => {
-                write!(f, "<{}>{} {}", Plain(name), if *is_private { " (team)" } else { "" }, Plain(text))
+                write!(f, "<{}>{} {}", Printable(name), if *is_private { " (team)" } else { "" }, Printable(text))
             }
             Self::Won(team) => write!(f, "* {team} wins the round"),
         }

@@ -31,7 +31,6 @@ pub use rocket::Rocket;
 pub use roster::{PlayerInfo, Team};
 pub use setup::{RelayKey, TICK_RATE, classes, client_config, playback_config, server_config};
 pub use tank::Tank;
-pub use text::Plain;
 pub use weapons::{Ammo, Weapon};
 
 use replicate_runtime::{ActorRef, World};

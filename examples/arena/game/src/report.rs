@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::fmt::Write;
 
-use replicate_runtime::World;
+use replicate_runtime::{Printable, World};
 
-use crate::{Game, Plain, PlayerInfo, all};
+use crate::{Game, PlayerInfo, all};
 
 /// The players, by team and then best first.
 pub fn standings(world: &World) -> Vec<&PlayerInfo> {
@@ -19,7 +19,7 @@ pub fn scoreboard(world: &World) -> String {
     let [red, blue] = all::<Game>(world).next().map_or([0, 0], |(_, game)| game.score);
     let mut text = format!("red {red} : {blue} blue\nteam  {:16}  kills  deaths", "name");
     for PlayerInfo { team, name, kills, deaths, .. } in standings(world) {
-        write!(text, "\n{team:4}  {:16}  {kills:5}  {deaths:6}", Plain(name)).expect("a string takes any text");
+        write!(text, "\n{team:4}  {:16}  {kills:5}  {deaths:6}", Printable(name)).expect("a string takes any text");
     }
     text
 }

@@ -29,7 +29,7 @@ impl fmt::Display for Team {
 #[derive(Actor, Debug, Default)]
 #[actor(kind = info, replicate_movement = false)]
 pub struct PlayerInfo {
-    /// As the player wrote it. Show it through [`Plain`](crate::Plain).
+    /// As the player wrote it. Show it through [`Printable`](replicate_runtime::Printable).
     #[replicated]
     pub name: String,
     /// The player's side.

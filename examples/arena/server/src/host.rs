@@ -1,20 +1,19 @@
 //! A server on a real socket.
 
-use arena_game::{RelayKey, TICK_RATE};
+use arena_game::RelayKey;
 use replicate_runtime::Server;
 use replicate_runtime::demo::{Recording, Saving};
-use replicate_runtime::quic::{Farewells, Fingerprint, QuicServer, QuicServerConfig, Ticker};
+use replicate_runtime::quic::{Fingerprint, QuicServer, QuicServerConfig};
 
 use crate::Options;
 
 /// A running server.
 #[derive(Debug)]
 pub struct Host {
-    /// Tick it at [`TICK_RATE`].
+    /// Tick it at [`arena_game::TICK_RATE`].
     pub server: Server,
     join_string: String,
     fingerprint: Fingerprint,
-    farewells: Farewells,
 }
 
 impl Host {
@@ -25,7 +24,7 @@ impl Host {
     pub fn start(options: &Options, relay_key: Option<RelayKey>) -> anyhow::Result<Self> {
         let quic = options.identity.iter().fold(QuicServerConfig::default(), QuicServerConfig::identity_file);
         let socket = QuicServer::bind_with(&options.bind, quic)?;
-        let (join_string, fingerprint, farewells) = (socket.join_string(), socket.fingerprint(), socket.farewells());
+        let (join_string, fingerprint) = (socket.join_string(), socket.fingerprint());
         let config = arena_game::server_config(relay_key);
         let config = if options.metrics.is_some() { config.metrics("arena") } else { config };
         let mut server = Server::new(arena_game::classes(), config, socket)?;
@@ -33,7 +32,7 @@ impl Host {
         if let Some(path) = &options.record {
             server.start_recording(Recording::create(path)?);
         }
-        Ok(Self { server, join_string, fingerprint, farewells })
+        Ok(Self { server, join_string, fingerprint })
     }
 
     /// What clients join with.
@@ -52,13 +51,7 @@ impl Host {
     /// If the recording could not be written to its end.
     pub fn shut_down(mut self, reason: &str) -> anyhow::Result<()> {
         let saving = self.server.stop_recording();
-        self.server.shutdown(reason);
-        let mut ticker = Ticker::new(TICK_RATE);
-        while !self.server.is_shut_down() {
-            self.server.tick(ticker.tick_blocking());
-        }
-        drop(self.server);
-        self.farewells.wait_blocking();
+        self.server.shutdown_blocking(reason);
         Ok(saving.map_or(Ok(()), Saving::wait)?)
     }
 }

@@ -12,7 +12,8 @@ use crate::actor::AnyActor;
 use crate::class::Class;
 use crate::context::Context;
 use crate::error::AccessError;
-use crate::handle::{ActorId, ActorRef};
+use crate::handle::ActorRef;
+use crate::id::ActorId;
 use crate::role::Role;
 use crate::world::World;
 
