@@ -53,7 +53,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         server.tick(dt);
         client.tick(dt);
         let world = client.world();
-        if world.actors::<Player>().any(|player| world.get(player).is_ok_and(|player| player.is_done)) {
+        if world.get(world.local_player::<Player>()).is_ok_and(|player| player.is_done) {
             return Ok(());
         }
     }
