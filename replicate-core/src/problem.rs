@@ -14,7 +14,8 @@ const KEPT: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ProblemKind {
-    /// A value was outside what can be sent, and the nearest one went instead.
+    /// A value was outside what can be sent, and the nearest one went instead. A field's is counted each time that
+    /// its actor is compared, whether for clients or for a demo.
     Clamped,
     /// A field or call was too large, too deep or not encodable. The call was not sent; the field keeps its last value.
     Unsendable,

@@ -72,3 +72,15 @@ fn two_people_play_over_loopback_and_one_comes_back_after_a_crash() {
     ann.type_line("quit");
     bob.after("Ann (6 cards, away)");
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_at_the_server_tells_the_players() {
+    let mut server = Program::start(&["serve", "--bind", "127.0.0.1:0"]);
+    let invitation = server.after("cards join '");
+    let ann = Program::start(&["join", invitation.split_once('\'').unwrap().0, "--name", "Ann"]);
+    ann.after("--token ");
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {}", server.child.id())).status().unwrap().success());
+    ann.after("the table is closing");
+    assert!(server.child.wait().unwrap().success());
+}

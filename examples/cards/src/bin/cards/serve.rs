@@ -3,7 +3,10 @@
 use cards::{door, screen, table::Settings};
 use replicate_runtime::Server;
 use replicate_runtime::quic::{QuicServer, Ticker};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use std::io::{Write, stdout};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -17,6 +20,10 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> anyhow::Result<()> {
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, is_stopped.clone())?;
+    }
     let socket = QuicServer::bind(&options.bind)?;
     writeln!(stdout(), "Join with: cards join '{}' --name NAME", socket.join_string())?;
 
@@ -27,10 +34,12 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     );
 
     let mut ticker = Ticker::new(crate::TICKS_PER_SECOND);
-    loop {
+    while !is_stopped.load(Ordering::Relaxed) {
         server.tick(ticker.tick_blocking());
         for news in server.world_mut().take_emitted() {
             writeln!(stdout(), "{}", screen::report(&news))?;
         }
     }
+    server.shutdown_blocking("the table is closing");
+    Ok(())
 }
