@@ -189,6 +189,52 @@ fn updates_for_an_actor_that_was_opened_again_as_another_class_are_ignored() {
     assert!(game.sim.is_connected(game.suspect.id));
 }
 
+/// One packet holds an update for a channel, and completes a lane in which that is closed and opened for another class.
+#[test]
+fn an_update_for_a_channel_that_its_own_packet_gives_to_another_actor_is_ignored() {
+    const TIME_AT_BIT: u32 = 17;
+    let play = |tamper: &mut dyn FnMut(Vec<u8>) -> Vec<Vec<u8>>| {
+        let mut rig = Rig::new(classes(), ServerConfig::default());
+        let peer = rig.connect(classes(), ClientConfig::default());
+        rig.steps(2);
+        let connection = rig.client(peer).connection().unwrap();
+        let own = spawn_player(rig.server.world_mut(), connection);
+        let doomed = rig.server.world_mut().spawn(Pawn::default(), SpawnParams::default());
+        rig.steps(10);
+        for tick in 0..8 {
+            let world = rig.server.world_mut();
+            match tick {
+                0 => {
+                    world.update(own, |pawn, cx| pawn.client_show(cx, "the head of the lane")).unwrap();
+                    world.update(doomed, |pawn, _| (pawn.health, pawn.name) = (1, "2".into())).unwrap();
+                }
+                1 => world.destroy(doomed).unwrap(),
+                7 => _ = world.spawn(Door { code: 7 }, SpawnParams::default()),
+                _ => {}
+            }
+            // A packet in every tick, so that the same acknowledgements suit both runs.
+            rig.client(peer).world_mut().update(own, |pawn, cx| pawn.server_count(cx, tick)).unwrap();
+            rig.step_with(|_, toward, packet| if toward == Toward::Client { tamper(packet) } else { vec![packet] });
+        }
+        (rig, peer)
+    };
+    let mut packets = Vec::new();
+    play(&mut |packet| {
+        packets.push(packet.clone());
+        vec![packet]
+    });
+
+    let header = packets[0].first_chunk_mut().unwrap();
+    *header = (u64::from_le_bytes(*header) + (1000 << TIME_AT_BIT)).to_le_bytes();
+    packets.rotate_left(1);
+    let (mut rig, peer) = play(&mut |_| Vec::new());
+    packets.into_iter().for_each(|packet| rig.deliver(peer, Toward::Client, Parcel::Packet(packet)));
+    rig.step_with(|_, _, _| Vec::new());
+    assert_eq!(rig.client(peer).disconnect_reason(), None);
+    let world = rig.client(peer).world();
+    assert_eq!((world.get(world.first::<Door>()).unwrap().code, world.actors::<Pawn>().count()), (7, 1));
+}
+
 #[test]
 fn a_servers_text_cannot_steer_the_players_terminal() {
     let steering = "\x1b[2J\r\nforged\u{202e}";
