@@ -1,6 +1,8 @@
 //! Classes that are known only by a schema, with no game code behind them. A relay's worlds are made of these.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use super::builder::forever;
 use super::field::{FieldOps, Source};
@@ -87,9 +89,26 @@ fn is_sound(shape: &Shape) -> bool {
 }
 
 impl Class {
-    /// A class from a schema that has passed [`Schema::check_foreign`]. Like any class, it is never freed.
+    /// A class from a schema that has passed [`Schema::check_foreign`]. Like any class it is never freed, so each is
+    /// built once, however many relays join its game.
     pub(super) fn foreign(schema: ClassSchema, default: Snapshot) -> &'static Self {
-        let (layout, names, default) = (Layout::new(&schema), forever(schema.clone()), forever(default));
+        static BUILT: Mutex<BTreeMap<String, Vec<(&Class, &Snapshot)>>> = Mutex::new(BTreeMap::new());
+        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        let namesakes = built.entry(schema.name.clone()).or_default();
+        let same = namesakes.iter().find(|(class, known)| {
+            class.schema == schema && class.layout.units.iter().all(|unit| known.agrees_with(&default, unit))
+        });
+        if let Some((class, _)) = same {
+            return class;
+        }
+        let default = forever(default);
+        let class = Self::build_foreign(schema, default);
+        namesakes.push((class, default));
+        class
+    }
+
+    fn build_foreign(schema: ClassSchema, default: &'static Snapshot) -> &'static Self {
+        let (layout, names) = (Layout::new(&schema), forever(schema.clone()));
         let ops: Hook<dyn FieldOps> = Hook { depth: 0, run: forever(PuppetField { default }) };
         let fields = names.fields.iter().map(|field| Field {
             class: &field.name.class,

@@ -6,6 +6,7 @@ use replicate_runtime::{Classes, DisconnectReason, Limits, ServerConfig, ServerE
 
 use crate::capped::{HEAP, capped};
 use crate::harness::game::{Controller, Given, Pawn, Rocket, classes};
+use crate::harness::relay;
 use crate::support::*;
 
 fn patient() -> Limits {
@@ -124,5 +125,16 @@ fn ten_thousand_clients_join_spawn_and_vanish_with_one_event_each_and_leave_noth
             (10_000, 0, 0)
         );
         assert!(heap[1] <= heap[0] + 512, "{heap:?}");
+    });
+}
+
+#[test]
+fn one_relay_after_another_for_the_same_game_leaves_the_heap_flat() {
+    capped(16, || {
+        let honest_match = || assert!(relay(&[[255; 2].as_slice(), &[0; 100]].concat()) > 8);
+        honest_match();
+        let before = HEAP.allocated();
+        (0..50).for_each(|_| honest_match());
+        assert!(HEAP.allocated() <= before + 4096, "{} after {before}", HEAP.allocated());
     });
 }

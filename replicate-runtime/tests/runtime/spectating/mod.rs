@@ -7,3 +7,4 @@ mod game;
 mod playing;
 mod recording;
 mod relay;
+mod relay_builds;
