@@ -50,7 +50,8 @@ macro_rules! settings_of_both_ends {
             self
         }
 
-        /// How long a connection may take to be made: 5 s by default, and kept between 100 ms and a day.
+        /// How long a connection may take to be made: 5 s by default, and kept between 100 ms and a day. A peer that
+        /// is silent for the idle timeout is given up on sooner.
         pub fn handshake_timeout(mut self, timeout: Duration) -> Self {
             self.tuning.handshake_timeout = Tuning::clamp_timeout(timeout);
             self

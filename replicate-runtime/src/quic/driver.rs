@@ -27,7 +27,7 @@ use super::gate::{Gate, Verdict};
 use super::link::{Link, Phase, report_ending};
 use super::mailbox::{Batch, Mailbox, Order, Report};
 use super::socket::Socket;
-use super::tuning::Tuning;
+use super::tuning::{Tuning, endpoint_config};
 use crate::transport::PeerId;
 
 /// Reading gives way to sending after this many datagrams, so that neither starves the other.
@@ -95,7 +95,7 @@ impl Driver {
         Self {
             crew: Crew::new(socket.outlet.clone()),
             socket,
-            endpoint: Endpoint::new(Arc::default(), config, false, None),
+            endpoint: Endpoint::new(endpoint_config(), config, false, None),
             mailbox,
             tuning,
             gate: Gate::new(max_pending, now),

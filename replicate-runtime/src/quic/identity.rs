@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 
@@ -18,14 +19,16 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// Makes a new key and a self-signed certificate that does not expire.
+    /// Makes a new P-256 key and a self-signed certificate that does not expire.
     ///
     /// # Errors
     /// If the system has no source of randomness.
     pub fn generate() -> Result<Self, IdentityError> {
-        let made = rcgen::generate_simple_self_signed(["replicate".to_owned()])
-            .map_err(|error| IdentityError::Certificate(error.to_string()))?;
-        Ok(Self::from_parts(made.cert.der().to_vec(), made.signing_key.serialize_der()))
+        let failed = |error: rcgen::Error| IdentityError::Certificate(error.to_string());
+        // Every handshake signs with it. rcgen's default, P-384, makes that many times dearer in ring.
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
+        let certificate = CertificateParams::new(["replicate".to_owned()]).and_then(|names| names.self_signed(&key));
+        Ok(Self::from_parts(certificate.map_err(failed)?.der().to_vec(), key.serialize_der()))
     }
 
     /// Reads an identity file that [`load_or_create`](Self::load_or_create) wrote, in this release or an earlier one.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use quinn_proto::congestion::{Controller, ControllerFactory};
-use quinn_proto::{AckFrequencyConfig, TransportConfig, VarInt};
+use quinn_proto::{AckFrequencyConfig, EndpointConfig, RandomConnectionIdGenerator, TransportConfig, VarInt};
 
 const KIB: usize = 1024;
 
@@ -69,6 +69,14 @@ impl Tuning {
             .max_concurrent_uni_streams(VarInt::from_u32(0));
         Arc::new(config)
     }
+}
+
+/// quinn's default ids have 24 random bits, and it does not check the one in a retry against those in use. On a busy
+/// server, a new client would now and then be taken for another connection and never answered.
+pub(super) fn endpoint_config() -> Arc<EndpointConfig> {
+    let mut config = EndpointConfig::default();
+    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+    Arc::new(config)
 }
 
 /// Turns QUIC's congestion control off. The byte budget above the transport backs off instead.

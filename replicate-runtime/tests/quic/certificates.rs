@@ -89,3 +89,13 @@ fn each_end_uses_the_crypto_provider_it_is_given() {
     unfit.cipher_suites.retain(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
     assert_says(connect(&join, QuicClientConfig::default().crypto_provider(unfit)).unwrap_err(), "lacks TLS13_AES_128");
 }
+
+#[test]
+fn a_generated_identity_signs_with_the_curve_that_is_cheap() {
+    let mut provider = provider_with_only(NamedGroup::X25519);
+    let schemes = &mut provider.signature_verification_algorithms.mapping;
+    let p256 = schemes.iter().find(|(scheme, _)| *scheme == rustls::SignatureScheme::ECDSA_NISTP256_SHA256);
+    *schemes = std::slice::from_ref(p256.unwrap());
+    let server = server();
+    connect(&server.transport.join_string(), QuicClientConfig::default().crypto_provider(provider)).unwrap();
+}

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -99,6 +100,28 @@ fn handshakes_that_never_finish_are_capped_and_expire() {
     let config = QuicClientConfig::default().handshake_timeout(Duration::from_secs(8));
     let mut newcomer = End::new(QuicClient::start_with(server.transport.join_string(), config).unwrap());
     newcomer.connected();
+}
+
+/// A client that is told to retry under an id which is in use is taken for that connection, and never answered.
+#[test]
+fn no_two_clients_are_told_to_retry_under_the_same_id() {
+    let server = server_with(QuicServerConfig::default().max_pending_handshakes(2).handshake_timeout(PATIENCE * 10));
+    let mut staller = Staller::new(server.transport.local_address(), false);
+    assert_eq!(staller.knock(PATIENCE), Answer::Handshake);
+    let (_, mut quic) = staller.endpoint.connect(Instant::now(), staller.config, staller.server, "x").unwrap();
+    let (mut greeting, mut retry, mut ids) = (Vec::new(), [0; 2048], HashSet::new());
+    assert!(quic.poll_transmit(Instant::now(), 1, &mut greeting).is_some());
+
+    let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();
+    stranger.set_read_timeout(Some(PATIENCE)).unwrap();
+    // Enough for ids with 24 random bits, which are quinn's default, to repeat.
+    while ids.len() < 16_000 {
+        stranger.send_to(&greeting, staller.server).unwrap();
+        stranger.recv(&mut retry).unwrap();
+        assert_eq!(retry[0] & 0xb0, 0xb0);
+        let own_id = &retry[6 + usize::from(retry[5])..];
+        assert!(ids.insert(own_id[1..=own_id[0].into()].to_vec()), "one came again after {}", ids.len());
+    }
 }
 
 #[test]
