@@ -1,11 +1,13 @@
 //! What servers and relays publish, as Prometheus would read it.
 
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use replicate_runtime::prelude::*;
 use replicate_runtime::relay::{Relay, RelayConfig};
 use replicate_runtime::sim::{Link, Network, Sim, Toward};
+use replicate_runtime::transport::{PeerId, Transport, TransportEvent};
 use replicate_runtime::{Approval, Classes, Client, ClientConfig, ProblemKind, Server, ServerConfig};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -229,4 +231,28 @@ fn the_manual_lists_every_series_and_each_is_described() {
         assert_eq!(names_after(&page, "# HELP replicate_", ' '), published);
         assert_eq!(names_after(include_str!("../../../docs/operations.md"), "| `replicate_", '`'), published);
     });
+}
+
+/// A transport with no peers, which says when it is waited on.
+struct Awaited(Sender<()>);
+
+impl Transport for Awaited {
+    fn poll(&mut self) -> Option<TransportEvent<'_>> {
+        None
+    }
+
+    fn send(&mut self, _: PeerId, _: &[u8]) {}
+
+    fn close(&mut self, _: PeerId, _: &[u8]) {}
+
+    fn wait_for_farewells(&mut self) {
+        self.0.send(()).unwrap();
+    }
+}
+
+#[test]
+fn a_server_with_metrics_still_waits_for_its_farewells() {
+    let (sender, waits) = mpsc::channel();
+    Server::new(classes(), named("duel"), Awaited(sender)).unwrap().shutdown_blocking("bye");
+    assert_eq!(waits.try_iter().count(), 1);
 }

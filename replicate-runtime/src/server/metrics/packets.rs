@@ -80,4 +80,8 @@ impl Transport for Counted {
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         self.transport.close(peer, farewell);
     }
+
+    fn wait_for_farewells(&mut self) {
+        self.transport.wait_for_farewells();
+    }
 }
