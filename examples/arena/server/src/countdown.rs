@@ -27,7 +27,7 @@ impl Countdown {
     pub fn advance(&mut self, dt: Duration, world: &World) -> Option<&'static str> {
         self.left = self.left.saturating_sub(dt);
         // A relay is a connection but no player, and does not keep a match going.
-        let is_empty = world.actors::<Player>().next().is_none();
+        let is_empty = world.first::<Player>().is_none();
         self.empty_for = if is_empty { self.empty_for + dt } else { Duration::ZERO };
         if self.left.is_zero() {
             Some("the match is over")
