@@ -1,7 +1,9 @@
 //! Things that went wrong where no caller could be told: logged, counted, and kept for the game to read.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,6 +37,10 @@ pub enum ProblemKind {
     UnregisteredClass,
     /// Deferred work kept making more of itself, and was abandoned.
     DeferLoop,
+    /// Game code panicked while a server ran it for one client. That client's connection is ended.
+    Panicked,
+    /// Events or emitted values were left untaken for so long that the oldest were dropped.
+    Overflow,
 }
 
 /// Every [`ProblemKind`], with the name that labels its metric.
@@ -49,6 +55,8 @@ pub const PROBLEM_KINDS: &[(ProblemKind, &str)] = &[
     (ProblemKind::Refused, "refused"),
     (ProblemKind::UnregisteredClass, "unregistered_class"),
     (ProblemKind::DeferLoop, "defer_loop"),
+    (ProblemKind::Panicked, "panicked"),
+    (ProblemKind::Overflow, "overflow"),
 ];
 
 /// One thing that went wrong.
@@ -103,6 +111,8 @@ pub struct Problems {
     newest: VecDeque<Problem>,
     counts: FxHashMap<(ProblemKind, &'static str, &'static str), u64>,
     hinted: FxHashSet<(&'static str, &'static str)>,
+    /// The first panic that has not been taken. Never locked: the mutex only spares it from having to be `Sync`.
+    panic: Option<Mutex<Box<dyn Any + Send>>>,
 }
 
 impl Problems {
@@ -129,6 +139,24 @@ impl Problems {
             self.newest.pop_front();
         }
         self.newest.push_back(problem);
+    }
+
+    /// Records a panic that was caught in `class.member`.
+    pub(crate) fn report_panic(
+        &mut self,
+        member: (&'static str, &'static str),
+        connection: Option<ConnectionId>,
+        panic: Box<dyn Any + Send>,
+    ) {
+        let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        let message = message.unwrap_or("it has no message");
+        self.report(ProblemKind::Panicked, member, connection, format_args!("panicked: {message}"));
+        self.panic.get_or_insert(Mutex::new(panic));
+    }
+
+    /// Takes the first panic that was caught since the last call, so that a test can fail with it.
+    pub fn take_panic(&mut self) -> Option<Box<dyn Any + Send>> {
+        self.panic.take().map(|panic| panic.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Logs, the first time only, something that the rules allow and that is often a mistake.

@@ -27,8 +27,8 @@ pub struct Player {
 pub struct Players {
     /// On a server, each connection from its admission until its controllers are destroyed.
     pub remote: BTreeMap<ConnectionId, Player>,
-    /// Connections that the game has asked to end, and why.
-    pub kicks: Vec<(ConnectionId, String)>,
+    /// Connections that are to end in this tick: with the game's reason, or with none after a panic.
+    pub kicks: Vec<(ConnectionId, Option<String>)>,
     /// On a client, the connection to the server.
     pub server: LinkState,
     /// On a client, the id that the server gave it.
@@ -41,10 +41,10 @@ impl Players {
     }
 
     /// Returns whether the connection is up.
-    pub(crate) fn kick(&mut self, connection: ConnectionId, reason: String) -> bool {
+    pub(crate) fn kick(&mut self, connection: ConnectionId, reason: impl Into<Option<String>>) -> bool {
         let is_up = self.link(connection).is_up;
         if is_up && !self.is_being_kicked(connection) {
-            self.kicks.push((connection, reason));
+            self.kicks.push((connection, reason.into()));
         }
         is_up
     }

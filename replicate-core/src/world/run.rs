@@ -1,5 +1,6 @@
 //! Runs game code: lends an actor out, and works through what was deferred meanwhile.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -11,10 +12,13 @@ use crate::class::Event;
 use crate::context::Context;
 use crate::id::ActorId;
 use crate::problem::ProblemKind;
-use crate::role::Role;
+use crate::role::{ConnectionId, Role};
 
 /// More deferred work than this from one call is taken for a loop.
 const MOST_DEFERRED: u32 = 1_000_000;
+
+/// Likewise for so many panics in the work that one client has caused.
+const MAX_PANICS: u32 = 16;
 
 type Deferred = Box<dyn FnOnce(&mut World) + Send>;
 
@@ -71,6 +75,10 @@ impl World {
         }
         let detail = format!("{MOST_DEFERRED} deferred calls ran and more kept coming; the rest were dropped");
         self.problems.report(ProblemKind::DeferLoop, ("World", "defer"), None, detail);
+        self.abandon_deferred();
+    }
+
+    fn abandon_deferred(&mut self) {
         for task in mem::take(&mut self.queue.tasks) {
             if let Task::Destroy(id) = task
                 && let Some(index) = self.slots.find(id)
@@ -78,6 +86,42 @@ impl World {
                 self.remove(index);
             }
         }
+    }
+
+    /// Runs game code on behalf of one client, while none is running. A panic in it, or in what it defers, is reported
+    /// as one of `member`, ends that connection in this tick, and gives `None`.
+    #[inline]
+    pub(crate) fn isolate<R>(
+        &mut self,
+        member: (&'static str, &'static str),
+        connection: Option<ConnectionId>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> Option<R> {
+        // What is left from a panic that the game caught is not this client's doing.
+        self.settle();
+        catch_unwind(AssertUnwindSafe(|| work(self))).map_err(|panic| self.recover(member, connection, panic)).ok()
+    }
+
+    /// Finishes the deferred work here, where it cannot be taken for another client's.
+    #[cold]
+    fn recover(
+        &mut self,
+        member: (&'static str, &'static str),
+        connection: Option<ConnectionId>,
+        mut panic: Box<dyn Any + Send>,
+    ) {
+        if let Some(connection) = connection {
+            self.players.kick(connection, None);
+        }
+        for _ in 0..MAX_PANICS {
+            self.caller = None;
+            self.problems.report_panic(member, connection, panic);
+            match catch_unwind(AssertUnwindSafe(|| self.settle())) {
+                Ok(()) => return,
+                Err(next) => panic = next,
+            }
+        }
+        self.abandon_deferred();
     }
 
     /// Holds deferred work back until `work` is done.

@@ -132,9 +132,21 @@ pub fn spend_for_owner(world: &mut World, index: u32) {
 /// Destroys the controllers of a connection that has ended, and forgets it.
 pub fn remove_player(world: &mut World, connection: ConnectionId) {
     while let Some(&controller) = world.players.remote.get(&connection).and_then(|player| player.controllers.last()) {
-        world.doom(controller);
+        let member = (world.slots[controller].class.name, "destroyed");
+        world.isolate(member, Some(connection), |world| world.doom(controller));
     }
     world.players.remote.remove(&connection);
+}
+
+/// Runs game code on behalf of one client. A panic is reported, ends that connection in this tick, and gives `None`.
+#[inline]
+pub fn isolate<R>(
+    world: &mut World,
+    member: (&'static str, &'static str),
+    connection: Option<ConnectionId>,
+    work: impl FnOnce(&mut World) -> R,
+) -> Option<R> {
+    world.isolate(member, connection, work)
 }
 
 /// A shadow at the class default.

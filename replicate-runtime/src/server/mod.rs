@@ -149,7 +149,7 @@ impl Server {
         replicator.begin_flush();
         for (connection, reason) in mem::take(&mut sending::players(&mut replicator.world).kicks) {
             if let Some(seat) = replicator.connections.seat_of(connection) {
-                admission.part(replicator, seat, DisconnectReason::Kicked(reason));
+                admission.part(replicator, seat, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
             }
         }
         replicator.find_work();
