@@ -42,13 +42,10 @@ pub enum Refused {
     NoSuchConnection,
 }
 
-/// Why a call's body did not run on this machine.
+/// Why a call neither ran on this machine nor was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotRun {
-    /// It was sent, to run on the other side.
-    #[error("the call was sent to the other side")]
-    Sent,
     /// The actor's role here does not allow it: for a `server` function, because this client does not own the actor.
     #[error("the actor's role or owner does not allow the call on this machine")]
     Absorbed,

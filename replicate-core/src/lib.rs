@@ -15,6 +15,7 @@ mod look;
 mod math;
 mod prefetch;
 mod problem;
+mod returns;
 mod role;
 mod schema;
 mod serde_bridge;

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::fmt::Display;
 use std::mem;
+use std::ops::ControlFlow;
 
 use crate::arguments::ArgumentWriter;
 use crate::class::{Call, ClassId, Flags};
@@ -43,48 +44,6 @@ impl Gate {
 pub fn runs_here<T: 'static>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> bool {
     cx.debug_check_is_for(actor);
     gate.admits(cx.slot().role)
-}
-
-/// What a stub can return in place of its body's result.
-#[diagnostic::on_unimplemented(
-    message = "a call that does not run here has no `{Self}` to return",
-    label = "not `()`, an `Option` or a `Result` whose error is `From<NotRun>`",
-    note = "return one of those, or add `or_default` to return `Default::default()`"
-)]
-pub trait StubReturn {
-    /// The value that says so.
-    fn not_run(why: NotRun) -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl StubReturn for () {
-    fn not_run(_: NotRun) {}
-}
-
-#[diagnostic::do_not_recommend]
-impl<T> StubReturn for Option<T> {
-    fn not_run(_: NotRun) -> Self {
-        None
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, E: From<NotRun>> StubReturn for Result<T, E> {
-    fn not_run(why: NotRun) -> Self {
-        Err(why.into())
-    }
-}
-
-/// What a stub returns when its body does not run here.
-#[inline]
-pub fn not_run<R: StubReturn>(why: NotRun) -> R {
-    R::not_run(why)
-}
-
-/// The same, for a stub marked `or_default`.
-#[inline]
-pub fn or_default<R: Default>(_: NotRun) -> R {
-    R::default()
 }
 
 /// Where a call is sent.
@@ -201,23 +160,28 @@ impl Route {
         self.runs_here
     }
 
-    /// Sends the call if it is to be sent, and the validator has not refused it. `Ok` means that the body runs.
+    /// Sends the call if it is to be sent, and the validator has not refused it. `Continue` means that the body
+    /// runs here, and `Break(Ok(()))` that the call was sent instead.
     #[inline]
     pub fn finish<T>(
         self,
         cx: &mut Context<'_, T>,
         verdict: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
-    ) -> Result<(), NotRun> {
+    ) -> ControlFlow<Result<(), NotRun>> {
         self.carry_out(cx.world, cx.index, verdict, write)
     }
 
     /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
-    pub fn finish_without_body<T>(self, cx: &mut Context<'_, T>, write: &dyn Fn(&mut ArgumentWriter<'_>)) -> NotRun {
-        self.finish(cx, Ok(()), write).err().unwrap_or_else(|| {
+    pub fn finish_without_body<T>(
+        self,
+        cx: &mut Context<'_, T>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> Result<(), NotRun> {
+        self.finish(cx, Ok(()), write).break_value().unwrap_or_else(|| {
             let cause = "it should run here, but `server_cfg` left its body out of this build";
             self.report(cx.world, cx.index, ProblemKind::CallDropped, &cause);
-            NotRun::Dropped
+            Err(NotRun::Dropped)
         })
     }
 
@@ -227,20 +191,20 @@ impl Route {
         index: u32,
         verdict: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
-    ) -> Result<(), NotRun> {
+    ) -> ControlFlow<Result<(), NotRun>> {
         if let Err(reject) = verdict {
             self.report(world, index, ProblemKind::CallRejected, &reject);
             if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
                 world.players.kick(caller, reject.to_string());
             }
-            return Err(NotRun::Rejected);
+            return ControlFlow::Break(Err(NotRun::Rejected));
         }
         let call = self.target.and_then(|_| world.slots[index].class.call_index(self.declarer, self.name));
         let outcome = match self.target.zip(call) {
-            Some((target, call)) => send(world, index, call, target, write),
-            None => NotRun::Absorbed,
+            Some((target, call)) => send(world, index, call, target, write).map_or(Ok(()), Err),
+            None => Err(NotRun::Absorbed),
         };
-        if self.runs_here { Ok(()) } else { Err(outcome) }
+        if self.runs_here { ControlFlow::Continue(()) } else { ControlFlow::Break(outcome) }
     }
 
     #[cold]
@@ -267,19 +231,20 @@ fn obstacle(world: &World, slot: &Slot, call: &Call, target: Target) -> Option<&
     }
 }
 
+/// Queues a call, or else reports a problem and says why it could not.
 pub(crate) fn send(
     world: &mut World,
     index: u32,
     call_index: usize,
     target: Target,
     write: &dyn Fn(&mut ArgumentWriter<'_>),
-) -> NotRun {
+) -> Option<NotRun> {
     let slot = &world.slots[index];
     let call = &slot.class.calls[call_index];
     let (id, class, member, connection) = (slot.id, slot.class_id, (call.class, call.spec.name), slot.connection);
     if let Some(cause) = obstacle(world, slot, call, target) {
         world.problems.report(ProblemKind::CallDropped, member, connection, cause);
-        return NotRun::Dropped;
+        return Some(NotRun::Dropped);
     }
 
     let Outbox { arguments, scratch, calls, .. } = &mut world.outbox;
@@ -300,11 +265,11 @@ pub(crate) fn send(
     if let Some((kind, cause)) = refusal {
         arguments.truncate(start);
         world.problems.report(kind, member, connection, cause);
-        return NotRun::Rejected;
+        return Some(NotRun::Rejected);
     }
     calls.push(OutgoingCall { id, slot: index, class, call: call_index, target, arguments: start..arguments.len() });
     if flaws.clamped {
         world.problems.report(ProblemKind::Clamped, member, connection, "an argument is outside what can be sent");
     }
-    NotRun::Sent
+    None
 }

@@ -26,7 +26,7 @@ struct Shop {
 
 #[actor]
 impl Shop {
-    #[rpc(server, reliable, validate)]
+    #[rpc(server, reliable, validate, or_default)]
     fn buy(&mut self, _: &mut Context<Self>, item: String, coins: &mut u32) -> Result<u8, ShopError> {
         if self.sold == 1 {
             return Err(ShopError::SoldOut);

@@ -54,7 +54,7 @@ impl Stub<'_> {
     fn gated(&self, gate: Gate, or_default: bool) -> TokenStream {
         let (root, private, (this, cx)) = (&self.block.root, &self.private, self.this_and_context());
         let gate = gate_path(gate, private);
-        let not_run = self.not_run(quote!(#root::NotRun::Absorbed), or_default);
+        let not_run = self.answer(if or_default { "or_default" } else { "not_run" }, quote!(#root::NotRun::Absorbed));
         self.behind(&quote!(if !#private::runs_here(#this, #cx, #gate) { return #not_run; })).into_token_stream()
     }
 
@@ -70,19 +70,26 @@ impl Stub<'_> {
             Some(validator) => self.verdict(validator),
             None => quote!(::core::result::Result::Ok(())),
         };
-        let not_run = self.not_run(quote!(__why), rpc.or_default);
+        // A multicast that is sent runs here too, so its body gives the result.
+        let (outcome, function) = match (rpc.direction == "Multicast", rpc.or_default) {
+            (true, false) => (quote!(::core::result::Result::Err(__outcome)), "not_run"),
+            (true, true) => (quote!(::core::result::Result::Err(__outcome)), "or_default"),
+            (false, false) => (quote!(__outcome), "sent"),
+            (false, true) => (quote!(__outcome), "sent_or_default"),
+        };
+        let answer = self.answer(function, quote!(__outcome));
         let whole = self.behind(&quote! {
             #route
             let __verdict = #verdict;
-            if let ::core::result::Result::Err(__why) = __route.finish(#cx, __verdict, #write) {
-                return #not_run;
+            if let ::core::ops::ControlFlow::Break(#outcome) = __route.finish(#cx, __verdict, #write) {
+                return #answer;
             }
         });
         let Some(predicate) = self.block.server_cfg.as_ref().filter(|_| rpc.is_to_server()) else {
             return whole.into_token_stream();
         };
         let mut bodiless = self.named_parameters();
-        let body = quote!(#route let __why = __route.finish_without_body(#cx, #write); #not_run);
+        let body = quote!(#route let __outcome = __route.finish_without_body(#cx, #write); #answer);
         bodiless.body = with_content(&bodiless.body, body);
         bodiless.body.set_span(Span::call_site());
         for input in &mut bodiless.signature.inputs {
@@ -151,17 +158,13 @@ impl Stub<'_> {
     }
 
     /// What the stub returns in place of the body's result. An unfit return type is blamed.
-    fn not_run(&self, why: TokenStream, or_default: bool) -> TokenStream {
+    fn answer(&self, function: &str, outcome: TokenStream) -> TokenStream {
         let span = match &self.method.function.signature.output {
             ReturnType::Type(_, ty) => generated_at(ty.span()),
             ReturnType::Default => Span::mixed_site(),
         };
-        let private = relocated(&self.private, span);
-        if or_default {
-            quote_spanned!(span=> #private::or_default(#why))
-        } else {
-            quote_spanned!(span=> #private::not_run(#why))
-        }
+        let (private, function) = (relocated(&self.private, span), Ident::new(function, span));
+        quote_spanned!(span=> #private::#function(#outcome))
     }
 
     /// The method, with `prelude` before its body.

@@ -22,17 +22,29 @@ impl Shop {
     }
 
     #[rpc(server, reliable)]
-    fn pay(&mut self, _: &mut Context<Self>, purse: &mut u32, coins: &mut [u8]) -> Result<u32, NotRun> {
+    fn pay(&mut self, _: &mut Context<Self>, purse: &mut u32, coins: &mut [u8]) -> Result<Option<u32>, NotRun> {
         self.log.push(format!("{purse} {coins:?}"));
         *purse = 0;
         coins.fill(0);
-        Ok(1)
+        Ok(Some(1))
     }
 
     #[rpc(server, reliable, or_default)]
     fn count(&mut self, _: &mut Context<Self>) -> usize {
         self.log.push("count".into());
         99
+    }
+
+    #[rpc(server, reliable, or_default)]
+    fn appraise(&mut self, _: &mut Context<Self>) -> Result<u32, NotRun> {
+        self.log.push("appraise".into());
+        Ok(7)
+    }
+
+    #[rpc(multicast, reliable)]
+    fn ring(&mut self, _: &mut Context<Self>) -> Result<usize, NotRun> {
+        self.log.push("ring".into());
+        Ok(self.log.len())
     }
 
     #[rpc(server, reliable, simulated)]
@@ -95,7 +107,7 @@ fn a_sent_call_leaves_its_mutable_arguments_alone() {
     let (mut game, shop) = shop();
     let (ann, mut purse, mut coins) = (game.ann, 5, [1, 2]);
     let (result, log) = call(&mut game, ann, shop, |shop, cx| shop.pay(cx, &mut purse, &mut coins));
-    assert_eq!((result, purse, coins), (Err(NotRun::Sent), 5, [1, 2]));
+    assert_eq!((result, purse, coins), (Ok(None), 5, [1, 2]));
     assert_eq!(log, ["5 [1, 2]"]);
 }
 
@@ -106,6 +118,23 @@ fn or_default_answers_for_a_call_that_is_sent_or_absorbed() {
     assert_eq!(call(&mut game, ann, shop, Shop::count), (0, vec!["count".into()]));
     assert_eq!(call(&mut game, bob, shop, Shop::count), (0, vec![]));
     assert_eq!(game.sim.server().update(shop, Shop::count), Ok(99));
+}
+
+#[test]
+fn or_default_makes_a_sent_call_ok_and_leaves_an_absorbed_one_an_error() {
+    let (mut game, shop) = shop();
+    let (ann, bob) = (game.ann, game.bob);
+    assert_eq!(call(&mut game, ann, shop, Shop::appraise), (Ok(0), vec!["appraise".into()]));
+    assert_eq!(call(&mut game, bob, shop, Shop::appraise), (Err(NotRun::Absorbed), vec![]));
+    assert_eq!(game.sim.server().update(shop, Shop::appraise), Ok(Ok(7)));
+}
+
+#[test]
+fn a_multicast_that_is_sent_returns_its_own_result() {
+    let (mut game, shop) = shop();
+    assert_eq!(game.sim.server().update(shop, Shop::ring), Ok(Ok(1)));
+    game.settle();
+    assert_eq!(game.seen(shop, |shop| shop.log.join(" ")), ["ring", "ring"]);
 }
 
 #[test]

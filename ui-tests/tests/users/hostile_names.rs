@@ -137,10 +137,10 @@ mod forms {
                 _: &mut Context<'_, Self>,
                 r#in: &'a [u8],
                 _: &'a str,
-            ) -> Outcome<&'a u8> {
+            ) -> Outcome<Option<&'a u8>> {
                 #![allow(clippy::needless_arbitrary_self_type)]
                 self.r#type += Self::STEP;
-                Ok(&r#in[0])
+                Ok(r#in.first())
             }
 
             #[cfg(any())]
@@ -211,7 +211,7 @@ fn unusual_forms_all_work() {
     let odd = world.spawn(Odd::default(), SpawnParams::default());
     let made = world.spawn(Made::default(), SpawnParams::default());
     world.update(tuple, |tuple, _| tuple.1 = 5).unwrap();
-    assert_eq!(world.update(odd, |odd, cx| odd.r#move(cx, &[9], "")), Ok(Ok(&9)));
+    assert_eq!(world.update(odd, |odd, cx| odd.r#move(cx, &[9], "")), Ok(Ok(Some(&9))));
     world.update(odd, |odd, cx| odd.generic(cx, 1u8, true)).unwrap();
     world.update(made, |made, cx| made.set(cx, 21)).unwrap();
     world.tick(Duration::from_millis(30));

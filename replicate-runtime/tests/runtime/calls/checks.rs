@@ -14,7 +14,7 @@ fn tune(scene: &mut Scene, aim: Vector, frequency: f32, target: ActorRef) -> Out
 #[test]
 fn a_validator_drops_a_call_or_kicks_its_caller() {
     let mut scene = scene();
-    assert_eq!(tune(&mut scene, Vector::ZERO, -1.0, ActorRef::NONE), Err(NotRun::Sent));
+    assert_eq!(tune(&mut scene, Vector::ZERO, -1.0, ActorRef::NONE), Ok(()));
     assert_eq!(scene.sim.server().take_problems()[0].to_string(), "`Radio.tune`: negative (connection 1)");
     assert!(scene.sim.is_connected(scene.ann));
     let local = change(&mut scene.sim, scene.radio, |radio, cx| {
@@ -22,7 +22,7 @@ fn a_validator_drops_a_call_or_kicks_its_caller() {
     });
     scene.sim.run(ms(200));
     assert!(local == Err(NotRun::Rejected) && scene.sim.is_connected(scene.ann), "the server's own call kicks nobody");
-    assert_eq!(tune(&mut scene, Vector::ZERO, 5000.0, ActorRef::NONE), Err(NotRun::Sent));
+    assert_eq!(tune(&mut scene, Vector::ZERO, 5000.0, ActorRef::NONE), Ok(()));
     assert_eq!(
         scene.sim.client_endpoint(scene.ann).disconnect_reason(),
         Some(&DisconnectReason::Kicked("jamming".into()))
@@ -37,7 +37,7 @@ fn a_client_cannot_send_a_nan_or_an_infinity_and_its_local_handles_arrive_as_non
     assert_eq!(tune(&mut scene, Vector::ZERO, f32::INFINITY, ActorRef::NONE), Err(NotRun::Rejected));
     let (local, shared) = (scene.sim.client(scene.ann).spawn(Radio::default(), SpawnParams::default()), scene.radio);
     for target in [local, shared] {
-        assert_eq!(tune(&mut scene, Vector::ZERO, 1.0, target.upcast()), Err(NotRun::Sent));
+        assert_eq!(tune(&mut scene, Vector::ZERO, 1.0, target.upcast()), Ok(()));
     }
     assert_eq!(notes(scene.sim.server()), ["tuned to 1, with a target: false", "tuned to 1, with a target: true"]);
 }
@@ -55,7 +55,7 @@ fn a_call_that_loses_a_race_is_dropped_and_counted_and_later_calls_run() {
         for (radio, number) in [(contested, 1), (scene.radio, 2)] {
             assert_eq!(
                 scene.sim.client(scene.ann).update(radio, |radio, cx| radio.tell_server(cx, number)),
-                Ok(Err(NotRun::Sent))
+                Ok(Ok(()))
             );
         }
         race(&mut scene, contested);
@@ -87,7 +87,7 @@ fn over_a_rate_other_calls_are_dropped() {
     for number in 0..50 {
         assert_eq!(
             scene.sim.client(scene.ann).update(scene.radio, |radio, cx| radio.newest_to_server(cx, number, "")),
-            Ok(Err(NotRun::Sent))
+            Ok(Ok(()))
         );
     }
     scene.sim.run(secs(3));

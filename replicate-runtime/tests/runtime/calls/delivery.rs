@@ -115,7 +115,7 @@ fn unreliable_calls_larger_than_a_packet_arrive_and_one_over_its_limit_is_refuse
             .unwrap()
     });
     scene.sim.run(ms(300));
-    assert_eq!(outcomes, [Err(NotRun::Sent), Err(NotRun::Rejected)]);
+    assert_eq!(outcomes, [Ok(()), Err(NotRun::Rejected)]);
     assert_eq!(scene.ran(), [vec![19_000], vec![1], vec![]]);
     let problem = scene.sim.client(scene.ann).take_problems().remove(0).to_string();
     assert!(

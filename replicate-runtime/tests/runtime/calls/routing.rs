@@ -18,7 +18,7 @@ fn every_call_runs_here_in_standalone_play_and_on_a_clients_own_actor() {
 #[test]
 fn on_the_server_a_client_call_goes_to_the_owner_alone_and_a_multicast_everywhere() {
     let mut scene = scene();
-    assert_eq!(call_all(scene.sim.server(), scene.radio), [Ok(()), Err(NotRun::Sent), Ok(())]);
+    assert_eq!(call_all(scene.sim.server(), scene.radio), [Ok(()), Ok(()), Ok(())]);
     assert_eq!(scene.ran(), [vec![1, 3], vec![2, 3], vec![3]]);
 }
 
@@ -40,7 +40,7 @@ fn the_owning_client_sends_server_calls_whatever_its_proxy_role() {
     for role in [Role::DumbProxy, Role::SimulatedProxy, Role::AutonomousProxy] {
         change(&mut scene.sim, scene.radio, |_, cx| cx.set_remote_role(role)).unwrap();
         scene.sim.step();
-        assert_eq!(call_all(scene.sim.client(scene.ann), scene.radio), [Err(NotRun::Sent), Ok(()), Ok(())]);
+        assert_eq!(call_all(scene.sim.client(scene.ann), scene.radio), [Ok(()), Ok(()), Ok(())]);
         assert_eq!(scene.ran(), [vec![1], vec![2, 3], vec![]]);
     }
 }
@@ -64,9 +64,9 @@ fn an_unreliable_call_on_a_saturated_connection_is_dropped_and_a_reliable_one_is
     scene.sim.step();
     let outcomes =
         change(&mut scene.sim, scene.radio, |radio, cx| [radio.maybe_to_client(cx, 1, ""), radio.tell_client(cx, 2)]);
-    assert_eq!(outcomes, [Err(NotRun::Dropped), Err(NotRun::Sent)]);
+    assert_eq!(outcomes, [Err(NotRun::Dropped), Ok(())]);
     scene.sim.run(secs(4));
-    assert_eq!(change(&mut scene.sim, scene.radio, |radio, cx| radio.maybe_to_client(cx, 3, "")), Err(NotRun::Sent));
+    assert_eq!(change(&mut scene.sim, scene.radio, |radio, cx| radio.maybe_to_client(cx, 3, "")), Ok(()));
     assert_eq!(scene.ran(), [vec![], vec![2, 3], vec![]]);
     assert_eq!(scene.sim.server().problem_count(ProblemKind::CallDropped), 1);
 }
@@ -75,7 +75,7 @@ fn an_unreliable_call_on_a_saturated_connection_is_dropped_and_a_reliable_one_is
 fn calls_on_a_temporary_actor_arrive_in_its_first_tick_and_are_dropped_after() {
     let mut scene = scene();
     let flare = scene.sim.server().spawn(Flare::default(), SpawnParams::default().owner(scene.anns)).upcast();
-    assert_eq!(call_all(scene.sim.server(), flare), [Ok(()), Err(NotRun::Sent), Ok(())]);
+    assert_eq!(call_all(scene.sim.server(), flare), [Ok(()), Ok(()), Ok(())]);
     assert_eq!(scene.ran(), [vec![1, 3], vec![2, 3], vec![3]]);
     assert_eq!(call_all(scene.sim.server(), flare), [Ok(()), Err(NotRun::Dropped), Ok(())]);
     assert_eq!(call_all(scene.sim.client(scene.ann), flare)[0], Err(NotRun::Dropped));

@@ -131,7 +131,7 @@ fn a_client_records_its_own_movement_writes_and_demo_calls() {
     assert!(playback.world().info(pawn).unwrap().is_locally_owned());
     assert_eq!(playback.world().info(controller).unwrap().role(), Role::AutonomousProxy);
 
-    assert_eq!(playback.world_mut().update(pawn, |pawn, cx| pawn.fire(cx)).unwrap(), Err(NotRun::Sent));
+    assert_eq!(playback.world_mut().update(pawn, |pawn, cx| pawn.fire(cx)).unwrap(), Ok(()));
     playback.seek(seconds(0.5)).unwrap();
     playback.tick(seconds(1.0)).unwrap();
     assert!(heard(playback.world_mut()).is_empty());
