@@ -6,6 +6,7 @@
 mod actor;
 mod arguments;
 mod class;
+mod codegen;
 mod console;
 mod context;
 mod error;
