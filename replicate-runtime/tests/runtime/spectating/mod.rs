@@ -8,3 +8,4 @@ mod playing;
 mod recording;
 mod relay;
 mod relay_builds;
+mod release;
