@@ -2,10 +2,11 @@
 
 use crate::card::{Card, Rank, Suit};
 use crate::round::{Discard, Move};
+use std::io::BufRead;
 
 /// What `help` prints.
 pub const HELP: &str = "\
-ready, not ready     the round starts when two or more are here, and all are ready
+ready, not ready     the round starts when all are ready, or soon after two are
 qh, queen of hearts  plays a card that matches the top card's rank or suit
 8h spades            plays an eight, which goes on anything, and calls a suit
 draw                 takes a card, and ends your turn
@@ -48,6 +49,23 @@ impl Command {
             _ => play(&words).ok_or_else(|| unknown(line))?,
         })
     }
+}
+
+/// The lines of `input`, each as soon as it ends. Terminals end one with LF, CR LF or a bare CR.
+pub fn lines(input: impl BufRead) -> impl Iterator<Item = String> {
+    let (mut bytes, mut previous) = (input.bytes().map_while(Result::ok), 0);
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        for byte in bytes.by_ref() {
+            match (std::mem::replace(&mut previous, byte), byte) {
+                (b'\r', b'\n') => {}
+                (_, b'\r' | b'\n') => return Some(line),
+                _ => line.push(byte),
+            }
+        }
+        (!line.is_empty()).then_some(line)
+    })
+    .map(|line| String::from_utf8_lossy(&line).into_owned())
 }
 
 /// Words that people add, and that change nothing.

@@ -45,6 +45,7 @@ fn describe_seat(seat: &SeatView, is_round_under_way: bool) -> String {
 /// One line of news.
 pub fn report(news: &News) -> String {
     match news {
+        News::DealingIn(seconds) => format!("The cards are dealt in {seconds} s. Whoever is not ready will watch."),
         News::OutOfTime(name) => format!("{name} is out of time."),
         News::Moved(name, Move::Play(discard)) => format!("{name} plays {discard}."),
         News::Moved(name, Move::Draw) => format!("{name} draws."),

@@ -12,7 +12,7 @@ use std::time::Duration;
 /// What the host chooses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
-    /// How long a player may take before the table moves for them.
+    /// How long a player may take before the table moves for them, or deals without them.
     pub turn_limit: Duration,
     /// Makes every deal the same, for tests.
     pub seed: Option<u64>,
@@ -36,6 +36,8 @@ pub struct Table {
     seats: Vec<Seat>,
     round: Option<Round>,
     turn_began: f64,
+    /// Since when enough players have been ready for a round, while others were not.
+    countdown_began: Option<f64>,
 }
 
 #[actor]
@@ -49,10 +51,10 @@ impl Table {
     /// Keeps an absent or idle player from holding up the rest.
     #[event(authority)]
     fn tick(&mut self, cx: &mut Context<Self>, _dt: f32) {
-        let Some(round) = &self.round else { return };
-        if cx.time() - self.turn_began < self.settings.turn_limit.as_secs_f64() {
-            return;
+        if self.countdown_began.is_some_and(|began| self.is_overdue(cx, began)) {
+            return self.settle(cx);
         }
+        let Some(round) = self.round.as_ref().filter(|_| self.is_overdue(cx, self.turn_began)) else { return };
         let first_present = self.seats.iter().position(|seat| seat.player.is_some());
         if first_present.is_some_and(|seat| round.hand(seat).is_none()) {
             self.round = None;
@@ -138,19 +140,35 @@ impl Table {
         Ok(())
     }
 
-    /// Follows every change: frees seats, deals if all are ready, and shows the result.
+    fn is_overdue(&self, cx: &Context<Self>, since: f64) -> bool {
+        cx.time() - since >= self.settings.turn_limit.as_secs_f64()
+    }
+
+    /// Follows every change: frees seats, deals if all are ready or time is up, and shows the result.
     fn settle(&mut self, cx: &mut Context<Self>) {
         // Seats with a hand come first and all stay, so their indices hold for the whole round.
         let mut hands = (0..).map(|seat| self.round.as_ref().and_then(|round| round.hand(seat)));
         self.seats.retain(|seat| hands.next().flatten().is_some() || seat.player.is_some());
 
-        if self.seats.len() >= 2 && self.seats.iter().all(|seat| seat.is_ready) {
-            let shuffler = self.settings.seed.map_or_else(rand::make_rng, StdRng::seed_from_u64);
-            self.round = Some(Round::deal(self.seats.len(), shuffler));
-            self.turn_began = cx.time();
-            self.seats.iter_mut().for_each(|seat| seat.is_ready = false);
+        let ready = self.seats.iter().filter(|seat| seat.is_ready).count();
+        if ready < 2 {
+            self.countdown_began = None;
+        } else if ready == self.seats.len() || self.countdown_began.is_some_and(|began| self.is_overdue(cx, began)) {
+            self.deal(cx, ready);
+        } else if self.countdown_began.is_none() {
+            self.countdown_began = Some(cx.time());
+            self.announce(cx, News::DealingIn(self.settings.turn_limit.as_secs()));
         }
         self.publish(cx);
+    }
+
+    /// Deals to those who are ready. The others move to the end of the table, and watch.
+    fn deal(&mut self, cx: &Context<Self>, hands: usize) {
+        let shuffler = self.settings.seed.map_or_else(rand::make_rng, StdRng::seed_from_u64);
+        self.round = Some(Round::deal(hands, shuffler));
+        (self.turn_began, self.countdown_began) = (cx.time(), None);
+        self.seats.sort_by_key(|seat| !seat.is_ready);
+        self.seats.iter_mut().for_each(|seat| seat.is_ready = false);
     }
 
     /// The only place where anything passes from the secret fields to replicated ones.

@@ -29,6 +29,8 @@ pub struct RoundView {
 /// Something that happened. It goes as a call, because a client may skip a field's values.
 #[derive(NetValue, Clone, Debug, PartialEq)]
 pub enum News {
+    /// Enough players are ready, so the round starts in this many seconds at the latest.
+    DealingIn(u64),
     /// This player's time ran out, so the next move is made for them.
     OutOfTime(Name),
     /// This player took a turn.

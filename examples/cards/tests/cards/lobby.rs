@@ -1,6 +1,6 @@
-use crate::game::{Game, assert_refused};
+use crate::game::{Game, TURN_LIMIT, assert_refused};
 use cards::round::{HAND_SIZE, Move, Refusal};
-use cards::{identity::Claim, seats::MAX_SEATS};
+use cards::{identity::Claim, seats::MAX_SEATS, view::News};
 use replicate_runtime::{ClientConfig, prelude::*, sim::Link};
 
 /// What a modified client could send in place of a `Claim`.
@@ -42,6 +42,27 @@ fn one_who_drops_out_of_the_lobby_does_not_hold_up_the_start() {
     game.settle();
     assert!(game.screen(bob).starts_with("Table: Bob (5 cards), Cy (5 cards)\n"));
     assert!(game.screen(bob).ends_with("Your turn."));
+}
+
+#[test]
+fn one_who_never_gets_ready_holds_up_the_start_for_one_turn_and_then_watches() {
+    let mut game = Game::new(7);
+    let [ann, bob, cy] = ["Ann", "Bob", "Cy"].map(|name| game.join(name).unwrap());
+    game.set_ready(bob, true);
+    game.set_ready(cy, true);
+    game.settle();
+    assert_eq!(game.take_news(ann), [News::DealingIn(30)]);
+
+    game.set_ready(cy, false);
+    game.sim.run(2 * TURN_LIMIT);
+    assert!(game.table().round().is_none(), "the clock stops while fewer than two are ready");
+
+    game.set_ready(cy, true);
+    game.sim.run(TURN_LIMIT);
+    assert!(game.table().round().is_none(), "and then starts afresh");
+    game.settle();
+    assert!(game.screen(ann).starts_with("Table: Bob (5 cards), Cy (5 cards), Ann (watching)\n"));
+    game.play_out(&[bob, cy], |game| assert_eq!(game.hand(ann), []));
 }
 
 #[test]

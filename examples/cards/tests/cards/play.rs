@@ -13,6 +13,7 @@ fn a_whole_round_is_played_and_everyone_hears_the_same_story() {
         let story: Vec<News> = game.sim.server().take_emitted();
         let Some((News::Won(winner), moves)) = story.split_last() else { panic!("nobody won: {story:?}") };
         let shed = moves.iter().map(|news| match news {
+            News::DealingIn(_) => 0,
             News::Moved(name, _) if name != winner => 0,
             News::Moved(_, Move::Play(_)) => 1,
             News::Moved(_, Move::Draw) => -1,

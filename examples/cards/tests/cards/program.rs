@@ -55,7 +55,7 @@ fn two_people_play_over_loopback_and_one_comes_back_after_a_crash() {
     let token = ann.after("--token ");
     let mut bob = Program::start(&["join", address, "--name", "Bob"]);
     ann.type_line("Ready");
-    bob.type_line(" READY ");
+    write!(bob.child.stdin.as_ref().unwrap(), " READY \r").unwrap();
     let hand = ann.after("Your hand: ");
     bob.after("Waiting for Ann.");
     bob.type_line("8 of hearts");

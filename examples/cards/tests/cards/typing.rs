@@ -60,3 +60,10 @@ fn a_token_survives_being_pasted() {
     assert_eq!(format!(" {}\r\n", token.to_string().to_uppercase()).parse(), Ok(token));
     assert!(token.to_string()[1..].parse::<Token>().is_err());
 }
+
+#[test]
+fn a_line_ends_with_lf_cr_lf_or_a_bare_cr() {
+    for text in ["ready\n\nqh\n", "ready\r\n\r\nqh\r\n", "ready\r\rqh\r", "ready\r\n\nqh"] {
+        assert_eq!(cards::command::lines(text.as_bytes()).collect::<Vec<_>>(), ["ready", "", "qh"], "{text:?}");
+    }
+}

@@ -1,13 +1,13 @@
 //! A player's loop: lines in, lines out.
 
 use anyhow::bail;
-use cards::command::{Command, HELP};
+use cards::command::{self, Command, HELP};
 use cards::identity::{Claim, Name, Token};
 use cards::round::{Discard, Move, Refusal};
 use cards::{card::Card, player::Player, screen};
 use replicate_runtime::quic::{QuicClient, Ticker};
 use replicate_runtime::{Client, ClientConfig, DisconnectReason, World};
-use std::io::{self, BufRead, Write, stdout};
+use std::io::{self, Write, stdout};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 #[derive(clap::Args)]
@@ -60,10 +60,7 @@ fn play(client: &mut Client) -> anyhow::Result<()> {
 /// Reading blocks and the client must go on ticking, so it has a thread of its own.
 fn read_lines() -> Receiver<String> {
     let (sender, receiver) = mpsc::sync_channel(1);
-    std::thread::spawn(move || {
-        let mut lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
-        lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
-    });
+    std::thread::spawn(move || command::lines(io::stdin().lock()).try_for_each(|line| sender.send(line)));
     receiver
 }
 

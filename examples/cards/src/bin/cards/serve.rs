@@ -14,7 +14,7 @@ pub struct Options {
     /// Where to listen. 0.0.0.0:7777 lets other machines in.
     #[arg(long, default_value = "127.0.0.1:7777")]
     bind: String,
-    /// How long a player may take before the table moves for them.
+    /// How long a player may take before the table moves for them, or deals without them.
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
     turn_seconds: u64,
 }
