@@ -110,8 +110,8 @@ impl Outlet {
             segment_size: transmit.segment_size,
             src_ip: transmit.src_ip,
         };
-        let send = || self.state.send((&self.io).into(), &transmit);
-        if self.io.try_io(Interest::WRITABLE, send).is_ok() {
+        let send = || self.state.try_send((&self.io).into(), &transmit);
+        if !self.io.try_io(Interest::WRITABLE, send).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
             self.is_jammed.store(false, Ordering::Relaxed);
         } else if !self.is_jammed.load(Ordering::Relaxed) {
             let waited = tokio::time::timeout(LONGEST_JAM, self.io.async_io(Interest::WRITABLE, send)).await;
