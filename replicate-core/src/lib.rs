@@ -9,6 +9,7 @@ mod class;
 mod codegen;
 mod console;
 mod context;
+mod engine;
 mod error;
 mod handle;
 mod id;

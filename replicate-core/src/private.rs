@@ -5,6 +5,7 @@ pub use crate::codegen::*;
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
+    pub use crate::engine::{Authority, Engine, Mirror, Replica};
     pub use crate::id::{ActorId, Origin};
     pub use crate::look::Cadence;
     pub use crate::prefetch::{prefetch, prefetch_item};
@@ -23,8 +24,8 @@ pub mod engine {
         standalone, unzigzag, write_handle, zigzag,
     };
     pub use crate::world::{
-        Extra, Grid, GridEntry, LinkState, Player, Players, Slot, Slots, Touch, motion, receiving, recording, relaying,
-        sending,
+        DirtyFlags, Extra, Grid, GridEntry, LinkState, Player, Players, Slot, SlotIndex, SlotNumber, Slots, Touch,
+        motion, receiving, recording, relaying, sending,
     };
 
     /// Users' serde types, as bitcode carries them.

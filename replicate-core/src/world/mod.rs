@@ -31,7 +31,7 @@ pub use info::ActorInfo;
 pub use map::{Map, Placed};
 pub use players::{LinkState, Player, Players};
 use rustc_hash::FxHashMap;
-pub use slots::{Extra, Slot, Slots, Touch};
+pub use slots::{DirtyFlags, Extra, Slot, SlotIndex, SlotNumber, Slots, Touch};
 pub use spawn_params::SpawnParams;
 
 use crate::class::{ClassError, Classes, Flags, Registry};

@@ -36,6 +36,18 @@ pub struct Players {
 }
 
 impl Players {
+    /// On a client, the state of its connection.
+    #[inline]
+    pub fn server(&self) -> LinkState {
+        self.server
+    }
+
+    /// On a client, the id that the server gave it.
+    #[inline]
+    pub fn own_id(&self) -> Option<ConnectionId> {
+        self.own_id
+    }
+
     pub(crate) fn link(&self, connection: ConnectionId) -> LinkState {
         self.remote.get(&connection).map_or_else(LinkState::default, |player| player.link)
     }

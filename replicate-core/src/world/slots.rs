@@ -27,31 +27,62 @@ pub(crate) enum Life {
     Free,
 }
 
-/// What has happened to an actor since the server last asked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Touch(u8);
+/// An actor's place among a world's slots. Another actor may have it once this one is gone.
+pub type SlotIndex = u32;
+
+/// Between a [`SlotIndex`] and a place in a table.
+pub trait SlotNumber {
+    /// The slot at this place.
+    fn from_usize(place: usize) -> Self;
+    /// Its place.
+    fn as_usize(self) -> usize;
+}
+
+impl SlotNumber for SlotIndex {
+    #[inline]
+    fn from_usize(place: usize) -> Self {
+        place as Self
+    }
+
+    #[inline]
+    fn as_usize(self) -> usize {
+        self as usize
+    }
+}
+
+bitflags::bitflags! {
+    /// What has happened to an actor since the server last asked.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct DirtyFlags: u8 {
+        /// Its fields or built-in values may have changed.
+        const WRITTEN = 1;
+        /// Something that relevancy or conditions depend on has changed.
+        const RELEVANCY = 1 << 1;
+        /// It is due now.
+        const FORCED = 1 << 2;
+        /// It is new.
+        const SPAWNED = 1 << 3;
+    }
+}
+
+/// As [`DirtyFlags`].
+pub type Touch = DirtyFlags;
 
 impl Touch {
-    /// Its fields or built-in values may have changed.
-    pub const WRITTEN: Self = Self(1);
-    /// Something that relevancy or conditions depend on has changed.
-    pub const REJUDGE: Self = Self(2);
-    /// It is due now.
-    pub const FORCED: Self = Self(4);
-    /// It is new.
-    pub const SPAWNED: Self = Self(8);
+    /// As [`RELEVANCY`](Self::RELEVANCY).
+    pub const REJUDGE: Self = Self::RELEVANCY;
 
     /// Whether any of these happened.
     #[inline]
     pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+        self.intersects(other)
     }
 
     /// Both.
     #[must_use]
     #[inline]
     pub const fn and(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.union(other)
     }
 }
 
@@ -225,13 +256,18 @@ impl Slots {
         self.slots.len() as u32
     }
 
+    /// Every index, of free slots too.
+    pub fn indices(&self) -> impl DoubleEndedIterator<Item = SlotIndex> + ExactSizeIterator + use<> {
+        0..self.end()
+    }
+
     /// An actor's owner, that one's owner, and so on. A server could send a cycle, so the walk is bounded.
     pub fn owners(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
         std::iter::successors(self.get(actor.owner), |owner| self.get(owner.owner)).take(self.slots.len())
     }
 
     /// What an actor is attached to, what that is attached to, and so on.
-    pub(crate) fn parents(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+    pub fn parents(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
         let parent = |child: &Slot| self.get(child.extra().parent);
         std::iter::successors(parent(actor), move |&child| parent(child)).take(self.slots.len())
     }
