@@ -156,11 +156,14 @@ pub fn new_shadow(world: &World, index: u32) -> Shadow {
 }
 
 /// Brings an actor's shadow up to date, and leaves what changed in `scratch`.
-pub fn capture(world: &mut World, index: u32, shadow: &mut Shadow, scratch: &mut CaptureScratch) {
+pub fn capture(world: &mut World, index: u32, shadow: &mut Shadow, scratch: &mut CaptureScratch, reports_flaws: bool) {
     let (slot, limits) = (&world.slots[index], world.limits);
     let mut capture = Capture::new(&slot.class.layout, shadow, scratch, limits);
     let Some(actor) = slot.actor.as_deref() else { return };
     look::capture_actor(slot.class, actor, &slot.builtins(), &mut capture, &mut |field, flaws| {
+        if !reports_flaws {
+            return;
+        }
         let member = field.map_or((slot.class.name, "location"), |field| (field.class, field.name));
         let (kind, detail) = match flaws.error {
             Some(DecodeError::TooLarge) => {

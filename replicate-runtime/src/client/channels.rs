@@ -289,7 +289,13 @@ impl Channels {
             && (is_last || message.time > self.list[number as usize].updated_at)
         {
             let parsed = self.parse_absolute(number, id, sending::slots(world)[slot].class, &mut message.input)?;
-            self.apply_message(receiving::update(world, slot), parsed, &message)?;
+            // It may leave out what an earlier one carried, and then says how much earlier.
+            let needs = if is_last { 0 } else { message.input.read_golomb(6) };
+            if needs == 0 || self.list[number as usize].updated_at.saturating_add(needs) >= message.time {
+                self.apply_message(receiving::update(world, slot), parsed, &message)?;
+            } else {
+                self.values.truncate(parsed.values.start);
+            }
         }
         Ok(number)
     }

@@ -4,6 +4,9 @@
 //! client to one state that the server held, whichever updates before it arrived. Times here are the connection's
 //! milliseconds, wrapped to 32 bits.
 
+mod bulk;
+mod timers;
+
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::{Index, IndexMut};
@@ -11,6 +14,9 @@ use std::ops::{Index, IndexMut};
 use replicate_core::__private::engine::{prefetch, prefetch_item};
 use rustc_hash::FxHashMap;
 
+use self::bulk::BulkChain;
+pub use self::bulk::{BULK_BITS, BulkUpdate};
+use self::timers::Timers;
 use super::bit_set::BitSet;
 use super::conditions::{Gate, Gates};
 use super::waiting::WaitingLine;
@@ -18,6 +24,8 @@ use crate::link::{Carried, Fate, SIDE, SendLane};
 
 /// Times are pulled forward to this age once in so long, so that they can always be compared.
 const OLDEST: u32 = 1 << 29;
+/// Set in the channel number of a [`Carried`] update that needs the one before it in a [`BulkChain`].
+pub const CHAINED: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -78,6 +86,8 @@ marks! {
     is_owed set_is_owed 2;
     /// Whether its actor is irrelevant, and the timeout runs.
     is_lingering set_is_lingering 3;
+    /// Whether it has a [`BulkChain`].
+    has_bulk set_has_bulk 4;
 }
 
 impl Channel {
@@ -90,7 +100,12 @@ impl Channel {
     /// Whether it is open, and neither waits nor catches up, so that sending on it takes nothing more than noting the time.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.shares_updates() && !self.has_waited()
+        self.shares_updates() && !self.has_waited() && !self.has_bulk()
+    }
+
+    /// Whether more may follow its opening in the main lane.
+    pub fn has_room_in_lane(&self) -> bool {
+        self.unacked_messages < 8
     }
 
     /// Whether its updates are the same as those of any other channel with its [`Key`](super::encoder::Key).
@@ -144,10 +159,15 @@ pub struct Channels {
     pub in_view: InView,
     pub waiting: WaitingLine,
     pub gaps: FxHashMap<u32, Gaps>,
+    bulk: FxHashMap<u32, BulkChain>,
+    /// When each lingering channel closes.
+    pub closing: Timers,
+    /// When each one that has gone out of sight is paused.
+    pub pausing: Timers,
     /// For each lane, the ends of its messages and their channels.
     in_lanes: [VecDeque<(u64, u32)>; SIDE.end],
     messages_in_lanes: usize,
-    era: u64,
+    last_flush: u64,
 }
 
 #[inline]
@@ -183,6 +203,8 @@ impl Channels {
 
     /// Forgets a channel's actor. Its number is free as soon as nothing about it is in a lane.
     pub fn retire(&mut self, number: u32) {
+        self.end_chain(number);
+        self.stop_lingering(number);
         self.pending.remove(number);
         // One that is closing has left already, and its actor may have another channel by now.
         if self[number].stage != Stage::Closing {
@@ -196,6 +218,46 @@ impl Channels {
         if channel.unacked_messages == 0 {
             channel.stage = Stage::Free;
             self.free.push(Reverse(number));
+        }
+    }
+
+    #[inline]
+    pub fn stop_lingering(&mut self, number: u32) {
+        if self[number].is_lingering() {
+            self[number].set_is_lingering(false);
+            self.closing.cancel(number);
+            self.pausing.cancel(number);
+        }
+    }
+
+    /// Whether a channel has state that waits to be sent, or may have to be sent again.
+    pub fn is_sending(&self, number: u32) -> bool {
+        let channel = &self[number];
+        channel.is_opened()
+            && (channel.stage != Stage::Open || channel.sent_at != channel.acked_at || self.pending.contains(number))
+    }
+
+    /// The newest large update that is on its way in a packet.
+    pub fn newest_bulk(&self, number: u32) -> Option<BulkUpdate> {
+        self[number].has_bulk().then(|| self.bulk[&number].newest()).flatten()
+    }
+
+    /// Notes a large update, which joins the channel's chain or else starts one.
+    pub fn push_bulk(&mut self, number: u32, update: BulkUpdate, is_chained: bool) {
+        self[number].set_has_bulk(true);
+        let chain = self.bulk.entry(number).or_default();
+        if !is_chained {
+            chain.restart();
+        }
+        chain.push(update);
+    }
+
+    /// Goes back to updates that carry all that is unacknowledged.
+    #[inline]
+    pub fn end_chain(&mut self, number: u32) {
+        if self[number].has_bulk() {
+            self[number].set_has_bulk(false);
+            self.bulk.remove(&number);
         }
     }
 
@@ -214,7 +276,7 @@ impl Channels {
     /// Moves on the channels whose messages have been acknowledged.
     #[inline]
     pub fn settle(&mut self, lanes: &[SendLane], time: u64) {
-        if time / u64::from(OLDEST) != self.era {
+        if time / u64::from(OLDEST) != std::mem::replace(&mut self.last_flush, time) / u64::from(OLDEST) {
             self.age(time);
         }
         if self.messages_in_lanes == 0 {
@@ -245,7 +307,6 @@ impl Channels {
 
     #[cold]
     fn age(&mut self, time: u64) {
-        self.era = time / u64::from(OLDEST);
         let oldest = (time as u32).wrapping_sub(OLDEST);
         for stamp in self.list.iter_mut().flat_map(|channel| [&mut channel.acked_at, &mut channel.sent_at]) {
             if (time as u32).wrapping_sub(*stamp) > OLDEST {
@@ -276,27 +337,52 @@ impl Channels {
     /// Takes in what became of the updates sent at `time`.
     #[inline]
     pub fn on_fate(&mut self, fate: Fate, time: u64, updates: &[Carried]) {
-        let (time, list, mut caught_up) = (time as u32, self.list.as_mut_slice(), Vec::new());
-        updates.iter().for_each(|update| prefetch_item(list, update.channel as usize));
+        let time = time as u32;
+        updates.iter().for_each(|update| prefetch_item(&self.list, update.channel as usize));
         for &Carried { channel: number, version } in updates {
-            // A connection that is parting has no channels left.
-            let Some(channel) = list.get_mut(number as usize) else { break };
+            let Some(channel) = self.list.get_mut(number as usize) else {
+                self.on_bulk_fate(number & !CHAINED, fate, time, version);
+                continue;
+            };
             // A channel that has been opened again since has later times.
             if channel.stage != Stage::Open || !is_later(time, channel.acked_at) {
                 continue;
             }
             if fate == Fate::Acked {
                 (channel.acked_version, channel.acked_at) = (version, time);
-                if channel.is_catching_up()
-                    && self.gaps[&number].filled_at.is_some_and(|filled| !is_later(filled, time))
-                {
-                    caught_up.push(number);
-                }
             } else if channel.sent_at == time {
+                // It has waited since the last one that arrived, or a link that drops the same ones would starve it.
+                channel.set_has_waited(true);
+                channel.waiting_since = channel.acked_at;
                 self.pending.insert(number);
             }
+            if channel.is_catching_up() | channel.has_bulk() {
+                self.on_unusual_fate(number, fate, time, version);
+            }
         }
-        caught_up.into_iter().for_each(|number| self.finish_catching_up(number));
+    }
+
+    #[cold]
+    fn on_unusual_fate(&mut self, number: u32, fate: Fate, time: u32, version: u32) {
+        let filled_at = self.gaps.get(&number).and_then(|gaps| gaps.filled_at);
+        if fate == Fate::Acked && filled_at.is_some_and(|filled| !is_later(filled, time)) {
+            self.finish_catching_up(number);
+        }
+        self.on_bulk_fate(number, fate, time, version);
+    }
+
+    #[cold]
+    fn on_bulk_fate(&mut self, number: u32, fate: Fate, time: u32, version: u32) {
+        let Some(chain) = self.bulk.get_mut(&number).filter(|chain| chain.contains(time)) else { return };
+        let is_confirmed = fate == Fate::Acked && chain.confirm(time, self.last_flush);
+        if !is_confirmed || chain.newest().is_none() {
+            self.end_chain(number);
+            // Nothing says whether the small updates that needed it were applied.
+            self.pending.insert(number);
+        }
+        if is_confirmed {
+            (self[number].acked_version, self[number].acked_at) = (version, time);
+        }
     }
 
     pub fn finish_catching_up(&mut self, number: u32) {

@@ -10,7 +10,9 @@ pub type Gate = usize;
 pub const OWNER: Gate = 0;
 pub const ALWAYS: Gate = 1;
 pub const MOVEMENT: Gate = 2;
-pub const FIRST_CONDITION: Gate = 3;
+/// Open while the copy is paused and should not be drawn: its status says that it is hidden.
+pub const CONCEALED: Gate = 3;
+pub const FIRST_CONDITION: Gate = 4;
 
 /// The gate of each of a class's units.
 pub fn gates_of(class: &Class) -> Vec<Gate> {
@@ -25,6 +27,13 @@ pub struct Gates(u32);
 
 const WIDE: u32 = 1 << 31;
 
+impl Gates {
+    /// Those of a paused channel, which let no value through.
+    pub fn paused(is_concealed: bool) -> Self {
+        Self(u32::from(is_concealed) << CONCEALED)
+    }
+}
+
 /// The sets that are too wide for four bytes, each kept once for as long as a channel has it.
 #[derive(Debug, Default)]
 pub struct GateSets {
@@ -37,6 +46,18 @@ pub struct GateSets {
 impl GateSets {
     /// Judges an actor's conditions. The caller [`release`](Self::release)s the result.
     pub fn judge(&mut self, world: &World, actor: &Slot, audience: &Audience, is_initial: bool) -> Gates {
+        self.judge_among(None, world, actor, audience, is_initial)
+    }
+
+    /// As [`judge`](Self::judge), but a condition that is not among `open` counts as false.
+    pub fn judge_among(
+        &mut self,
+        open: Option<Gates>,
+        world: &World,
+        actor: &Slot,
+        audience: &Audience,
+        is_initial: bool,
+    ) -> Gates {
         let is_predicted = || audience.owns(actor) && motion::predicting_connection(actor).is_some();
         let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT) && !is_predicted();
         let built_in = u32::from(audience.owns(actor)) << OWNER | 1 << ALWAYS | u32::from(moves) << MOVEMENT;
@@ -46,8 +67,10 @@ impl GateSets {
         self.scratch.clear();
         self.scratch.push(built_in.into());
         for condition in 0..actor.class.conditions.len() {
-            if sending::condition_holds(world, actor, condition, audience, is_initial) {
-                let gate = FIRST_CONDITION + condition;
+            let gate = FIRST_CONDITION + condition;
+            if open.is_none_or(|open| self.is_open(open, gate))
+                && sending::condition_holds(world, actor, condition, audience, is_initial)
+            {
                 self.scratch.resize(gate / 64 + 1, 0);
                 self.scratch[gate / 64] |= 1 << (gate % 64);
             }

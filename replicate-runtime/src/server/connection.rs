@@ -49,9 +49,6 @@ pub struct Connection {
     pub audience: Audience,
     pub sees_all: bool,
     pub channels: Channels,
-    /// The lingering channels with their deadlines, soonest first. One counts only if `deadlines` agrees.
-    pub lingering: VecDeque<(u32, Duration)>,
-    pub deadlines: FxHashMap<u32, Duration>,
     pub loose: LooseCalls,
     pub rates: CallRates,
     pub sequencer: Sequencer,
@@ -89,8 +86,6 @@ impl Connection {
             audience: Audience::default(),
             sees_all: false,
             channels: Channels::default(),
-            lingering: VecDeque::new(),
-            deadlines: FxHashMap::default(),
             loose: LooseCalls::default(),
             rates: CallRates::default(),
             sequencer: Sequencer::default(),
@@ -166,7 +161,7 @@ impl Connections {
         let seats = self.seats.as_mut_slice();
         for watcher in watchers {
             if let (Some(Some(connection)), Some(number)) =
-                (seats.get_mut(usize::from(watcher.seat)), watcher.channel())
+                (seats.get_mut(usize::from(watcher.seat)), watcher.live_channel())
             {
                 connection.channels.pending.insert(number);
             }

@@ -6,6 +6,7 @@ use replicate_core::{ProblemKind, Role};
 use super::channels::Stage;
 use super::connection::{Connection, Seat};
 use super::openings::{Way, wait_for_side_lane};
+use super::relevancy::{Judge, Relevancy};
 use super::replicator::Replicator;
 use crate::link::MAIN;
 use crate::protocol::calls::compose_late;
@@ -26,8 +27,12 @@ impl Replicator {
                 if is_new {
                     self.judge_actor(call.slot);
                 }
-                for index in 0..self.records[call.slot].watchers.len() {
-                    self.send_call(self.records[call.slot].watchers[index].seat, call, arguments, is_new);
+                let mut index = 0;
+                while let Some(&watcher) = self.records[call.slot].watchers.get(index) {
+                    if self.may_hear(watcher, call.slot) {
+                        self.send_call(watcher.seat, call, arguments, is_new);
+                    }
+                    index += 1;
                 }
             }
             Target::Server | Target::Recorder => {}
@@ -46,6 +51,11 @@ impl Replicator {
             if !may_open {
                 return None;
             }
+            // The call needs a copy to run on, which is no reason to tell a secret.
+            let line =
+                Judge { ignores_tear_off: true, ..self.judge(seat) }.judge(&sending::slots(&self.world)[slot]).line;
+            let is_secret = matches!(line, Relevancy::OnlyToOtherOwner | Relevancy::ClassRefuses | Relevancy::Hidden);
+            self.records[slot].set_paused(seat, is_secret);
             self.open(seat, number, Way::Main);
             self.opened_for_calls.push((seat, slot));
         }

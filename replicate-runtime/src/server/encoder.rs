@@ -2,14 +2,16 @@
 
 use replicate_core::__private::engine::{BitBuf, Class, Shadow, Snapshot, UnitKind, is_newer};
 
+use super::channels::BULK_BITS;
 use super::channels::{Channel, Gap};
-use super::conditions::{Gate, GateSets, Gates, OWNER};
+use super::conditions::{CONCEALED, Gate, GateSets, Gates, OWNER};
 use super::records::Tracked;
 use crate::protocol::delta::{HISTORY_MS, prediction_span};
 use crate::protocol::section::{Baseline, Encoded};
 use crate::protocol::update::{self, Known};
 
 const NONE: u32 = u32::MAX;
+pub const STATUS_HIDDEN: u32 = 1 << 2;
 
 /// All that an update's bits depend on, besides its actor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +23,9 @@ pub struct Key {
 }
 
 impl Key {
+    /// The dating of an absolute update that needs an unacknowledged one.
+    const CHAINED: u32 = u32::MAX;
+
     #[inline]
     pub fn of(channel: &Channel, time: u32) -> Self {
         let age = time.wrapping_sub(channel.acked_at);
@@ -55,8 +60,22 @@ impl Subject<'_> {
     /// Whether the client may lack a unit's value because of a gap.
     pub fn is_missed(&self, unit: usize, gap: &Gap) -> bool {
         let Shadow { stamps, version, .. } = &self.tracked.shadow;
+        if gap.gate == CONCEALED {
+            return unit == self.class.layout.first_trailing();
+        }
         self.unit_gates[unit] == gap.gate
             && gap.known.map_or(stamps[unit] != 0 || self.is_kept, |known| is_newer(stamps[unit], known, *version))
+    }
+
+    /// Writes what follows the mask of an absolute update that says only that the copy is hidden and unowned.
+    fn write_concealment(&self, out: &mut BitBuf) {
+        const ROLE_AND_PLAYER: u32 = 0b1011;
+        let (layout, index) = (&self.class.layout, self.class.layout.first_trailing());
+        let mut state = layout.blank();
+        let status = self.tracked.shadow.snapshot.lanes(&layout.units[index])[0];
+        state.set_words(&layout.units[index], &[status & ROLE_AND_PLAYER | STATUS_HIDDEN]);
+        out.write_bit(false);
+        update::write_unit(layout, &state, &layout.units[index], Known::NOTHING, out);
     }
 }
 
@@ -127,6 +146,25 @@ impl Encoder {
                 self.encode(subject, key, has_baselines)
             }
         };
+        self.share(slot, key, encoded)
+    }
+
+    /// Finds or encodes the absolute update for a client that has `version`, which it has yet to acknowledge.
+    pub fn encode_chained(&mut self, slot: u32, version: u32, gates: Gates, subject: Subject<'_>) -> u32 {
+        let key = Key { acked_version: version, gates, dating: Key::CHAINED };
+        self.find(slot, key).map(|(entry, _)| entry).unwrap_or_else(|| {
+            self.select(subject, key, &[]);
+            let encoded = if self.units.is_empty() { Encoded::default() } else { self.encode(subject, key, false) };
+            self.share(slot, key, encoded)
+        })
+    }
+
+    pub fn is_chained(&self, entry: u32) -> bool {
+        self.entries[entry as usize].key.dating == Key::CHAINED
+    }
+
+    #[inline]
+    fn share(&mut self, slot: u32, key: Key, encoded: Encoded) -> u32 {
         // The first that was asked for stays in front, since it is likeliest to be the one that most connections want.
         let (entry, head) = (self.entries.len() as u32, &mut self.heads[slot as usize]);
         let next = std::mem::replace(self.entries.get_mut(*head as usize).map_or(head, |first| &mut first.next), entry);
@@ -138,8 +176,16 @@ impl Encoder {
 
     /// Encodes an absolute update for one connection, with all that it missed in its reopened gaps.
     pub fn encode_absolute(&mut self, key: Key, subject: Subject<'_>, gaps: &[Gap]) -> u32 {
-        self.select(subject, key, gaps);
-        let encoded = self.encode(subject, key, false);
+        let encoded = if subject.sets.is_open(key.gates, CONCEALED) {
+            let start = self.arena.len();
+            update::write_mask([subject.class.layout.first_trailing()].into_iter(), &mut self.arena);
+            let mask = start..self.arena.len();
+            subject.write_concealment(&mut self.arena);
+            Encoded::new(subject.tracked.shadow.version, Baseline::None, mask, &self.arena)
+        } else {
+            self.select(subject, key, gaps);
+            self.encode(subject, key, false)
+        };
         self.push(Entry { key, next: NONE, encoded })
     }
 
@@ -147,6 +193,10 @@ impl Encoder {
     pub fn write_opening(&mut self, subject: Subject<'_>, gates: Gates, default: &Snapshot, out: &mut BitBuf) {
         let Shadow { snapshot, stamps, .. } = &subject.tracked.shadow;
         let layout = &subject.class.layout;
+        if subject.sets.is_open(gates, CONCEALED) {
+            update::write_mask([layout.first_trailing()].into_iter(), out);
+            return subject.write_concealment(out);
+        }
         self.units.clear();
         for (index, unit) in layout.units.iter().enumerate() {
             // A list that has changed back has other keys than the default's.
@@ -187,7 +237,7 @@ impl Encoder {
     /// Finds the value that each selected number had at version `known`. Returns whether all were found.
     #[inline]
     fn find_baselines(&mut self, subject: Subject<'_>, known: u32, now: u32) -> bool {
-        let (Tracked { shadow, history }, units) = (subject.tracked, &subject.class.layout.units);
+        let (Tracked { shadow, history, .. }, units) = (subject.tracked, &subject.class.layout.units);
         self.baselines.resize(self.baselines.len().max(units.len()), NONE);
         self.units.iter().for_each(|&(unit, _)| self.baselines[unit] = NONE);
         for (index, undo) in history.iter().enumerate().rev() {
@@ -203,7 +253,7 @@ impl Encoder {
 
     #[inline]
     fn encode(&mut self, subject: Subject<'_>, key: Key, has_baselines: bool) -> Encoded {
-        let (Tracked { shadow, history }, layout, out) = (subject.tracked, &subject.class.layout, &mut self.arena);
+        let (Tracked { shadow, history, .. }, layout, out) = (subject.tracked, &subject.class.layout, &mut self.arena);
         let start = out.len();
         update::write_mask(self.units.iter().map(|&(unit, _)| unit), out);
         let mask = start..out.len();
@@ -216,6 +266,11 @@ impl Encoder {
             let known = Known { baseline: undo.map(|undo| (&undo.value, key.span())), versions };
             update::write_unit(layout, &shadow.snapshot, &layout.units[unit], known, out);
         }
-        Encoded::new(shadow.version, if has_baselines { key.baseline() } else { Baseline::None }, mask, out)
+        let baseline = if has_baselines { key.baseline() } else { Baseline::None };
+        let mut encoded = Encoded::new(shadow.version, baseline, mask, out);
+        if encoded.bits() >= BULK_BITS {
+            encoded.ordinary_bits = 0;
+        }
+        encoded
     }
 }

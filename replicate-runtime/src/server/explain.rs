@@ -23,6 +23,8 @@ pub struct Explanation {
     pub decided_by: Option<ActorRef>,
     /// Where its channel stands.
     pub channel: ChannelState,
+    /// Whether the client keeps a copy that is sent nothing, because the actor is hidden or out of sight.
+    pub is_paused: bool,
     /// Whether the connection had more to send in the last tick than its budget allowed.
     pub is_saturated: bool,
     /// `movement`, then each replicated field, then the other built-in values.
@@ -79,6 +81,8 @@ pub enum Freshness {
     Unsendable,
     /// Its condition does not hold, so the client keeps whatever it had.
     Withheld,
+    /// The actor is hidden or out of sight, so the client keeps whatever it had.
+    Paused,
     /// There is no open channel to send it on.
     NoChannel,
 }
@@ -98,7 +102,7 @@ impl Replicator {
             None if watcher.is_some() => ChannelState::Spent,
             None => ChannelState::Closed,
             Some((number, channel)) if channel.is_lingering() => ChannelState::Lingering(
-                connection.deadlines.get(&number).map_or(Duration::ZERO, |at| at.saturating_sub(self.now)),
+                connection.channels.closing.deadline(number).map_or(Duration::ZERO, |at| at.saturating_sub(self.now)),
             ),
             Some((_, Channel { stage: Stage::Waiting, .. })) => ChannelState::Waiting,
             Some((_, Channel { stage: Stage::Opening, .. })) => ChannelState::Opening,
@@ -106,12 +110,14 @@ impl Replicator {
             Some(_) => ChannelState::Open,
         };
 
+        let is_paused = watcher.is_some_and(|watcher| watcher.is_paused());
         let freshness = number
             .filter(|&number| connection.channels[number].is_opened())
             .map(|number| self.freshness(seat, number, actor));
         let value = |name, condition, condition_holds: bool, units: std::ops::Range<usize>| {
             let freshness = match &freshness {
                 None => Freshness::NoChannel,
+                Some(_) if is_paused => Freshness::Paused,
                 Some(_) if !condition_holds => Freshness::Withheld,
                 Some(all) => {
                     all[units].iter().copied().find(|&unit| unit != Freshness::UpToDate).unwrap_or(Freshness::UpToDate)
@@ -135,6 +141,7 @@ impl Replicator {
             relevancy: verdict.line,
             decided_by,
             channel,
+            is_paused,
             is_saturated: connection.is_saturated,
             fields,
         })
@@ -180,10 +187,15 @@ impl fmt::Display for Explanation {
             write!(f, "it is attached to {parent:?}, of which ")?;
         }
         write!(f, "{}\n  channel: {}", self.relevancy, self.channel)?;
+        if self.is_paused {
+            f.write_str("; paused, so nothing is sent")?;
+        }
         if self.is_saturated {
             f.write_str("; the connection is saturated")?;
         }
-        for field in self.fields.iter().filter(|field| field.freshness != Freshness::NoChannel) {
+        for field in
+            self.fields.iter().filter(|field| !matches!(field.freshness, Freshness::NoChannel | Freshness::Paused))
+        {
             write!(f, "\n  {}: ", field.name)?;
             match (field.freshness, field.condition) {
                 (Freshness::Withheld, Some(condition)) => write!(f, "withheld, because `{condition}` is false")?,

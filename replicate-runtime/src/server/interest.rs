@@ -5,14 +5,24 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::time::Duration;
 
-use replicate_core::__private::engine::{prefetch, sending};
+use replicate_core::__private::engine::{Flags, prefetch, sending};
 use replicate_core::{ActorInfo, Vector};
 
 use super::channels::Stage;
+use super::conditions::{CONCEALED, Gates};
 use super::connection::Seat;
-use super::relevancy::Watch;
+use super::records::Watcher;
+use super::relevancy::{Access, Judge, Watch, is_hidden_fixture, is_volatile};
 use super::replicator::Replicator;
+
+/// How long a copy is updated after it has gone out of sight, so that passing a pillar does not make it blink.
+const SIGHT_GRACE: Duration = Duration::from_millis(500);
+/// Whatever the interval, sight is tested this often for an actor that has news, in milliseconds.
+const SIGHT_CHECK_MS: u64 = 250;
+/// With no test for longer than this, sight may have been lost long ago, and there is no grace.
+const SIGHT_STALE_MS: u64 = 400;
 
 /// Whose turn it is to be judged.
 #[derive(Debug, Default)]
@@ -27,6 +37,7 @@ impl Replicator {
     pub fn update_watch(&mut self, slot: u32) {
         let (actor, record) = (&sending::slots(&self.world)[slot], &mut self.records[slot]);
         record.watch = Watch::of(&self.world, actor, self.config.geometry.is_some());
+        record.is_volatile = record.watch == Watch::Rotation && is_volatile(&self.world, actor);
         if record.watch == Watch::Rotation && !mem::replace(&mut record.is_in_rotation, true) {
             self.rotation.actors.push_back(slot);
         }
@@ -38,21 +49,109 @@ impl Replicator {
         }
     }
 
-    /// Judges an actor for one connection, and starts, keeps or ends its channel. Returns whether it is relevant.
+    /// Judges an actor for one connection, and starts, keeps, pauses or ends its channel.
     #[inline]
-    pub fn judge_pair(&mut self, seat: Seat, slot: u32) -> bool {
-        let line = self.judge(seat).judge(&sending::slots(&self.world)[slot]).line;
-        match (self.records[slot].watcher(seat).map(|watcher| watcher.channel()), line.is_relevant()) {
+    pub fn judge_pair(&mut self, seat: Seat, slot: u32) {
+        let (judge, actor) = (self.judge(seat), &sending::slots(&self.world)[slot]);
+        let verdict = judge.judge(actor);
+        match (self.records[slot].watcher(seat).map(|watcher| watcher.channel()), verdict.line.is_relevant()) {
             (None, true) => self.line_up(seat, slot),
+            (None, false)
+                if is_hidden_fixture(&self.world, actor) && judge.access(actor, verdict) == Access::HiddenInView =>
+            {
+                self.line_up(seat, slot);
+                self.records[slot].set_paused(seat, true);
+            }
             (Some(Some(number)), true) => {
                 let channels = &mut self.connections[seat].channels;
-                channels[number].set_is_lingering(false);
+                channels.stop_lingering(number);
                 channels.in_view.set(slot, self.records[slot].watch == Watch::Grid);
+                self.resume(seat, slot);
             }
-            (Some(Some(number)), false) => self.let_go(seat, number, line.is_secret()),
+            (Some(Some(number)), false) => self.let_go(seat, number, judge.access(actor, verdict)),
             (None, false) | (Some(None), _) => {}
         }
-        line.is_relevant()
+    }
+
+    /// Lets a paused channel catch up. That waits for a look, since the shadow may hold what was secret.
+    #[inline]
+    pub fn resume(&mut self, seat: Seat, slot: u32) {
+        if self.records[slot].set_paused(seat, false) {
+            self.records[slot].is_forced = true;
+            self.schedule_look(slot);
+        }
+    }
+
+    /// Sends nothing more on a channel, except that its copy is hidden if `conceals`.
+    pub fn pause(&mut self, seat: Seat, number: u32, conceals: bool) {
+        let channel = self.connections[seat].channels[number];
+        self.records[channel.actor].set_paused(seat, true);
+        if channel.is_opened() {
+            let gates = Gates::paused(conceals || self.sets.is_open(channel.gates, CONCEALED));
+            self.set_gates(seat, number, gates, true);
+        }
+    }
+
+    /// A copy that stood still would be a ghost. But the map's own actors stay, as they do once their channels close.
+    fn pause_out_of_sight(&mut self, seat: Seat, number: u32) {
+        let actor = &sending::slots(&self.world)[self.connections[seat].channels[number].actor];
+        self.pause(seat, number, !actor.flags.has(Flags::KEPT));
+    }
+
+    /// The milliseconds since an actor was tested for its watchers' sight, or zero if sight plays no part.
+    #[inline]
+    fn sight_unchecked_for(&self, slot: u32) -> u64 {
+        let record = &self.records[slot];
+        let is_by_sight = self.config.geometry.is_some() && record.watch != Watch::Never;
+        record.tracked.as_ref().filter(|_| is_by_sight).map_or(0, |tracked| self.time - tracked.checked_at)
+    }
+
+    /// Judges an actor for those that have it, if that may be out of date, before news of it goes out.
+    #[inline]
+    pub fn confirm_watchers(&mut self, slot: u32) {
+        let unchecked_for = self.sight_unchecked_for(slot);
+        if self.records[slot].is_volatile || unchecked_for >= SIGHT_CHECK_MS {
+            self.judge_opened(slot, unchecked_for > SIGHT_STALE_MS);
+        }
+    }
+
+    fn judge_opened(&mut self, slot: u32, is_stale: bool) {
+        let actor = &sending::slots(&self.world)[slot];
+        if !actor.is_alive() || actor.flags.has(Flags::TORN_OFF) {
+            return;
+        }
+        self.records[slot].tracked.iter_mut().for_each(|tracked| tracked.checked_at = self.time);
+        for index in (0..self.records[slot].watchers.len()).rev() {
+            let watcher = self.records[slot].watchers[index];
+            let Some(number) = watcher.channel() else { continue };
+            if self.connections[watcher.seat].channels[number].is_opened() {
+                self.judge_pair(watcher.seat, slot);
+                if is_stale && self.connections[watcher.seat].channels.pausing.deadline(number).is_some() {
+                    self.pause_out_of_sight(watcher.seat, number);
+                }
+            }
+        }
+    }
+
+    /// What a connection may be sent of an actor that may be ending in this tick.
+    pub fn last_access(&self, seat: Seat, slot: u32) -> Access {
+        let (judge, actor) = (Judge { ignores_tear_off: true, ..self.judge(seat) }, &sending::slots(&self.world)[slot]);
+        judge.access(actor, judge.judge(actor))
+    }
+
+    /// Whether a watcher may be told of an actor now, ahead of this tick's verdicts.
+    #[inline]
+    pub fn may_hear(&self, watcher: Watcher, slot: u32) -> bool {
+        let (record, is_stale) = (&self.records[slot], self.sight_unchecked_for(slot) > SIGHT_STALE_MS);
+        if !(record.awaits_verdict || record.is_volatile || is_stale || self.has_new_viewers(watcher.seat)) {
+            return !watcher.is_paused();
+        }
+        match self.last_access(watcher.seat, slot) {
+            Access::Relevant => true,
+            Access::Distant => !watcher.is_paused(),
+            Access::OutOfSight => !watcher.is_paused() && !is_stale,
+            Access::Hidden | Access::HiddenInView | Access::Refused => false,
+        }
     }
 
     /// Gives an actor a channel that waits for its opening, unless the connection has all that it may.
@@ -74,38 +173,43 @@ impl Replicator {
         connection.channels.line_up(number, if is_own { priority.max(1.0) * 1e9 } else { priority });
     }
 
-    fn let_go(&mut self, seat: Seat, number: u32, is_secret: bool) {
-        let (connection, timeout) = (&mut self.connections[seat], self.config.relevancy_timeout);
-        let channel = &mut connection.channels[number];
-        if is_secret || channel.stage == Stage::Waiting || timeout.is_zero() {
-            self.close(seat, number);
-        } else if !channel.is_lingering() {
-            channel.set_is_lingering(true);
-            let slot = channel.actor;
-            connection.channels.in_view.set(slot, false);
-            let deadline = self.now.saturating_add(timeout);
-            connection.deadlines.insert(number, deadline);
-            connection.lingering.push_back((number, deadline));
+    fn let_go(&mut self, seat: Seat, number: u32, access: Access) {
+        let (channels, timeout) = (&mut self.connections[seat].channels, self.config.relevancy_timeout);
+        let (slot, stage) = (channels[number].actor, channels[number].stage);
+        channels.in_view.set(slot, false);
+        if access == Access::HiddenInView {
+            channels.stop_lingering(number);
+            return self.pause(seat, number, true);
+        }
+        if access == Access::Refused || stage == Stage::Waiting || timeout.is_zero() {
+            return self.close(seat, number);
+        }
+        channels[number].set_is_lingering(true);
+        channels.closing.start(number, self.now.saturating_add(timeout));
+        match access {
+            _ if self.records[slot].watcher(seat).is_some_and(Watcher::is_paused) => {}
+            Access::Hidden => self.pause(seat, number, true),
+            Access::OutOfSight => channels.pausing.start(number, self.now.saturating_add(SIGHT_GRACE)),
+            _ => channels.pausing.cancel(number),
         }
     }
 
-    /// Closes the channels whose timeout is over, and retries the actors that there was no room for.
+    /// Pauses and closes the channels whose time is up, and retries the actors that there was no room for.
     #[inline]
     pub fn expire_lingering(&mut self, seat: Seat) {
-        let now = self.now;
-        while let Some((number, deadline)) =
-            self.connections[seat].lingering.pop_front_if(|(_, deadline)| *deadline <= now)
-        {
-            let connection = &mut self.connections[seat];
-            if connection.deadlines.get(&number) == Some(&deadline) {
-                connection.deadlines.remove(&number);
-                let channel = connection.channels[number];
-                if channel.is_lingering()
-                    && !self.judge_pair(seat, channel.actor)
-                    && self.connections[seat].channels[number].is_lingering()
-                {
-                    self.close(seat, number);
-                }
+        while let Some(number) = self.connections[seat].channels.pausing.pop_expired(self.now) {
+            let slot = self.connections[seat].channels[number].actor;
+            if self.last_access(seat, slot) == Access::OutOfSight {
+                self.pause_out_of_sight(seat, number);
+            } else {
+                self.judge_pair(seat, slot);
+            }
+        }
+        while let Some(number) = self.connections[seat].channels.closing.pop_expired(self.now) {
+            let slot = self.connections[seat].channels[number].actor;
+            match self.last_access(seat, slot) {
+                Access::Relevant | Access::HiddenInView => self.judge_pair(seat, slot),
+                _ => self.close(seat, number),
             }
         }
         let connection = &mut self.connections[seat];

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use replicate_core::__private::engine::{ActorId, BitBuf, Flags, Reads, prefetch, sending};
+use replicate_core::__private::engine::{BitBuf, Flags, Reads, prefetch, sending};
 
 use super::channels::Gap;
-use super::conditions::{ALWAYS, FIRST_CONDITION, Gates, MOVEMENT, OWNER};
+use super::conditions::{ALWAYS, CONCEALED, FIRST_CONDITION, Gates, MOVEMENT, OWNER};
 use super::connection::Seat;
 use super::encoder::Key;
 use super::records::Tracked;
@@ -65,14 +65,47 @@ impl Replicator {
             record.cadence.restart(self.now);
         }
         let is_due = wants_look && (is_forced || record.cadence.take(self.now, actor.update_frequency));
-        record.awaits_look = wants_look && (is_polled || !is_due);
-        if is_due {
-            // A verdict can depend on anything, so it is asked again before news goes out under it.
-            if record.is_written && (actor.class.has_verdict() || actor.extra().parent != ActorId::NONE) {
-                self.judge_watchers(slot);
-            }
-            self.look(slot, false);
+        let is_guarded = record.is_volatile || wants_look && actor.class.reads > Reads::Flags;
+        let is_sending = if is_due {
+            self.confirm_watchers(slot);
+            let has_resumed = mem::take(&mut self.records[slot].is_forced);
+            self.look(slot, is_forced || has_resumed);
             self.encode_while_cached(slot);
+            true
+        } else {
+            is_guarded && self.confirm_senders(slot)
+        };
+        let record = &mut self.records[slot];
+        record.awaits_look = wants_look && (is_polled || !is_due) || is_sending && record.is_volatile;
+    }
+
+    /// Between looks, holds back what waits to be sent, or sent again, if it has become a secret. Returns whether any
+    /// channel has such state.
+    fn confirm_senders(&mut self, slot: u32) -> bool {
+        let mut is_sending = false;
+        for index in (0..self.records[slot].watchers.len()).rev() {
+            let watcher = self.records[slot].watchers[index];
+            let (connection, actor) = (&self.connections[watcher.seat], &sending::slots(&self.world)[slot]);
+            let Some(number) = watcher.live_channel().filter(|&number| connection.channels.is_sending(number)) else {
+                continue;
+            };
+            is_sending = true;
+            if actor.class.reads > Reads::Flags {
+                let open = Some(connection.channels[number].gates);
+                let gates = self.sets.judge_among(open, &self.world, actor, &connection.audience, false);
+                self.set_gates(watcher.seat, number, gates, true);
+            }
+            if self.records[slot].is_volatile {
+                self.judge_pair(watcher.seat, slot);
+            }
+        }
+        is_sending
+    }
+
+    #[inline]
+    pub fn schedule_look(&mut self, slot: u32) {
+        if !mem::replace(&mut self.records[slot].awaits_look, true) {
+            self.due.push(slot);
         }
     }
 
@@ -86,7 +119,7 @@ impl Replicator {
         let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, slot);
         for watcher in &record.watchers {
             let connection = &self.connections[watcher.seat];
-            let Some(channel) = watcher.channel().map(|number| &connection.channels[number]) else { continue };
+            let Some(channel) = watcher.live_channel().map(|number| &connection.channels[number]) else { continue };
             let key = Key::of(channel, self.time_of(watcher.seat) as u32);
             if channel.shares_updates() && !connection.is_saturated && self.encoder.find(slot, key).is_none() {
                 self.encoder.encode_shared(slot, key, subject, self.time as u32);
@@ -96,21 +129,20 @@ impl Replicator {
 
     /// Brings an actor's shadow up to date ahead of an opening, and starts one if it has none.
     pub fn refresh(&mut self, slot: u32) {
-        let record = &mut self.records[slot];
-        if record.tracked.is_some() {
-            if record.is_written {
-                self.look(slot, false);
-            }
-            return self.encoder.forget(slot);
+        if self.records[slot].tracked.is_none() {
+            let (mut shadow, record) = (sending::new_shadow(&self.world, slot), &mut self.records[slot]);
+            let reports_flaws = !mem::replace(&mut record.has_reported_flaws, true);
+            sending::capture(&mut self.world, slot, &mut shadow, &mut self.capture, reports_flaws);
+            record.tracked = Some(Box::new(Tracked { shadow, history: VecDeque::new(), checked_at: self.time }));
+            record.is_written = false;
+            record.cadence.restart(self.now);
+        } else if self.records[slot].is_written {
+            self.confirm_watchers(slot);
+            self.look(slot, false);
         }
-        let mut shadow = sending::new_shadow(&self.world, slot);
-        sending::capture(&mut self.world, slot, &mut shadow, &mut self.capture);
-        (record.tracked, record.is_written) = (Some(Box::new(Tracked { shadow, history: VecDeque::new() })), false);
-        record.cadence.restart(self.now);
         self.encoder.forget(slot);
-        if sending::slots(&self.world)[slot].class.reads == Reads::World && !mem::replace(&mut record.awaits_look, true)
-        {
-            self.due.push(slot);
+        if sending::slots(&self.world)[slot].class.reads == Reads::World || self.records[slot].is_volatile {
+            self.schedule_look(slot);
         }
     }
 
@@ -120,7 +152,7 @@ impl Replicator {
         let have_moved = self.records[slot].watchers.iter().any(|watcher| {
             let connection = &self.connections[watcher.seat];
             watcher
-                .channel()
+                .live_channel()
                 .map(|number| &connection.channels[number])
                 .filter(|channel| channel.is_opened())
                 .is_some_and(|channel| {
@@ -142,7 +174,8 @@ impl Replicator {
         let Some(tracked) = record.tracked.as_deref_mut() else { return };
         self.capture.changes.clear();
         if mem::take(&mut record.is_written) {
-            sending::capture(&mut self.world, slot, &mut tracked.shadow, &mut self.capture);
+            let reports_flaws = !mem::replace(&mut record.has_reported_flaws, true);
+            sending::capture(&mut self.world, slot, &mut tracked.shadow, &mut self.capture, reports_flaws);
             tracked.remember(&self.capture.changes, &class.layout, self.time as u32);
         }
         self.encoder.forget(slot);
@@ -168,7 +201,7 @@ impl Replicator {
         }
         // Neighbours mostly have the same gates.
         let mut last = None;
-        for (seat, number) in watchers.iter().filter_map(|watcher| Some((watcher.seat, watcher.channel()?))) {
+        for (seat, number) in watchers.iter().filter_map(|watcher| Some((watcher.seat, watcher.live_channel()?))) {
             let channels = &mut self.connections[seat].channels;
             let open = channels[number].gates;
             let known = last.filter(|&(gates, _)| gates == open);
@@ -184,7 +217,7 @@ impl Replicator {
         for index in 0..self.records[slot].watchers.len() {
             let (watcher, actor) = (self.records[slot].watchers[index], &sending::slots(&self.world)[slot]);
             let connection = &self.connections[watcher.seat];
-            let Some(number) = watcher.channel().filter(|&number| connection.channels[number].is_opened()) else {
+            let Some(number) = watcher.live_channel().filter(|&number| connection.channels[number].is_opened()) else {
                 continue;
             };
             let audience = &connection.audience;
@@ -216,10 +249,12 @@ impl Replicator {
             }
             let earlier = gaps.list.iter().position(|gap| gap.gate == gate).map(|index| gaps.list.swap_remove(index));
             let known = earlier.map_or((!is_open).then_some(channel.acked_version), |gap| gap.known);
-            let gap = Gap { gate, known, has_reopened: is_open || gate == OWNER };
-            if gate == OWNER || is_open && (0..subject.unit_gates.len()).any(|unit| subject.is_missed(unit, &gap)) {
+            let is_news = gate == OWNER || gate == CONCEALED;
+            let gap = Gap { gate, known, has_reopened: is_open || is_news };
+            if is_news || is_open && (0..subject.unit_gates.len()).any(|unit| subject.is_missed(unit, &gap)) {
                 gaps.list.push(gap);
                 gaps.filled_at = None;
+                channels.end_chain(number);
                 channels.pending.insert(number);
             } else if !is_open && remember {
                 gaps.list.push(gap);

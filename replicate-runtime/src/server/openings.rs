@@ -5,6 +5,7 @@ use std::mem;
 use replicate_core::__private::engine::{Flags, bit_length, sending, write_handle};
 
 use super::channels::{Channels, Stage};
+use super::conditions::Gates;
 use super::connection::{Connection, Seat};
 use super::encoder::Key;
 use super::replicator::{Replicator, subject};
@@ -58,8 +59,11 @@ impl Replicator {
         let (slot, time) = (self.connections[seat].channels[number].actor, self.time_of(seat));
         self.refresh(slot);
         let (actor, connection) = (&sending::slots(&self.world)[slot], &mut self.connections[seat]);
-        let initial = self.sets.judge(&self.world, actor, &connection.audience, true);
-        let later = self.sets.judge(&self.world, actor, &connection.audience, false);
+        let is_paused = self.records[slot].watcher(seat).is_some_and(|watcher| watcher.is_paused());
+        let [initial, later] = [true, false].map(|is_initial| match is_paused {
+            true => Gates::paused(true),
+            false => self.sets.judge(&self.world, actor, &connection.audience, is_initial),
+        });
         let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, slot);
 
         let out = self.composer.start(Kind::Open);
@@ -136,8 +140,16 @@ impl Replicator {
         }
     }
 
-    /// Sends an actor's last state on each opened channel, and ends them all.
+    /// Sends an actor's last state on each opened channel that may have it, and ends them all.
     pub fn tear_off(&mut self, slot: u32) {
+        for index in (0..self.records[slot].watchers.len()).rev() {
+            let watcher = self.records[slot].watchers[index];
+            match watcher.channel() {
+                Some(_) if self.may_hear(watcher, slot) => self.resume(watcher.seat, slot),
+                Some(number) => self.close(watcher.seat, number),
+                None => {}
+            }
+        }
         self.look(slot, true);
         for index in (0..self.records[slot].watchers.len()).rev() {
             let (watcher, time) = (self.records[slot].watchers[index], self.time);
@@ -162,7 +174,6 @@ impl Replicator {
     pub fn forget_connection(&mut self, seat: Seat) {
         let connection = &mut self.connections[seat];
         connection.loose.clear();
-        connection.lingering.clear();
         let channels = mem::take(&mut connection.channels);
         for channel in channels.iter().filter(|channel| channel.stage == Stage::Waiting || channel.is_opened()) {
             self.sets.release(channel.gates);

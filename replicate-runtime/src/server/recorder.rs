@@ -11,6 +11,7 @@ use replicate_core::{ProblemKind, World};
 
 use super::Server;
 use super::conditions::{Gate, GateSets, gates_of};
+use super::records::Records;
 use super::relevancy::Judge;
 use super::replicator::Replicator;
 use crate::demo::recording::Tape;
@@ -51,10 +52,15 @@ impl Replicator {
         if recorder.epoch.is_some() {
             recorder.tape.advance(self.dt);
         }
-        recorder.record(&mut self.world, touched);
+        recorder.record(&mut self.world, &mut self.records, touched);
         recorder.tape.end_tick();
         sending::set_recording(&mut self.world, recorder.tape.is_running);
     }
+}
+
+/// Whether it falls to the recorder to report what is wrong with an actor's values: no look for clients will.
+fn claim_flaws(records: &mut Records, slot: u32) -> bool {
+    records[slot].tracked.is_none() && !mem::replace(&mut records[slot].has_reported_flaws, true)
 }
 
 /// What is kept for one of the world's slots.
@@ -96,14 +102,14 @@ impl Recorder {
         }
     }
 
-    fn record(&mut self, world: &mut World, touched: &[(u32, Touch)]) {
+    fn record(&mut self, world: &mut World, records: &mut Records, touched: &[(u32, Touch)]) {
         let slots = sending::slots(world).end();
         self.entries.resize_with(slots as usize, Entry::default);
         let outbox = mem::take(sending::outbox(world));
         let (before, after) = outbox.calls.split_at(outbox.before_travel);
         match self.epoch {
             None => (0..slots).for_each(|slot| self.note(slot, Touch::REJUDGE)),
-            Some(_) => before.iter().for_each(|call| self.call(world, call, &outbox)),
+            Some(_) => before.iter().for_each(|call| self.call(world, records, call, &outbox)),
         }
         touched.iter().for_each(|&(slot, touch)| self.note(slot, touch));
         let epoch = sending::map_epoch(world);
@@ -113,14 +119,14 @@ impl Recorder {
             }
             self.tape.scribe.map(&MapStamp::of(world.map(), epoch));
         }
-        after.iter().for_each(|call| self.call(world, call, &outbox));
+        after.iter().for_each(|call| self.call(world, records, call, &outbox));
         *sending::outbox(world) = outbox;
 
         let mut due = mem::take(&mut self.due);
         // In order, each id is a small step from the last.
         due.sort_unstable();
         due.retain(|&slot| {
-            self.entries[slot as usize].is_due = self.visit(world, slot);
+            self.entries[slot as usize].is_due = self.visit(world, records, slot);
             self.entries[slot as usize].is_due
         });
         self.due = due;
@@ -134,12 +140,15 @@ impl Recorder {
         }
     }
 
-    fn call(&mut self, world: &mut World, call: &OutgoingCall, outbox: &Outbox) {
+    fn call(&mut self, world: &mut World, records: &mut Records, call: &OutgoingCall, outbox: &Outbox) {
         if !matches!(call.target, Target::Everyone | Target::Recorder) {
             return;
         }
-        if self.entries[call.slot as usize].shadow.is_none() && self.is_relevant(world, call.slot) {
-            self.open(world, call.slot);
+        let is_open = self.entries[call.slot as usize].shadow.is_some();
+        if !self.is_relevant(world, call.slot, is_open) {
+            self.end(world, call.slot, false);
+        } else if !is_open {
+            self.open(world, records, call.slot);
             self.note(call.slot, Touch::default());
         }
         if call.target == Target::Recorder && !self.tape.scribe.is_open(call.id) {
@@ -150,18 +159,20 @@ impl Recorder {
         self.tape.scribe.call(call.id, call.call, outbox.arguments.slice(call.arguments.clone()));
     }
 
-    fn is_relevant(&self, world: &World, slot: u32) -> bool {
-        let judge = Judge { world, geometry: None, audience: &self.audience, sees_all: true, is_saturated: false };
+    fn is_relevant(&self, world: &World, slot: u32, ignores_tear_off: bool) -> bool {
+        let audience = &self.audience;
+        let judge = Judge { world, geometry: None, audience, sees_all: true, is_saturated: false, ignores_tear_off };
         judge.judge(&sending::slots(world)[slot]).line.is_relevant()
     }
 
     /// Opens, updates or ends an actor. Returns whether it wants a visit in the next tick too.
-    fn visit(&mut self, world: &mut World, slot: u32) -> bool {
+    fn visit(&mut self, world: &mut World, records: &mut Records, slot: u32) -> bool {
         let (actor, entry) = (&sending::slots(world)[slot], &mut self.entries[slot as usize]);
         let is_torn_off = actor.flags.has(Flags::TORN_OFF) && actor.remote_role != replicate_core::Role::None;
         if is_torn_off || !actor.is_alive() {
+            let is_torn_off = is_torn_off && self.is_relevant(world, slot, true);
             if is_torn_off {
-                self.update(world, slot);
+                self.update(world, records, slot);
             }
             self.end(world, slot, is_torn_off);
             return false;
@@ -173,18 +184,18 @@ impl Recorder {
             return true;
         }
         let is_open = entry.shadow.is_some();
-        match self.is_relevant(world, slot) {
-            true if is_open => self.update(world, slot),
-            true => self.open(world, slot),
+        match self.is_relevant(world, slot, false) {
+            true if is_open => self.update(world, records, slot),
+            true => self.open(world, records, slot),
             false => self.end(world, slot, false),
         }
         self.entries[slot as usize].touch = Touch::default();
         is_polled
     }
 
-    fn open(&mut self, world: &mut World, slot: u32) {
+    fn open(&mut self, world: &mut World, records: &mut Records, slot: u32) {
         let mut shadow = Box::new(sending::new_shadow(world, slot));
-        sending::capture(world, slot, &mut shadow, &mut self.scratch);
+        sending::capture(world, slot, &mut shadow, &mut self.scratch, claim_flaws(records, slot));
         let actor = &sending::slots(world)[slot];
         let (gates, mut state) =
             (self.sets.judge(world, actor, &self.audience, true), recording::first_state(world, actor));
@@ -199,10 +210,10 @@ impl Recorder {
         self.entries[slot as usize].shadow = Some(shadow);
     }
 
-    fn update(&mut self, world: &mut World, slot: u32) {
+    fn update(&mut self, world: &mut World, records: &mut Records, slot: u32) {
         let Entry { shadow: Some(shadow), touch, .. } = &mut self.entries[slot as usize] else { return };
         if touch.has(Touch::WRITTEN) {
-            sending::capture(world, slot, shadow, &mut self.scratch);
+            sending::capture(world, slot, shadow, &mut self.scratch, claim_flaws(records, slot));
         }
         let actor = &sending::slots(world)[slot];
         // A temporary actor's updates are what its opening would be for someone who seeks to this moment.

@@ -14,16 +14,28 @@ use crate::protocol::delta::HISTORY_MS;
 #[repr(Rust, packed(2))]
 pub struct Watcher {
     pub seat: Seat,
-    /// `None` once a temporary actor has been sent, so that it never is again.
     channel: u32,
 }
 
 impl Watcher {
+    /// A temporary actor has been sent, and never is again.
     const SPENT: u32 = u32::MAX;
+    const PAUSED: u32 = 1 << 31;
 
     #[inline]
     pub fn channel(self) -> Option<u32> {
-        (self.channel != Self::SPENT).then_some(self.channel)
+        (self.channel != Self::SPENT).then_some(self.channel & !Self::PAUSED)
+    }
+
+    /// Its channel, unless that is paused.
+    #[inline]
+    pub fn live_channel(self) -> Option<u32> {
+        (self.channel < Self::PAUSED).then_some(self.channel)
+    }
+
+    #[inline]
+    pub fn is_paused(self) -> bool {
+        self.channel().is_some() && self.live_channel().is_none()
     }
 }
 
@@ -46,6 +58,8 @@ pub struct Tracked {
     /// At least the last second's old numbers, oldest first, to write differences from. It is bounded by time and not
     /// by count, or changes that a client may not see could alter the bytes that it gets.
     pub history: VecDeque<Undo>,
+    /// When it was last judged for all its watchers ahead of a look, in the server's milliseconds.
+    pub checked_at: u64,
 }
 
 impl Tracked {
@@ -92,6 +106,12 @@ pub struct Record {
     pub is_forced: bool,
     /// Whether it was spawned in this tick.
     pub is_new: bool,
+    /// Whether something that its relevancy depends on has changed in this tick, and it has yet to be judged.
+    pub awaits_verdict: bool,
+    /// Whether it can become a secret with no change to it or to a viewer's identity.
+    pub is_volatile: bool,
+    /// Whether what is wrong with its values has been reported since it was last written to.
+    pub has_reported_flaws: bool,
     /// Whether the slot is in the list of those that wait for a look, and in the rotation. These outlive an actor.
     pub awaits_look: bool,
     pub is_in_rotation: bool,
@@ -110,6 +130,14 @@ impl Record {
             Ok(index) => self.watchers[index] = watcher,
             Err(index) => self.watchers.insert(index, watcher),
         }
+    }
+
+    /// Returns whether that is a change.
+    pub fn set_paused(&mut self, seat: Seat, is_paused: bool) -> bool {
+        let Ok(index) = self.watchers.binary_search_by_key(&seat, |watcher| watcher.seat) else { return false };
+        let has_changed = self.watchers[index].is_paused() != is_paused;
+        self.watchers[index].channel ^= if has_changed { Watcher::PAUSED } else { 0 };
+        has_changed
     }
 
     /// An actor that nobody has costs nothing to change, and keeps no state.

@@ -5,6 +5,7 @@ use std::fmt;
 use replicate_core::__private::engine::{ActorId, Audience, Flags, Kind, Slot, Viewer, sending};
 use replicate_core::{ActorRef, World};
 
+use super::encoder::STATUS_HIDDEN;
 use super::geometry::{Geometry, Sight};
 
 macro_rules! checklist {
@@ -62,12 +63,20 @@ checklist! {
     OutOfSight false "it is not relevant, because it is out of sight";
 }
 
-impl Relevancy {
-    /// Whether it is a "no" that guards a secret, and so closes a channel with no timeout.
-    #[inline]
-    pub(super) fn is_secret(self) -> bool {
-        !self.is_relevant() && self <= Self::ClassRefuses
-    }
+/// What a connection may still be sent of an actor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Relevant,
+    /// It is only too far away, so a copy is updated until the timeout.
+    Distant,
+    /// A copy is updated for a moment more, and then paused.
+    OutOfSight,
+    /// A copy is paused.
+    Hidden,
+    /// It is hidden, and the client would otherwise draw it as part of the map. That is all that the client is told.
+    HiddenInView,
+    /// A copy is closed.
+    Refused,
 }
 
 /// A decision, and the actor that it was made for: the one asked about, or what that is attached to.
@@ -85,9 +94,40 @@ pub struct Judge<'a> {
     pub audience: &'a Audience,
     pub sees_all: bool,
     pub is_saturated: bool,
+    /// Whether an actor is judged for the last that is sent of it, which its tearing off does not forbid.
+    pub ignores_tear_off: bool,
 }
 
 impl Judge<'_> {
+    /// What follows from an actor's verdict.
+    pub fn access(&self, actor: &Slot, verdict: Verdict) -> Access {
+        let root = || ancestry(self.world, actor).last().unwrap_or(actor);
+        let is_only_distant = |viewer| {
+            self.judge_for(actor, Some(viewer)).line == Relevancy::BeyondCullDistance
+                && self.by_line_of_sight(root(), viewer).is_relevant()
+        };
+        match verdict.line {
+            line if line.is_relevant() => Access::Relevant,
+            line if line <= Relevancy::ClassRefuses => Access::Refused,
+            Relevancy::Hidden if is_hidden_fixture(self.world, actor) && self.is_in_view(actor) => Access::HiddenInView,
+            Relevancy::Hidden => Access::Hidden,
+            Relevancy::NoViewer if ancestry(self.world, actor).any(|each| self.is_kept_from_view(each)) => {
+                Access::Hidden
+            }
+            Relevancy::NoViewer | Relevancy::BeyondFog => Access::OutOfSight,
+            _ if self.audience.viewers.iter().any(is_only_distant) => Access::Distant,
+            _ => Access::OutOfSight,
+        }
+    }
+
+    fn is_in_view(&self, actor: &Slot) -> bool {
+        self.audience.viewers.iter().any(|viewer| self.by_sight(actor, viewer).is_relevant())
+    }
+
+    fn is_kept_from_view(&self, actor: &Slot) -> bool {
+        is_unseen(actor) || self.before_attachment(actor, None).is_some_and(|line| !line.is_relevant())
+    }
+
     /// The first "yes" of any viewer, or else the "no" from furthest down the checklist.
     #[inline]
     pub fn judge(&self, actor: &Slot) -> Verdict {
@@ -115,6 +155,7 @@ impl Judge<'_> {
                         actor = parent;
                         continue;
                     }
+                    None if is_unseen(actor) => Relevancy::Hidden,
                     None => self.by_sight(actor, viewer),
                 },
             };
@@ -126,7 +167,10 @@ impl Judge<'_> {
     fn before_attachment(&self, actor: &Slot, viewer: Option<&Viewer>) -> Option<Relevancy> {
         let (flags, is_owner) = (actor.flags, self.audience.owns(actor));
         if !sending::is_replicated(self.world, actor) {
-            return Some(why_not_replicated(actor));
+            let line = why_not_replicated(actor);
+            if !(self.ignores_tear_off && line == Relevancy::TornOff) {
+                return Some(line);
+            }
         }
         if flags.has(Flags::PLAYER) {
             return Some(if is_owner { Relevancy::OwnController } else { Relevancy::OthersController });
@@ -176,15 +220,18 @@ impl Judge<'_> {
     fn by_sight(&self, actor: &Slot, viewer: &Viewer) -> Relevancy {
         let (from, to) = (viewer.location, actor.location);
         let fog = || self.geometry.and_then(|geometry| geometry.fog_distance(from));
-        if is_unseen(actor) {
-            return Relevancy::Hidden;
-        }
         if fog().is_some_and(|fog| !from.is_within(fog, to)) {
             return Relevancy::BeyondFog;
         }
         if actor.cull_distance.is_finite() && !from.is_within(actor.cull_distance, to) {
             return Relevancy::BeyondCullDistance;
         }
+        self.by_line_of_sight(actor, viewer)
+    }
+
+    #[inline]
+    fn by_line_of_sight(&self, actor: &Slot, viewer: &Viewer) -> Relevancy {
+        let (from, to) = (viewer.location, actor.location);
         let handle: ActorRef = actor.id.typed();
         let sight = Sight {
             world: self.world,
@@ -221,6 +268,26 @@ fn is_unseen(actor: &Slot) -> bool {
         && actor.extra().ambient_radius.is_none()
 }
 
+/// Whether it is part of the map, and clients would draw it unless told.
+#[inline]
+pub fn is_hidden_fixture(world: &World, actor: &Slot) -> bool {
+    let status = || &actor.class.layout.units[actor.class.layout.first_trailing()];
+    actor.flags.has(Flags::KEPT)
+        && actor.flags.has(Flags::HIDDEN)
+        && sending::default_of(world, actor.class_id).lanes(status())[0] & STATUS_HIDDEN == 0
+}
+
+/// An actor, what it is attached to, and so on.
+fn ancestry<'a>(world: &'a World, actor: &'a Slot) -> impl Iterator<Item = &'a Slot> {
+    let slots = sending::slots(world);
+    std::iter::successors(Some(actor), |child| slots.get(child.extra().parent)).take(slots.end() as usize + 1)
+}
+
+/// Whether an actor that is judged in rotation can be refused or hidden at any moment, with no flag changed.
+pub fn is_volatile(world: &World, actor: &Slot) -> bool {
+    ancestry(world, actor).any(|each| each.class.has_verdict() || is_unseen(each))
+}
+
 /// How the server finds out that an actor's relevancy has changed, besides by changes to it or to a viewer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Watch {
@@ -245,7 +312,7 @@ impl Watch {
             () if actor.class.has_verdict() => Self::Rotation,
             () if actor.flags.has(Flags::ALWAYS_RELEVANT) => Self::Never,
             () if actor.extra().parent != ActorId::NONE => Self::Rotation,
-            () if is_unseen(actor) && pawn_reach.is_none() => Self::Never,
+            () if is_unseen(actor) && pawn_reach.is_none() && !is_hidden_fixture(world, actor) => Self::Never,
             () if is_unseen(actor) || outreaches(actor.cull_distance) => Self::Rotation,
             () if actor.cull_distance.is_finite() => Self::Grid,
             () if has_geometry => Self::Rotation,

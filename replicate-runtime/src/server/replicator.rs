@@ -103,12 +103,18 @@ impl Replicator {
             audience: &connection.audience,
             sees_all: connection.sees_all,
             is_saturated: connection.is_saturated,
+            ignores_tear_off: false,
         }
     }
 
     /// Has everything judged for a connection in the next flush.
     pub fn judge_all_for(&mut self, seat: Seat) {
         self.new_viewers.push(seat);
+    }
+
+    #[inline]
+    pub fn has_new_viewers(&self, seat: Seat) -> bool {
+        self.new_viewers.contains(&seat)
     }
 
     /// The map that is loaded now.
@@ -129,6 +135,7 @@ impl Replicator {
         let mut touched = mem::take(&mut self.touched);
         sending::take_touched(&mut self.world, &mut touched);
         motion::flush(&mut self.world, &touched);
+        touched.iter().for_each(|&(slot, touch)| self.records[slot].has_reported_flaws &= !touch.has(Touch::WRITTEN));
         self.record(&touched);
         touched.retain(|&(slot, touch)| self.note(slot, touch));
         self.touched = touched;
@@ -161,6 +168,7 @@ impl Replicator {
             self.due.push(slot);
         }
         if touch.has(Touch::REJUDGE) {
+            record.awaits_verdict = true;
             self.update_watch(slot);
             return true;
         }
@@ -186,7 +194,7 @@ impl Replicator {
         self.close_ended();
         for index in 0..self.touched.len() {
             let (slot, touch) = self.touched[index];
-            self.records[slot].is_new = false;
+            (self.records[slot].is_new, self.records[slot].awaits_verdict) = (false, false);
             if !sending::slots(&self.world)[slot].is_alive() {
                 self.records[slot].reset();
                 self.spent.remove(&slot);

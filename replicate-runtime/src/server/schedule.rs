@@ -6,14 +6,15 @@ use std::mem;
 use replicate_core::__private::engine::sending;
 use replicate_core::ActorInfo;
 
-use super::channels::{Channel, Stage};
+use super::channels::{BULK_BITS, BulkUpdate};
+use super::channels::{CHAINED, Channel, Stage};
 use super::connection::{Connection, Phase, Seat};
 use super::encoder::{Encoder, Key};
 use super::openings::{Way, side_lane};
 use super::relevancy::Watch;
 use super::replicator::{Replicator, subject};
 use super::waiting::urgency;
-use crate::link::{LARGE_CALLS, MAIN, PacketWriter, SIDE, SendLane};
+use crate::link::{Carried, LARGE_CALLS, MAIN, PacketWriter, SIDE, SendLane};
 use crate::protocol::calls::report_dropped;
 use crate::protocol::message::{Kind, write_channel};
 use crate::protocol::section::{self, MOST_UPDATE_BITS, Pick};
@@ -34,9 +35,9 @@ pub struct Picks {
     /// Urgencies, whose bits order as they do, and channels.
     by_urgency: Vec<(u32, u32)>,
     chosen: Vec<Pick>,
-    /// Those for channels whose opening has not been answered. The client may be unable to read them.
-    early: Vec<Pick>,
-    /// Whether any that was chosen is for a channel that does not share updates, or is too large for a packet.
+    /// Those that need an update or opening that is not yet answered, each with the age of that.
+    early: Vec<(Pick, u32)>,
+    /// Whether any that was chosen is for a channel that is not plain, or is large.
     has_unusual: bool,
 }
 
@@ -76,6 +77,7 @@ impl Replicator {
             self.picks
                 .early
                 .iter()
+                .map(|(pick, _)| pick)
                 .chain(&self.picks.chosen)
                 .for_each(|pick| self.measure(seat, pick.channel, pick.entry));
         }
@@ -92,11 +94,15 @@ impl Replicator {
         calls.send_lanes(&mut packets);
         side_shares.into_iter().for_each(|(lane, bytes)| packets.segments(lane, bytes));
         connection.loose.send(&mut self.composer, &mut packets);
-        for pick in self.picks.early.drain(..) {
+        for (pick, needs) in self.picks.early.drain(..) {
             let (update, out) = (self.encoder.get(pick.entry), self.composer.start(Kind::Update));
             write_channel(pick.channel, out);
             out.append(self.encoder.arena.slice(update.mask.start..update.end));
+            out.write_golomb(needs.into(), 6);
             packets.loose(out.reader());
+            if update.bits() >= BULK_BITS {
+                packets.carry([Carried { channel: pick.channel | CHAINED, version: pick.version }].into_iter());
+            }
         }
         let encoder = &self.encoder;
         section::write(&self.picks.chosen, move |entry| encoder.get(entry), &encoder.arena, &mut packets);
@@ -125,7 +131,7 @@ impl Replicator {
         if is_playing {
             let way = if is_main_backed_up { Way::Side } else { Way::Either };
             self.schedule_openings(seat, used.side + (allowance - used.side).div_ceil(2), way, &mut used);
-            used.updates += self.schedule_updates(seat, allowance.saturating_sub(used.total()));
+            self.schedule_updates(seat, allowance.saturating_sub(used.total()), &mut used);
             self.schedule_openings(seat, allowance, way, &mut used);
         }
         let (connection, spare) = (&self.connections[seat], allowance.saturating_sub(used.total()));
@@ -152,8 +158,11 @@ impl Replicator {
             let Some(number) = channels.next_to_open(time) else { return };
             let slot = channels[number].actor;
             // It may have waited a while, and must not be sent unless it is relevant now.
-            if self.records[slot].watch != Watch::Never && !self.judge_pair(seat, slot) {
-                continue;
+            if self.records[slot].watch != Watch::Never {
+                self.judge_pair(seat, slot);
+                if self.connections[seat].channels[number].stage != Stage::Waiting {
+                    continue;
+                }
             }
             let before = self.connections[seat].link.outgoing.iter().map(SendLane::end).sum::<u64>();
             let lane = self.open(seat, number, way);
@@ -164,12 +173,12 @@ impl Replicator {
         }
     }
 
-    /// Chooses updates, and returns their size: all that are pending if they fit, else the most urgent.
+    /// Chooses updates: all that are pending if they fit, else the most urgent.
     #[inline]
-    fn schedule_updates(&mut self, seat: Seat, allowance: usize) -> usize {
+    fn schedule_updates(&mut self, seat: Seat, allowance: usize, used: &mut StateBytes) {
         let connection = &mut self.connections[seat];
         if connection.channels.pending.is_empty() {
-            return 0;
+            return;
         }
         let (mut candidates, was_saturated) = (mem::take(&mut self.picks.candidates), connection.is_saturated);
         connection.channels.take_pending(&mut candidates);
@@ -182,8 +191,10 @@ impl Replicator {
         });
         candidates.clear();
         self.picks.candidates = candidates;
-        self.commit(seat);
-        bits.div_ceil(8)
+        used.updates += bits.div_ceil(8);
+        if self.picks.has_unusual {
+            self.commit(seat, used);
+        }
     }
 
     fn pick_most_urgent(&mut self, seat: Seat, candidates: &[u32], allowance_bits: usize) -> usize {
@@ -244,7 +255,7 @@ impl Replicator {
         let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
         let (channel, key) = (channels[number], Key::of(&channels[number], time));
         let subject = || subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
-        let entry = if channel.shares_updates() {
+        let mut entry = if channel.shares_updates() {
             let shared = self.encoder.find(channel.actor, key);
             shared
                 .map(|(entry, _)| entry)
@@ -255,13 +266,29 @@ impl Replicator {
             channels[number].set_is_owed(channel.is_opened());
             return None;
         };
+        if let Some(bulk) = channels.newest_bulk(number) {
+            let chained = self.encoder.encode_chained(channel.actor, bulk.version, channel.gates, subject());
+            match self.encoder.get(chained).bits() {
+                bits if bits + BULK_BITS > self.encoder.get(entry).bits() => {}
+                // The end of the chain makes it pending again.
+                bits if bits > MOST_UPDATE_BITS => return None,
+                _ => entry = chained,
+            }
+        }
         let update = self.encoder.get(entry);
         channels[number].set_has_waited(false);
         if update.bits() == 0 {
             return None;
         }
         let fits = update.bits() <= MOST_UPDATE_BITS;
-        self.picks.has_unusual |= !(fits && channel.shares_updates());
+        if channel.stage == Stage::Opening
+            && update.bits() >= BULK_BITS
+            && !(fits && channel.has_room_in_lane() && channel.acked_at != time)
+        {
+            channels[number].set_is_owed(true);
+            return None;
+        }
+        self.picks.has_unusual |= update.bits() >= BULK_BITS || channel.has_bulk() || !channel.shares_updates();
         let pick = Pick { channel: number, version: update.version, entry, sent_before: channel.sent_at };
         if fits {
             channels[number].sent_at = time;
@@ -270,32 +297,41 @@ impl Replicator {
         Some((pick, UPDATE_OVERHEAD_BITS + if fits { update.bits() } else { 0 }))
     }
 
-    /// Takes out the chosen updates that cannot go among a packet's updates.
-    #[inline]
-    fn commit(&mut self, seat: Seat) {
-        let (time, channels) = (self.time_of(seat) as u32, &mut self.connections[seat].channels);
-        if !self.picks.has_unusual {
-            return;
-        }
-        let mut too_large = Vec::new();
-        self.picks.chosen.retain(|pick| {
-            let channel: &mut Channel = &mut channels[pick.channel];
-            let fits = self.encoder.get(pick.entry).bits() <= MOST_UPDATE_BITS;
-            if channel.stage == Stage::Opening {
-                channel.set_is_owed(true);
-                self.picks.early.extend(fits.then_some(*pick));
+    /// Notes what follows from the chosen updates, and takes out those that cannot go among a packet's updates.
+    fn commit(&mut self, seat: Seat, used: &mut StateBytes) {
+        let (time, mut chosen) = (self.time_of(seat) as u32, mem::take(&mut self.picks.chosen));
+        chosen.retain(|&pick| {
+            let (channels, number) = (&mut self.connections[seat].channels, pick.channel);
+            let (bits, is_chained) = (self.encoder.get(pick.entry).bits(), self.encoder.is_chained(pick.entry));
+            if channels[number].stage == Stage::Opening {
+                if bits < BULK_BITS {
+                    channels[number].set_is_owed(true);
+                    self.picks.early.push((pick, time.wrapping_sub(channels[number].acked_at)));
+                } else {
+                    used.updates = used.updates.saturating_sub(bits / 8);
+                    used.main += self.send_in_lane(seat, number, pick.entry, MAIN);
+                }
                 return false;
             }
-            if !fits {
-                too_large.push(*pick);
-            } else if channel.is_catching_up()
-                && let Some(gaps) = channels.gaps.get_mut(&pick.channel)
+            if bits > MOST_UPDATE_BITS {
+                self.freeze(seat, pick);
+                return false;
+            }
+            if let Some(needed) = channels.newest_bulk(number).filter(|_| is_chained) {
+                self.picks.early.push((pick, time.wrapping_sub(needed.sent_at)));
+            } else if channels[number].is_catching_up()
+                && let Some(gaps) = channels.gaps.get_mut(&number)
             {
                 gaps.filled_at.get_or_insert(time);
             }
-            fits
+            if bits >= BULK_BITS {
+                channels.push_bulk(number, BulkUpdate { sent_at: time, version: pick.version }, is_chained);
+            } else if !is_chained {
+                channels.end_chain(number);
+            }
+            !is_chained
         });
-        too_large.into_iter().for_each(|pick| self.freeze(seat, pick));
+        self.picks.chosen = chosen;
     }
 
     /// Sends an update that no packet can hold through a side lane, or leaves it pending while those are full.
@@ -309,15 +345,25 @@ impl Replicator {
             let key = Key::of(&channel, time as u32);
             entry = self.encoder.encode_absolute(key, subject, &[]);
         }
+        channels.end_chain(number);
+        (channels[number].stage, channels[number].lane) = (Stage::Frozen, lane as u8);
+        self.send_in_lane(seat, number, entry, lane);
+    }
+
+    /// Puts an absolute update in a lane, so that the client is sure to get it. Returns its size there.
+    fn send_in_lane(&mut self, seat: Seat, number: u32, entry: u32, lane: usize) -> usize {
+        self.measure(seat, number, entry);
+        let (time, Connection { link, channels, .. }) = (self.time_of(seat), &mut self.connections[seat]);
         let (update, out) = (self.encoder.get(entry), self.composer.start(Kind::Update));
         write_channel(number, out);
         out.append(self.encoder.arena.slice(update.mask.start..update.end));
-        channels.put_in_lane(number, lane, self.composer.push_timed(&mut link.outgoing[lane], time));
+        out.write_golomb(0, 6);
+        let (start, end) = (link.outgoing[lane].end(), self.composer.push_timed(&mut link.outgoing[lane], time));
+        channels.put_in_lane(number, lane, end);
         channels.finish_catching_up(number);
         let channel = &mut channels[number];
-        (channel.stage, channel.lane) = (Stage::Frozen, lane as u8);
         (channel.acked_version, channel.acked_at, channel.sent_at) = (update.version, time as u32, time as u32);
-        self.measure(seat, number, entry);
+        (end - start) as usize
     }
 
     /// Counts an encoded update that a channel is being sent.

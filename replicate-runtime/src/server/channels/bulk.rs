@@ -1,0 +1,52 @@
+//! Keeps a large value from being sent again with each later change, while its acknowledgement is on its way.
+//!
+//! An update that is large enough starts a *chain*. Until it is acknowledged, the channel's updates may leave out what
+//! it carried, and say that they need it; a client that lacks it ignores them. Those that are large themselves join the
+//! chain. Any doubt breaks the chain, and the next update carries all that is unacknowledged, as usual.
+
+use std::collections::VecDeque;
+
+/// The size from which an update is not worth repeating.
+pub const BULK_BITS: usize = 64 * 8;
+
+/// A large update that has not been acknowledged.
+#[derive(Clone, Copy, Debug)]
+pub struct BulkUpdate {
+    pub sent_at: u32,
+    pub version: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct BulkChain {
+    /// Oldest first. Each needs the one before it.
+    updates: VecDeque<BulkUpdate>,
+    /// The last flush before the acknowledgement of the one that the oldest needs.
+    advanced_after: Option<u64>,
+}
+
+impl BulkChain {
+    pub fn restart(&mut self) {
+        self.updates.clear();
+        self.advanced_after = None;
+    }
+
+    pub fn push(&mut self, update: BulkUpdate) {
+        self.updates.push_back(update);
+    }
+
+    pub fn newest(&self) -> Option<BulkUpdate> {
+        self.updates.back().copied()
+    }
+
+    pub fn contains(&self, sent_at: u32) -> bool {
+        self.updates.iter().any(|update| update.sent_at == sent_at)
+    }
+
+    /// Takes in that one of its updates has arrived, and returns whether the client is sure to have applied it.
+    ///
+    /// It has if the one before came first. Acknowledgements that are heard together do not tell their order.
+    pub fn confirm(&mut self, sent_at: u32, last_flush: u64) -> bool {
+        self.advanced_after.replace(last_flush) != Some(last_flush)
+            && self.updates.pop_front_if(|update| update.sent_at == sent_at).is_some()
+    }
+}
