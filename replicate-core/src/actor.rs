@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::class::ClassBuilder;
+use crate::class::{ClassBuilder, Declarations};
 
 /// A struct that lives in a [`World`](crate::World) and can be replicated. Implement it with `#[derive(Actor)]` only.
 #[diagnostic::on_unimplemented(
@@ -13,6 +13,9 @@ use crate::class::ClassBuilder;
 pub trait Actor: Default + Send + Sync + 'static {
     #[doc(hidden)]
     const __NAME: &'static str;
+
+    #[doc(hidden)]
+    const __DECLARED: Option<&'static Declarations> = None;
 
     #[doc(hidden)]
     fn __describe(class: &mut ClassBuilder<Self>);

@@ -27,7 +27,13 @@ pub trait ArgumentCodec {
 
 /// For a `T`, `&T` or `&mut T`.
 #[derive(Debug)]
-pub struct Value<T, C>(pub(crate) C, pub(crate) PhantomData<T>);
+pub struct Value<T, C>(C, PhantomData<T>);
+
+impl<T, C> Value<T, C> {
+    pub(crate) fn new(codec: C) -> Self {
+        Self(codec, PhantomData)
+    }
+}
 
 impl<T> Value<T, Packed> {
     pub(crate) const PACKED: Self = Self(Packed, PhantomData);
@@ -54,7 +60,13 @@ impl<T, C: Codec<T>> ArgumentCodec for Value<T, C> {
 
 /// For a `&[T]` or `&mut [T]`.
 #[derive(Debug)]
-pub struct Slice<T, C>(pub(crate) C, pub(crate) PhantomData<T>);
+pub struct Slice<T, C>(C, PhantomData<T>);
+
+impl<T, C> Slice<T, C> {
+    pub(crate) fn new(codec: C) -> Self {
+        Self(codec, PhantomData)
+    }
+}
 
 impl<T, C: Codec<T>> ArgumentCodec for Slice<T, C> {
     type Sent = [T];

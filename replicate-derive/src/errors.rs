@@ -21,6 +21,10 @@ impl Errors {
         self.0.push(error);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Runs `stage`, and gives its result only if it reported nothing.
     pub fn if_clean<T>(&mut self, stage: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let before = self.0.len();

@@ -8,6 +8,7 @@
 
 mod class;
 mod condition;
+mod declarations;
 mod errors;
 mod methods;
 mod net_value;

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Expr, Ident, Lit, Type, UnOp, ext::IdentExt};
+use syn::{Expr, Ident, Lit, Member, Type, UnOp, ext::IdentExt};
 
 /// Looks through parentheses, and through the invisible groups that `macro_rules!` puts around its arguments.
 pub fn bare_expr(mut expr: &Expr) -> &Expr {
@@ -42,6 +42,14 @@ pub fn literal_number(expr: &Expr) -> Option<f64> {
 /// An identifier as people and the schema spell it: `r#type` is `type`.
 pub fn name_of(ident: &Ident) -> String {
     ident.unraw().to_string()
+}
+
+/// A field's name, or its position in a tuple.
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(ident) => name_of(ident),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
 }
 
 /// The enum variant for one of our option words: `TeamInfo` for `team_info`.

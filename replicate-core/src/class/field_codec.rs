@@ -145,3 +145,16 @@ pub struct Chosen<F, C> {
     /// Set if anything in it goes through serde, whose output says too little about equality and costs too much.
     pub(super) equals: Option<fn(&F, &F) -> bool>,
 }
+
+impl<F, C> Chosen<F, C> {
+    pub(crate) fn packed(codec: C) -> Self {
+        Self { codec, equals: None }
+    }
+
+    pub(crate) fn serde(codec: C) -> Self
+    where
+        F: PartialEq,
+    {
+        Self { codec, equals: Some(F::eq) }
+    }
+}

@@ -1,6 +1,7 @@
 //! What the library knows about each actor type: one table, built once from the generated description.
 
 mod builder;
+mod declarations;
 mod defaults;
 mod draft;
 mod field;
@@ -9,7 +10,6 @@ mod foreign;
 mod member_builders;
 mod members;
 mod motion;
-mod probe;
 mod registry;
 
 use std::any::{Any, TypeId};
@@ -17,14 +17,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-pub use builder::{ClassBuilder, OnlyOneActorBlockMayOmitPart};
+pub use builder::ClassBuilder;
+pub use declarations::Declarations;
 pub use defaults::{ClassDefaults, Flags, Kind};
 pub(crate) use field::Source;
+pub(crate) use field_codec::{Array, Chosen, Entries, Items, Whole};
 pub use foreign::ForeignCall;
 pub(crate) use foreign::Puppet;
+pub(crate) use member_builders::OnRep;
 pub use members::{Call, CallSpec, Condition, Field, Reads};
 pub(crate) use members::{Command, Event, Events, Notify};
-pub use probe::{Handler, Probe, tiers};
 pub(crate) use registry::Registry;
 pub use registry::{ClassError, ClassId, Classes};
 

@@ -1,11 +1,10 @@
 //! Console commands: `#[function(exec)]` methods, run by name from a typed line.
 
-pub mod tiers;
 mod values;
 mod words;
 
-pub use tiers::Reply;
-pub use words::Words;
+pub(crate) use values::{Parsed, Typed, optional, parsed, remaining};
+pub use words::{Parser, Words};
 
 use crate::actor::AnyActor;
 use crate::class::{Class, Command};

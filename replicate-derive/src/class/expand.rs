@@ -6,38 +6,71 @@ use syn::{Ident, Type, parse_quote, spanned::Spanned};
 
 use super::{
     defaults::ClassDefault,
+    inheritance,
     model::{Class, Field, Notify, Place},
+    rules,
 };
 use crate::{
     parts,
-    probe::probe,
+    probe::{probe, tiers},
     stand_in::{StandIn, StandIns},
     syntax::{generated_at, relocated, shown},
 };
 
-pub fn expand(class: &Class) -> TokenStream {
+/// A class that is not `is_sound` has a mistake already, and is spared the checks that might report it again.
+pub fn expand(class: &Class, is_sound: bool) -> TokenStream {
     if !class.is_supported {
         return placeholder(class);
     }
-    let Class { root, name, implements, .. } = class;
+    let Class { root, name, .. } = class;
     let (ident, private) = (&class.input.ident, quote!(#root::__private));
-    let description = description(class, &private);
-    let listed_parts = class.parts.iter().map(parts::listing);
-    let inherited = class.base.iter().map(|base| base.ty);
+    let description = description(class, is_sound, &private);
+    let declarations = is_sound.then(|| declarations(class, &private));
+    let checks = rules::rules(class).map(|rule| rule.expand(ident, &private));
+    let impls = inheritance::impls(class, &private);
     quote! {
         #[automatically_derived]
         #[allow(deprecated)]
-        impl #root::Actor for #ident {
+        impl #root::Actor for #ident
+        where
+            #private::Checked<#ident, {
+                #private::is_sync::<#private::Checked<#ident, { #private::is_send::<#ident>() }>>()
+            }>: ::core::marker::Send + ::core::marker::Sync,
+        {
             const __NAME: &'static ::core::primitive::str = #name;
 
+            #declarations
             #description
         }
 
-        impl #root::Extends<#ident> for #ident {}
-        #(impl<__Base: #root::Actor> #root::Extends<__Base> for #ident where #inherited: #root::Extends<__Base> {})*
-        #(impl #root::Extends<dyn #implements> for #ident {})*
-        #(impl #ident { #[doc(hidden)] pub fn #listed_parts() {} })*
+        #impls
+        #(#checks)*
     }
+}
+
+fn declarations(class: &Class, private: &TokenStream) -> TokenStream {
+    let (own, blocks, traits) = (rules::declarations(class), blocks(class, private), class.implements.len());
+    let base = match &class.base {
+        Some(Place { ty, .. }) => quote!(#private::Probe::<#ty>::DECLARED),
+        None => quote!(::core::option::Option::None),
+    };
+    let tiers = tiers(private);
+    quote! {
+        const __DECLARED: ::core::option::Option<&'static #private::Declarations> = {
+            #tiers
+            ::core::option::Option::Some(&#private::Declarations {
+                own: &[&[#(#own),*], #(#blocks::DECLARED),*],
+                traits: #traits,
+                base: #base,
+            })
+        };
+    }
+}
+
+/// The probe for each impl block that the class may have.
+fn blocks(class: &Class, private: &TokenStream) -> Vec<TokenStream> {
+    let markers = [None].into_iter().chain(class.parts.iter().map(Some)).map(|part| parts::marker(part, private));
+    markers.map(|marker| quote!(#private::BlockOf::<Self, #marker>)).collect()
 }
 
 /// Makes a type that cannot be an actor pass for one, so that its uses raise no further errors.
@@ -56,35 +89,30 @@ fn placeholder(class: &Class) -> TokenStream {
     }
 }
 
-fn description(class: &Class, private: &TokenStream) -> TokenStream {
+fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStream {
     let root = &class.root;
     let mut stand_ins = StandIns::default();
-    let base = class
-        .base
-        .iter()
-        .map(|Place { member, ty }| quote!(__class.base::<#ty>(|__a| &__a.#member, |__a| &mut __a.#member);));
+    let inheritance = inheritance::describe(class, private);
     let defaults = class.defaults.iter().map(|ClassDefault { name, value }| quote!(__class.#name(#value);));
-    let implements = class.implements.iter().map(|name| {
-        let actor = Ident::new("__a", generated_at(name.span()));
-        quote!(__class.implements::<dyn #name>(|#actor| #actor, |#actor| #actor);)
-    });
     let state = class
         .state
         .iter()
         .map(|Place { member, ty }| quote!(__class.state(|__a| <#ty as #root::State>::is_simulated(&__a.#member));));
     let fields: Vec<_> = class.fields.iter().map(|each| field(each, class, private, &mut stand_ins)).collect();
-    let blocks = parts::describe_all(&class.parts, &class.input.ident, private, &mut stand_ins);
+    let local_fields = class.local_types.iter().filter(|_| is_sound).map(|ty| probe(ty, "local_field", private));
+    let blocks = blocks(class, private);
     let stand_ins = stand_ins.expand(&class.input.ident);
+    let tiers = tiers(private);
     quote! {
         fn __describe(__class: &mut #private::ClassBuilder<Self>) {
-            use #private::tiers::*;
+            #tiers
             #stand_ins
-            #(#base)*
+            #inheritance
             #(#defaults)*
-            #(#implements)*
             #(#state)*
             #(#fields)*
-            #blocks
+            #(#local_fields;)*
+            #(#blocks::describe(__class);)*
         }
     }
 }

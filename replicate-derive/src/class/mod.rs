@@ -3,7 +3,9 @@
 mod attributes;
 mod defaults;
 mod expand;
+mod inheritance;
 mod model;
+mod rules;
 
 use proc_macro2::TokenStream;
 use syn::{DeriveInput, Path};
@@ -14,5 +16,6 @@ pub fn derive(input: TokenStream, root: Path) -> syn::Result<TokenStream> {
     let input: DeriveInput = syn::parse2(input)?;
     let mut errors = Errors::default();
     let class = model::Class::new(&input, root, &mut errors);
-    Ok(errors.before(expand::expand(&class)))
+    let code = expand::expand(&class, errors.is_empty());
+    Ok(errors.before(code))
 }

@@ -13,7 +13,7 @@ use crate::{
     errors::Errors,
     options::{self, Setting},
     quantising::Quantising,
-    syntax::{bare_type, name_of, shown},
+    syntax::{bare_type, member_name, name_of, shown},
 };
 
 pub struct Class<'a> {
@@ -22,12 +22,17 @@ pub struct Class<'a> {
     pub root: Path,
     /// The name on the wire.
     pub name: String,
+    pub options: ClassOptions,
     pub defaults: Vec<ClassDefault>,
     pub parts: Vec<Ident>,
     pub implements: Vec<Path>,
     pub base: Option<Place<'a>>,
     pub state: Option<Place<'a>>,
     pub fields: Vec<Field<'a>>,
+    /// The types of the fields that are neither replicated nor the base.
+    pub local_types: Vec<&'a Type>,
+    /// The names of all its fields.
+    pub field_names: Vec<String>,
     /// False for an enum, a union or a generic struct, which get only a stand-in impl.
     pub is_supported: bool,
 }
@@ -60,10 +65,7 @@ pub enum Notify {
 
 impl Place<'_> {
     pub fn name(&self) -> String {
-        match &self.member {
-            Member::Named(ident) => name_of(ident),
-            Member::Unnamed(index) => index.index.to_string(),
-        }
+        member_name(&self.member)
     }
 }
 
@@ -81,29 +83,32 @@ impl<'a> Class<'a> {
             parts: read_list(options.parts.as_ref(), "the names of impl blocks", "combat, movement", errors),
             implements: read_list(options.implements.as_ref(), "traits", "Damageable", errors),
             root,
+            options,
             base: None,
             state: None,
             fields: Vec::new(),
+            local_types: Vec::new(),
+            field_names: Vec::new(),
             is_supported: false,
         };
         if let Some(fields) = supported_fields(input, errors) {
             class.is_supported = true;
-            let places: Vec<_> =
-                fields.members().zip(fields).map(|(member, field)| Place { member, ty: &field.ty }).collect();
-            let names: Vec<_> = places.iter().map(Place::name).collect();
-            for (place, field) in places.into_iter().zip(fields) {
-                class.add_field(place, field, &names, errors);
+            class.field_names = fields.members().map(|member| member_name(&member)).collect();
+            for (member, field) in fields.members().zip(fields) {
+                class.add_field(Place { member, ty: &field.ty }, field, errors);
             }
         }
         class
     }
 
-    fn add_field(&mut self, place: Place<'a>, field: &syn::Field, names: &[String], errors: &mut Errors) {
+    fn add_field(&mut self, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
         for attribute in options::named(&field.attrs, "net") {
             errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
         }
         let is_base = self.read_role(&place, field, errors);
-        let Some(attribute) = options::named(&field.attrs, "replicated").next() else { return };
+        let Some(attribute) = options::named(&field.attrs, "replicated").next() else {
+            return self.local_types.extend((!is_base).then_some(place.ty));
+        };
         if is_base {
             return errors.at(attribute, "a base's replicated fields are inherited already; remove `#[replicated]`");
         }
@@ -117,7 +122,9 @@ impl<'a> Class<'a> {
             None => notify_host.and_then(|span| default_handler(&place, span, errors)),
         };
         self.fields.push(Field {
-            condition: options.condition.and_then(|setting| Condition::parse(&setting, names, &self.root, errors)),
+            condition: options
+                .condition
+                .and_then(|setting| Condition::parse(&setting, &self.field_names, &self.root, errors)),
             notify_host: notify_host.is_some() && notify.is_some(),
             notify,
             interpolate: options.interpolate.and_then(|setting| setting.word(errors)).is_some(),

@@ -1,13 +1,12 @@
-//! Finds the mistakes in a condition, and whether it reads anything that the macro cannot see.
+//! Finds the mistakes in a condition.
 //!
 //! Names are checked here because rustc can only underline the whole of a quoted condition, and its suggestion would
 //! replace all of it with one word.
 
 use quote::ToTokens;
 use syn::{
-    BinOp, Expr, ExprCall, ExprField, ExprMethodCall, Ident, Macro, Member, Pat, PatIdent, Token,
+    BinOp, Expr, ExprCall, ExprField, Ident, Macro, Member, Pat, PatGuard, PatIdent, Token,
     parse::ParseStream,
-    punctuated::Punctuated,
     visit::{self, Visit},
 };
 
@@ -21,9 +20,9 @@ use crate::{
     syntax::{bare_expr, name_of},
 };
 
-/// Reports the mistakes in `expr`, and returns whether it may read something besides the actor and the variables.
-pub fn check(expr: &Expr, quoted: bool, fields: &[String], errors: &mut Errors) -> bool {
-    let mut checker = Checker { quoted, fields, errors, locals: Vec::new(), names: Vec::new(), opaque: false };
+/// Reports the mistakes in `expr`.
+pub fn check(expr: &Expr, quoted: bool, fields: &[String], errors: &mut Errors) {
+    let mut checker = Checker { quoted, fields, errors, locals: Vec::new(), names: Vec::new() };
     checker.visit_expr(expr);
     // A guard or an `if let` may come before the pattern that binds its names, so names are judged last.
     for ident in std::mem::take(&mut checker.names) {
@@ -35,7 +34,6 @@ pub fn check(expr: &Expr, quoted: bool, fields: &[String], errors: &mut Errors) 
             checker.locals.push(name);
         }
     }
-    checker.opaque
 }
 
 struct Checker<'a> {
@@ -45,7 +43,6 @@ struct Checker<'a> {
     /// Names that the condition binds itself, and names already reported.
     locals: Vec<String>,
     names: Vec<Ident>,
-    opaque: bool,
 }
 
 impl Visit<'_> for Checker<'_> {
@@ -90,12 +87,6 @@ impl Visit<'_> for Checker<'_> {
     fn visit_expr_call(&mut self, call: &ExprCall) {
         match bare_expr(&call.func) {
             Expr::Path(callee) => {
-                let is_constructor = callee
-                    .path
-                    .segments
-                    .last()
-                    .is_some_and(|last| name_of(&last.ident).starts_with(char::is_uppercase));
-                self.opaque |= !is_constructor;
                 if let Some(name) = callee.path.get_ident().filter(|name| variables::by_name(&name_of(name)).is_some())
                 {
                     self.errors.at(call, format!("`{name}` is a variable; remove the parentheses"));
@@ -106,20 +97,10 @@ impl Visit<'_> for Checker<'_> {
         call.args.iter().for_each(|argument| self.visit_expr(argument));
     }
 
-    fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
-        self.opaque |= may_be_static(&call.receiver);
-        visit::visit_expr_method_call(self, call);
-    }
-
     fn visit_macro(&mut self, call: &Macro) {
-        if call.path.segments.last().is_some_and(|last| last.ident == "matches")
-            && let Ok((value, pattern, guard)) = call.parse_body_with(parse_matches)
-        {
+        if let Some((value, pattern)) = matches_parts(call) {
             self.visit_expr(&value);
             self.visit_pat(&pattern);
-            guard.iter().for_each(|guard| self.visit_expr(guard));
-        } else {
-            self.opaque |= !call.path.is_ident("cfg");
         }
     }
 }
@@ -207,30 +188,23 @@ fn single_name(expr: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Whether a method's receiver is rooted in a name like `SETTINGS`, which may change while the game runs.
-fn may_be_static(receiver: &Expr) -> bool {
-    match bare_expr(receiver) {
-        Expr::Path(path) => {
-            path.path.segments.last().is_some_and(|last| !name_of(&last.ident).contains(char::is_lowercase))
-        }
-        Expr::Field(access) => may_be_static(&access.base),
-        Expr::Index(index) => may_be_static(&index.expr),
-        Expr::Unary(unary) => may_be_static(&unary.expr),
-        _ => false,
-    }
-}
-
 fn assigns(operator: BinOp) -> bool {
     let comparison = matches!(operator, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
     !comparison && operator.to_token_stream().to_string().ends_with('=')
 }
 
-fn parse_matches(input: ParseStream) -> syn::Result<(Expr, Pat, Punctuated<Expr, Token![,]>)> {
-    let value = input.parse()?;
-    input.parse::<Token![,]>()?;
-    let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    if input.parse::<Option<Token![if]>>()?.is_none() {
+/// The value and the pattern, with its guard, if `call` is a `matches!`.
+pub fn matches_parts(call: &Macro) -> Option<(Expr, Pat)> {
+    let parse = |input: ParseStream| {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let mut pattern = Pat::parse_multi_with_leading_vert(input)?;
+        if let Some(if_token) = input.parse()? {
+            pattern =
+                Pat::Guard(PatGuard { attrs: Vec::new(), pat: Box::new(pattern), if_token, guard: input.parse()? });
+        }
         input.parse::<Option<Token![,]>>()?;
-    }
-    Ok((value, pattern, Punctuated::parse_terminated(input)?))
+        Ok((value, pattern))
+    };
+    call.path.segments.last().filter(|last| last.ident == "matches").and_then(|_| call.parse_body_with(parse).ok())
 }

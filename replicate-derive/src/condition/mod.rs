@@ -1,12 +1,13 @@
 //! `if = ..`: from a Rust expression, or a string in Unreal's spelling, to a closure over the actor and a view.
 
 mod check;
+mod reads;
 mod tokens;
 mod unreal;
 mod variables;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprLit, Lit, LitStr, Path};
 
 use self::variables::{Reads, Variable};
@@ -21,12 +22,48 @@ use crate::{
 const THIS: &str = "this";
 
 pub struct Condition {
-    /// The expression, in which `self` and the variables are names of the macro's own.
-    body: TokenStream,
-    variables: Vec<&'static Variable>,
-    reads: Reads,
+    body: Body,
+    /// The values whose types must pass a test, or else the condition is polled.
+    type_tests: Vec<(Body, Ident)>,
     /// As the user wrote it, to explain why a field is not sent.
     source: String,
+}
+
+/// An expression in which `self` and the variables are names of the macro's own.
+struct Body {
+    tokens: TokenStream,
+    variables: Vec<&'static Variable>,
+    reads: Reads,
+}
+
+impl Body {
+    fn new(tokens: TokenStream) -> Self {
+        let (mut reads, mut variables) = (Reads::Flags, Vec::<&Variable>::new());
+        let tokens = tokens::replace_names(tokens, &mut |ident, _| {
+            let name = ident.to_string();
+            let (name, needs) = if name == "self" {
+                (THIS, Reads::Actor)
+            } else {
+                let variable = variables::by_name(&name)?;
+                if variables.iter().all(|known| known.name != variable.name) {
+                    variables.push(variable);
+                }
+                (variable.name, variable.reads)
+            };
+            reads = reads.max(needs);
+            Some((Ident::new(name, generated_at(ident.span())).into_token_stream(), 0))
+        });
+        Self { tokens, variables, reads }
+    }
+
+    /// A closure over the actor and a view, which gives `result` and has the return type `output`.
+    fn closure(&self, output: &TokenStream, result: &TokenStream) -> TokenStream {
+        let span = Span::mixed_site();
+        let this = Ident::new(THIS, span);
+        let variables = self.variables.iter().map(|variable| Ident::new(variable.name, span));
+        // Without `return`, a body such as `match .. {} && ..` would parse as a statement and a stray operator.
+        quote_spanned!(span=> |#this, __view| #output { #(let #variables = __view.#variables();)* return #result; })
+    }
 }
 
 impl Condition {
@@ -46,43 +83,29 @@ impl Condition {
             }
             expr => (expr.clone(), expr.to_token_stream().to_string().replace('\n', " "), false),
         };
-        let opaque = errors.if_clean(|errors| check::check(&expr, quoted, fields, errors))?;
+        errors.if_clean(|errors| check::check(&expr, quoted, fields, errors))?;
 
-        let mut reads = if opaque { Reads::World } else { Reads::Flags };
-        let mut variables: Vec<&Variable> = Vec::new();
-        let body = tokens::replace_names(bare_expr(&expr).to_token_stream(), &mut |ident, _| {
-            let name = ident.to_string();
-            let (name, needs) = if name == "self" {
-                (THIS, Reads::Actor)
-            } else {
-                let variable = variables::by_name(&name)?;
-                if variables.iter().all(|known| known.name != variable.name) {
-                    variables.push(variable);
-                }
-                (variable.name, variable.reads)
-            };
-            reads = reads.max(needs);
-            Some((Ident::new(name, generated_at(ident.span())).into_token_stream(), 0))
+        let mut body = Body::new(bare_expr(&expr).to_token_stream());
+        let type_tests = reads::type_tests(&expr, fields).filter(|_| body.reads < Reads::World).unwrap_or_else(|| {
+            body.reads = Reads::World;
+            Vec::new()
         });
-        Some(Self { body, variables, reads, source })
+        let type_tests = type_tests.into_iter().map(|(value, test)| (Body::new(value), format_ident!("{test}")));
+        Some(Self { body, type_tests: type_tests.collect(), source })
     }
 
     /// The call that gives a field's builder this condition.
     pub fn expand(&self, private: &TokenStream) -> TokenStream {
-        let (source, body, span) = (&self.source, &self.body, Span::mixed_site());
-        let reads = match self.reads {
-            Reads::Flags => quote!(Flags),
-            Reads::Actor => quote!(Actor),
-            Reads::World => quote!(World),
-        };
-        let this = Ident::new(THIS, span);
-        let variables = self.variables.iter().map(|variable| Ident::new(variable.name, span));
-        // Without `return`, a body such as `match .. {} && ..` would parse as a statement and a stray operator.
-        quote_spanned! {span=>
-            .condition(#source, #private::Reads::#reads, |#this, __view| -> ::core::primitive::bool {
-                #(let #variables = __view.#variables();)*
-                return #body;
-            })
+        let Self { body, source, .. } = self;
+        let reads = format_ident!("{}", format!("{:?}", body.reads));
+        let tests = self.type_tests.iter().map(|(value, test)| {
+            let tokens = &value.tokens;
+            let closure = value.closure(&TokenStream::new(), &quote!(#private::Probe::of(&#tokens)));
+            quote!((&&&&#private::Probe::<Self>::value_in_condition(#closure)).#test())
+        });
+        let holds = body.closure(&quote!(-> ::core::primitive::bool), &body.tokens);
+        quote! {
+            .condition(#source, if #(#tests &&)* true { #private::Reads::#reads } else { #private::Reads::World }, #holds)
         }
     }
 }

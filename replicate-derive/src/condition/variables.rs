@@ -1,7 +1,7 @@
 //! The variables that a condition can read.
 
 /// What must change for a condition's answer to change, from the cheapest to watch to the dearest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reads {
     /// Only the connection's flags and the roles.
     Flags,

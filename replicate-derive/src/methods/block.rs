@@ -51,6 +51,13 @@ impl Block {
         Ok(Self { header, items })
     }
 
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Function(function) => Some(&**function),
+            Item::Other(_) => None,
+        })
+    }
+
     /// The block, with `items` in place of its own.
     pub fn with_items(&self, items: TokenStream) -> TokenStream {
         let mut header = self.header.clone();
@@ -84,6 +91,11 @@ impl Parse for Function {
 }
 
 impl Function {
+    /// Its `#[cfg]` attributes, which all that is generated for it must repeat.
+    pub fn conditions(&self) -> impl Iterator<Item = &Attribute> {
+        crate::options::named(&self.attributes, "cfg")
+    }
+
     /// Removes `#[net]` from the parameters, where the compiler would not know it.
     pub fn strip_parameter_attributes(&mut self) {
         for input in &mut self.signature.inputs {

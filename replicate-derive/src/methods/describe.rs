@@ -8,13 +8,14 @@ use super::{
     events::{Event, Runs},
     marker::{Gate, Rpc},
     model::{Kind, Method, Methods},
+    rules,
     signature::{Parameter, Passing},
     stub::{argument_codec, gate_path},
 };
 use crate::{
     options::{self, Number},
     parts,
-    probe::probe,
+    probe::{probe, tiers},
     syntax::{bare_expr, generated_at, name_of, shown},
 };
 
@@ -28,10 +29,24 @@ pub fn expand(block: &Methods) -> TokenStream {
             Kind::Function { exec: true, gate, .. } => command(method, *gate, &private),
             Kind::Function { exec: false, .. } => return None,
         };
-        let conditions = options::named(&method.function.attributes, "cfg");
+        let conditions = method.function.conditions();
         Some(quote!(#(#conditions)* { #row }))
     });
-    parts::describe_block(block.part.as_ref(), class, &quote!(use #private::tiers::*; #(#rows)*), &private)
+    let (part, declared) = (parts::marker(block.part.as_ref(), &private), rules::declarations(block));
+    let tiers = tiers(&private);
+    quote! {
+        #[doc(hidden)]
+        #[allow(deprecated)]
+        impl #private::Block<#part> for #class {
+            const DECLARED: &'static [::core::primitive::u64] = &[#(#declared),*];
+
+            fn describe(__class: &mut #private::ClassBuilder<Self>) {
+                #tiers
+                #private::is_actor::<#class>();
+                #(#rows)*
+            }
+        }
+    }
 }
 
 fn event(method: &Method, event: &Event) -> TokenStream {

@@ -1,6 +1,6 @@
 //! The events that the engine calls, and their signatures.
 
-use syn::{ReturnType, Signature, Type};
+use syn::{FnArg, ReturnType, Signature, Type};
 
 use super::{
     marker::Gate,
@@ -50,6 +50,21 @@ const OTHER_NAMES: &[(&str, &[&str])] = &[
     ("is_relevant_to", &["is_net_relevant_for"]),
 ];
 
+pub fn is_name(name: &str) -> bool {
+    EVENTS.iter().any(|event| event.name == name)
+}
+
+/// Whether a method has an event's name, and takes what that event does.
+pub fn looks_like_one(signature: &Signature) -> bool {
+    let takes_context = matches!(signature.inputs.get(1), Some(FnArg::Typed(first)) if is_reference(&first.ty));
+    let fits = |event: &Event| signature.inputs.len() == 2 + usize::from(event.argument.is_some());
+    takes_context && EVENTS.iter().any(|event| signature.ident == event.name && fits(event))
+}
+
+fn is_reference(ty: &Type) -> bool {
+    matches!(bare_type(ty), Type::Reference(_))
+}
+
 /// The event that a method's name says it handles.
 pub fn find(signature: &Signature, errors: &mut Errors) -> Option<&'static Event> {
     let name = name_of(&signature.ident);
@@ -84,6 +99,12 @@ impl Event {
                     format!("`{name}` is asked wherever the actor is sent from; write `#[event]` alone"),
                 );
             }
+            (Runs::ByState, Gate::Simulated) => errors.at(
+                attribute,
+                format!(
+                    "`{name}` runs on proxies in the states that `State::is_simulated` names; write `#[event]` alone"
+                ),
+            ),
             _ => {}
         }
         if self.runs == Runs::ByRole || written == Gate::Authority { written } else { Gate::Simulated }

@@ -6,8 +6,10 @@ mod describe;
 mod events;
 mod marker;
 mod model;
+mod rules;
 mod signature;
 mod stub;
+mod unhooked;
 mod validator;
 
 use proc_macro2::{Span, TokenStream};
@@ -36,8 +38,11 @@ pub fn actor(options: TokenStream, item: TokenStream, root: Path) -> TokenStream
     });
     let stubs = methods.methods.iter().map(|method| stub::expand(method, &methods));
     let description = methods.is_supported.then(|| describe::expand(&methods));
+    // A method with a mistake is left unmarked, and would break a rule as well.
+    let root = &methods.root;
+    let checks = errors.is_empty().then(|| rules::expand(&methods, &quote!(#root::__private)));
     let block = methods.block.with_items(quote!(#(#stubs)* #(#others)*));
-    errors.before(quote!(#block #description))
+    errors.before(quote!(#block #description #checks))
 }
 
 /// A marker that reaches the compiler was not inside an `#[actor]` block, which would have removed it.

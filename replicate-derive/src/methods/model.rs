@@ -9,7 +9,7 @@ use super::{
     events::{self, Event, Runs},
     marker::{self, Gate, MARKERS, Marker, Rpc},
     signature::{self, Parameter},
-    validator::{self, Validator},
+    validator::Validator,
 };
 use crate::{
     errors::Errors,
@@ -65,7 +65,7 @@ impl Methods {
                 (item, _) => block.items.push(item),
             }
         }
-        let plain: Vec<&Function> = functions(&block).collect();
+        let plain: Vec<&Function> = block.functions().collect();
         let (mut methods, mut broken) = (Vec::new(), Vec::new());
         for (mut function, (name, attribute)) in marked {
             let reader =
@@ -77,17 +77,18 @@ impl Methods {
                 None => broken.push(Item::Function(Box::new(function.without_async()))),
             }
         }
+        let server_cfg = options.server_cfg.as_ref().and_then(|setting| read_cfg(setting, errors));
+        let is_to_server = |method: &Method| matches!(&method.kind, Kind::Rpc { rpc, .. } if rpc.is_to_server());
+        if server_cfg.is_some() && broken.is_empty() && !methods.iter().any(is_to_server) {
+            errors.at(
+                options.server_cfg,
+                "`server_cfg` leaves out the bodies of `server` calls, and this block has none; to leave out another \
+                 method, put `#[cfg(..)]` on it",
+            );
+        }
         block.items.extend(broken);
-        let server_cfg = options.server_cfg.and_then(|setting| read_cfg(&setting, errors));
         Self { block, methods, root, part: part.flatten(), server_cfg, is_supported }
     }
-}
-
-pub fn functions(block: &Block) -> impl Iterator<Item = &Function> {
-    block.items.iter().filter_map(|item| match item {
-        Item::Function(function) => Some(&**function),
-        Item::Other(_) => None,
-    })
 }
 
 fn check_header(block: &Block, errors: &mut Errors) {
@@ -175,7 +176,9 @@ impl Reader<'_> {
             Marker::Rpc(rpc) => {
                 signature::check_concrete(signature, arguments, "an `#[rpc]`", errors);
                 errors.if_clean(|errors| signature::check_rebuilt(arguments, errors))?;
-                Kind::Rpc { validator: self.validator(&rpc, arguments, errors), rpc }
+                let validator =
+                    rpc.validate.map(|span| Validator::find(&signature.ident, span, arguments, self.plain, errors));
+                Kind::Rpc { validator, rpc }
             }
             Marker::Event { gate } => {
                 let event = event?;
@@ -192,20 +195,5 @@ impl Reader<'_> {
             }
         };
         Some((parameters, kind))
-    }
-
-    fn validator(&self, rpc: &Rpc, arguments: &[Parameter], errors: &mut Errors) -> Option<Validator> {
-        let call = &self.function.signature.ident;
-        if let Some(span) = rpc.validate {
-            return Some(Validator::find(call, span, arguments, self.plain, errors));
-        }
-        // A validator that never runs leaves the server open, so it deserves more than a dead-code warning.
-        let name = validator::name_for(call);
-        if self.plain.iter().any(|function| function.signature.ident == name)
-            && !self.function.body.to_string().contains(&name)
-        {
-            errors.at(self.attribute, format!("`{name}` exists, but would never be called; add `validate` here"));
-        }
-        None
     }
 }

@@ -140,10 +140,13 @@ pub fn check_context(
                 errors.at(&context.ty, "an actor's methods take its own context; write `&mut Context<Self>`");
             }
         }
-        Some(late) => errors.at(&parameters[late].ty, "the context comes first; move it to just after `self`"),
+        // A later `Context` that is not of this class is a type of the game's own.
+        Some(late) if context_segment(&parameters[late]).is_some_and(|segment| is_for(segment, class)) => {
+            errors.at(&parameters[late].ty, "the context comes first; move it to just after `self`");
+        }
         // An alias of the context is left for the compiler to judge.
-        None if parameters.first().is_some_and(may_be_context) => {}
-        None => errors.at(
+        _ if parameters.first().is_some_and(may_be_context) => {}
+        _ => errors.at(
             signature.receiver(),
             format!("`{}` needs its context: add `cx: &mut Context<Self>` after `self`", signature.ident),
         ),

@@ -8,12 +8,12 @@ use super::{
     block::{Function, with_content},
     events::Runs,
     marker::{Gate, Rpc},
-    model::{Kind, Method, Methods, functions},
+    model::{Kind, Method, Methods},
     signature::{Parameter, Passing},
     validator::{self, Validator},
 };
 use crate::{
-    probe::probe,
+    probe::{probe, tiers},
     stand_in::{StandIn, StandIns},
     syntax::{generated_at, last_name, name_of, relocated},
 };
@@ -114,7 +114,8 @@ impl Stub<'_> {
             let borrow = (argument.passing() == Passing::Owned).then(|| quote!(&));
             quote!(__arguments.write(#codec, #borrow #value);)
         });
-        quote!(&|__arguments| { use #private::tiers::*; #(#writes)* })
+        let tiers = tiers(private);
+        quote!(&|__arguments| { #tiers #(#writes)* })
     }
 
     /// Asks the validator, if the body is to run here.
@@ -148,7 +149,7 @@ impl Stub<'_> {
     }
 
     fn advice_on(&self, missing: &Validator) -> String {
-        let plain: Vec<_> = functions(&self.block.block).collect();
+        let plain: Vec<_> = self.block.block.functions().collect();
         let taken: Vec<_> =
             self.block.methods.iter().map(|each| validator::name_for(&each.function.signature.ident)).collect();
         match missing.lookalike(&plain, &taken) {

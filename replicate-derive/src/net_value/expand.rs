@@ -5,7 +5,10 @@ use quote::{format_ident, quote};
 use syn::{Generics, parse_quote};
 
 use super::model::{Body, Field, Value, Variant};
-use crate::{probe::probe, syntax::name_of};
+use crate::{
+    probe::{probe, tiers},
+    syntax::{member_name, name_of},
+};
 
 /// The bodies of the trait's three functions.
 struct Functions {
@@ -40,9 +43,10 @@ pub fn expand(value: &Value) -> TokenStream {
     };
     let verifications = (value.fields().filter(|_| generics.params.is_empty()))
         .filter_map(|field| field.quantising.verification(field.ty, &private));
+    let tiers = tiers(&private);
     quote! {
         const _: () = {
-            use #private::tiers::*;
+            #tiers
             #(#verifications)*
 
             #[automatically_derived]
@@ -101,7 +105,7 @@ fn enum_code(name: &str, variants: &[Variant], private: &TokenStream) -> Functio
 }
 
 fn fields_code(name: &str, constructor: &TokenStream, fields: &[Field], private: &TokenStream) -> FieldCode {
-    let names = fields.iter().map(Field::name);
+    let names = fields.iter().map(|field| member_name(&field.member));
     let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
     let types: Vec<_> = fields.iter().map(|field| field.ty).collect();
     let bindings: Vec<_> = (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();

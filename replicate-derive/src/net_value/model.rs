@@ -1,12 +1,12 @@
 //! A struct or enum that derives `NetValue`.
 
-use syn::{Data, DeriveInput, Fields, Ident, Member, Path, Type};
+use syn::{Attribute, Data, DeriveInput, Fields, Ident, Member, Path, Type};
 
 use crate::{
     errors::Errors,
     options::{self, options},
     quantising::Quantising,
-    syntax::{bare_type, name_of},
+    syntax::bare_type,
 };
 
 options! {
@@ -39,18 +39,10 @@ pub struct Field<'a> {
     pub quantising: Quantising,
 }
 
-impl Field<'_> {
-    pub fn name(&self) -> String {
-        match &self.member {
-            Member::Named(ident) => name_of(ident),
-            Member::Unnamed(index) => index.index.to_string(),
-        }
-    }
-}
-
 impl<'a> Value<'a> {
     pub fn new(input: &'a DeriveInput, default_root: Path, errors: &mut Errors) -> Self {
         let options: ValueOptions = options::from_attributes(options::named(&input.attrs, "net"), errors);
+        refuse_replicated(&input.attrs, errors);
         let root = crate::root::read(options.root.as_ref(), default_root, errors);
         Self { input, root, body: errors.if_clean(|errors| read_body(input, errors)).flatten() }
     }
@@ -81,6 +73,7 @@ fn read_body<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<Body<'a>
                 for attribute in options::named(&variant.attrs, "net") {
                     errors.at(attribute, "`#[net]` goes on a field; move it inside this variant");
                 }
+                refuse_replicated(&variant.attrs, errors);
                 Variant { ident: &variant.ident, fields: read_fields(&variant.fields, errors) }
             });
             return Some(Body::Enum(variants.collect()));
@@ -92,9 +85,7 @@ fn read_body<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<Body<'a>
 
 fn read_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let read = |(member, field): (Member, &'a syn::Field)| {
-        for attribute in options::named(&field.attrs, "replicated") {
-            errors.at(attribute, "every field of a `NetValue` travels; remove this, or quantise with `#[net(..)]`");
-        }
+        refuse_replicated(&field.attrs, errors);
         if let Type::Reference(_) = bare_type(&field.ty) {
             errors
                 .at(&field.ty, "a value that arrives has nothing to borrow from; use an owned type, such as `String`");
@@ -102,4 +93,10 @@ fn read_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
         Field { member, ty: &field.ty, quantising: Quantising::from_attributes(&field.attrs, errors) }
     };
     fields.members().zip(fields).map(read).collect()
+}
+
+fn refuse_replicated(attributes: &[Attribute], errors: &mut Errors) {
+    for attribute in options::named(attributes, "replicated") {
+        errors.at(attribute, "every field of a `NetValue` travels; remove this, or quantise with `#[net(..)]`");
+    }
 }

@@ -10,9 +10,11 @@ use darling::{
     ast::{MetaNameValueInvalidExpr, NestedMeta},
 };
 use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
 use syn::{
     Attribute, Expr, Ident, Meta, MetaNameValue, Path, Token,
     parse::{ParseStream, Parser},
+    spanned::Spanned,
 };
 
 pub use setting::{Number, Setting};
@@ -127,7 +129,22 @@ fn report_leftover(item: &NestedMeta, rest: TokenStream, errors: &mut Errors) {
     errors.at(next, message);
 }
 
-fn sort<T: Options>(items: Vec<NestedMeta>, errors: &mut Errors) -> T {
+/// Several options in Unreal's letter case are one mistake. They are reported together, and put right.
+fn correct_case<T: Options>(items: &mut [NestedMeta], errors: &mut Errors) {
+    let miscased = items.iter_mut().filter_map(key_of).filter_map(|path| {
+        let word = name_of(path.get_ident()?);
+        let key = T::KEYS.iter().find(|key| **key != word && suggest::fold(key) == suggest::fold(&word))?;
+        Some((path, *key))
+    });
+    let (paths, keys): (Vec<_>, Vec<_>) = miscased.unzip();
+    if paths.len() > 1 {
+        errors.at(quote!(#(#paths)*), format!("options are in lower case: write `{}`", keys.join("` and `")));
+        paths.into_iter().zip(keys).for_each(|(path, key)| *path = Ident::new(key, path.span()).into());
+    }
+}
+
+fn sort<T: Options>(mut items: Vec<NestedMeta>, errors: &mut Errors) -> T {
+    correct_case::<T>(&mut items, errors);
     let mut seen = Vec::new();
     let mut kept = Vec::new();
     for mut item in items {

@@ -1,5 +1,7 @@
 //! Every variable of a condition, in both spellings.
 
+mod polling;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 

@@ -54,7 +54,7 @@ impl Level1 {
 /// Declares a class that inherits from `$Base`. It works in other crates too, whatever they call the library.
 #[macro_export]
 macro_rules! level {
-    ($Class:ident: $Base:ty, $level:literal $(, $option:meta)*) => {
+    ($Class:ident: $Base:ty, $level:literal, $add:ident calls $inner:ident $(, $option:meta)*) => {
         /// One level of the tree.
         #[derive($crate::net::Actor, Debug, Default)]
         #[actor(crate = $crate::net $(, $option)*)]
@@ -79,15 +79,15 @@ macro_rules! level {
 
             /// Adds to the total, through every base.
             #[rpc(server, reliable)]
-            pub fn add(&mut self, cx: &mut $crate::net::Context<Self>, amount: u32) {
-                self.base.add(&mut cx.upcast(), amount + 1);
+            pub fn $add(&mut self, cx: &mut $crate::net::Context<Self>, amount: u32) {
+                self.base.$inner(&mut cx.upcast(), amount + 1);
             }
         }
     };
 }
 
-level!(Level2: Level1, 2);
-level!(Level3: Level2, 3);
-level!(Level4: Level3, 4);
-level!(Level5: Level4, 5);
-level!(Level6: Level5, 6);
+level!(Level2: Level1, 2, add2 calls add);
+level!(Level3: Level2, 3, add3 calls add2);
+level!(Level4: Level3, 4, add4 calls add3);
+level!(Level5: Level4, 5, add5 calls add4);
+level!(Level6: Level5, 6, add6 calls add5);

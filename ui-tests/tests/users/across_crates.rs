@@ -9,16 +9,23 @@ use base_classes::{
 };
 use replicate_core::{Classes, ProblemKind, World, prelude::*};
 
-level!(Level7: Level6, 7);
-level!(Level8: Level7, 8, life_span = 4);
-level!(Level9: Level8, 9, implements(Named));
-level!(Level10: Level9, 10);
-level!(Level11: Level10, 11);
-level!(Level12: Level11, 12);
+level!(Level7: Level6, 7, add7 calls add6);
+level!(Level8: Level7, 8, add8 calls add7, life_span = 4);
+level!(Level9: Level8, 9, add9 calls add8, implements(Named));
+level!(Level10: Level9, 10, add10 calls add9);
+level!(Level11: Level10, 11, add11 calls add10);
+level!(Level12: Level11, 12, add12 calls add11);
 
 impl Named for Level9 {
     fn name(&self) -> &'static str {
         "ninth"
+    }
+}
+
+/// It does not list the trait again.
+impl Named for Level11 {
+    fn name(&self) -> &'static str {
+        "eleventh"
     }
 }
 
@@ -36,11 +43,11 @@ fn the_deepest_event_runs_and_reaches_every_base() {
 }
 
 #[test]
-fn a_call_is_not_virtual() {
+fn a_call_reaches_those_of_every_base() {
     let (mut world, deepest) = world();
-    world.update(deepest.upcast::<Level6>(), |middle, cx| middle.add(cx, 100)).unwrap();
+    world.update(deepest.upcast::<Level6>(), |middle, cx| middle.add6(cx, 100)).unwrap();
     assert_eq!(world.get(deepest.upcast::<Level1>()).unwrap().total, 105);
-    world.update(deepest, |deepest, cx| deepest.add(cx, 1000)).unwrap();
+    world.update(deepest, |deepest, cx| deepest.add12(cx, 1000)).unwrap();
     assert_eq!(world.exec(deepest, "total").unwrap().as_deref(), Some("1116"));
 }
 
@@ -65,9 +72,43 @@ fn the_nearest_class_default_wins() {
 fn the_nearest_impl_of_a_trait_wins() {
     let (mut world, deepest) = world();
     let eighth = world.spawn(Level8::default(), SpawnParams::default());
-    assert_eq!(world.get_as::<dyn Named>(deepest).unwrap().name(), "ninth");
+    let tenth = world.spawn(Level10::default(), SpawnParams::default());
+    assert_eq!(world.get_as::<dyn Named>(deepest).unwrap().name(), "eleventh");
+    assert_eq!(world.get_as::<dyn Named>(tenth).unwrap().name(), "ninth");
     assert_eq!(world.get_as::<dyn Named>(eighth).unwrap().name(), "first");
-    assert_eq!(world.actors::<dyn Named>().count(), 2);
+    assert_eq!(world.actors::<dyn Named>().count(), 3);
+}
+
+#[test]
+fn a_subclass_replaces_only_the_traits_that_it_implements() {
+    trait Counts<const N: u8> {
+        fn count(&mut self) -> u8 {
+            N
+        }
+    }
+    #[derive(Actor, Default)]
+    #[actor(implements(Counts<1>, Counts<2>))]
+    struct Base(#[actor(base)] Level6);
+    #[derive(Actor, Default)]
+    struct Heir(#[actor(base)] Base, u8);
+    impl Counts<1> for Base {}
+    impl Counts<2> for Base {}
+    impl Counts<2> for Heir {
+        fn count(&mut self) -> u8 {
+            self.1
+        }
+    }
+    impl Named for Heir {
+        fn name(&self) -> &'static str {
+            "heir"
+        }
+    }
+
+    let mut world = World::new(Classes::new().with::<Heir>()).unwrap();
+    let base: ActorRef<Base> = world.spawn(Heir(Base::default(), 9), SpawnParams::default()).upcast();
+    assert_eq!(world.update(base.upcast::<dyn Counts<1>>(), |it, _| it.count()), Ok(1));
+    assert_eq!(world.update(base.upcast::<dyn Counts<2>>(), |it, _| it.count()), Ok(9));
+    assert_eq!(world.get_as::<dyn Named>(base).unwrap().name(), "heir");
 }
 
 #[test]

@@ -219,3 +219,55 @@ fn unusual_forms_all_work() {
     seen.sort_unstable();
     assert_eq!(seen, [("macro", 0, 42), ("raw", 0, 3), ("trait", 0, 0), ("tuple", 0, 5)]);
 }
+
+#[test]
+fn a_method_with_a_reserved_name_may_be_a_helper_that_any_block_calls() {
+    use replicate_core::prelude::*;
+
+    #[derive(Actor, Default)]
+    #[actor(parts(helpers))]
+    struct Clock {
+        ticks: u8,
+        /// It holds an actor to spawn later, and handles.
+        _spare: (Template, Vec<ActorRef<Clock>>),
+    }
+
+    #[derive(Default)]
+    struct Template {
+        _unit: forms::Unit,
+    }
+
+    #[actor]
+    impl Clock {
+        #[rpc(server, reliable)]
+        fn wind(&mut self, cx: &mut Context<Self>) {
+            self.validate_wind();
+            self.tick(cx, 1.0);
+            Self::on_rep_ticks(self);
+        }
+    }
+
+    #[actor(part = helpers)]
+    impl Clock {
+        fn validate_wind(&mut self) {
+            self.ticks += 1;
+        }
+
+        fn tick(&mut self, _: &mut Context<Self>, _: f32) {
+            self.ticks += 2;
+        }
+
+        fn on_rep_ticks(&mut self) {
+            self.ticks += 4;
+        }
+
+        fn destroyed(&self) -> bool {
+            self.ticks == 7
+        }
+    }
+
+    let mut world = World::new(Classes::new().with::<Clock>()).unwrap();
+    let clock = world.spawn(Clock::default(), SpawnParams::default());
+    world.update(clock, Clock::wind).unwrap();
+    assert!(world.get(clock).unwrap().destroyed());
+}

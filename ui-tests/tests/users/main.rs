@@ -3,3 +3,4 @@
 mod across_crates;
 mod hostile_names;
 mod messages;
+mod own_names;

@@ -1,0 +1,27 @@
+//! Finds a subclass's own impls of the traits that its bases list.
+
+use super::probe::Probe;
+use crate::class::ClassBuilder;
+
+/// Holds if `Heir` implements the trait that has this `Number` among those that `Self` and its bases list. Numbers
+/// are `()`, `((),)` and so on.
+pub trait Lists<Heir, Number> {
+    /// Has the actors of `class` seen as that trait through their own impl.
+    fn implement(class: &mut ClassBuilder<Heir>);
+}
+
+pub trait Reimplement<Base, Heir, Number> {
+    /// Tries one number, and gives the probe for the next.
+    fn reimplement(&self, _: &mut ClassBuilder<Heir>) -> Probe<(Base, Heir, (Number,))> {
+        Probe::NEW
+    }
+}
+
+impl<Base: Lists<Heir, Number>, Heir, Number> Reimplement<Base, Heir, Number> for &Probe<(Base, Heir, Number)> {
+    fn reimplement(&self, class: &mut ClassBuilder<Heir>) -> Probe<(Base, Heir, (Number,))> {
+        Base::implement(class);
+        Probe::NEW
+    }
+}
+
+impl<Base, Heir, Number> Reimplement<Base, Heir, Number> for Probe<(Base, Heir, Number)> {}

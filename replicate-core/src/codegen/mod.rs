@@ -1,0 +1,39 @@
+//! What generated code calls, and nothing else does. `docs/expansion.md` shows that code for a small actor.
+
+#![allow(missing_docs, reason = "a tier's trait and method are explained where its table is")]
+
+mod blocks;
+mod codecs;
+mod conditions;
+mod console;
+mod handlers;
+mod inheritance;
+mod nested_actors;
+mod probe;
+mod thread_safety;
+
+pub use crate::returns::{not_run, or_default, sent, sent_or_default};
+pub use blocks::{Block, BlockOf, OnlyOneActorBlockMayOmitPart, Part, is_actor};
+pub use console::Reply;
+pub use handlers::Handler;
+pub use inheritance::Lists;
+pub use probe::Probe;
+pub use thread_safety::{Checked, is_send, is_sync};
+
+pub use crate::class::{CallSpec, ClassBuilder, Declarations, Kind, Reads};
+pub use crate::console::admit;
+pub use crate::schema::{Delivery, Direction};
+pub use crate::stub::{Gate, Route, runs_here};
+pub use crate::wire::{Codec, DecodeError, Decoder, Encoder, Quantising, Shape, Shapes};
+pub use crate::world::motion::Smoothing;
+
+/// The traits that probes need in scope. The game's own types are named in that scope too, so these have no names.
+pub mod tiers {
+    pub use super::blocks::{NoBlock as _, NoDeclarations as _};
+    pub use super::codecs::{ArgumentTier as _, FieldTier as _, Unsendable as _, UnsendableSlice as _, ValueTier as _};
+    pub use super::conditions::{ComparableTier as _, ContainerTier as _, DirectTier as _, PlainTier as _};
+    pub use super::console::{ParsedValue as _, ParserTier as _, ReplyTier as _};
+    pub use super::handlers::{FittingHandler as _, UnfitHandler as _};
+    pub use super::inheritance::Reimplement as _;
+    pub use super::nested_actors::{NestedActor as _, NoNestedActor as _};
+}

@@ -1,0 +1,14 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn {
+    #[replicated]
+    health: i32,
+}
+
+#[derive(Actor, Default)]
+struct Tank {
+    pawn: Pawn,
+}
+
+fn main() {}
