@@ -37,7 +37,7 @@ macro_rules! flag_setters {
     ($($(#[$doc:meta])* $name:ident $FLAG:ident;)*) => {$(
         $(#[$doc])*
         pub fn $name(&mut self, on: bool) {
-            self.world.set_flag(self.index, Flags::$FLAG, on);
+            self.set_flag(Flags::$FLAG, on);
         }
     )*};
 }
@@ -60,6 +60,13 @@ impl<'w, T: ?Sized> Context<'w, T> {
 
     fn reborrowed<U: ?Sized>(&mut self) -> Context<'_, U> {
         Context { world: self.world, index: self.index, addresses: self.addresses.clone(), class: PhantomData }
+    }
+
+    fn set_flag(&mut self, flag: Flags, on: bool) {
+        if !on && flag.has(Flags::HIDDEN | Flags::ONLY_OWNER_SEE | Flags::ONLY_RELEVANT_TO_OWNER) {
+            self.world.lift_parent_restriction(self.index);
+        }
+        self.world.set_flag(self.index, flag, on);
     }
 
     /// Types cannot tell one pawn's `self` from another's.
@@ -175,17 +182,24 @@ impl<'w, T: ?Sized> Context<'w, T> {
         handle: ActorRef<A>,
         change: impl FnOnce(&mut A, &mut Context<'_, A>) -> R + Send + 'static,
     ) {
-        self.world.defer(handle, change);
+        self.world.defer(move |world| drop(world.update(handle, change)));
     }
 
-    /// See [`World::actors`].
+    /// See [`World::actors`]. This actor is among them, if it is an `A`.
     pub fn actors<A: ?Sized + 'static>(&self) -> impl Iterator<Item = ActorRef<A>> + use<A, T> {
         self.world.actors()
     }
 
-    /// See [`World::iter`]. This actor is left out.
+    /// Every other actor that is an `A`, to read. This one is left out, since it is `self`, and so is any that has
+    /// reached it with [`update`](Self::update) and is still running.
+    pub fn iter_others<A: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<A>, &A)> {
+        self.world.iter_idle()
+    }
+
+    /// As [`iter_others`](Self::iter_others).
+    #[deprecated = "this leaves out the running actor, unlike `actors`; write `iter_others`"]
     pub fn iter<A: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<A>, &A)> {
-        self.world.iter()
+        self.iter_others()
     }
 
     /// See [`World::first`].
@@ -239,7 +253,9 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// Moves the actor, and all that is attached to it. On a proxy this lasts until the server's next movement arrives.
     #[inline]
     pub fn set_location(&mut self, location: Vector) {
-        self.world.set_location(self.index, location);
+        if self.world.check_vector(self.index, "set_location", location).is_ok() {
+            self.world.set_location(self.index, location);
+        }
     }
 
     /// Turns the actor. What is attached to it swings round, and keeps its own rotation.
@@ -252,15 +268,17 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// Sets the velocity, by which clients draw the actor between updates and which makes its movement cheaper to send.
     #[inline]
     pub fn set_velocity(&mut self, velocity: Vector) {
-        self.slot_mut().velocity = velocity;
+        if self.world.check_vector(self.index, "set_velocity", velocity).is_ok() {
+            self.slot_mut().velocity = velocity;
+        }
     }
 
     /// Gives the actor to another, and so to that one's connection.
     ///
     /// # Errors
-    /// If this is a proxy or a player's controller, if `owner` is gone, or if it would own itself.
+    /// If this is a proxy or a player's controller, if `owner` is gone or its player has left, or if it would own itself.
     pub fn set_owner(&mut self, owner: ActorRef<impl ?Sized>) -> Result<(), Refused> {
-        self.world.set_owner(self.index, ActorId::of(owner))
+        self.world.set_owner(self.index, ActorId::given(owner))
     }
 
     /// Leaves the actor unowned.
@@ -271,11 +289,9 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.world.set_owner(self.index, ActorId::NONE)
     }
 
-    /// Sets who is responsible for what the actor does.
+    /// Sets who is responsible for what the actor does. It is refused on a proxy, and if that actor is gone.
     pub fn set_instigator(&mut self, instigator: ActorRef<impl ?Sized>) {
-        if std::mem::replace(&mut self.slot_mut().instigator, ActorId::of(instigator)) != ActorId::of(instigator) {
-            self.world.rejudge(self.index);
-        }
+        self.world.set_instigator(self.index, ActorId::given(instigator));
     }
 
     /// Sets the role of the clients' copies. With [`Role::None`] the actor is not sent, and its copies go at once.
@@ -303,7 +319,7 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// # Errors
     /// As there.
     pub fn attach_at(&mut self, parent: ActorRef<impl ?Sized>, offset: Vector) -> Result<(), Refused> {
-        self.world.attach(self.index, ActorId::of(parent), offset)
+        self.world.attach(self.index, ActorId::given(parent), offset)
     }
 
     /// Ends the actor's attachment, leaving it where it is.
@@ -329,34 +345,51 @@ impl<'w, T: ?Sized> Context<'w, T> {
 
     /// Sets the actor's share of a saturated connection, against other actors'.
     pub fn set_net_priority(&mut self, priority: f32) {
-        self.slot_mut().extra_mut().priority = Some(priority);
+        if self.world.check_amount(self.index, "set_net_priority", Some(priority)).is_ok() {
+            self.slot_mut().extra_mut().priority = Some(priority);
+        }
     }
 
     /// Sets how often a second the actor may be looked at for changes. At zero, only forced updates are sent.
     pub fn set_net_update_frequency(&mut self, frequency: f32) {
-        self.slot_mut().update_frequency = frequency;
+        if self.world.check_amount(self.index, "set_net_update_frequency", Some(frequency)).is_ok() {
+            self.slot_mut().update_frequency = frequency;
+        }
     }
 
     /// Destroys the actor after so many seconds; with `None` or zero, never.
     pub fn set_life_span(&mut self, seconds: impl Into<Option<f32>>) {
-        self.world.set_life_span(self.index, seconds.into());
+        let seconds = seconds.into();
+        if self.world.check_amount(self.index, "set_life_span", seconds).is_ok() {
+            self.world.set_life_span(self.index, seconds);
+        }
     }
 
     /// Sets how far away the actor stops being relevant.
     pub fn set_cull_distance(&mut self, distance: impl Into<Option<f32>>) {
-        self.world.set_cull_distance(self.index, distance.into());
+        let distance = distance.into();
+        if self.world.check_amount(self.index, "set_cull_distance", distance).is_ok() {
+            self.world.lift_parent_cull_distance(self.index);
+            self.world.set_cull_distance(self.index, distance);
+        }
     }
 
     /// Sets how near a pawn or vehicle is relevant, whatever hides it.
     pub fn set_always_relevant_distance(&mut self, distance: impl Into<Option<f32>>) {
-        self.slot_mut().extra_mut().always_relevant_distance = Some(distance.into());
-        self.world.rejudge(self.index);
+        let distance = distance.into();
+        if self.world.check_amount(self.index, "set_always_relevant_distance", distance).is_ok() {
+            self.slot_mut().extra_mut().always_relevant_distance = Some(distance);
+            self.world.rejudge(self.index);
+        }
     }
 
     /// Gives the actor an ambient sound, which makes it relevant to viewers within `radius`; or with `None`, none.
     pub fn set_ambient_sound_radius(&mut self, radius: impl Into<Option<f32>>) {
-        self.slot_mut().extra_mut().ambient_radius = radius.into();
-        self.world.rejudge(self.index);
+        let radius = radius.into();
+        if self.world.check_amount(self.index, "set_ambient_sound_radius", radius).is_ok() {
+            self.slot_mut().extra_mut().ambient_radius = radius;
+            self.world.rejudge(self.index);
+        }
     }
 
     flag_setters! {
@@ -389,7 +422,9 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// # Errors
     /// If this is not a player's controller.
     pub fn set_view_location(&mut self, location: impl Into<Option<Vector>>) -> Result<(), Refused> {
-        self.view("set_view_location").map(|view| view.view_location = location.into())
+        let location = location.into();
+        self.world.check_vector(self.index, "set_view_location", location.unwrap_or_default())?;
+        self.view("set_view_location").map(|view| view.view_location = location)
     }
 
     /// Makes every pawn and vehicle relevant to a player.

@@ -40,6 +40,9 @@ pub enum Refused {
     /// The connection has ended, or belongs to another server.
     #[error("there is no such connection")]
     NoSuchConnection,
+    /// A number is NaN or infinite, or is negative where that means nothing.
+    #[error("the number is NaN, infinite or out of range")]
+    InvalidNumber,
 }
 
 /// Why a call neither ran on this machine nor was sent.

@@ -31,7 +31,7 @@ impl<T: ?Sized> ActorRef<T> {
 
     /// Whether this is [`NONE`](Self::NONE). Another handle may still fail to resolve.
     pub fn is_none(self) -> bool {
-        self.id == ActorId::NONE
+        ActorId::of(self) == ActorId::NONE
     }
 
     /// Whether this is anything but [`NONE`](Self::NONE).
@@ -41,7 +41,7 @@ impl<T: ?Sized> ActorRef<T> {
 
     /// Whether both name the same actor, whatever their types: `cx.owner().is(controller)`.
     pub fn is(self, other: ActorRef<impl ?Sized>) -> bool {
-        self.id == other.id
+        ActorId::of(self) == ActorId::of(other)
     }
 
     /// The same actor as one of its bases, as a trait that its class lists in `implements`, or as any actor.
@@ -55,7 +55,13 @@ impl<T: ?Sized> ActorRef<T> {
 
 impl ActorId {
     /// The id inside a handle.
+    #[inline]
     pub fn of<T: ?Sized>(handle: ActorRef<T>) -> Self {
+        if handle.id == Self::REFUSED { Self::NONE } else { handle.id }
+    }
+
+    /// As [`of`](Self::of), but keeps [`REFUSED`](Self::REFUSED).
+    pub(crate) fn given<T: ?Sized>(handle: ActorRef<T>) -> Self {
         handle.id
     }
 
@@ -82,7 +88,7 @@ impl<T: ?Sized> Default for ActorRef<T> {
 // Within one type only, or `handle == ActorRef::NONE` and `handle == other.upcast()` could not be inferred.
 impl<T: ?Sized> PartialEq for ActorRef<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
+        self.is(*other)
     }
 }
 
@@ -96,13 +102,13 @@ impl<T: ?Sized> PartialOrd for ActorRef<T> {
 
 impl<T: ?Sized> Ord for ActorRef<T> {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.id.cmp(&other.id)
+        ActorId::of(*self).cmp(&ActorId::of(*other))
     }
 }
 
 impl<T: ?Sized> Hash for ActorRef<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.id.hash(state);
+        ActorId::of(*self).hash(state);
     }
 }
 
@@ -127,7 +133,7 @@ scalar_value!(
 
 impl<T: ?Sized> Serialize for ActorRef<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_newtype_struct(HANDLE, &self.id.bits())
+        serializer.serialize_newtype_struct(HANDLE, &ActorId::of(*self).bits())
     }
 }
 

@@ -22,6 +22,8 @@ pub struct ActorId(u64);
 impl ActorId {
     /// No actor.
     pub const NONE: Self = Self(0);
+    /// What a refused spawn gives. It passes for `NONE`, except where it is given as an owner, parent or instigator.
+    pub(crate) const REFUSED: Self = Self(1);
     pub(crate) const LAST_GENERATION: u32 = (1 << 30) - 1;
 
     pub(crate) fn new(origin: Origin, generation: u32, index: u32) -> Self {

@@ -39,8 +39,11 @@ pub enum ProblemKind {
     DeferLoop,
     /// Game code panicked while a server ran it for one client. That client's connection is ended.
     Panicked,
-    /// Events or emitted values were left untaken for so long that the oldest were dropped.
+    /// Events, problems or emitted values were left untaken for so long that the oldest were dropped.
     Overflow,
+    /// A client changed a proxy's replicated state, and the server did not follow. The detail says whether that was
+    /// undone.
+    ProxyWrite,
 }
 
 /// Every [`ProblemKind`], with the name that labels its metric.
@@ -57,6 +60,7 @@ pub const PROBLEM_KINDS: &[(ProblemKind, &str)] = &[
     (ProblemKind::DeferLoop, "defer_loop"),
     (ProblemKind::Panicked, "panicked"),
     (ProblemKind::Overflow, "overflow"),
+    (ProblemKind::ProxyWrite, "proxy_write"),
 ];
 
 /// One thing that went wrong.
@@ -109,6 +113,8 @@ impl fmt::Display for Printable<'_> {
 #[derive(Debug, Default)]
 pub struct Problems {
     newest: VecDeque<Problem>,
+    /// How many have been pushed out of `newest` since it was last taken.
+    dropped: u64,
     counts: FxHashMap<(ProblemKind, &'static str, &'static str), u64>,
     hinted: FxHashSet<(&'static str, &'static str)>,
     /// The first panic that has not been taken. Never locked: the mutex only spares it from having to be `Sync`.
@@ -137,6 +143,7 @@ impl Problems {
         }
         if self.newest.len() == KEPT {
             self.newest.pop_front();
+            self.dropped += 1;
         }
         self.newest.push_back(problem);
     }
@@ -168,6 +175,13 @@ impl Problems {
     }
 
     pub(crate) fn take(&mut self) -> Vec<Problem> {
+        if self.dropped > 0 {
+            // The notice takes the place of one more.
+            let detail = format!("{} older problems were dropped; `problem_count` counts them", self.dropped + 1);
+            self.report(ProblemKind::Overflow, ("World", "take_problems"), None, detail);
+            self.newest.rotate_right(1);
+            self.dropped = 0;
+        }
         self.newest.drain(..).collect()
     }
 

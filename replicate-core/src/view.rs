@@ -1,5 +1,7 @@
 //! One actor, as one connection sees it: what conditions and relevancy verdicts read.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::class::Flags;
 use crate::handle::ActorRef;
 use crate::math::Vector;
@@ -51,6 +53,8 @@ pub struct View<'a> {
     audience: &'a Audience,
     viewer: Viewer,
     is_initial: bool,
+    /// Set when the code asks who is looking, beyond whether that is the owner.
+    is_personal: Option<&'a AtomicBool>,
 }
 
 impl<'a> View<'a> {
@@ -61,7 +65,34 @@ impl<'a> View<'a> {
         viewer: Viewer,
         is_initial: bool,
     ) -> Self {
-        Self { world, actor, audience, viewer, is_initial }
+        Self { world, actor, audience, viewer, is_initial, is_personal: None }
+    }
+
+    pub(crate) fn noting(self, is_personal: &'a AtomicBool) -> Self {
+        Self { is_personal: Some(is_personal), ..self }
+    }
+
+    #[inline]
+    fn who(&self) -> (&'a Audience, &Viewer) {
+        if let Some(is_personal) = self.is_personal {
+            is_personal.store(true, Ordering::Relaxed);
+        }
+        (self.audience, &self.viewer)
+    }
+
+    /// What the class's `is_relevant_to` says.
+    #[inline]
+    pub(crate) fn verdict(&self) -> Option<bool> {
+        let class = self.actor.class;
+        let (hook, actor) = class.events.is_relevant_to.zip(self.actor.actor.as_deref())?;
+        (hook.run)(class.part(actor, hook.depth), self)
+    }
+
+    /// What one of the class's conditions says.
+    #[inline]
+    pub(crate) fn holds(&self, condition: usize) -> bool {
+        let (class, hook) = (self.actor.class, self.actor.class.conditions[condition].holds);
+        self.actor.actor.as_deref().is_some_and(|actor| (hook.run)(class.part(actor, hook.depth), self))
     }
 
     /// The world, to read other actors from.
@@ -76,7 +107,7 @@ impl<'a> View<'a> {
 
     /// The connection that it is judged for. A demo recorder has none.
     pub fn connection(&self) -> Option<ConnectionId> {
-        self.audience.connection
+        self.who().0.connection
     }
 
     /// Whether that connection owns the actor.
@@ -106,7 +137,7 @@ impl<'a> View<'a> {
 
     /// Whether the receiver is a demo recorder.
     pub fn demo_recording(&self) -> bool {
-        self.audience.is_recorder
+        self.who().0.is_recorder
     }
 
     /// Whether the receiver is a client's demo recorder.
@@ -141,21 +172,21 @@ impl<'a> View<'a> {
 
     /// The player's controller, or `NONE` if the connection has none.
     pub fn viewer(&self) -> ActorRef {
-        self.viewer.controller
+        self.who().1.controller
     }
 
     /// What the viewer looks through.
     pub fn view_target(&self) -> ActorRef {
-        self.viewer.target
+        self.who().1.target
     }
 
     /// Where the viewer looks from.
     pub fn view_location(&self) -> Vector {
-        self.viewer.location
+        self.who().1.location
     }
 
     /// All of the connection's controllers.
     pub fn viewers(&self) -> &'a [ActorRef] {
-        &self.audience.controllers
+        &self.who().0.controllers
     }
 }

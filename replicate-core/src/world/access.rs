@@ -1,6 +1,6 @@
 //! Finding actors, and reading and changing them.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 
 use super::run::Task;
 use super::{ActorInfo, Slot, World};
@@ -66,15 +66,12 @@ impl World {
     ) -> Result<R, AccessError> {
         let index = self.slots.find(ActorId::of(handle)).ok_or(AccessError::Gone)?;
         let caster = self.slots[index].class.caster::<T>().ok_or(AccessError::Gone)?;
+        self.note_write(index);
         self.lend(index, |actor, cx| change(caster.get_mut(actor), &mut cx.retyped())).ok_or(AccessError::Busy)
     }
 
-    pub(crate) fn defer<T: ?Sized + 'static, R>(
-        &mut self,
-        handle: ActorRef<T>,
-        change: impl FnOnce(&mut T, &mut Context<'_, T>) -> R + Send + 'static,
-    ) {
-        self.enqueue(Task::Run(Mutex::new(Box::new(move |world| drop(world.update(handle, change))))));
+    pub(crate) fn defer(&mut self, work: impl FnOnce(&mut Self) + Send + 'static) {
+        self.enqueue(Task::Run(Mutex::new(Box::new(work))));
     }
 
     /// Every actor that is a `T`, derived classes included. The iterator borrows nothing.
@@ -82,8 +79,18 @@ impl World {
         self.slots_of::<T>().map(|slot| slot.id.typed()).collect::<Vec<_>>().into_iter()
     }
 
-    /// Every actor that is a `T`, to read. Those whose own code is running are left out.
+    /// Every actor that is a `T`, to read. Actor code has [`Context::iter_others`]: an actor cannot be read while its own
+    /// code runs, so if this has to leave one out, it logs a warning.
     pub fn iter<T: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<T>, &T)> {
+        static WARNING: Once = Once::new();
+        if let Some(busy) = self.is_running().then(|| self.slots_of::<T>().find(|slot| slot.actor.is_none())).flatten()
+        {
+            WARNING.call_once(|| tracing::warn!("`World::iter` leaves out {busy:?}, whose code is running"));
+        }
+        self.iter_idle()
+    }
+
+    pub(crate) fn iter_idle<T: ?Sized + 'static>(&self) -> impl Iterator<Item = (ActorRef<T>, &T)> {
         self.slots_of::<T>().filter_map(|slot| Some((slot.id.typed(), self.get(slot.id.typed()).ok()?)))
     }
 

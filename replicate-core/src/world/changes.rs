@@ -2,11 +2,15 @@
 
 use std::mem;
 
-use super::World;
 use super::motion::Pose;
+use super::{Slot, World};
+use crate::class::Flags;
 use crate::handle::ActorRef;
 use crate::id::ActorId;
-use crate::role::NetMode;
+use crate::look;
+use crate::math::{Rotator, Vector};
+use crate::role::{ConnectionId, NetMode, Role};
+use crate::state::{Capture, CaptureScratch, Shadow};
 
 /// The seconds after an update for which a copy may yet start to move: the longest delay, and the longest period
 /// between updates that is smoothed over.
@@ -18,8 +22,9 @@ const STIRRING: f64 = 1.5;
 pub enum ActorChange {
     /// It is new here: it was spawned or placed, or has become relevant.
     Appeared(ActorRef),
-    /// Its fields or its [`info`](World::info) may differ: an update has arrived for it, or code has had it mutably, as
-    /// its own `tick` does.
+    /// Its fields or its [`info`](World::info) may differ: an update or a call has arrived for it, or code has had it
+    /// through [`update`](World::update). Its own `tick` counts only if that has changed its `info`, or a replicated
+    /// field by enough to be sent.
     Changed(ActorRef),
     /// Its [drawn location](crate::ActorInfo::drawn_location) or rotation differs. On a client that happens between
     /// updates too.
@@ -28,8 +33,40 @@ pub enum ActorChange {
     Gone(ActorRef),
 }
 
-#[derive(Clone, Copy, Default)]
+/// All of an actor's `info` that does not follow from the time or from other actors.
+#[derive(PartialEq)]
+struct Info {
+    roles: [Role; 2],
+    flags: Flags,
+    connection: Option<ConnectionId>,
+    handles: [ActorId; 4],
+    vectors: [Option<Vector>; 4],
+    rotation: Rotator,
+    numbers: [Option<f32>; 3],
+    expires_at: Option<std::time::Duration>,
+}
+
+impl Info {
+    fn of(slot: &Slot) -> Self {
+        let extra = slot.extra();
+        Self {
+            roles: [slot.role, slot.remote_role],
+            flags: slot.flags,
+            connection: slot.connection,
+            handles: [slot.owner, slot.instigator, extra.parent, extra.view_target],
+            vectors: [Some(slot.location), Some(slot.velocity), Some(extra.offset), extra.view_location],
+            rotation: slot.rotation,
+            numbers: [Some(slot.cull_distance), Some(slot.update_frequency), extra.priority],
+            expires_at: extra.expires_at,
+        }
+    }
+}
+
+#[derive(Default)]
 struct Entry {
+    /// Its state as last reported, if its class ticks and so has it mutably whether it changes or not.
+    baseline: Option<Box<(Shadow, Info)>>,
+    is_accessed: bool,
     /// Whether the slot's actor has been reported, and so has a `pose`.
     is_known: bool,
     is_written: bool,
@@ -48,23 +85,31 @@ pub(super) struct Journal {
     /// The slots to look at in the next report.
     listed: Vec<u32>,
     gone: Vec<ActorId>,
+    scratch: CaptureScratch,
 }
 
 impl Journal {
     pub fn note_write(&mut self, index: u32) {
+        self.note_access(index);
+        self.entries[index as usize].is_written = true;
+    }
+
+    /// Notes that an actor's own code may have changed it.
+    pub fn note_access(&mut self, index: u32) {
         if self.entries.len() <= index as usize {
-            self.entries.resize(index as usize + 1, Entry::default());
+            self.entries.resize_with(index as usize + 1, Entry::default);
         }
         let entry = &mut self.entries[index as usize];
-        entry.is_written = true;
+        entry.is_accessed = true;
         if !mem::replace(&mut entry.is_listed, true) {
             self.listed.push(index);
         }
     }
 
     pub fn note_end(&mut self, index: u32, id: ActorId) {
-        if self.entries.get_mut(index as usize).is_some_and(|entry| mem::take(&mut entry.is_known)) {
-            self.gone.push(id);
+        if let Some(entry) = self.entries.get_mut(index as usize) {
+            entry.baseline = None;
+            self.gone.extend(mem::take(&mut entry.is_known).then_some(id));
         }
     }
 }
@@ -81,15 +126,38 @@ impl World {
             (0..self.slots.end()).for_each(|index| journal.note_write(index));
             journal
         });
-        let Journal { entries, listed, gone } = &mut *journal;
+        let Journal { entries, listed, gone, scratch } = &mut *journal;
         let mut changes: Vec<_> = gone.drain(..).map(|id| ActorChange::Gone(id.typed())).collect();
         listed.retain(|&index| {
             let entry = &mut entries[index as usize];
-            entry.is_listed = self.slots[index].is_alive() && self.report(index, entry, &mut changes);
+            let is_alive = self.slots[index].is_alive();
+            if is_alive && mem::take(&mut entry.is_accessed) {
+                entry.is_written |= self.update_baseline(&self.slots[index], &mut entry.baseline, scratch);
+            }
+            entry.is_listed = is_alive && self.report(index, entry, &mut changes);
             entry.is_listed
         });
         self.journal = Some(journal);
         changes
+    }
+
+    /// Returns whether an actor that code has had mutably is to count as changed.
+    fn update_baseline(
+        &self,
+        slot: &Slot,
+        baseline: &mut Option<Box<(Shadow, Info)>>,
+        scratch: &mut CaptureScratch,
+    ) -> bool {
+        let class = slot.class;
+        let ticks = class.events.tick.is_some() || class.events.state_code.is_some();
+        let Some(actor) = slot.actor.as_deref().filter(|_| ticks) else { return true };
+        let new = || Box::new((Shadow::new(&class.layout, class.layout.blank(), class.copies), Info::of(slot)));
+        let (shadow, info) = &mut **baseline.get_or_insert_with(new);
+        let mut capture = Capture::new(&class.layout, shadow, scratch, self.limits);
+        // A value that cannot be sent as it is cannot be compared either.
+        let mut is_flawed = false;
+        look::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| is_flawed = true);
+        (mem::replace(info, Info::of(slot)) != *info) | is_flawed | !scratch.changes.is_empty()
     }
 
     /// Returns whether the actor may move again without a write.

@@ -1,6 +1,7 @@
 //! Actors' beginnings and ends.
 
 use std::any::TypeId;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use super::run::Task;
@@ -17,15 +18,17 @@ use crate::role::{NetMode, Role};
 impl World {
     /// Adds an actor, of which this machine is the authority. Its `begin_play` runs once no other actor's code does.
     ///
-    /// A controller for a connection that has ended is refused: that is reported as a [`Problem`](crate::Problem), and
-    /// the handle is `NONE`.
+    /// It is refused if its [player](SpawnParams::player) has left, if its [owner](SpawnParams::owner) is gone or is
+    /// such a player's, or if its location or velocity is not finite. That is reported as a
+    /// [`Problem`](crate::Problem), and the handle is `NONE`. What is then given that handle as its owner or parent is
+    /// refused too.
     pub fn spawn<T: Actor>(&mut self, actor: T, params: SpawnParams) -> ActorRef<T> {
         let class = self.registry.id_of(TypeId::of::<T>(), Class::of::<T>);
         let origin = if self.net_mode == NetMode::Client { Origin::Client } else { Origin::Server };
         self.batch(|world| {
             world.spawn_boxed(Err(origin), class, Box::new(actor), &params).map(|index| world.slots[index].id)
         })
-        .unwrap_or_default()
+        .unwrap_or(ActorId::REFUSED)
         .typed()
     }
 
@@ -37,18 +40,18 @@ impl World {
         params: &SpawnParams,
     ) -> Option<u32> {
         let class = self.registry.entries[class_id as usize].class;
-        if params.connection.is_some_and(|connection| !self.players.link(connection).is_up) {
+        if let Some((member, why)) = self.obstacle_to_spawning(params, id.is_ok()) {
             self.problems.report(
                 ProblemKind::Refused,
                 (class.name, "spawn"),
                 params.connection,
-                Refused::NoSuchConnection,
+                format!("{member}: {why}"),
             );
             return None;
         }
         let index = self.add(id, class_id, actor);
         let slot = &mut self.slots[index];
-        (slot.rotation, slot.velocity, slot.instigator) = (params.rotation, params.velocity, params.instigator);
+        (slot.rotation, slot.velocity) = (params.rotation, params.velocity);
         if params.is_player {
             slot.flags.set(Flags::PLAYER, true);
             (slot.connection, slot.remote_role) = (params.connection, Role::AutonomousProxy);
@@ -64,6 +67,7 @@ impl World {
         if self.slots.find(params.owner).is_some() {
             self.set_owner(index, params.owner).ok();
         }
+        self.set_instigator(index, params.instigator);
         let is_served = matches!(self.net_mode, NetMode::DedicatedServer | NetMode::ListenServer);
         if is_served && class_id as usize >= self.registry.registered && self.slots[index].remote_role != Role::None {
             let detail = "the class is missing from `Classes`, so the actor stays on the server";
@@ -74,6 +78,38 @@ impl World {
             self.enqueue(Task::BeginPlay(self.slots[index].id));
         }
         Some(index)
+    }
+
+    fn obstacle_to_spawning(&self, params: &SpawnParams, is_placed: bool) -> Option<(&'static str, Refused)> {
+        let has_left = params.connection.is_some_and(|connection| !self.players.link(connection).is_up);
+        // The server says who owns what a client keeps of the map.
+        let owner = if is_placed && self.net_mode == NetMode::Client { ActorId::NONE } else { params.owner };
+        let invalid = |vector| (!super::is_finite(vector)).then_some(Refused::InvalidNumber);
+        let obstacles = [
+            ("its player", has_left.then_some(Refused::NoSuchConnection)),
+            ("its owner", self.obstacle_to_owning(owner)),
+            ("its location", invalid(params.location)),
+            ("its velocity", invalid(params.velocity)),
+        ];
+        obstacles.into_iter().find_map(|(member, why)| Some((member, why?)))
+    }
+
+    pub(crate) fn set_instigator(&mut self, index: u32, instigator: ActorId) {
+        let slot = &self.slots[index];
+        // On a client, a handle that does not resolve may be of an actor that is only out of sight.
+        let may_be_absent = self.net_mode == NetMode::Client && instigator != ActorId::REFUSED;
+        let refusal = match () {
+            () if instigator == slot.instigator => return,
+            () if slot.role != Role::Authority && !slot.flags.has(Flags::NET_TEMPORARY) => Refused::NotAuthority,
+            () if instigator != ActorId::NONE && !may_be_absent && self.slots.find(instigator).is_none() => {
+                Refused::Gone
+            }
+            () => {
+                self.slots[index].instigator = instigator;
+                return self.rejudge(index);
+            }
+        };
+        self.refuse::<()>(index, "set_instigator", refusal).ok();
     }
 
     /// Puts an actor in a slot and in every index, running none of its code.
@@ -90,7 +126,7 @@ impl World {
     }
 
     /// Destroys an actor once no actor's code is running: its `destroyed` event fires, and its handle stops resolving.
-    /// What it owned lives on, unowned.
+    /// What it owned lives on unowned, and what it carried detached, and neither is shown to anyone new for that.
     ///
     /// # Errors
     /// If the actor is gone already, is part of the map on every machine, or is a proxy and not a temporary one.
@@ -122,6 +158,13 @@ impl World {
 
     /// Takes an actor out of every index. A server's keeps its state until its last calls are sent.
     pub(super) fn remove(&mut self, index: u32) {
+        // Conditions are game code, and the actor has to go even if one of them panics.
+        let earlier = catch_unwind(AssertUnwindSafe(|| self.restrict_before_removal(index)));
+        self.unlink(index);
+        self.restrict_after_removal(earlier.unwrap_or_else(|panic| resume_unwind(panic)));
+    }
+
+    fn unlink(&mut self, index: u32) {
         self.tap_end(index, false);
         self.cut_ties(index);
         self.set_life_span(index, None);
@@ -157,6 +200,9 @@ impl World {
         }
         if slot.role != Role::Authority {
             return self.refuse(index, "tear_off", Refused::NotAuthority);
+        }
+        if !slot.flags.has(Flags::TORN_OFF) {
+            self.restrict_attached(index);
         }
         self.set_flag(index, Flags::TORN_OFF, true);
         Ok(())

@@ -2,6 +2,7 @@
 
 mod access;
 mod changes;
+mod emitted;
 mod grid;
 mod host;
 mod info;
@@ -11,17 +12,18 @@ mod map;
 pub mod motion;
 mod placement;
 mod players;
+mod proxy_writes;
 pub mod receiving;
 pub mod recording;
 mod references;
 pub mod relaying;
+mod restrictions;
 mod run;
 pub mod sending;
 mod slots;
 mod spawn_params;
 
-use std::any::{Any, TypeId};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -30,7 +32,7 @@ pub use grid::{Grid, GridEntry};
 pub use info::ActorInfo;
 pub use map::{Map, Placed};
 pub use players::{LinkState, Player, Players};
-use rustc_hash::FxHashMap;
+pub use restrictions::LostParent;
 pub use slots::{DirtyFlags, Extra, Slot, SlotIndex, SlotNumber, Slots, Touch};
 pub use spawn_params::SpawnParams;
 
@@ -38,13 +40,14 @@ use crate::class::{ClassError, Classes, Flags, Registry};
 use crate::error::Refused;
 use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::math::Vector;
 use crate::problem::{Problem, ProblemKind, Problems};
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::stub::Outbox;
 use crate::wire::ValueLimits;
 
-/// How many emitted values of one type are kept until they are taken.
-const EMITTED_KEPT: usize = 4096;
+/// The longest that one tick counts as, so that no sum of times overflows or comes to a stop.
+pub const MAX_TICK: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 /// The actors of one machine: a server, a client, or a game with no network.
 ///
@@ -68,8 +71,8 @@ pub struct World {
     /// The slots whose `touch` is set. Only a server keeps them; it also decides when dead actors are released.
     touched: Option<Vec<u32>>,
     expiries: BTreeSet<(Duration, u32)>,
-    /// A `VecDeque<E>` for each type `E`.
-    emitted: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    emitted: emitted::Emitted,
+    proxy_checks: proxy_writes::ProxyChecks,
     host: host::HostCopies,
     /// Kept once the game has asked for changes.
     journal: Option<Box<changes::Journal>>,
@@ -108,7 +111,8 @@ impl World {
             map: map::LoadedMap::default(),
             touched: None,
             expiries: BTreeSet::new(),
-            emitted: FxHashMap::default(),
+            emitted: emitted::Emitted::default(),
+            proxy_checks: proxy_writes::ProxyChecks::default(),
             host: host::HostCopies::default(),
             journal: None,
             replica: receiving::Replica::default(),
@@ -129,33 +133,32 @@ impl World {
     }
 
     /// Advances the time, runs every `tick` and `state_code`, ends the actors whose life span is over, and fires
-    /// `notify_host`. A server or client does this to its own world in each of its ticks.
+    /// `notify_host`. A server or client does this to its own world in each of its ticks. A `dt` of over a year counts
+    /// as one year.
     pub fn tick(&mut self, dt: Duration) {
         let _span = tracing::debug_span!("tick_world").entered();
+        let dt = dt.min(MAX_TICK);
         self.now = self.now.saturating_add(dt);
         self.tick_motion(dt);
         self.tick_actors(dt.as_secs_f32());
         self.expire_actors();
         self.notify_host();
+        self.check_proxies();
     }
 
-    /// Leaves a value, such as a sound or an effect, for the host engine. The newest 4,096 of a type are kept.
+    /// Leaves a value, such as a sound or an effect, for the host engine. The newest 4,096 of a type are kept; the loss
+    /// of older ones is reported as an [`Overflow`](ProblemKind::Overflow).
     pub fn emit<E: Send + Sync + 'static>(&mut self, value: E) {
-        let queue = self.emitted.entry(TypeId::of::<E>()).or_insert_with(|| Box::new(VecDeque::<E>::new()));
-        let queue: &mut VecDeque<E> = queue.downcast_mut().expect("each queue is filed under its type");
-        if queue.len() == EMITTED_KEPT {
-            queue.pop_front();
-        }
-        queue.push_back(value);
+        self.emitted.push(value, &mut self.problems);
     }
 
     /// Takes the emitted values of one type, oldest first.
     pub fn take_emitted<E: Send + Sync + 'static>(&mut self) -> Vec<E> {
-        let queue = self.emitted.get_mut(&TypeId::of::<E>()).and_then(|queue| queue.downcast_mut::<VecDeque<E>>());
-        queue.map_or_else(Vec::new, |queue| queue.drain(..).collect())
+        self.emitted.take()
     }
 
-    /// Takes the newest 256 problems, oldest first. They are also logged through `tracing`.
+    /// Takes the newest 256 problems, oldest first. If there were more, the first is an
+    /// [`Overflow`](ProblemKind::Overflow) that says so. They are also logged through `tracing`.
     pub fn take_problems(&mut self) -> Vec<Problem> {
         self.problems.take()
     }
@@ -207,10 +210,16 @@ impl World {
             }
             slot.touch = slot.touch.and(touch);
         }
-        if slot.class.notifies_host {
+        let notifies_host = slot.class.notifies_host;
+        if slot.role < Role::Authority && !slot.awaits_proxy_check {
+            self.queue_proxy_check(index);
+        }
+        if notifies_host {
             self.queue_host_look(index, touch);
         }
-        self.note_write(index);
+        if let Some(journal) = &mut self.journal {
+            journal.note_access(index);
+        }
     }
 
     /// Reports a refusal too, because game code rarely has a use for the result.
@@ -219,6 +228,32 @@ impl World {
         self.problems.report(ProblemKind::Refused, (self.slots[index].class.name, operation), None, why);
         Err(why)
     }
+
+    /// Refuses a setting that is not a finite number of zero or more.
+    pub(crate) fn check_amount(
+        &mut self,
+        index: u32,
+        operation: &'static str,
+        amount: Option<f32>,
+    ) -> Result<(), Refused> {
+        match amount {
+            Some(amount) if !(0.0..f32::INFINITY).contains(&amount) => {
+                self.refuse(index, operation, Refused::InvalidNumber)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a vector with a NaN or an infinity in it.
+    #[inline]
+    pub(crate) fn check_vector(&mut self, index: u32, operation: &'static str, vector: Vector) -> Result<(), Refused> {
+        if is_finite(vector) { Ok(()) } else { self.refuse(index, operation, Refused::InvalidNumber) }
+    }
+}
+
+#[inline]
+fn is_finite(vector: Vector) -> bool {
+    vector.x.is_finite() & vector.y.is_finite() & vector.z.is_finite()
 }
 
 impl fmt::Debug for World {

@@ -30,15 +30,17 @@ impl World {
         for child in self.descendants(index, |extra| &extra.attached).into_iter().skip(1) {
             let extra = self.slots[child].extra();
             if let Some(parent) = self.slots.get(extra.parent) {
-                self.slots[child].location = parent.location + parent.rotation.rotate(extra.offset);
-                self.grid.relocate(&mut self.slots, child);
-                self.touch(child, Touch::WRITTEN);
+                let location = parent.location + parent.rotation.rotate(extra.offset);
+                if mem::replace(&mut self.slots[child].location, location) != location {
+                    self.grid.relocate(&mut self.slots, child);
+                    self.touch(child, Touch::WRITTEN);
+                }
             }
         }
     }
 
     /// An actor and all below it in one of its trees, each after its parent.
-    fn descendants(&self, index: u32, children: fn(&super::Extra) -> &Vec<u32>) -> Vec<u32> {
+    pub(super) fn descendants(&self, index: u32, children: fn(&super::Extra) -> &Vec<u32>) -> Vec<u32> {
         let mut found = vec![index];
         let mut next = 0;
         while let Some(&parent) = found.get(next) {
@@ -66,8 +68,7 @@ impl World {
     }
 
     pub(crate) fn set_cull_distance(&mut self, index: u32, distance: Option<f32>) {
-        let distance =
-            distance.filter(|distance| !distance.is_nan()).map_or(f32::INFINITY, |distance| distance.max(0.0));
+        let distance = distance.unwrap_or(f32::INFINITY);
         self.leave_grid(index);
         let has_changed = mem::replace(&mut self.slots[index].cull_distance, distance) != distance;
         if distance.is_finite() {
@@ -110,18 +111,37 @@ impl World {
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
         } else if owner == slot.owner {
+            self.settle_ownership(index);
             return Ok(());
         } else if slot.flags.has(Flags::PLAYER) {
             Refused::PlayerController
-        } else if found.is_none() && owner != ActorId::NONE {
-            Refused::Gone
+        } else if let Some(why) = self.obstacle_to_owning(owner) {
+            why
         } else if found.is_some_and(is_above) {
             Refused::Cycle
         } else {
             self.hand_over(index, found);
+            self.settle_ownership(index);
             return Ok(());
         };
         self.refuse(index, "set_owner", why)
+    }
+
+    /// Why nothing can be given to an actor: it is gone, or its player has left and it is about to be nobody's.
+    pub(super) fn obstacle_to_owning(&self, owner: ActorId) -> Option<Refused> {
+        let Some(slot) = self.slots.get(owner) else { return (owner != ActorId::NONE).then_some(Refused::Gone) };
+        let player = slot.connection.and_then(|connection| self.players.remote.get(&connection));
+        player.is_some_and(|player| !player.link.is_up).then_some(Refused::NoSuchConnection)
+    }
+
+    /// The game has said whose an actor is, so what it lost before no longer counts.
+    fn settle_ownership(&mut self, index: u32) {
+        if self.slots[index].has_restrictions() || !self.slots[index].extra().owned.is_empty() {
+            self.lift_parent_restriction(index);
+            for below in self.descendants(index, |extra| &extra.owned) {
+                self.lift_owner_restrictions(below);
+            }
+        }
     }
 
     fn hand_over(&mut self, index: u32, owner: Option<u32>) {
@@ -164,7 +184,11 @@ impl World {
             Refused::Gone
         } else if found.is_some_and(is_above) {
             Refused::Cycle
+        } else if !super::is_finite(offset) {
+            Refused::InvalidNumber
         } else {
+            self.hang_from(index, None, Vector::ZERO);
+            self.lift_parent_restriction(index);
             self.hang_from(index, found, offset);
             return Ok(());
         };
@@ -204,6 +228,7 @@ impl World {
         }
         while let Some(&child) = self.slots[index].extra().attached.last() {
             self.hang_from(child, None, Vector::ZERO);
+            self.drop_needless_restriction(child);
         }
     }
 }

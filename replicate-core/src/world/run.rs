@@ -37,6 +37,11 @@ pub(super) struct Queue {
 }
 
 impl World {
+    /// Whether game code is running.
+    pub(super) fn is_running(&self) -> bool {
+        self.queue.depth > 0
+    }
+
     /// Runs a task once no game code is running, which may be now.
     pub(super) fn enqueue(&mut self, task: Task) {
         self.queue.tasks.push_back(task);

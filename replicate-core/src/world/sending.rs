@@ -3,6 +3,7 @@
 use std::mem;
 use std::time::Duration;
 
+use super::restrictions::Rule;
 use super::slots::Life;
 use super::{ActorInfo, Grid, LinkState, Map, Players, Slot, Slots, Touch, World};
 use crate::arguments::Arguments;
@@ -223,21 +224,22 @@ pub fn refresh_viewers(world: &World, audience: &mut Audience) -> bool {
 
 /// Whether one of an actor's conditions holds for any viewer of an audience.
 pub fn condition_holds(world: &World, slot: &Slot, condition: usize, audience: &Audience, is_initial: bool) -> bool {
-    let (condition, Some(actor)) = (&slot.class.conditions[condition], slot.actor.as_deref()) else { return false };
-    let part = slot.class.part(actor, condition.holds.depth);
-    let holds = |viewer: &Viewer| (condition.holds.run)(part, &View::new(world, slot, audience, *viewer, is_initial));
-    if condition.reads < Reads::World || audience.viewers.is_empty() {
+    let holds = |viewer: &Viewer| View::new(world, slot, audience, *viewer, is_initial).holds(condition);
+    let holds = if slot.class.conditions[condition].reads < Reads::World || audience.viewers.is_empty() {
         holds(&Viewer::default())
     } else {
         audience.viewers.iter().any(holds)
-    }
+    };
+    let rule = Rule::Condition { index: condition, is_initial };
+    holds && slot.restrict(rule, audience.connection, Some(true)) == Some(true)
 }
 
 /// The class's own verdict on an actor's relevancy to one viewer.
 #[inline]
 pub fn verdict(world: &World, slot: &Slot, audience: &Audience, viewer: Viewer) -> Option<bool> {
-    let (hook, actor) = slot.class.events.is_relevant_to.zip(slot.actor.as_deref())?;
-    (hook.run)(slot.class.part(actor, hook.depth), &View::new(world, slot, audience, viewer, false))
+    slot.class.events.is_relevant_to?;
+    let verdict = View::new(world, slot, audience, viewer, false).verdict();
+    slot.restrict(Rule::IsRelevantTo, audience.connection, verdict)
 }
 
 /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
@@ -253,6 +255,7 @@ pub fn run_call(
     if let Some(tap) = &mut world.tap {
         tap.call(world.slots[index].id, call, arguments);
     }
+    world.note_write(index);
     let class = world.slots[index].class;
     let call = &class.calls[call];
     let connection = caller.map(ConnectionId::get);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::grid::GridSpot;
+use super::restrictions::Restrictions;
 use crate::actor::AnyActor;
 use crate::class::{Class, ClassId, Flags};
 use crate::id::{ActorId, Origin};
@@ -120,6 +121,8 @@ pub struct Slot {
     pub(crate) touch: Touch,
     /// Whether it waits for a host's look.
     pub(crate) awaits_host_look: bool,
+    /// Whether it waits to be compared with what it has received.
+    pub(crate) awaits_proxy_check: bool,
     /// Its index among its class's members.
     pub(crate) member_index: u32,
     pub(crate) grid_spot: GridSpot,
@@ -144,6 +147,7 @@ pub struct Extra {
     pub(crate) owned_index: Option<u32>,
     /// The actors here that are attached to it, likewise.
     pub(crate) attached: Vec<u32>,
+    pub(crate) restrictions: Option<Box<Restrictions>>,
     pub(crate) view_target: ActorId,
     pub(crate) view_location: Option<Vector>,
     pub(crate) replicate_all_pawns: bool,
@@ -162,6 +166,7 @@ static NO_EXTRA: Extra = Extra {
     owned: Vec::new(),
     owned_index: None,
     attached: Vec::new(),
+    restrictions: None,
     view_target: ActorId::NONE,
     view_location: None,
     replicate_all_pawns: false,
@@ -196,6 +201,14 @@ impl Slot {
     #[inline]
     pub(crate) fn shown_location(&self) -> Vector {
         self.extra.as_ref().map_or(self.location, |extra| self.location - extra.lead)
+    }
+
+    /// Whether it is hidden, and cannot be bumped into or heard either.
+    #[inline]
+    pub fn is_unseen(&self) -> bool {
+        self.flags.has(Flags::HIDDEN | Flags::ONLY_OWNER_SEE)
+            && !self.flags.has(Flags::BLOCK_ACTORS)
+            && self.extra().ambient_radius.is_none()
     }
 
     /// How near a pawn is relevant whatever hides it.
@@ -300,6 +313,7 @@ impl Slots {
             life: Life::Alive,
             touch: Touch::default(),
             awaits_host_look: false,
+            awaits_proxy_check: false,
             member_index: 0,
             grid_spot: GridSpot::NONE,
             generation,

@@ -50,14 +50,15 @@ impl SpawnParams {
         Self { velocity, ..self }
     }
 
-    /// Sets the owner. If that is gone, the actor starts unowned.
+    /// Sets the owner. If that is gone, or its player has left, the spawn is refused. `NONE` is no owner.
     pub fn owner(self, owner: ActorRef<impl ?Sized>) -> Self {
-        Self { owner: ActorId::of(owner), ..self }
+        Self { owner: ActorId::given(owner), ..self }
     }
 
     /// Sets who is responsible for what it does. It is always relevant to a viewer who is, or looks through, that actor.
+    /// One that is gone is refused and reported, and the actor starts with none.
     pub fn instigator(self, instigator: ActorRef<impl ?Sized>) -> Self {
-        Self { instigator: ActorId::of(instigator), ..self }
+        Self { instigator: ActorId::given(instigator), ..self }
     }
 
     /// Makes the owning client's copy an [`AutonomousProxy`](Role::AutonomousProxy).

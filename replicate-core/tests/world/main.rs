@@ -143,4 +143,92 @@ fn the_newest_emitted_values_of_each_type_are_kept_until_taken() {
     (0..5000).for_each(|number: u32| world.emit(number));
     assert_eq!(world.take_emitted::<u32>(), Vec::from_iter(904..5000));
     assert_eq!((world.take_emitted::<u32>(), world.take_emitted::<char>()), (vec![], vec!['x']));
+    let problems = world.take_problems();
+    assert_eq!(Vec::from_iter(problems.iter().map(|problem| problem.kind)), [ProblemKind::Overflow]);
+    assert!(problems[0].detail.contains("`u32`"), "{}", problems[0]);
+
+    (0..4096).for_each(|number: u32| world.emit(number));
+    assert_eq!(world.problem_count(ProblemKind::Overflow), 1);
+    world.emit(0u32);
+    assert_eq!(world.problem_count(ProblemKind::Overflow), 2);
+}
+
+#[test]
+fn problems_that_were_pushed_out_are_counted_by_the_first_that_is_taken() {
+    let (mut world, a, _) = two_cells();
+    world.update(a, |_, cx| (0..300).for_each(|_| cx.set_net_priority(f32::NAN))).unwrap();
+    let problems = world.take_problems();
+    assert_eq!((problems.len(), problems[0].kind), (256, ProblemKind::Overflow));
+    assert!(problems[0].detail.starts_with("45 older problems"), "{}", problems[0]);
+    assert_eq!((world.problem_count(ProblemKind::Refused), world.take_problems()), (300, vec![]));
+}
+
+#[test]
+fn a_number_that_means_nothing_is_refused_by_name_and_the_old_value_kept() {
+    type Setter = fn(&mut Context<Cell>, f32);
+    let amounts: [(&str, Setter); 6] = [
+        ("set_net_update_frequency", |cx, n| cx.set_net_update_frequency(n)),
+        ("set_net_priority", |cx, n| cx.set_net_priority(n)),
+        ("set_life_span", |cx, n| cx.set_life_span(n)),
+        ("set_cull_distance", |cx, n| cx.set_cull_distance(n)),
+        ("set_always_relevant_distance", |cx, n| cx.set_always_relevant_distance(n)),
+        ("set_ambient_sound_radius", |cx, n| cx.set_ambient_sound_radius(n)),
+    ];
+    let vectors: [(&str, Setter); 4] = [
+        ("set_location", |cx, n| cx.set_location(Vector::new(n, 0.0, 0.0))),
+        ("set_velocity", |cx, n| cx.set_velocity(Vector::new(0.0, n, 0.0))),
+        ("set_view_location", |cx, n| _ = cx.set_view_location(Vector::new(0.0, 0.0, n))),
+        ("attach_to", |cx, n| _ = cx.attach_at(cx.first::<Stone>(), Vector::new(n, 0.0, 0.0))),
+    ];
+    let not_finite = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
+    let cases = (amounts.into_iter().chain(vectors).flat_map(|setter| not_finite.map(|bad| (setter, bad))))
+        .chain(amounts.map(|setter| (setter, -1.0)));
+    for ((name, set), bad) in cases {
+        let (mut world, ..) = two_cells();
+        world.spawn(Stone, SpawnParams::default());
+        let cell = world.spawn(named("c"), SpawnParams::local_player());
+        let mut set_and_read = |number| {
+            world.update(cell, |_, cx| {
+                set(cx, number);
+                let numbers = (cx.net_update_frequency(), cx.net_priority(), cx.life_span(), cx.cull_distance());
+                (numbers, [cx.location(), cx.velocity(), cx.view_location(), cx.attachment_offset()])
+            })
+        };
+        assert_eq!(set_and_read(7.0), set_and_read(bad), "{name}({bad})");
+        let problems = Vec::from_iter(world.take_problems().iter().map(ToString::to_string));
+        assert_eq!(problems, [format!("`Cell.{name}`: {}", Refused::InvalidNumber)]);
+    }
+}
+
+#[test]
+fn a_spawn_at_no_place_or_speed_is_refused() {
+    let (mut world, ..) = two_cells();
+    let bad = Vector::new(0.0, f32::NAN, 0.0);
+    for (params, name) in [(SpawnParams::at(bad), "location"), (SpawnParams::default().velocity(bad), "velocity")] {
+        assert_eq!(world.spawn(Stone, params), ActorRef::NONE);
+        assert_eq!(world.take_problems()[0].detail, format!("its {name}: {}", Refused::InvalidNumber));
+    }
+    assert_eq!(world.actors::<Stone>().count(), 0);
+}
+
+#[test]
+fn time_goes_on_after_the_longest_ticks() {
+    let (mut world, a, b) = two_cells();
+    world.update(a, |_, cx| cx.set_life_span(60.0)).unwrap();
+    (0..3).for_each(|_| world.tick(Duration::MAX));
+    world.update(b, |_, cx| cx.set_life_span(1.0)).unwrap();
+    world.tick(Duration::from_millis(500));
+    assert_eq!((world.contains(a), world.info(b).unwrap().life_span()), (false, Some(0.5)));
+    world.tick(Duration::from_millis(500));
+    assert!(!world.contains(b));
+}
+
+#[test]
+fn only_the_query_that_says_so_leaves_the_running_actor_out() {
+    let (mut world, a, b) = two_cells();
+    let found = world.update(a, |_, cx| {
+        let others = cx.iter_others::<Cell>().map(|(other, _)| other);
+        [Vec::from_iter(cx.actors()), Vec::from_iter(cx.within(Vector::ZERO, 1.0)), Vec::from_iter(others)]
+    });
+    assert_eq!(found, Ok([vec![a, b], vec![a, b], vec![b]]));
 }

@@ -21,6 +21,8 @@ pub struct Explanation {
     pub relevancy: Relevancy,
     /// The actor that this one is attached to, if that line is about it.
     pub decided_by: Option<ActorRef>,
+    /// Whether it has lost an owner, and its conditions and `is_relevant_to` are held to what they allowed before.
+    pub has_lost_owner: bool,
     /// Where its channel stands.
     pub channel: ChannelState,
     /// Whether the client keeps a copy that is sent nothing, because the actor is hidden or out of sight.
@@ -140,6 +142,7 @@ impl Replicator {
             class: class.name,
             relevancy: verdict.line,
             decided_by,
+            has_lost_owner: actor.has_lost_owner(),
             channel,
             is_paused,
             is_saturated: connection.is_saturated,
@@ -192,6 +195,11 @@ impl fmt::Display for Explanation {
         }
         if self.is_saturated {
             f.write_str("; the connection is saturated")?;
+        }
+        if self.has_lost_owner {
+            f.write_str(
+                "\n  its owner is gone, so nobody gets more of it than before, until `set_owner` or `clear_owner`",
+            )?;
         }
         for field in
             self.fields.iter().filter(|field| !matches!(field.freshness, Freshness::NoChannel | Freshness::Paused))

@@ -221,7 +221,10 @@ impl Replicator {
                 continue;
             };
             let audience = &connection.audience;
-            let is_bystander = actor.class.reads < Reads::World && !audience.owns(actor) && !audience.is_recorder;
+            let is_bystander = actor.class.reads < Reads::World
+                && !audience.owns(actor)
+                && !audience.is_recorder
+                && !actor.has_lost_owner();
             let gates = match for_bystanders {
                 Some(gates) if is_bystander => self.sets.retain(gates),
                 _ => self.sets.judge(&self.world, actor, audience, false),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use replicate_core::__private::engine::{ActorId, Audience, Flags, Kind, Slot, Viewer, sending};
+use replicate_core::__private::engine::{ActorId, Audience, Flags, Kind, LostParent, Slot, Viewer, sending};
 use replicate_core::{ActorRef, World};
 
 use super::encoder::STATUS_HIDDEN;
@@ -10,7 +10,8 @@ use super::geometry::{Geometry, Sight};
 
 macro_rules! checklist {
     ($($Line:ident $is_relevant:literal $text:literal;)*) => {
-        /// The line of the relevancy checklist that decided. They are tried in this order.
+        /// The line of the relevancy checklist that decided. They are tried in this order, but the last two stand
+        /// in for the lines of a lost parent and for `ClassRefuses`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Relevancy {$(
@@ -61,6 +62,8 @@ checklist! {
     InSight true "it is relevant, because it is in line of sight";
     ThroughPortal true "it is relevant, because it is in sight through a portal";
     OutOfSight false "it is not relevant, because it is out of sight";
+    ParentLost false "it is not relevant, because what it was attached to was not, and is gone; `detach` leaves it to its own rules";
+    OwnerLost false "it is not relevant, because its `is_relevant_to` said so while its owner was there; `clear_owner` asks it anew";
 }
 
 /// What a connection may still be sent of an actor.
@@ -109,6 +112,7 @@ impl Judge<'_> {
         match verdict.line {
             line if line.is_relevant() => Access::Relevant,
             line if line <= Relevancy::ClassRefuses => Access::Refused,
+            Relevancy::ParentLost | Relevancy::OwnerLost => Access::Refused,
             Relevancy::Hidden if is_hidden_fixture(self.world, actor) && self.is_in_view(actor) => Access::HiddenInView,
             Relevancy::Hidden => Access::Hidden,
             Relevancy::NoViewer if ancestry(self.world, actor).any(|each| self.is_kept_from_view(each)) => {
@@ -125,7 +129,7 @@ impl Judge<'_> {
     }
 
     fn is_kept_from_view(&self, actor: &Slot) -> bool {
-        is_unseen(actor) || self.before_attachment(actor, None).is_some_and(|line| !line.is_relevant())
+        actor.is_unseen() || self.before_attachment(actor, None).is_some_and(|line| !line.is_relevant())
     }
 
     /// The first "yes" of any viewer, or else the "no" from furthest down the checklist.
@@ -150,13 +154,19 @@ impl Judge<'_> {
             let line = match (self.before_attachment(actor, viewer), viewer) {
                 (Some(line), _) => line,
                 (None, None) => Relevancy::NoViewer,
-                (None, Some(viewer)) => match sending::slots(self.world).get(actor.extra().parent) {
-                    Some(parent) => {
+                (None, Some(viewer)) => match actor.lost_parent(self.audience.connection) {
+                    None if let Some(parent) = sending::slots(self.world).get(actor.extra().parent) => {
                         actor = parent;
                         continue;
                     }
-                    None if is_unseen(actor) => Relevancy::Hidden,
-                    None => self.by_sight(actor, viewer),
+                    Some(LostParent::Unseen) => Relevancy::ParentLost,
+                    _ if actor.is_unseen() => Relevancy::Hidden,
+                    Some(LostParent::SeenWithin(range))
+                        if range.is_finite() && !viewer.location.is_within(range, actor.location) =>
+                    {
+                        Relevancy::BeyondCullDistance
+                    }
+                    _ => self.by_sight(actor, viewer),
                 },
             };
             return Verdict { line, about: actor.id };
@@ -179,6 +189,9 @@ impl Judge<'_> {
             return Some(if is_owner { Relevancy::OnlyToThisOwner } else { Relevancy::OnlyToOtherOwner });
         }
         match sending::verdict(self.world, actor, self.audience, viewer.copied().unwrap_or_default()) {
+            Some(false) if actor.is_barred_by_lost_owner(self.audience.connection) => {
+                return Some(Relevancy::OwnerLost);
+            }
             Some(false) => return Some(Relevancy::ClassRefuses),
             Some(true) if viewer.is_some() => return Some(Relevancy::ClassAccepts),
             _ if flags.has(Flags::ALWAYS_RELEVANT) => return Some(Relevancy::AlwaysRelevant),
@@ -261,13 +274,6 @@ fn why_not_replicated(actor: &Slot) -> Relevancy {
     }
 }
 
-#[inline]
-fn is_unseen(actor: &Slot) -> bool {
-    actor.flags.has(Flags::HIDDEN | Flags::ONLY_OWNER_SEE)
-        && !actor.flags.has(Flags::BLOCK_ACTORS)
-        && actor.extra().ambient_radius.is_none()
-}
-
 /// Whether it is part of the map, and clients would draw it unless told.
 #[inline]
 pub fn is_hidden_fixture(world: &World, actor: &Slot) -> bool {
@@ -285,7 +291,7 @@ fn ancestry<'a>(world: &'a World, actor: &'a Slot) -> impl Iterator<Item = &'a S
 
 /// Whether an actor that is judged in rotation can be refused or hidden at any moment, with no flag changed.
 pub fn is_volatile(world: &World, actor: &Slot) -> bool {
-    ancestry(world, actor).any(|each| each.class.has_verdict() || is_unseen(each))
+    ancestry(world, actor).any(|each| each.class.has_verdict() || each.is_unseen())
 }
 
 /// How the server finds out that an actor's relevancy has changed, besides by changes to it or to a viewer.
@@ -311,9 +317,9 @@ impl Watch {
         match () {
             () if actor.class.has_verdict() => Self::Rotation,
             () if actor.flags.has(Flags::ALWAYS_RELEVANT) => Self::Never,
-            () if actor.extra().parent != ActorId::NONE => Self::Rotation,
-            () if is_unseen(actor) && pawn_reach.is_none() && !is_hidden_fixture(world, actor) => Self::Never,
-            () if is_unseen(actor) || outreaches(actor.cull_distance) => Self::Rotation,
+            () if actor.extra().parent != ActorId::NONE || actor.lost_parent(None).is_some() => Self::Rotation,
+            () if actor.is_unseen() && pawn_reach.is_none() && !is_hidden_fixture(world, actor) => Self::Never,
+            () if actor.is_unseen() || outreaches(actor.cull_distance) => Self::Rotation,
             () if actor.cull_distance.is_finite() => Self::Grid,
             () if has_geometry => Self::Rotation,
             () => Self::Never,

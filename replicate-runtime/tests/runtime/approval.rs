@@ -36,7 +36,7 @@ fn of_three_clients_that_race_for_two_seats_one_is_refused() {
     assert_eq!(sim.server().local_player::<Player>(), ActorRef::NONE);
     let host = sim.server().spawn(Player::default(), SpawnParams::local_player());
     assert_eq!(sim.server().local_player(), host);
-    let others = change(&mut sim, host, |_, cx| cx.iter::<Player>().map(|(other, _)| other).collect::<Vec<_>>());
+    let others = change(&mut sim, host, |_, cx| cx.iter_others::<Player>().map(|(other, _)| other).collect::<Vec<_>>());
     assert!(others.len() == 2 && !others.contains(&host));
 }
 

@@ -67,6 +67,48 @@ fn each_thing_is_reported_once_and_what_has_gone_comes_first() {
     assert_eq!(world.take_changes(), []);
 }
 
+/// Does one thing in each tick, by its `chore`.
+#[derive(Actor, Default)]
+struct Windmill {
+    #[replicated]
+    flour: Vec<u8>,
+    chore: u8,
+}
+
+#[actor]
+impl Windmill {
+    #[event(simulated)]
+    fn tick(&mut self, cx: &mut Context<Self>, _dt: f32) {
+        match std::mem::take(&mut self.chore) {
+            1 => self.flour.push(1),
+            2 => cx.set_hidden(true),
+            3 => cx.set_velocity(x(1.0)),
+            4 => cx.set_life_span(60.0),
+            _ => cx.set_location(cx.location()),
+        }
+    }
+}
+
+#[test]
+fn a_tick_counts_as_a_change_only_if_it_makes_one() {
+    let mut sim = Sim::new(classes().with::<Windmill>(), 1);
+    let (client, player) = join(&mut sim, Link::perfect());
+    let mill = sim.server().spawn(Windmill::default(), SpawnParams::default().owner(player));
+    let sack = spawn_crate(sim.server());
+    change(&mut sim, sack, |_, cx| cx.attach_to(mill)).unwrap();
+    sim.run(secs(1));
+    for chore in 1..=4 {
+        change(&mut sim, mill, |mill, _| mill.chore = chore);
+        sim.server().take_changes();
+        sim.step();
+        assert!(sim.server().take_changes().contains(&Changed(mill.upcast())), "{chore}");
+        sim.run(secs(3));
+        sim.client(client).take_changes();
+        sim.run(secs(1));
+        assert_eq!((sim.server().take_changes(), sim.client(client).take_changes()), (vec![], vec![]), "{chore}");
+    }
+}
+
 #[test]
 fn a_copy_that_leaves_and_returns_between_two_looks_has_gone_and_appeared() {
     let mut sim = sim_with(classes(), ServerConfig::default().relevancy_timeout(ms(0)));

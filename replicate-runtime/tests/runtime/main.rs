@@ -15,6 +15,8 @@ mod maps;
 mod model;
 mod motion;
 mod notifies;
+mod orphans;
+mod proxy_writes;
 mod relevancy;
 mod roles;
 mod scheduling;

@@ -1,0 +1,149 @@
+//! Finds what a client writes to its proxies' replicated state, which no update will put right.
+//!
+//! A client may run ahead of the server, so a write is reported only once the server has had time to follow it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{World, receiving, sending};
+use crate::class::{Flags, Reads, Source};
+use crate::id::ActorId;
+use crate::look;
+use crate::problem::ProblemKind;
+use crate::role::Role;
+use crate::state::builtin::{Status, TRAILING};
+use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
+use crate::view::Audience;
+
+/// A proxy that code has had mutably is compared this much later, and again for as long as it differs.
+const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Debug)]
+struct Check {
+    due: Duration,
+    id: ActorId,
+    /// The units that differed at the last check, and whether each has been reported.
+    differing: Vec<(usize, bool)>,
+    /// What had been received by then, if any differed.
+    received: Snapshot,
+}
+
+/// The proxies that wait for a check, the earliest first.
+#[derive(Debug, Default)]
+pub(super) struct ProxyChecks(VecDeque<Check>);
+
+impl World {
+    pub(super) fn queue_proxy_check(&mut self, index: u32) {
+        self.slots[index].awaits_proxy_check = true;
+        let (due, id) = (self.now.saturating_add(CHECK_INTERVAL), self.slots[index].id);
+        self.proxy_checks.0.push_back(Check { due, id, differing: Vec::new(), received: Snapshot::default() });
+    }
+
+    /// What the server has said of a proxy, unless each machine simulates its own.
+    fn servers_word(&self, index: u32) -> Option<&Snapshot> {
+        let slot = &self.slots[index];
+        let is_served = slot.role < Role::Authority && !slot.flags.has(Flags::NET_TEMPORARY);
+        receiving::received(self, index, slot.id).filter(|_| is_served && self.players.server.is_up)
+    }
+
+    pub(super) fn check_proxies(&mut self) {
+        let now = self.now;
+        for _ in 0..self.proxy_checks.0.len() {
+            let Some(last) = self.proxy_checks.0.pop_front_if(|check| check.due <= now) else { break };
+            // A copy that has gone and come back under the same id may have two checks queued; one of them ends here.
+            let Some(index) = self.slots.find(last.id).filter(|&index| self.slots[index].awaits_proxy_check) else {
+                continue;
+            };
+            let units = self.servers_word(index).map_or_else(Vec::new, |word| self.written_units(index, word));
+            let Some(received) = self.servers_word(index).filter(|_| !units.is_empty()).cloned() else {
+                self.slots[index].awaits_proxy_check = false;
+                continue;
+            };
+            let layout = &self.slots[index].class.layout;
+            let (mut differing, mut unreported) = (Vec::new(), Vec::new());
+            for unit in units {
+                let earlier = last.differing.iter().find(|&&(other, _)| other == unit);
+                let earlier = earlier.filter(|_| received.agrees_with(&last.received, &layout.units[unit]));
+                unreported.extend(earlier.filter(|(_, is_reported)| !is_reported).map(|_| unit));
+                differing.push((unit, earlier.is_some()));
+            }
+            let detail = "this client changed its copy and the server has not followed, so they differ until the \
+                          server's value changes; ask the server with a `server` call";
+            self.report_writes(index, &unreported, detail);
+            let due = now.saturating_add(CHECK_INTERVAL);
+            self.proxy_checks.0.push_back(Check { due, id: last.id, differing, received });
+        }
+    }
+
+    /// The units in which a proxy differs from what it has received, but for those that are the client's to write.
+    fn written_units(&self, index: u32, received: &Snapshot) -> Vec<usize> {
+        let slot = &self.slots[index];
+        let (class, Some(actor)) = (slot.class, slot.actor.as_deref()) else { return Vec::new() };
+        let (layout, mut builtins) = (&class.layout, slot.builtins());
+        let status = Status::from_word(received.lanes(&layout.units[layout.first_trailing()])[0]);
+        builtins.status = Status { hidden: builtins.status.hidden, ..status };
+        let (mut shadow, mut scratch) =
+            (Shadow::new(layout, received.clone(), class.copies), CaptureScratch::default());
+        let mut differences = |actors: &[&dyn crate::AnyActor]| {
+            shadow.snapshot.clone_from(received);
+            shadow.copies.fill_with(|| None);
+            for &actor in actors {
+                let mut capture = Capture::new(layout, &mut shadow, &mut scratch, self.limits);
+                look::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| {});
+            }
+            scratch.changes.iter().map(|change| change.unit as usize).collect::<Vec<_>>()
+        };
+        let mut units = differences(&[actor]);
+        if !units.is_empty() {
+            // Not every value encodes as it arrived, so the copy is compared with an untouched one as well.
+            let mut untouched = (class.create)();
+            for (field, (member, range)) in class.fields.iter().zip(&layout.fields).enumerate() {
+                let mut guard = self.limits.guard();
+                let mut source = Source::new(received, layout, field, &mut guard);
+                let part = class.part_mut(&mut *untouched, member.ops.depth);
+                (0..range.len()).for_each(|place| drop(member.ops.run.store(part, place, &mut source)));
+            }
+            let confirmed = differences(&[&*untouched, actor]);
+            units.retain(|unit| confirmed.contains(unit) && !self.is_clients_own(index, *unit));
+        }
+        let pose = (slot.location, slot.velocity, slot.rotation);
+        let is_moved_by_server = slot.flags.has(Flags::REPLICATE_MOVEMENT) && !self.is_predicted_here(index);
+        let has_moved = is_moved_by_server && self.received_movement(index) != Some(pose);
+        if has_moved || builtins.status != status {
+            let now = look::snapshot_of(class, actor, &builtins, self.limits, &mut |_, _| {});
+            let built_in = has_moved.then_some(0).into_iter().chain([layout.first_trailing()]);
+            units.extend(built_in.filter(|&unit| !now.agrees_with(received, &layout.units[unit])));
+        }
+        units
+    }
+
+    fn is_predicted_here(&self, index: u32) -> bool {
+        let slot = &self.slots[index];
+        slot.role == Role::AutonomousProxy && slot.class.defaults.motion.predictor.is_some()
+    }
+
+    /// Whether the server leaves a field to this client: it is predicted, or goes only to others, as under `!net_owner`.
+    fn is_clients_own(&self, index: u32, unit: usize) -> bool {
+        let slot = &self.slots[index];
+        let condition = slot.class.layout.units[unit].field.and_then(|field| slot.class.fields[field].condition);
+        let holds = |condition, audience| sending::condition_holds(self, slot, condition, &audience, false);
+        self.is_predicted_here(index)
+            || condition.is_some_and(|condition| {
+                slot.class.conditions[condition].reads == Reads::Flags
+                    && !holds(condition, Audience { connection: slot.connection, ..Audience::default() })
+                    && holds(condition, Audience { is_recorder: true, ..Audience::default() })
+            })
+    }
+
+    fn report_writes(&mut self, index: u32, units: &[usize], detail: &str) {
+        let class = self.slots[index].class;
+        let member = |&unit: &usize| match class.layout.units[unit].field {
+            Some(field) => (class.fields[field].class, class.fields[field].name),
+            None if unit == 0 => (class.name, "movement"),
+            None => (class.name, TRAILING[unit - class.layout.first_trailing()]),
+        };
+        let mut members: Vec<_> = units.iter().map(member).collect();
+        members.dedup();
+        members.into_iter().for_each(|member| self.problems.report(ProblemKind::ProxyWrite, member, None, detail));
+    }
+}
