@@ -51,12 +51,9 @@ pub(crate) fn capture_actor(
     on_flaw: &mut OnFlaw<'_>,
 ) {
     let mut flaws = Flaws::default();
-    let mut lanes = |vector: Vector| {
-        if vector == Vector::ZERO { [0; 3] } else { class.layout.vector.quantise_vector(vector, &mut flaws) }
-    };
-    let ([x, y, z], [dx, dy, dz], offset) =
-        (lanes(builtins.location), lanes(builtins.velocity), lanes(builtins.offset));
-    capture.words(0, &[x, y, z, dx, dy, dz, Scalar::quantise_rotator(builtins.rotation)]);
+    let (movement, Builtins { location, velocity, rotation, offset, .. }) = (&class.layout.movement, *builtins);
+    capture.words(0, &movement.quantise((location, velocity, rotation), &mut flaws));
+    let offset = if offset == Vector::ZERO { [0; 3] } else { movement.location.quantise_vector(offset, &mut flaws) };
     capture_fields(class, actor, capture, |_| true, on_flaw);
 
     // The rest changes rarely, so it is first compared all at once.

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 
 use serde::{Deserialize, Serialize};
 
-/// A point or direction. Each component travels rounded to the nearest integer, or to the field's `precision`.
+/// A point or direction. It arrives within 0.01 and 0.1°, unless it is given a `precision`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vector {
     /// Forward, for an unrotated actor.
@@ -92,7 +92,7 @@ impl From<Vector> for [f32; 3] {
     }
 }
 
-/// A direction, at 65,536 units a turn. Only the high byte of each component travels.
+/// A direction, at 65,536 units a turn. It arrives exactly, unless it is given a `precision`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rotator {
     /// Turns X toward Z.
@@ -195,7 +195,7 @@ impl Neg for Rotator {
     }
 }
 
-/// A rotation as a unit quaternion. X, Y and Z travel, negated if W is negative, and the receiver rebuilds W.
+/// A rotation as a unit quaternion. It arrives negated if W is negative, which is the same rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quat {
     /// The axis' X, times the sine of half the angle.
@@ -239,7 +239,7 @@ impl Default for Quat {
     }
 }
 
-/// A plane. Each component travels rounded, and clamped to `-32_768..=32_767`.
+/// A plane. It arrives exactly, unless it is given a `precision`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plane {
     /// The normal's X.
@@ -259,7 +259,7 @@ impl Plane {
     }
 }
 
-/// A moving body. It travels as two [`Vector`]s and a byte each of pitch and yaw; roll arrives as zero.
+/// A moving body. It travels as two [`Vector`]s and a [`Rotator`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompressedPosition {
     /// Where it is.

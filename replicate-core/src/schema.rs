@@ -15,8 +15,10 @@ pub struct Schema(pub Vec<ClassSchema>);
 pub struct ClassSchema {
     /// The name that it goes by on the wire.
     pub name: String,
-    /// The step of its location and velocity.
-    pub location_precision: f64,
+    /// The step of its location and velocity, if it has chosen one.
+    pub location_precision: Option<f64>,
+    /// The step of its rotation, if it has chosen one.
+    pub rotation_precision: Option<u16>,
     /// Replicated fields: the bases' first, each class's in declaration order.
     pub fields: Vec<FieldSchema>,
     /// Replicated functions: the bases' first, each class's by name.
@@ -166,16 +168,30 @@ impl ClassSchema {
     fn difference(&self, server: &Self) -> Option<Difference> {
         let fields = |class: &Self| class.fields.iter().map(|field| field.name.to_string()).collect();
         let calls = |class: &Self| class.calls.iter().map(|call| call.name.to_string()).collect();
-        let precision = format!("the `location_precision` of `{}`", self.name);
+        let setting = |name: &str, of: fn(&Self) -> Option<f64>| {
+            let text = |class| of(class).map_or("the default".into(), |step| format!("{step:?}"));
+            let subject = format!("the `{name}` of `{}`", self.name);
+            (of(self) != of(server)).then(|| Difference::new(subject, text(self), text(server)))
+        };
         Difference::of_names(&format!("in `{}`, the field", self.name), fields(self), fields(server))
             .or_else(|| self.fields.iter().zip(&server.fields).find_map(|(client, server)| client.difference(server)))
             .or_else(|| Difference::of_names(&format!("in `{}`, the call", self.name), calls(self), calls(server)))
             .or_else(|| self.calls.iter().zip(&server.calls).find_map(|(client, server)| client.difference(server)))
-            .or_else(|| Difference::of_values(precision, self.location_precision, server.location_precision))
+            .or_else(|| setting("location_precision", |class| class.location_precision))
+            .or_else(|| setting("rotation_precision", |class| class.rotation_precision.map(f64::from)))
     }
 }
 
 impl FieldSchema {
+    /// The shape of each piece in which it travels: an array's or a collection's element, or the whole.
+    pub fn piece(&self) -> Shape {
+        match (self.form, &self.shape) {
+            (Form::Array, Shape::Array(item, _)) | (Form::Collection, Shape::List(item)) => (**item).clone(),
+            (Form::Collection, Shape::Map(key, value)) => Shape::Tuple(vec![(**key).clone(), (**value).clone()]),
+            (_, whole) => whole.clone(),
+        }
+    }
+
     fn difference(&self, server: &Self) -> Option<Difference> {
         Difference::of_shapes(format!("`{}`", self.name), &self.shape, &server.shape)
             .or_else(|| Difference::of_values(format!("the form of `{}`", self.name), self.form, server.form))

@@ -110,8 +110,13 @@ impl<T: 'static> ClassBuilder<T> {
         }
         values {
             kind: Kind, remote_role: Role, always_relevant: bool, net_priority: f32, net_update_frequency: f32,
-            cull_distance: f32, always_relevant_distance: f32, life_span: f32, location_precision: f64
+            cull_distance: f32, always_relevant_distance: f32, life_span: f32, rotation_precision: u16
         }
+    }
+
+    /// Sets this class default.
+    pub fn location_precision(&mut self, step: f64) {
+        (self.draft.defaults.location_precision, self.draft.defaults.has_location_precision) = (step, true);
     }
 
     fn event<A>(handler: impl Fn(&mut T, &mut Context<'_, T>, A) + Sync + 'static) -> Event<A> {

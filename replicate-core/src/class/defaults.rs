@@ -107,6 +107,8 @@ pub struct ClassDefaults {
     pub(crate) always_relevant_distance: Option<f32>,
     pub(crate) life_span: Option<f32>,
     pub(crate) location_precision: f64,
+    pub(crate) has_location_precision: bool,
+    pub(crate) rotation_precision: Option<u16>,
     pub(crate) motion: MotionSpec,
 }
 
@@ -122,7 +124,9 @@ impl Default for ClassDefaults {
             cull_distance: None,
             always_relevant_distance: None,
             life_span: None,
-            location_precision: 1.0,
+            location_precision: crate::wire::fine::STEP.into(),
+            has_location_precision: false,
+            rotation_precision: None,
             motion: MotionSpec::default(),
         }
     }

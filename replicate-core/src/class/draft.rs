@@ -129,7 +129,8 @@ impl Draft {
         let (calls, call_schemas) = self.calls.into_iter().unzip();
         let schema = ClassSchema {
             name: self.name.into(),
-            location_precision: self.defaults.location_precision,
+            location_precision: self.defaults.has_location_precision.then_some(self.defaults.location_precision),
+            rotation_precision: self.defaults.rotation_precision,
             fields: field_schemas,
             calls: call_schemas,
         };

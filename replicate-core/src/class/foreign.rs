@@ -49,8 +49,8 @@ impl Schema {
     pub fn check_foreign(&self) -> Result<(), &'static str> {
         let mut units = 0;
         for class in &self.0 {
-            if !is_sound(&Shape::Scalar(Scalar::Vector { precision: class.location_precision, range: None })) {
-                return Err("a class's location precision is not a positive number");
+            if !class.location_precision.is_none_or(is_step) || class.rotation_precision == Some(0) {
+                return Err("a class's location or rotation precision is not a positive number");
             }
             let arguments = class.calls.iter().flat_map(|call| &call.arguments).map(|(_, shape)| shape);
             if !class.fields.iter().map(|field| &field.shape).chain(arguments).all(is_sound) {
@@ -69,12 +69,17 @@ impl Schema {
     }
 }
 
+fn is_step(precision: f64) -> bool {
+    precision.is_normal() && precision > 0.0
+}
+
 fn is_sound(shape: &Shape) -> bool {
     let rises = |range: Option<(i64, i64)>| range.is_none_or(|(least, most)| least <= most);
-    let is_step = |precision: f64| precision.is_normal() && precision > 0.0;
     match shape {
         Shape::Scalar(scalar) => match *scalar {
-            Scalar::Bool | Scalar::Rotator | Scalar::Handle => true,
+            Scalar::Bool | Scalar::Location | Scalar::Rotator | Scalar::Handle => true,
+            Scalar::CoarseRotator { precision } => precision > 0,
+            Scalar::FineVector { range } => range.is_none_or(|(least, most)| least <= most),
             Scalar::Int { bits, range, .. } => (1..=64).contains(&bits) && rises(range),
             Scalar::Float { bits, range } => matches!(bits, 32 | 64) && range.is_none_or(|(least, most)| least <= most),
             Scalar::Steps { bits, precision, range } => matches!(bits, 32 | 64) && is_step(precision) && rises(range),
@@ -133,11 +138,7 @@ impl Class {
             Call { class: &call.name.class, spec, receive: Hook { depth: 0, run: forever(receive) } }
         });
         let status = Status::from_word(default.lanes(&layout.units[layout.first_trailing()])[0]);
-        let mut defaults = ClassDefaults {
-            remote_role: status.remote_role,
-            location_precision: schema.location_precision,
-            ..ClassDefaults::default()
-        };
+        let mut defaults = ClassDefaults { remote_role: status.remote_role, ..ClassDefaults::default() };
         defaults.flags.set(Flags::HIDDEN, status.hidden);
         // The game's server says which actors go with a map.
         defaults.flags.set(Flags::PERSISTENT, true);

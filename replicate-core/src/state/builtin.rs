@@ -1,14 +1,15 @@
 //! The state that every actor has, and where it sits among a snapshot's words.
 
+pub use super::movement::Movement;
 use crate::role::Role;
 
-/// The words of a movement unit: location, velocity and rotation.
-pub const MOVEMENT_WORDS: usize = 7;
+/// The most words of a movement unit: location, velocity and rotation.
+pub const MOVEMENT_WORDS: usize = 9;
 /// The first word of the location.
 pub const LOCATION: usize = 0;
 /// The first word of the velocity.
 pub const VELOCITY: usize = 3;
-/// The word of the rotation.
+/// The first word of the rotation.
 pub const ROTATION: usize = 6;
 
 /// The built-in units that follow a class's fields, in order. They change rarely, so they take the dearer indices.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::builtin::{MOVEMENT_WORDS, Status};
+use super::builtin::{Movement, Status};
 use super::snapshot::Snapshot;
 use crate::schema::{ClassSchema, Form};
 use crate::wire::{Scalar, Shape};
@@ -40,8 +40,8 @@ pub struct Layout {
     pub units: Vec<Unit>,
     /// The units of each field.
     pub fields: Vec<Range<usize>>,
-    /// How locations, velocities and offsets are quantised.
-    pub vector: Scalar,
+    /// How its movement is quantised.
+    pub movement: Movement,
     words: usize,
     blobs: usize,
     lists: usize,
@@ -50,8 +50,8 @@ pub struct Layout {
 impl Layout {
     /// Lays a class out. Memory grows with its array lengths, so check those first in a schema from elsewhere.
     pub fn new(class: &ClassSchema) -> Self {
-        let vector = Scalar::Vector { precision: class.location_precision, range: None };
-        let mut layout = Self { units: Vec::new(), fields: Vec::new(), vector, words: 0, blobs: 0, lists: 0 };
+        let movement = Movement::of(class);
+        let mut layout = Self { units: Vec::new(), fields: Vec::new(), movement, words: 0, blobs: 0, lists: 0 };
         let whole =
             |shape: &Shape| if let Shape::Scalar(scalar) = shape { UnitKind::Scalar(*scalar) } else { UnitKind::Blob };
         layout.push(UnitKind::Movement, None);
@@ -65,7 +65,7 @@ impl Layout {
             layout.fields.push(first..layout.units.len());
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
-        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, vector] {
+        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location] {
             layout.push(UnitKind::Scalar(scalar), None);
         }
         layout
@@ -73,7 +73,7 @@ impl Layout {
 
     fn push(&mut self, kind: UnitKind, field: Option<usize>) {
         let (next, width) = match kind {
-            UnitKind::Movement => (&mut self.words, MOVEMENT_WORDS),
+            UnitKind::Movement => (&mut self.words, self.movement.width()),
             UnitKind::Scalar(scalar) => (&mut self.words, scalar.width()),
             UnitKind::Blob => (&mut self.blobs, 0),
             UnitKind::List => (&mut self.lists, 0),

@@ -5,6 +5,7 @@ mod capture;
 mod elements;
 mod layout;
 mod list_diff;
+mod movement;
 mod snapshot;
 
 pub(crate) use capture::{Capture, ElementWriter};

@@ -32,9 +32,11 @@ impl Snapshot {
     #[inline]
     pub fn words_of(&self, unit: &Unit) -> UnitWords {
         match self.words[unit.at..unit.at + unit.width] {
-            [a] => [a, 0, 0, 0, 0, 0, 0],
-            [a, b] => [a, b, 0, 0, 0, 0, 0],
-            [a, b, c] => [a, b, c, 0, 0, 0, 0],
+            [a] => [a, 0, 0, 0, 0, 0, 0, 0, 0],
+            [a, b] => [a, b, 0, 0, 0, 0, 0, 0, 0],
+            [a, b, c] => [a, b, c, 0, 0, 0, 0, 0, 0],
+            [a, b, c, d, e, f, g] => [a, b, c, d, e, f, g, 0, 0],
+            [a, b, c, d, e, f, g, h] => [a, b, c, d, e, f, g, h, 0],
             ref words => words.try_into().unwrap_or_default(),
         }
     }

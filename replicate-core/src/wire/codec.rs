@@ -120,7 +120,7 @@ impl<T> Codec<T> for Refusal {
 }
 
 /// A single zero byte, as bitcode writes `None`, an empty list or a first variant, comes out as zero bits only.
-fn write_serde_bytes(bytes: &[u8], out: &mut Encoder<'_>) {
+pub(super) fn write_serde_bytes(bytes: &[u8], out: &mut Encoder<'_>) {
     let is_zero_run = (1..=LONGEST_ZERO_RUN).contains(&bytes.len()) && bytes.iter().all(|&byte| byte == 0);
     if out.bits.write_bit(!is_zero_run) {
         out.bytes(bytes);
@@ -129,7 +129,7 @@ fn write_serde_bytes(bytes: &[u8], out: &mut Encoder<'_>) {
     }
 }
 
-fn read_serde_bytes(input: &mut Decoder<'_>) -> Result<Vec<u8>, DecodeError> {
+pub(super) fn read_serde_bytes(input: &mut Decoder<'_>) -> Result<Vec<u8>, DecodeError> {
     if input.bits.read_bit() {
         return input.bytes();
     }

@@ -80,7 +80,9 @@ pub(crate) fn read_array<T, const N: usize>(
 macro_rules! passes_quantising {
     ($([$($generics:tt)*] $Type:ty;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: TakesPrecision, $($generics)*> TakesPrecision for $Type {}
+        impl<T: TakesPrecision, $($generics)*> TakesPrecision for $Type {
+            const HAS_ROTATORS: bool = T::HAS_ROTATORS;
+        }
         #[diagnostic::do_not_recommend]
         impl<T: TakesRange, $($generics)*> TakesRange for $Type {
             const LIMITS: (f64, f64) = T::LIMITS;
@@ -246,7 +248,9 @@ macro_rules! tuples {
     };
     (@one $($Type:ident $item:ident)*) => {
         #[diagnostic::do_not_recommend]
-        impl<$($Type: TakesPrecision),*> TakesPrecision for ($($Type,)*) {}
+        impl<$($Type: TakesPrecision),*> TakesPrecision for ($($Type,)*) {
+            const HAS_ROTATORS: bool = $($Type::HAS_ROTATORS)||*;
+        }
         #[diagnostic::do_not_recommend]
         impl<$($Type: TakesRange),*> TakesRange for ($($Type,)*) {}
 

@@ -1,6 +1,6 @@
 //! glam's vectors and quaternions: conversions, and their form on the wire.
 //!
-//! Games that use glam tend to count in metres, so its vectors are exact unless they are given a `precision`.
+//! Its vectors are exact unless they are given a `precision`.
 
 use super::coder::{DecodeError, Decoder, Encoder, Flaws};
 use super::scalar::{Lanes, Quantising, Scalar};

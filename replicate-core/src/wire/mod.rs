@@ -4,6 +4,8 @@ mod bits;
 mod codec;
 mod coder;
 mod containers;
+mod convert;
+pub(crate) mod fine;
 #[cfg(feature = "glam")]
 mod glam;
 mod scalar;

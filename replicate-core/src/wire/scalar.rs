@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bits::{BitBuf, BitReader, bit_length, unzigzag, zigzag};
 use super::coder::Flaws;
+use super::fine;
 use super::value::{TakesPrecision, TakesRange};
 use crate::id::{ActorId, Origin};
 use crate::math::{Rotator, Vector};
@@ -28,7 +29,20 @@ impl Quantising {
     #[track_caller]
     pub const fn with_precision<T: TakesPrecision + ?Sized>(self, precision: f64) -> Self {
         assert!(precision.is_normal() && precision > 0.0, "a precision is a finite number above zero");
+        if T::HAS_ROTATORS {
+            Self::rotation_step(precision);
+        }
         Self { precision: Some(as_written(precision)), ..self }
+    }
+
+    /// A rotation's precision, checked in the same way.
+    #[track_caller]
+    pub const fn rotation_step(precision: f64) -> u16 {
+        assert!(
+            precision.fract() == 0.0 && 1.0 <= precision && precision <= 32_768.0,
+            "a rotation's precision is a whole number from 1 to 32768, where 65536 is a full turn; 256 gives a byte"
+        );
+        precision as u16
     }
 
     /// With this range for a `T`, checked in the same way.
@@ -79,13 +93,22 @@ pub enum Scalar {
     Steps { bits: u8, precision: f64, range: Option<(i64, i64)> },
     /// Three counts of steps, each within `i32`.
     Vector { precision: f64, range: Option<(i64, i64)> },
-    /// The high bytes of pitch, yaw and roll, in one lane.
+    /// Three components that keep both their sizes and their direction.
+    FineVector { range: Option<(f64, f64)> },
+    /// Three components that keep their sizes.
+    Location,
+    /// Pitch, yaw and roll as they are.
     Rotator,
+    /// Pitch, yaw and roll as counts of steps within one turn, packed from the lowest bit up.
+    CoarseRotator { precision: u16 },
     /// An [`ActorId`].
     Handle,
 }
 
 impl Scalar {
+    /// A byte for each angle.
+    pub const BYTE_ROTATOR: Self = Self::CoarseRotator { precision: 256 };
+
     pub(crate) fn int(bits: u32, signed: bool, quantising: &Quantising) -> Self {
         let most = (u64::MAX >> (64 - bits + u32::from(signed))).min(i64::MAX as u64) as i64;
         let least = if signed { !most } else { 0 };
@@ -101,18 +124,23 @@ impl Scalar {
     }
 
     pub(crate) fn vector(quantising: &Quantising) -> Self {
-        let precision = quantising.precision.unwrap_or(1.0);
+        let Some(precision) = quantising.precision else { return Self::FineVector { range: quantising.range } };
         let narrow = |steps: i64| steps.clamp(i32::MIN.into(), i32::MAX.into());
         Self::Vector { precision, range: quantising.steps(precision).map(|(low, high)| (narrow(low), narrow(high))) }
+    }
+
+    pub(crate) fn rotator(quantising: &Quantising) -> Self {
+        quantising.precision.map_or(Self::Rotator, |precision| Self::CoarseRotator { precision: precision as u16 })
     }
 
     /// How many lanes it fills.
     #[inline]
     pub fn width(&self) -> usize {
         match *self {
-            Self::Bool | Self::Rotator | Self::Int { bits: ..=32, .. } | Self::Float { bits: ..=32, .. } => 1,
+            Self::Bool | Self::Int { bits: ..=32, .. } | Self::Float { bits: ..=32, .. } => 1,
+            Self::CoarseRotator { .. } => (3 * self.angle_bits()).div_ceil(32) as usize,
             Self::Int { .. } | Self::Float { .. } | Self::Steps { .. } | Self::Handle => 2,
-            Self::Vector { .. } => 3,
+            Self::Vector { .. } | Self::FineVector { .. } | Self::Location | Self::Rotator => 3,
         }
     }
 
@@ -172,13 +200,52 @@ impl Scalar {
     /// A vector's lanes.
     #[inline]
     pub fn quantise_vector(&self, vector: Vector, flaws: &mut Flaws) -> Lanes {
-        let Self::Vector { precision, range } = *self else { return Lanes::default() };
+        let Self::Vector { precision, range } = *self else { return self.quantise_finely(vector, flaws) };
         let steps = |component: f32| f64::from(component) / precision;
         let (x, y, z) = (steps(vector.x), steps(vector.y), steps(vector.z));
         if range.is_none() && x.abs() + y.abs() + z.abs() < i32::MAX.into() {
             return [round_to_lane(x), round_to_lane(y), round_to_lane(z)];
         }
         self.clamp_vector(vector, flaws)
+    }
+
+    #[inline]
+    fn quantise_finely(&self, Vector { x, y, z }: Vector, flaws: &mut Flaws) -> Lanes {
+        let (least, most) = self.fine_range();
+        let mut bounded = |component: f32| {
+            if least <= component && component <= most {
+                return component;
+            }
+            flaws.clamped = true;
+            flaws.not_finite |= !component.is_finite();
+            if component.is_nan() { 0.0 } else { component }.max(least).min(most)
+        };
+        let (x, y, z) = (bounded(x), bounded(y), bounded(z));
+        let [x, y, z] = match (self, self.vector_range()) {
+            (Self::Location, _) => [fine::location_code(x), fine::location_code(y), fine::location_code(z)],
+            (_, None) => fine::vector_codes([x, y, z]),
+            (_, Some((low, high))) => fine::vector_codes([x, y, z]).map(|code| code.max(low as i32).min(high as i32)),
+        };
+        [x as u32, y as u32, z as u32]
+    }
+
+    #[inline]
+    fn fine_range(&self) -> (f32, f32) {
+        let Self::FineVector { range: Some((least, most)) } = *self else { return (-fine::LIMIT, fine::LIMIT) };
+        ((least as f32).clamp(-fine::LIMIT, fine::LIMIT), (most as f32).clamp(-fine::LIMIT, fine::LIMIT))
+    }
+
+    /// The least and greatest lane of a vector that has a range.
+    #[inline]
+    fn vector_range(&self) -> Option<(i64, i64)> {
+        match *self {
+            Self::Vector { range, .. } => range,
+            Self::FineVector { range: Some(_) } => {
+                let (least, most) = self.fine_range();
+                Some((fine::vector_code(least).into(), fine::vector_code(most).into()))
+            }
+            _ => None,
+        }
     }
 
     fn clamp_vector(&self, vector: Vector, flaws: &mut Flaws) -> Lanes {
@@ -194,22 +261,60 @@ impl Scalar {
     /// The vector in some lanes.
     #[inline]
     pub fn restore_vector(&self, [x, y, z]: Lanes) -> Vector {
-        let Self::Vector { precision, .. } = *self else { return Vector::ZERO };
-        let component = |steps: u32| from_steps((steps as i32).into(), precision) as f32;
+        let (least, most) = self.fine_range();
+        let component = |lane: u32| match *self {
+            Self::Vector { precision, .. } => from_steps((lane as i32).into(), precision) as f32,
+            Self::Location => fine::location_component(lane as i32),
+            _ => fine::vector_component(lane as i32).max(least).min(most),
+        };
         Vector::new(component(x), component(y), component(z))
     }
 
-    /// A rotator's lane.
+    /// The bits of each of a rotator's angles.
     #[inline]
-    pub fn quantise_rotator(Rotator { pitch, yaw, roll }: Rotator) -> u32 {
-        u32::from_le_bytes([(pitch >> 8) as u8, (yaw >> 8) as u8, (roll >> 8) as u8, 0])
+    pub fn angle_bits(&self) -> u32 {
+        // A turn has `65_535 / precision + 1` steps, and this is the length of the last.
+        if let Self::CoarseRotator { precision } = *self { 1 + precision.leading_zeros() } else { 32 }
     }
 
-    /// The rotator in a lane.
+    /// A rotator's pitch, yaw and roll, in its steps.
     #[inline]
-    pub fn restore_rotator(lane: u32) -> Rotator {
-        let [pitch, yaw, roll, _] = lane.to_le_bytes();
-        Rotator::new(i32::from(pitch) << 8, i32::from(yaw) << 8, i32::from(roll) << 8)
+    pub fn angles(&self, lanes: Lanes) -> [u32; 3] {
+        let Self::CoarseRotator { .. } = self else { return lanes };
+        let (bits, packed) = (self.angle_bits(), self.unpack(lanes) as u64);
+        let angle = |place: u32| (packed >> (place * bits)) as u32 & ((1 << bits) - 1);
+        [angle(0), angle(1), angle(2)]
+    }
+
+    /// The reverse of [`angles`](Self::angles), which wraps each.
+    #[inline]
+    pub fn pack_angles(&self, angles: [u32; 3]) -> Lanes {
+        let Self::CoarseRotator { .. } = self else { return angles };
+        let bits = self.angle_bits();
+        let angle = |place: u32| i64::from(angles[place as usize] & ((1 << bits) - 1)) << (place * bits);
+        self.pack(angle(0) | angle(1) | angle(2))
+    }
+
+    /// A rotator's lanes.
+    #[inline]
+    pub fn quantise_rotator(&self, Rotator { pitch, yaw, roll }: Rotator) -> Lanes {
+        let Self::CoarseRotator { precision } = *self else { return [pitch as u32, yaw as u32, roll as u32] };
+        let (precision, turn) = (u32::from(precision), Rotator::TURN as u32);
+        let steps = |angle: i32| {
+            let angle = angle as u32 % turn;
+            let steps = (angle + precision / 2) / precision;
+            // The last step of a turn is short if the precision does not divide it.
+            if turn - angle <= angle.abs_diff(steps * precision) { 0 } else { steps }
+        };
+        self.pack_angles([steps(pitch), steps(yaw), steps(roll)])
+    }
+
+    /// The rotator in some lanes.
+    #[inline]
+    pub fn restore_rotator(&self, lanes: Lanes) -> Rotator {
+        let step = if let Self::CoarseRotator { precision } = *self { precision.into() } else { 1 };
+        let [pitch, yaw, roll] = self.angles(lanes);
+        Rotator::new(pitch as i32 * step, yaw as i32 * step, roll as i32 * step)
     }
 
     /// Writes the whole value.
@@ -226,21 +331,22 @@ impl Scalar {
             Self::Int { bits, signed: false, .. } => out.write_sized(number as u64, bit_length(bits.into())),
             Self::Int { bits, signed: true, .. } => out.write_sized(zigzag(number), bit_length(bits.into())),
             Self::Steps { .. } => out.write_sized(zigzag(number), 6),
-            Self::Vector { range: Some(range), .. } => {
-                lanes.into_iter().for_each(|lane| write_ranged((lane as i32).into(), range, out));
-            }
-            Self::Vector { range: None, .. } => {
-                for lane in lanes.map(|lane| zigzag((lane as i32).into())) {
-                    if out.write_bit(lane != 0) {
-                        out.write((bit_length(lane) - 1).into(), 5);
-                        out.write(lane, bit_length(lane) - 1);
+            Self::Vector { .. } | Self::FineVector { .. } | Self::Location | Self::Rotator => {
+                let range = self.vector_range();
+                for lane in lanes.map(|lane| i64::from(lane as i32)) {
+                    if let Some(range) = range {
+                        write_ranged(lane, range, out);
+                    } else if out.write_bit(lane != 0) {
+                        let length = bit_length(zigzag(lane)) - 1;
+                        out.write(length.into(), 5);
+                        out.write(zigzag(lane), length);
                     }
                 }
             }
-            Self::Rotator => {
-                for &byte in &lanes[0].to_le_bytes()[..3] {
-                    if out.write_bit(byte != 0) {
-                        out.write(byte.into(), 8);
+            Self::CoarseRotator { .. } => {
+                for angle in self.angles(lanes) {
+                    if out.write_bit(angle != 0) {
+                        out.write(angle.into(), self.angle_bits());
                     }
                 }
             }
@@ -260,18 +366,20 @@ impl Scalar {
             Self::Int { bits, signed: false, .. } => input.read_sized(bit_length(bits.into())) as i64,
             Self::Int { bits, signed: true, .. } => unzigzag(input.read_sized(bit_length(bits.into()))),
             Self::Steps { .. } => unzigzag(input.read_sized(6)),
-            Self::Vector { range: Some(range), .. } => return [(); 3].map(|()| read_ranged(range, input) as u32),
-            Self::Vector { range: None, .. } => {
-                return [(); 3].map(|()| {
-                    if !input.read_bit() {
-                        return 0;
+            Self::Vector { .. } | Self::FineVector { .. } | Self::Location | Self::Rotator => {
+                let range = self.vector_range();
+                return [(); 3].map(|()| match range {
+                    Some(range) => read_ranged(range, input) as u32,
+                    None if input.read_bit() => {
+                        let length = input.read(5) as u32;
+                        unzigzag(input.read(length) | 1 << length) as u32
                     }
-                    let length = input.read(5) as u32;
-                    unzigzag(input.read(length) | 1 << length) as u32
+                    None => 0,
                 });
             }
-            Self::Rotator => {
-                (0..3).map(|byte| if input.read_bit() { input.read(8) as i64 } else { 0 } << (8 * byte)).sum()
+            Self::CoarseRotator { .. } => {
+                let angles = [(); 3].map(|()| if input.read_bit() { input.read(self.angle_bits()) as u32 } else { 0 });
+                return self.pack_angles(angles);
             }
             Self::Handle => read_handle(input).bits() as i64,
         };

@@ -72,10 +72,11 @@ impl fmt::Display for Scalar {
             }
             Self::Float { bits, range } => (format!("f{bits}"), None, range),
             Self::Steps { bits, precision, range } => (format!("f{bits}"), Some(precision), scaled(range, precision)),
-            Self::Vector { precision, range } => {
-                ("Vector".into(), Some(precision).filter(|&step| step != 1.0), scaled(range, precision))
-            }
+            Self::Vector { precision, range } => ("Vector".into(), Some(precision), scaled(range, precision)),
+            Self::FineVector { range } => ("Vector".into(), None, range),
+            Self::Location => ("location".into(), None, None),
             Self::Rotator => ("Rotator".into(), None, None),
+            Self::CoarseRotator { precision } => ("Rotator".into(), Some(precision.into()), None),
             Self::Handle => ("ActorRef".into(), None, None),
         };
         f.write_str(&name)?;

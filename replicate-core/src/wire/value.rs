@@ -43,7 +43,10 @@ pub trait NetValue: Sized + Send + Sync + 'static {
     note = "it applies to floats and vectors, and to options, arrays and collections of them",
     note = "for a struct of your own, derive `NetValue` and put `#[net(precision = ..)]` on its fields"
 )]
-pub trait TakesPrecision {}
+pub trait TakesPrecision {
+    /// Whether the precision is also that of a [`Rotator`], and so a whole number of its units.
+    const HAS_ROTATORS: bool = false;
+}
 
 /// The types that `range` means something for.
 #[diagnostic::on_unimplemented(
@@ -146,11 +149,19 @@ scalar!(
 
 scalar!(
     for Rotator,
-    |_| Scalar::Rotator,
-    |value, _, _| [Scalar::quantise_rotator(value), 0, 0],
-    |lanes, _| Ok(Scalar::restore_rotator(lanes[0]))
+    |quantising| Scalar::rotator(quantising),
+    |value, scalar, _| scalar.quantise_rotator(value),
+    |lanes, _| Ok(scalar.restore_rotator(lanes))
 );
 
+#[diagnostic::do_not_recommend]
+impl TakesPrecision for Rotator {
+    const HAS_ROTATORS: bool = true;
+}
+#[diagnostic::do_not_recommend]
+impl TakesRange for Plane {}
+#[diagnostic::do_not_recommend]
+impl TakesPrecision for Plane {}
 #[diagnostic::do_not_recommend]
 impl TakesRange for Vector {}
 #[diagnostic::do_not_recommend]
@@ -211,38 +222,30 @@ composite!(
 );
 
 composite!(
-    Quat { x: f32 = EXACT, y: f32 = EXACT, z: f32 = EXACT },
-    // Subtracting from zero keeps a zero positive, so that both forms of one rotation are the same bits.
-    |value, _| if value.w < 0.0 { (0.0 - value.x, 0.0 - value.y, 0.0 - value.z) } else { (value.x, value.y, value.z) },
-    Ok(Quat::new(x, y, z, (1.0 - x * x - y * y - z * z).max(0.0).sqrt()))
+    Quat { x: f32 = EXACT, y: f32 = EXACT, z: f32 = EXACT, w: Option<f32> = EXACT },
+    |value, _| {
+        // Subtracting from zero keeps a zero positive, so that both forms of one rotation are the same bits.
+        let [x, y, z, w] = [value.x, value.y, value.z, value.w].map(|part| if value.w < 0.0 { 0.0 - part } else { part });
+        (x, y, z, if (unit_w(x, y, z) - w).abs() <= 1e-5 { None } else { Some(w) })
+    },
+    Ok(Quat::new(x, y, z, w.unwrap_or_else(|| unit_w(x, y, z))))
 );
 
-const SHORT: &Quantising = &Quantising { precision: Some(1.0), range: Some((-32_768.0, 32_767.0)) };
+/// The W that makes a quaternion's length one. Near zero it magnifies the others' rounding, so there W is sent.
+fn unit_w(x: f32, y: f32, z: f32) -> f32 {
+    (1.0 - x * x - y * y - z * z).max(0.0).sqrt()
+}
 
 composite!(
-    Plane { x: f32 = SHORT, y: f32 = SHORT, z: f32 = SHORT, w: f32 = SHORT },
-    |value, _| (value.x, value.y, value.z, value.w),
+    Plane { x: f32 = quantising, y: f32 = quantising, z: f32 = quantising, w: f32 = quantising },
+    |value, quantising| (value.x, value.y, value.z, value.w),
     Ok(Plane::new(x, y, z, w))
 );
 
 composite!(
-    CompressedPosition {
-        location: Vector = quantising,
-        velocity: Vector = quantising,
-        pitch: u8 = EXACT,
-        yaw: u8 = EXACT
-    },
-    |value, quantising| (
-        value.location,
-        value.velocity,
-        (value.rotation.pitch >> 8) as u8,
-        (value.rotation.yaw >> 8) as u8
-    ),
-    Ok(CompressedPosition {
-        location,
-        velocity,
-        rotation: Rotator::new(i32::from(pitch) << 8, i32::from(yaw) << 8, 0)
-    })
+    CompressedPosition { location: Vector = quantising, velocity: Vector = quantising, rotation: Rotator = EXACT },
+    |value, quantising| (value.location, value.velocity, value.rotation),
+    Ok(CompressedPosition { location, velocity, rotation })
 );
 
 impl NetValue for String {

@@ -12,7 +12,9 @@ use crate::class::{Class, Flags};
 use crate::error::Refused;
 use crate::handle::ActorRef;
 use crate::id::{ActorId, Origin};
+use crate::math::Rotator;
 use crate::role::{NetMode, Role};
+use crate::wire::Scalar;
 
 /// A named list of placed actors, which server and clients each load.
 ///
@@ -65,9 +67,11 @@ impl Map {
             write(class.name.as_bytes());
             let flags = [Flags::IS_STATIC | Flags::NO_DELETE, Flags::CLIENT_AUTHORITATIVE];
             write(&flags.map(|flag| class.defaults.flags.has(flag).into()));
-            // Quantised, so that the last bits of two platforms' trigonometry do not count.
-            let location = class.layout.vector.quantise_vector(params.location, &mut Default::default());
-            let rotation = crate::wire::Scalar::quantise_rotator(params.rotation);
+            // Coarse, so that the last bits of two platforms' trigonometry do not count. Demos hold these digests.
+            let scalar = Scalar::Vector { precision: class.schema.location_precision.unwrap_or(1.0), range: None };
+            let location = scalar.quantise_vector(params.location, &mut Default::default());
+            let Rotator { pitch, yaw, roll } = params.rotation;
+            let rotation = u32::from_le_bytes([pitch, yaw, roll, 0].map(|angle| (angle >> 8) as u8));
             location.into_iter().chain([rotation]).for_each(|word| write(&word.to_le_bytes()));
         }
     }

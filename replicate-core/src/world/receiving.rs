@@ -15,7 +15,7 @@ use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
-use crate::state::builtin::{LOCATION, ROTATION, Status, VELOCITY};
+use crate::state::builtin::{MOVEMENT_WORDS, Status};
 use crate::state::{Elements, Snapshot};
 use crate::wire::{BitReader, Scalar, ValueLimits};
 
@@ -303,10 +303,8 @@ impl World {
     /// The location, velocity and rotation that a copy last received.
     #[inline]
     pub(super) fn received_movement(&self, index: u32) -> Option<(Vector, Vector, Rotator)> {
-        let words = self.replica.received.get(index as usize)?.words.get(..=ROTATION)?;
-        let scalar = &self.slots[index].class.layout.vector;
-        let vector = |at: usize| scalar.restore_vector([words[at], words[at + 1], words[at + 2]]);
-        Some((vector(LOCATION), vector(VELOCITY), Scalar::restore_rotator(words[ROTATION])))
+        let words = self.replica.received.get(index as usize)?.words.get(..MOVEMENT_WORDS)?;
+        Some(self.slots[index].class.layout.movement.restore(words))
     }
 
     fn apply_status(&mut self, index: u32) {
@@ -324,7 +322,7 @@ impl World {
         }
         if id(3) != ActorId::NONE || slot.extra().parent != ActorId::NONE {
             let extra = slot.extra_mut();
-            (extra.parent, extra.offset) = (id(3), layout.vector.restore_vector(lanes(4)));
+            (extra.parent, extra.offset) = (id(3), layout.movement.location.restore_vector(lanes(4)));
         }
     }
 

@@ -9,7 +9,7 @@ use crate::look;
 use crate::role::{ConnectionId, Role};
 use crate::state::Snapshot;
 use crate::state::builtin::Status;
-use crate::wire::{BitReader, Flaws, Lanes, Scalar};
+use crate::wire::BitReader;
 
 /// Hears all that a client's world receives, in order, and before any game code does.
 pub trait Tap: Any + Send + Sync {
@@ -90,23 +90,4 @@ pub fn status_for_playback(word: u32) -> u32 {
     let status = Status::from_word(word);
     let most = if status.is_player { Role::AutonomousProxy } else { Role::SimulatedProxy };
     Status { remote_role: status.remote_role.min(most), ..status }.to_word()
-}
-
-/// A number or vector under other quantising: the nearest value that `to` has. `None` for unlike kinds of value.
-pub fn requantise(lanes: Lanes, from: &Scalar, to: &Scalar) -> Option<Lanes> {
-    use Scalar::{Float, Int, Steps, Vector};
-    let flaws = &mut Flaws::default();
-    match (*from, *to) {
-        _ if from == to => Some(lanes),
-        (Int { signed: was_signed, .. }, Int { bits, signed, .. }) => {
-            let value = if was_signed { from.unpack(lanes).into() } else { i128::from(from.unpack(lanes) as u64) };
-            let most = (1i128 << (bits - u8::from(signed))) - 1;
-            Some(to.quantise_int(value.clamp(if signed { !most } else { 0 }, most), flaws))
-        }
-        (Float { .. } | Steps { .. }, Float { .. } | Steps { .. }) => {
-            Some(to.quantise_float(from.restore_float(lanes), flaws))
-        }
-        (Vector { .. }, Vector { .. }) => Some(to.quantise_vector(from.restore_vector(lanes), flaws)),
-        _ => None,
-    }
 }

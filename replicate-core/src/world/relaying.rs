@@ -8,7 +8,7 @@ use crate::id::{ActorId, Origin};
 use crate::role::{ConnectionId, Role};
 use crate::schema::Schema;
 use crate::state::Snapshot;
-use crate::state::builtin::{LOCATION, ROTATION, Status, VELOCITY};
+use crate::state::builtin::Status;
 use crate::stub::{OutgoingCall, Target};
 use crate::wire::{BitReader, Scalar};
 
@@ -52,9 +52,7 @@ pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize]) {
         Some(Puppet(none)) => *none = Some(state.clone()),
         None => return,
     }
-    let vector = |at: usize| layout.vector.restore_vector([state.words[at], state.words[at + 1], state.words[at + 2]]);
-    (slot.location, slot.velocity) = (vector(LOCATION), vector(VELOCITY));
-    slot.rotation = Scalar::restore_rotator(state.words[ROTATION]);
+    (slot.location, slot.velocity, slot.rotation) = layout.movement.restore(&state.words);
     if units.last().is_none_or(|&unit| unit < layout.first_trailing()) {
         return world.touch(index, Touch::WRITTEN);
     }
@@ -69,7 +67,7 @@ pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize]) {
     }
     if id(3) != ActorId::NONE || slot.extra().parent != ActorId::NONE {
         let extra = slot.extra_mut();
-        (extra.parent, extra.offset) = (id(3), layout.vector.restore_vector(lanes(4)));
+        (extra.parent, extra.offset) = (id(3), layout.movement.location.restore_vector(lanes(4)));
     }
     world.touch(index, Touch::WRITTEN.and(Touch::REJUDGE));
 }

@@ -38,20 +38,20 @@ struct Either(Vector);
 fn each_kind_of_variant_is_quantised_by_its_own_options() {
     let go = |x| Order::Go { to: Vector::new(x, 0.0, 0.0), tag: Tag("home".into()) };
     let written = Order::Both(Box::new(Order::Turn(0.3)), vec![Order::Wait, Order::Turn(7.0), go(1.6)]);
-    let expected = Order::Both(Box::new(Order::Turn(0.25)), vec![Order::Wait, Order::Turn(1.0), go(2.0)]);
+    let expected = Order::Both(Box::new(Order::Turn(0.25)), vec![Order::Wait, Order::Turn(1.0), go(819.0 / 512.0)]);
     assert_eq!(sent!(Order = written), expected);
 }
 
 #[test]
 fn a_generic_value_travels_as_its_parameter_does() {
-    let written = Pair { one: Rotator::new(0x1234, 0, 0), many: vec![[Rotator::new(0, 0x01ff, 0); 2]] };
-    let expected = Pair { one: Rotator::new(0x1200, 0, 0), many: vec![[Rotator::new(0, 0x0100, 0); 2]] };
-    assert_eq!(sent!(Pair<Rotator, 2> = written), expected);
+    let written = Pair { one: Vector::new(5.001, 0.0, 0.0), many: vec![[Vector::new(0.0, 6.999, 0.0); 2]] };
+    let expected = Pair { one: Vector::new(5.0, 0.0, 0.0), many: vec![[Vector::new(0.0, 7.0, 0.0); 2]] };
+    assert_eq!(sent!(Pair<Vector, 2> = written), expected);
 }
 
 #[test]
 fn a_type_that_could_go_either_way_is_bit_packed() {
-    assert_eq!(sent!(Either = Either(Vector::new(0.6, 0.0, 0.0))), Either(Vector::new(1.0, 0.0, 0.0)));
+    assert_eq!(sent!(Either = Either(Vector::new(0.6, 0.0, 0.0))), Either(Vector::new(614.0 / 1024.0, 0.0, 0.0)));
 }
 
 #[test]

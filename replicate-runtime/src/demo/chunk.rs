@@ -10,7 +10,7 @@ use super::error::{DemoError, Fault};
 /// The top bit and the line ends show a transfer that took the file for text.
 pub const SIGNATURE: &[u8; 12] = b"\x89RPLDEMO\r\n\x1a\n";
 /// The format that is written, and the newest that is read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// Where the first chunk starts.
 pub const FIRST_CHUNK: u64 = 16;
 /// The size of a chunk's label.

@@ -64,10 +64,10 @@ impl Header {
         out
     }
 
-    pub fn decode(bytes: &[u8]) -> Result<Self, Fault> {
+    pub fn decode(bytes: &[u8], format: u32) -> Result<Self, Fault> {
         let input = &mut Input(bytes);
         let (net_mode, game_version, serde_format) = (input.choice(&NET_MODES)?, input.text()?, input.text()?);
-        let schema = Schema(input.list(read_class)?);
+        let schema = Schema(input.list(|input| read_class(input, format))?);
         schema.check_foreign()?;
         let mut changes = Changes::default();
         let classes = schema.0.into_iter().map(|schema| {
@@ -87,7 +87,8 @@ fn write_class(class: &ClassSchema, out: &mut Vec<u8>) {
         out.text(&name.name);
     };
     out.text(&class.name);
-    out.float(class.location_precision);
+    out.float(class.location_precision.unwrap_or(0.0));
+    out.number(class.rotation_precision.unwrap_or(0).into());
     out.count(class.fields.len());
     for field in &class.fields {
         member(&field.name, out);
@@ -102,11 +103,12 @@ fn write_class(class: &ClassSchema, out: &mut Vec<u8>) {
     }
 }
 
-fn read_class(input: &mut Input<'_>) -> Result<ClassSchema, Fault> {
+fn read_class(input: &mut Input<'_>, format: u32) -> Result<ClassSchema, Fault> {
     let member = |input: &mut Input<'_>| Ok::<_, Fault>(MemberName { class: input.text()?, name: input.text()? });
     Ok(ClassSchema {
         name: input.text()?,
-        location_precision: input.float()?,
+        location_precision: Some(input.float()?).filter(|&step| step != 0.0 || format == 1),
+        rotation_precision: Some(if format == 1 { 256 } else { input.small()? }).filter(|&step| step != 0),
         fields: input.list(|input| {
             Ok(FieldSchema { name: member(input)?, form: input.choice(&FORMS)?, shape: shapes::read(input, 0)? })
         })?,

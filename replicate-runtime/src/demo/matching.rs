@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use replicate_core::__private::engine::{
-    CallSchema, Class, Direction, FieldSchema, Form, MemberName, Shape, recording, sending, serde_bridge,
-};
+use replicate_core::__private::engine::{CallSchema, Class, Direction, MemberName, Shape, sending, serde_bridge};
 use replicate_core::{Printable, World};
 
 use super::header::{Header, RecordedClass};
@@ -61,6 +59,9 @@ pub struct Pairing {
     pub units: Vec<Option<usize>>,
     /// By recorded call: the game's.
     pub calls: Vec<Option<usize>>,
+    /// By recorded field, and by recorded call: what its values were and are, if they have to be converted.
+    pub field_shapes: Vec<Option<(Shape, Shape)>>,
+    pub call_shapes: Vec<Option<(Shape, Shape)>>,
 }
 
 /// A pairing for each of the demo's classes that the game has, and what has none.
@@ -74,7 +75,19 @@ pub fn pair(header: &Header, world: &World) -> (Vec<Option<Pairing>>, Vec<Unmatc
             return None;
         };
         let (units, calls) = (matcher.units(recorded, class), matcher.calls(recorded, class));
-        Some(Pairing { id: id as u32, class, units, calls })
+        let differing = |shapes: Option<(Shape, Shape)>| shapes.filter(|(was, now)| was != now);
+        let field_shapes = recorded.schema.fields.iter().zip(&recorded.layout.fields).map(|(field, range)| {
+            let now = units[range.clone()].first().and_then(|&unit| class.layout.units[unit?].field);
+            differing(now.map(|now| (field.piece(), class.schema.fields[now].piece())))
+        });
+        let call_shapes = recorded
+            .schema
+            .calls
+            .iter()
+            .zip(&calls)
+            .map(|(call, now)| differing(now.map(|now| (shape(call), shape(&class.schema.calls[now])))));
+        let (field_shapes, call_shapes) = (field_shapes.collect(), call_shapes.collect());
+        Some(Pairing { id: id as u32, class, units, calls, field_shapes, call_shapes })
     });
     (pairings.collect(), matcher.unmatched.into_iter().collect())
 }
@@ -96,7 +109,9 @@ impl Matcher {
             let now = place.map(|place| &class.schema.fields[place]);
             let cause = match place.zip(now) {
                 None => "is gone".into(),
-                Some((_, now)) if !is_readable_as(field, now) => changed(&field.shape, &now.shape),
+                Some((_, now)) if field.form != now.form || !field.piece().converts_to(&now.piece()) => {
+                    changed(&field.shape, &now.shape)
+                }
                 Some(_) if !self.reads_serde && holds_serde(&field.shape) => OTHER_SERDE.into(),
                 Some((place, _)) => {
                     let kept = new.fields[place].clone();
@@ -114,14 +129,13 @@ impl Matcher {
 
     fn calls(&mut self, recorded: &RecordedClass, class: &Class) -> Vec<Option<usize>> {
         let places = places(&recorded.schema.calls, &class.schema.calls, |call| &call.name);
-        let shape = |call: &CallSchema| Shape::Tuple(call.arguments.iter().map(|(_, shape)| shape.clone()).collect());
         let pair = |(call, place): (&CallSchema, Option<usize>)| {
             let cause = match place.map(|place| &class.schema.calls[place]) {
                 // These are never recorded, so nothing is lost with them.
                 _ if call.direction == Direction::Server => return None,
                 None => "is gone".into(),
                 Some(now) if now.direction == Direction::Server => "goes to the server now".into(),
-                Some(now) if shape(call) != shape(now) => changed(&shape(call), &shape(now)),
+                Some(now) if !shape(call).converts_to(&shape(now)) => changed(&shape(call), &shape(now)),
                 Some(_) if !self.reads_serde && holds_serde(&shape(call)) => OTHER_SERDE.into(),
                 Some(_) => return place,
             };
@@ -154,16 +168,8 @@ fn places<T>(old: &[T], new: &[T], name_of: fn(&T) -> &MemberName) -> Vec<Option
     places
 }
 
-fn is_readable_as(was: &FieldSchema, now: &FieldSchema) -> bool {
-    let shapes = match (was.form, &was.shape, &now.shape) {
-        (Form::Array, Shape::Array(was, _), Shape::Array(now, _)) => (&**was, &**now),
-        (_, was, now) => (was, now),
-    };
-    was.form == now.form
-        && match shapes {
-            (Shape::Scalar(was), Shape::Scalar(now)) => recording::requantise([0; 3], was, now).is_some(),
-            (was, now) => was == now,
-        }
+fn shape(call: &CallSchema) -> Shape {
+    Shape::Tuple(call.arguments.iter().map(|(_, shape)| shape.clone()).collect())
 }
 
 fn holds_serde(shape: &Shape) -> bool {

@@ -70,18 +70,18 @@ impl Chunks {
         let start = &mut start[..self.size.min(FIRST_CHUNK) as usize];
         self.read_at(0, start)?;
         let (signature, version) = start.split_at(start.len().min(SIGNATURE.len()));
-        match version.try_into().map(u32::from_le_bytes) {
+        let format = match version.try_into().map(u32::from_le_bytes) {
             _ if !SIGNATURE.starts_with(signature) => return Err(DemoError::NotADemo),
             Err(_) => return Err(DemoError::Empty),
             Ok(0) => return Err(DemoError::NotADemo),
             Ok(version) if version > VERSION => return Err(DemoError::TooNew(version)),
-            Ok(_) => {}
-        }
+            Ok(version) => version,
+        };
         let label = self.label(FIRST_CHUNK)?.ok_or(DemoError::Empty)?;
         if label.content != Content::Header || label.plain_bytes as usize > MOST_HEADER_BYTES {
             return Err(Fault::from("it is not a header").at(FIRST_CHUNK));
         }
-        let header = Header::decode(&self.passage(FIRST_CHUNK, &label)?.bytes);
+        let header = Header::decode(&self.passage(FIRST_CHUNK, &label)?.bytes, format);
         Ok((header.map_err(|fault| fault.at(FIRST_CHUNK))?, FIRST_CHUNK + label.extent()))
     }
 }

@@ -104,8 +104,17 @@ fn write_scalar(scalar: &Scalar, out: &mut Vec<u8>) {
             out.float(precision);
             steps(range, out);
         }
-        Scalar::Rotator => out.push(5),
         Scalar::Handle => out.push(6),
+        Scalar::FineVector { range } => {
+            out.extend([17, range.is_some().into()]);
+            range.into_iter().flat_map(<[f64; 2]>::from).for_each(|end| out.float(end));
+        }
+        Scalar::Location => out.push(18),
+        Scalar::Rotator => out.push(19),
+        Scalar::CoarseRotator { precision } => {
+            out.push(20);
+            out.number(precision.into());
+        }
     }
 }
 
@@ -150,8 +159,12 @@ fn read_scalar<'a>(code: u8, input: &mut Input<'a>) -> Result<Scalar, Fault> {
         2 => Scalar::Float { bits: input.byte()?, range: range(input, Input::float)? },
         3 => Scalar::Steps { bits: input.byte()?, precision: input.float()?, range: range(input, Input::signed)? },
         4 => Scalar::Vector { precision: input.float()?, range: range(input, Input::signed)? },
-        5 => Scalar::Rotator,
+        5 => Scalar::BYTE_ROTATOR,
         6 => Scalar::Handle,
+        17 => Scalar::FineVector { range: range(input, Input::float)? },
+        18 => Scalar::Location,
+        19 => Scalar::Rotator,
+        20 => Scalar::CoarseRotator { precision: input.small()? },
         _ => return Err("a type is of no known kind".into()),
     })
 }

@@ -1,9 +1,8 @@
 //! Acts a demo's records out in a client's world.
 
-use replicate_core::__private::engine::builtin::{LOCATION, VELOCITY};
 use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
-    ActorId, Flags, Layout, LinkState, Snapshot, UnitKind, nth_connection, recording, sending,
+    ActorId, Elements, Flags, Flaws, LinkState, Snapshot, UnitKind, ValueLimits, nth_connection, recording, sending,
 };
 use replicate_core::{Classes, Map, World};
 
@@ -55,16 +54,20 @@ impl Stage {
                 {
                     pick(pairing, scene.changes.units.iter().copied(), &mut self.units);
                     let mut receipt = receiving::update(&mut self.world, slot);
-                    fill(&mut receipt, &self.units, figure, &scene.header, pairing);
+                    fill(&mut receipt, &self.units, figure, &scene.header, pairing, self.config.limits.values);
                     receipt.finish(changes_hands.then_some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
                 }
             }
-            Record::Call(actor, call) => {
+            Record::Call(actor, recorded) => {
                 if let Some(slot) = self.slot_of(actor)
                     && let Some(pairing) = &self.pairings[scene.actors[&actor].class as usize]
-                    && let Some(call) = pairing.calls[call]
+                    && let Some(call) = pairing.calls[recorded]
                 {
-                    sending::run_call(&mut self.world, slot, call, scene.arguments.reader(), None);
+                    let converted = pairing.call_shapes[recorded].as_ref().map(|(was, now)| {
+                        was.convert_arguments(now, scene.arguments.reader(), &mut self.config.limits.values.guard())
+                    });
+                    let arguments = converted.as_ref().unwrap_or(&scene.arguments).reader();
+                    sending::run_call(&mut self.world, slot, call, arguments, None);
                 }
             }
             Record::End { actor, is_torn_off } => match self.slot_of(actor) {
@@ -128,7 +131,7 @@ impl Stage {
         pick(pairing, 0..pairing.units.len(), &mut self.units);
         let default = &self.defaults[pairing.id as usize];
         if let Ok(mut receipt) = receiving::open(&mut self.world, actor, pairing.id, default, figure.is_temporary) {
-            fill(&mut receipt, &self.units, figure, header, pairing);
+            fill(&mut receipt, &self.units, figure, header, pairing, self.config.limits.values);
             receipt.finish(Some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
         }
         Ok(())
@@ -142,30 +145,40 @@ fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, units: &mut Ve
     units.sort_unstable();
 }
 
-fn fill(receipt: &mut Receipt<'_>, units: &[(usize, usize)], figure: &Figure, header: &Header, pairing: &Pairing) {
+/// Gives the game's units their recorded values, at the precisions that the class has now.
+fn fill(
+    receipt: &mut Receipt<'_>,
+    units: &[(usize, usize)],
+    figure: &Figure,
+    header: &Header,
+    pairing: &Pairing,
+    limits: ValueLimits,
+) {
     let (state, old, new) = (&figure.state, &header.classes[figure.class as usize].layout, &pairing.class.layout);
     for &(index, recorded) in units {
         let unit = &old.units[recorded];
-        match (unit.kind, new.units[index].kind) {
-            (UnitKind::Movement, _) => receipt.set_words(index, &movement(state, old, new)),
+        let shapes = unit.field.and_then(|field| pairing.field_shapes[field].as_ref());
+        match (unit.kind, new.units[index].kind, shapes) {
+            (UnitKind::Movement, ..) => {
+                let words = new.movement.quantise(old.movement.restore(&state.words), &mut Flaws::default());
+                receipt.set_words(index, &words);
+            }
             _ if index == new.first_trailing() => {
                 receipt.set_words(index, &[recording::status_for_playback(state.words[unit.at])]);
             }
-            (UnitKind::Scalar(from), UnitKind::Scalar(to)) => {
-                receipt.set_words(index, &recording::requantise(state.lanes(unit), &from, &to).unwrap_or_default());
+            (UnitKind::Scalar(from), UnitKind::Scalar(to), _) => {
+                receipt.set_words(index, &from.convert(state.lanes(unit), &to).unwrap_or_default());
             }
-            (UnitKind::List, _) => receipt.set_list(index, &state.lists[unit.at]),
-            _ => receipt.set_blob(index, state.blobs[unit.at].reader()),
+            (UnitKind::List, _, None) => receipt.set_list(index, &state.lists[unit.at]),
+            (UnitKind::List, _, Some((was, now))) => {
+                let (list, mut converted, mut guard) = (&state.lists[unit.at], Elements::default(), limits.guard());
+                (0..list.len()).for_each(|at| converted.push(0, was.convert(now, list.value(at), &mut guard).reader()));
+                receipt.set_list(index, &converted);
+            }
+            (_, _, None) => receipt.set_blob(index, state.blobs[unit.at].reader()),
+            (_, _, Some((was, now))) => {
+                receipt.set_blob(index, was.convert(now, state.blobs[unit.at].reader(), &mut limits.guard()).reader());
+            }
         }
     }
-}
-
-/// The movement unit, at the precision that the class has now.
-fn movement(state: &Snapshot, old: &Layout, new: &Layout) -> [u32; 7] {
-    let mut words = state.words_of(&old.units[0]);
-    for at in [LOCATION, VELOCITY] {
-        let lanes = recording::requantise([words[at], words[at + 1], words[at + 2]], &old.vector, &new.vector);
-        words[at..at + 3].copy_from_slice(&lanes.unwrap_or_default());
-    }
-    words
 }

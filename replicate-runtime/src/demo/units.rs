@@ -45,7 +45,7 @@ pub fn write(layout: &Layout, indices: &[usize], old: &Snapshot, new: &Snapshot,
                         .map(|(new, old)| new.wrapping_sub(*old))
                 };
                 if unit.width > 1 {
-                    out.push(steps().rfold(0, |mask, step| mask << 1 | u8::from(step != 0)));
+                    out.number(steps().rfold(0, |mask, step| mask << 1 | u64::from(step != 0)));
                 }
                 steps().filter(|&step| step != 0 || unit.width == 1).for_each(|step| out.signed((step as i32).into()));
             }
@@ -126,7 +126,7 @@ impl Changes {
     fn read_unit(&mut self, unit: &Unit, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
         match unit.kind {
             UnitKind::Movement | UnitKind::Scalar(_) => {
-                let mask = if unit.width > 1 { input.byte()? } else { 1 };
+                let mask = if unit.width > 1 { input.number()? } else { 1 };
                 for (place, word) in state.words[unit.at..unit.at + unit.width].iter_mut().enumerate() {
                     if mask >> place & 1 != 0 {
                         *word = word.wrapping_add(input.signed()? as u32);

@@ -3,7 +3,7 @@
 //! The codes are fixed, not adaptive: a packet can be read without its baselines, and its size says nothing about
 //! values that its receiver may not see.
 
-use replicate_core::__private::engine::builtin::{LOCATION, ROTATION, VELOCITY};
+use replicate_core::__private::engine::builtin::{LOCATION, Movement, ROTATION, VELOCITY};
 use replicate_core::__private::engine::{
     BitBuf, BitPacker, BitReader, Lanes, Scalar, UnitWords, bit_length, unzigzag, zigzag,
 };
@@ -48,8 +48,8 @@ fn has_differences(scalar: &Scalar) -> bool {
             most.abs_diff(least) >= 64
         }
         Scalar::Int { bits, .. } => bits >= 8,
-        Scalar::Steps { .. } | Scalar::Vector { .. } | Scalar::Rotator => true,
         Scalar::Bool | Scalar::Float { .. } | Scalar::Handle => false,
+        _ => true,
     }
 }
 
@@ -57,8 +57,10 @@ fn has_differences(scalar: &Scalar) -> bool {
 pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
     match scalar {
         _ if !has_differences(scalar) => scalar.write(new, out),
-        Scalar::Vector { .. } => write_triple(minus(triple(&new, 0), triple(&old, 0)), &mut out.packer()),
-        Scalar::Rotator => write_turn(old[0], new[0], &mut out.packer()),
+        Scalar::Vector { .. } | Scalar::FineVector { .. } | Scalar::Location => {
+            write_triple(minus(triple(&new, 0), triple(&old, 0)), &mut out.packer())
+        }
+        Scalar::Rotator | Scalar::CoarseRotator { .. } => write_turn(scalar, old, new, &mut out.packer()),
         _ => {
             let unused = 64 - wrapping_bits(scalar);
             out.write_varint(zigzag(scalar.unpack(new).wrapping_sub(scalar.unpack(old)) << unused >> unused));
@@ -70,10 +72,10 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
-        Scalar::Vector { .. } => {
+        Scalar::Vector { .. } | Scalar::FineVector { .. } | Scalar::Location => {
             plus(triple(&old, 0), read_triple(input)).map(|lane| within_range(scalar, lane.into()) as u32)
         }
-        Scalar::Rotator => [read_turn(old[0], input), 0, 0],
+        Scalar::Rotator | Scalar::CoarseRotator { .. } => read_turn(scalar, old, input),
         _ => {
             let unused = 64 - wrapping_bits(scalar);
             let sum = scalar.unpack(old).wrapping_add(unzigzag(input.read_varint())) << unused;
@@ -142,27 +144,45 @@ fn read_triple(input: &mut BitReader<'_>) -> Triple {
     [axis(), if plane != 2 { axis() } else { 0 }, if plane != 1 { axis() } else { 0 }]
 }
 
-/// Most turning is yaw alone.
+#[inline]
+fn rotation(words: &[u32]) -> Lanes {
+    by_axis(|axis| words[ROTATION + axis])
+}
+
+/// The bits that a turn since the baseline is likely to have: those of two or three degrees.
 #[inline(always)]
-fn write_turn(old: u32, new: u32, out: &mut BitPacker<'_>) {
-    let (old, new) = (old.to_le_bytes(), new.to_le_bytes());
-    let [pitch, yaw, roll] = by_axis(|axis| zigzag((new[axis].wrapping_sub(old[axis]) as i8).into()));
-    if !out.write_bit(pitch | roll != 0) {
-        return out.write_golomb(yaw, 2);
+fn turn_bits(scalar: &Scalar) -> u32 {
+    scalar.angle_bits().min(16).saturating_sub(6)
+}
+
+/// Most turning is yaw alone. Steps finer than a byte's are dear, so there no turn at all has a bit of its own.
+#[inline(always)]
+fn write_turn(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitPacker<'_>) {
+    let (old, new, unused, bits) =
+        (scalar.angles(old), scalar.angles(new), 32 - scalar.angle_bits(), turn_bits(scalar));
+    let [pitch, yaw, roll] = zigzagged(by_axis(|axis| (new[axis].wrapping_sub(old[axis]) as i32) << unused >> unused));
+    if bits > 2 && !out.write_bit(pitch | yaw | roll != 0) {
+        return;
     }
-    out.write_golomb(pitch, 2);
-    out.write_golomb(yaw, 2);
+    if !out.write_bit(pitch | roll != 0) {
+        return out.write_golomb(yaw, bits);
+    }
+    out.write_golomb(pitch, bits);
+    out.write_golomb(yaw, bits);
     out.write_varint(roll);
 }
 
 #[inline(always)]
-fn read_turn(old: u32, input: &mut BitReader<'_>) -> u32 {
-    let steps = match input.read_bit() {
-        false => [0, input.read_golomb(2), 0],
-        true => [input.read_golomb(2), input.read_golomb(2), input.read_varint()],
+fn read_turn(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
+    let (old, bits) = (scalar.angles(old), turn_bits(scalar));
+    let steps = if bits > 2 && !input.read_bit() {
+        [0; 3]
+    } else if input.read_bit() {
+        [input.read_golomb(bits), input.read_golomb(bits), input.read_varint()]
+    } else {
+        [0, input.read_golomb(bits), 0]
     };
-    let [pitch, yaw, roll] = by_axis(|axis| old.to_le_bytes()[axis].wrapping_add(unzigzag(steps[axis]) as u8));
-    u32::from_le_bytes([pitch, yaw, roll, 0])
+    scalar.pack_angles(by_axis(|axis| old[axis].wrapping_add(unzigzag(steps[axis]) as u32)))
 }
 
 /// How far a body goes in `elapsed` milliseconds while its velocity changes evenly.
@@ -184,9 +204,9 @@ pub fn prediction_span(age: u32) -> u32 {
 
 /// Velocity, then location as its miss from where the velocities lead if that is cheaper, then rotation.
 #[inline]
-pub fn write_movement(old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitBuf) {
-    let (before, after, out) = (triple(old, VELOCITY), triple(new, VELOCITY), &mut out.packer());
-    write_triple(minus(after, before), out);
+pub fn write_movement(movement: &Movement, old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitBuf) {
+    let (before, after, out) = (movement.steps_per_second(old), movement.steps_per_second(new), &mut out.packer());
+    write_triple(minus(triple(new, VELOCITY), triple(old, VELOCITY)), out);
     let step = minus(triple(new, LOCATION), triple(old, LOCATION));
     let miss = zigzagged(minus(step, travelled(before, after, elapsed)));
     let miss_bits: u32 = miss.iter().map(|&axis| 2 * bit_length(axis + 1) - 1).sum();
@@ -198,17 +218,19 @@ pub fn write_movement(old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitB
             out.write_varint(axis);
         }
     }
-    write_turn(old[ROTATION], new[ROTATION], out);
+    write_turn(&movement.rotation, rotation(old), rotation(new), out);
 }
 
 #[inline]
-pub fn read_movement(old: &UnitWords, elapsed: u32, input: &mut BitReader<'_>) -> UnitWords {
-    let before = triple(old, VELOCITY);
-    let after = plus(before, read_triple(input));
+pub fn read_movement(movement: &Movement, old: &UnitWords, elapsed: u32, input: &mut BitReader<'_>) -> UnitWords {
+    let [dx, dy, dz] = plus(triple(old, VELOCITY), read_triple(input));
+    let mut new = Movement::join([0; 3], [dx as u32, dy as u32, dz as u32], [0; 3]);
+    let (before, after) = (movement.steps_per_second(old), movement.steps_per_second(&new));
     let step = match input.read_bit() {
         true => read_triple(input),
         false => plus(travelled(before, after, elapsed), by_axis(|_| unzigzag(input.read_varint()) as i32)),
     };
-    let ([x, y, z], [dx, dy, dz]) = (plus(triple(old, LOCATION), step), after);
-    [x as u32, y as u32, z as u32, dx as u32, dy as u32, dz as u32, read_turn(old[ROTATION], input)]
+    new[LOCATION..VELOCITY].copy_from_slice(&by_axis(|axis| old[LOCATION + axis].wrapping_add(step[axis] as u32)));
+    new[ROTATION..].copy_from_slice(&read_turn(&movement.rotation, rotation(old), input));
+    new
 }

@@ -5,10 +5,8 @@
 
 use std::ops::Range;
 
-use replicate_core::__private::engine::builtin::{LOCATION, ROTATION, VELOCITY};
-use replicate_core::__private::engine::{
-    BitBuf, BitReader, Lanes, Layout, Scalar, Snapshot, Unit, UnitKind, UnitWords,
-};
+use replicate_core::__private::engine::builtin::Movement;
+use replicate_core::__private::engine::{BitBuf, BitReader, Lanes, Layout, Snapshot, Unit, UnitKind, UnitWords};
 
 use super::{delta, list};
 
@@ -19,7 +17,7 @@ fn lanes(words: &[u32]) -> Lanes {
 
 #[inline]
 fn padded([a, b, c]: Lanes) -> UnitWords {
-    [a, b, c, 0, 0, 0, 0]
+    [a, b, c, 0, 0, 0, 0, 0, 0]
 }
 
 /// Writes units' indices, which rise, as their count and gaps. The class need not be known to read them.
@@ -71,11 +69,11 @@ impl Known<'_> {
 #[inline]
 pub fn write_unit(layout: &Layout, snapshot: &Snapshot, unit: &Unit, known: Known<'_>, out: &mut BitBuf) {
     match (&unit.kind, known.baseline) {
-        (UnitKind::Movement, Some((old, elapsed))) => delta::write_movement(old, &snapshot.words, elapsed, out),
+        (UnitKind::Movement, Some((old, elapsed))) => {
+            delta::write_movement(&layout.movement, old, &snapshot.words, elapsed, out)
+        }
         (UnitKind::Movement, None) => {
-            layout.vector.write(lanes(&snapshot.words[LOCATION..]), out);
-            layout.vector.write(lanes(&snapshot.words[VELOCITY..]), out);
-            Scalar::Rotator.write([snapshot.words[ROTATION], 0, 0], out);
+            layout.movement.split(&snapshot.words).into_iter().for_each(|(scalar, lanes)| scalar.write(lanes, out));
         }
         (UnitKind::Scalar(scalar), Some((old, _))) => {
             delta::write_scalar(scalar, lanes(old), snapshot.lanes(unit), out)
@@ -109,10 +107,10 @@ pub fn read_unit(
     input: &mut BitReader<'_>,
 ) -> Value {
     Value::Words(match (&unit.kind, baseline) {
-        (UnitKind::Movement, Some((old, elapsed))) => delta::read_movement(old, elapsed, input),
+        (UnitKind::Movement, Some((old, elapsed))) => delta::read_movement(&layout.movement, old, elapsed, input),
         (UnitKind::Movement, None) => {
-            let ([x, y, z], [dx, dy, dz]) = (layout.vector.read(input), layout.vector.read(input));
-            [x, y, z, dx, dy, dz, Scalar::Rotator.read(input)[0]]
+            let Movement { location, velocity, rotation } = &layout.movement;
+            Movement::join(location.read(input), velocity.read(input), rotation.read(input))
         }
         (UnitKind::Scalar(scalar), Some((old, _))) => padded(delta::read_scalar(scalar, lanes(old), input)),
         (UnitKind::Scalar(scalar), None) => padded(scalar.read(input)),

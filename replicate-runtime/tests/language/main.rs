@@ -4,6 +4,7 @@
 
 mod calls;
 mod conditions;
+mod precision;
 mod roles;
 mod separate_builds;
 mod types;

@@ -98,12 +98,15 @@ cases! {
     a_serde_value: Option<Label> = Some(label("a"));
     a_derived_value: Order = Order::Say { label: label("go"), then: vec![Order::Turn(0.3), Order::Wait] }
         => Order::Say { label: label("go"), then: vec![Order::Turn(0.25), Order::Wait] };
-    a_vector: Vector = Vector::new(0.5, -1.4, 70_000.0) => Vector::new(1.0, -1.0, 70_000.0);
-    a_rotator: Rotator = Rotator::new(0x12ff, -1, 0) => Rotator::new(0x1200, 0xff00, 0);
+    a_vector: Vector = Vector::new(0.5, -3.4, 70_000.0) => Vector::new(0.5, -3.3984375, 70_000.0);
+    a_vector_in_whole_units: #[precision = 1.0] Vector = Vector::new(0.5, -1.4, 70_000.0)
+        => Vector::new(1.0, -1.0, 70_000.0);
+    a_rotator: Rotator = Rotator::new(0x12ff, -1, i32::MIN);
+    rotators_as_bytes: #[precision = 256] Vec<Rotator> = vec![Rotator::new(0x12ff, -200, 0)]
+        => vec![Rotator::new(0x1300, 0xff00, 0)];
     a_quaternion: Quat = Quat::new(0.5, 0.5, 0.5, -0.5) => Quat::new(-0.5, -0.5, -0.5, 0.5);
-    a_plane: Plane = Plane::new(0.6, 0.0, -2.0, 1e6) => Plane::new(1.0, 0.0, -2.0, 32_767.0);
-    a_position: CompressedPosition = position(1.4, Rotator::new(0x1234, 0, 0x4000))
-        => position(1.0, Rotator::new(0x1200, 0, 0));
+    a_plane: Plane = Plane::new(0.6, 0.0, -0.8, 1e6);
+    a_position: CompressedPosition = position(1.25, Rotator::new(0x1234, -5, 0x4000));
     a_float_with_precision: #[precision = 0.25] f32 = -1.3 => -1.25;
     a_vector_in_metres: #[precision = 0.01] Vector = Vector::new(1.234, 0.0, -0.019) => Vector::new(1.23, 0.0, -0.02);
     a_list_with_a_range: #[range = -5..=5] Vec<i32> = vec![-9, 0, 4, 9] => vec![-5, 0, 4, 5];

@@ -278,11 +278,11 @@ fn the_compressed_types_arrive_alike_in_fields_and_arguments() {
         body(Vector::new(1e10, -1e10, 0.6), x(-0.6), Rotator::new(0x12ff, 0x3400, 0x5600)),
     );
     let arrives = Shapes(
-        Vector::new(2.0, -3.0, 0.0),
-        Rotator::new(0x1200, 0xff00, 0),
+        Vector::new(1.5, -2.5, 0.5),
+        sent.1,
         Quat::new(-0.5, 0.5, -0.5, 0.5),
-        Plane::new(1.0, -32_768.0, 32_767.0, -8.0),
-        body(Vector::new(i32::MAX as f32, i32::MIN as f32, 1.0), x(-1.0), Rotator::new(0x1200, 0x3400, 0)),
+        sent.3,
+        body(Vector::new(i32::MAX as f32, i32::MIN as f32, 614.0 / 1024.0), x(-614.0 / 1024.0), sent.4.rotation),
     );
     change(&mut sim, board, |board, cx| {
         board.shapes = sent;

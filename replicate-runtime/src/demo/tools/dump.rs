@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use replicate_core::__private::engine::builtin::{LOCATION, ROTATION, TRAILING, VELOCITY};
+use replicate_core::__private::engine::builtin::TRAILING;
 use replicate_core::__private::engine::serde_bridge::{self, Inspected};
-use replicate_core::__private::engine::{ActorId, Form, Scalar, Shape, Snapshot, UnitKind};
+use replicate_core::__private::engine::{ActorId, Form, Shape, Snapshot, UnitKind};
 
 use super::values::{self, Values};
 use super::{ToolError, walk};
@@ -131,14 +131,9 @@ fn add_units(
                 ));
             }
             (None, _) => {
-                let words = state.words_of(unit);
-                let vector = |at: usize| values::scalar(&layout.vector, [words[at], words[at + 1], words[at + 2]]);
-                let rotation = values::scalar(&Scalar::Rotator, [words[ROTATION], 0, 0]);
-                built_in.extend(entries([
-                    ("location", vector(LOCATION)),
-                    ("velocity", vector(VELOCITY)),
-                    ("rotation", rotation),
-                ]));
+                let [location, velocity, rotation] =
+                    layout.movement.split(&state.words).map(|(scalar, lanes)| values::scalar(scalar, lanes));
+                built_in.extend(entries([("location", location), ("velocity", velocity), ("rotation", rotation)]));
             }
         }
     }

@@ -65,12 +65,12 @@ pub fn scalar(scalar: &Scalar, lanes: Lanes) -> Inspected {
             Inspected::F32(scalar.restore_float(lanes) as f32)
         }
         Scalar::Float { .. } | Scalar::Steps { .. } => Inspected::F64(scalar.restore_float(lanes)),
-        Scalar::Vector { .. } => {
+        Scalar::Vector { .. } | Scalar::FineVector { .. } | Scalar::Location => {
             let vector = scalar.restore_vector(lanes);
             Inspected::List([vector.x, vector.y, vector.z].map(Inspected::F32).into())
         }
-        Scalar::Rotator => {
-            let rotator = Scalar::restore_rotator(lanes[0]);
+        Scalar::Rotator | Scalar::CoarseRotator { .. } => {
+            let rotator = scalar.restore_rotator(lanes);
             Inspected::List(
                 [rotator.pitch, rotator.yaw, rotator.roll].map(|angle| Inspected::Signed(angle.into())).into(),
             )

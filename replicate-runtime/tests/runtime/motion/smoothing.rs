@@ -39,7 +39,8 @@ fn watch<T: 'static>(sim: &mut Sim, actor: ActorRef<T>, seconds: f32, velocity: 
 
 #[track_caller]
 fn assert_rests_exactly(sim: &mut Sim, id: ConnectionId, actor: ActorRef<impl ?Sized>) {
-    let truth = Vector::from(location(sim.server(), actor).to_array().map(f32::round));
+    let truth =
+        Vector::from(location(sim.server(), actor).to_array().map(|part| (part * 256.0).round_ties_even() / 256.0));
     let info = sim.client(id).info(actor).unwrap();
     assert_eq!((info.drawn_location(), info.drawn_rotation()), (truth, info.rotation()));
 }

@@ -33,8 +33,9 @@ pub fn split(demo: &[u8]) -> Vec<Chunk> {
     chunks
 }
 
-fn join(chunks: &[Chunk]) -> Vec<u8> {
-    let mut demo = SAMPLE[..16].to_vec();
+/// A demo of these chunks, in the format of the one that they came from.
+fn join(source: &[u8], chunks: &[Chunk]) -> Vec<u8> {
+    let mut demo = source[..16].to_vec();
     for Chunk { head, plain, .. } in chunks {
         let stored = miniz_oxide::deflate::compress_to_vec(plain, 0);
         let sizes = [stored.len() as u32, plain.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes);
@@ -120,10 +121,10 @@ fn a_writer_that_is_dropped_ends_its_recording() {
 fn another_file_and_a_later_format_are_named_as_such() {
     assert!(matches!(try_open(b"\x89PNG\r\n\x1a\n and a picture"), Err(DemoError::NotADemo)));
     let mut later = SAMPLE.to_vec();
-    later[12] = 2;
+    later[12] = 3;
     assert_eq!(
         try_open(&later).unwrap_err().to_string(),
-        "the demo is in format 2, and this release reads up to format 1; it needs a later release"
+        "the demo is in format 3, and this release reads up to format 2; it needs a later release"
     );
 }
 
@@ -156,7 +157,8 @@ fn a_seek_gets_past_a_damaged_chunk() {
 
 #[test]
 fn a_demo_with_more_keyframes_than_are_indexed_seeks_to_the_right_one() {
-    let mut chunks = split(&counting_demo(1).0)[..1].to_vec();
+    let (source, _) = counting_demo(1);
+    let mut chunks = split(&source)[..1].to_vec();
     for second in 0..5000u64 {
         // Only the keyframes say anything: each names a map after its time.
         let plain = [&[0, 0, 1, 4], format!("{:04}", second + 1).as_bytes(), &[0, 1]].concat();
@@ -165,7 +167,7 @@ fn a_demo_with_more_keyframes_than_are_indexed_seeks_to_the_right_one() {
             chunks.push(Chunk { offset: 0, head: [&[kind], times.as_flattened()].concat(), plain });
         }
     }
-    let mut playback = play(&join(&chunks));
+    let mut playback = play(&join(&source, &chunks));
     for second in [5000, 1, 2, 2048, 2049, 4095, 4099] {
         playback.seek(seconds(f64::from(second) + 0.5)).unwrap();
         assert_eq!(playback.world().map().name(), format!("{second:04}"));
@@ -218,7 +220,7 @@ fn altered_records_with_right_checksums_give_errors_and_no_panic() {
             let replaced = at..plain.len().min(at + dice.below(2));
             plain.splice(replaced, vec![byte; [1, 1, 1, 0, 9][dice.below(5)]]);
         }
-        let outcome = try_open(&join(&chunks)).and_then(|demo| {
+        let outcome = try_open(&join(SAMPLE, &chunks)).and_then(|demo| {
             let mut playback = Playback::new(format::classes(), PlaybackConfig::default().map(format::map()), demo)?;
             playback.tick(seconds(5.0))?;
             playback.seek(seconds(1.5))
