@@ -28,7 +28,7 @@ fn measured_ticks() -> usize {
 }
 
 fn limits() -> Limits {
-    Limits::default().silence(PATIENCE).handshake(PATIENCE)
+    Limits::default().silence(PATIENCE).handshake(PATIENCE).connections_per_address(usize::MAX)
 }
 
 /// The UDP datagrams that every program on this machine has sent, where Linux says.

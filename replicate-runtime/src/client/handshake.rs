@@ -9,7 +9,7 @@ use replicate_core::{Classes, Map, World};
 
 use super::{ClientConfig, ClientEvent, relayed};
 use crate::disconnect::{Ending, Side};
-use crate::protocol::control::{Aside, Catalogue, MOST_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
+use crate::protocol::control::{Catalogue, ClientControl, MOST_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
 use crate::protocol::update;
 
 /// Events are kept until they are taken, up to this many.
@@ -38,6 +38,8 @@ pub struct Handshake {
     /// What a relay learns from the server, in place of comparing it with its own.
     pub server_version: String,
     pub foreign_classes: Option<Classes>,
+    /// What a relay has been told to kick its primary spectator with.
+    pub primary_kick: Option<Option<String>>,
 }
 
 /// A reply that has yet to be queued.
@@ -46,7 +48,7 @@ pub enum ToServerReply {
     WantCatalogue,
     Hello,
     Loaded,
-    Aside(Aside),
+    Control(ClientControl),
 }
 
 impl ToServerReply {
@@ -55,7 +57,7 @@ impl ToServerReply {
             Self::WantCatalogue => ToServer::WantCatalogue,
             Self::Hello => ToServer::Hello { login: config.login.clone() },
             Self::Loaded => ToServer::Loaded,
-            Self::Aside(aside) => ToServer::Aside(aside),
+            Self::Control(control) => ToServer::Control(control),
         }
     }
 }
@@ -75,6 +77,7 @@ impl Handshake {
             events: VecDeque::new(),
             server_version: String::new(),
             foreign_classes: None,
+            primary_kick: None,
         }
     }
 
@@ -116,7 +119,14 @@ impl Handshake {
                 if epoch != sending::map_epoch(world) {
                     receiving::load_map(world, map, epoch);
                 }
+                if config.is_relay {
+                    self.replies.push(ToServerReply::Control(ClientControl::Relaying));
+                }
                 self.raise(ClientEvent::Connected(id));
+                Ok(())
+            }
+            (Step::Nothing, ToClient::KickPrimary(reason)) if config.is_relay => {
+                self.primary_kick = Some(reason);
                 Ok(())
             }
             (Step::Nothing, ToClient::Travel(stamp)) => self.find_map(stamp, world, config),

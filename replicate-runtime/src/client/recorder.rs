@@ -14,7 +14,7 @@ use super::Client;
 use super::handshake::ToServerReply;
 use crate::demo::recording::Tape;
 use crate::demo::{Recording, Saving};
-use crate::protocol::control::{Aside, MapStamp};
+use crate::protocol::control::{ClientControl, MapStamp};
 
 impl Client {
     /// Records what it has and receives, and its own pawn's movement. This works before it is admitted too. A recording
@@ -82,7 +82,7 @@ impl Client {
         }
         if self.is_connected() && self.recording.is_announced != self.recording.is_on {
             self.recording.is_announced = self.recording.is_on;
-            self.handshake.replies.push(ToServerReply::Aside(Aside::Recording(self.recording.is_on)));
+            self.handshake.replies.push(ToServerReply::Control(ClientControl::Recording(self.recording.is_on)));
         }
     }
 }

@@ -6,7 +6,7 @@ use replicate_core::{Classes, World};
 use super::handshake::ToServerReply;
 use super::{Client, ClientConfig};
 use crate::disconnect::Ending;
-use crate::protocol::control::{Aside, Catalogue, MOST_CHAT_BYTES};
+use crate::protocol::control::{Catalogue, ClientControl, MOST_CHAT_BYTES};
 use crate::protocol::update;
 
 /// Why a line of chat was not sent.
@@ -33,8 +33,16 @@ impl Client {
             return Err(ChatError::TooLong);
         }
         self.is_connected().then_some(()).ok_or(ChatError::NotConnected)?;
-        self.handshake.replies.push(ToServerReply::Aside(Aside::Chat(text.into())));
+        self.handshake.replies.push(ToServerReply::Control(ClientControl::Chat(text.into())));
         Ok(())
+    }
+
+    /// On a relay, the reason to kick its primary spectator with, if there is one. It must pass on no more of that
+    /// spectator's calls.
+    pub(crate) fn take_primary_kick(&mut self) -> Option<Option<String>> {
+        let reason = self.handshake.primary_kick.take()?;
+        self.handshake.replies.push(ToServerReply::Control(ClientControl::Relaying));
+        Some(reason)
     }
 
     /// On a relay, the game's classes and version, once they have arrived.

@@ -22,6 +22,8 @@ pub enum ToClient {
     Travel(MapStamp),
     /// From a relay: what this spectator has said.
     Chat(ConnectionId, String),
+    /// To a relay: a call of its primary spectator's has earned a kick with this reason, or with none has panicked.
+    KickPrimary(Option<String>),
 }
 
 /// No `Debug`, since a login may hold credentials.
@@ -33,7 +35,7 @@ pub enum ToServer {
     },
     /// The map of the oldest unanswered `Travel` is loaded.
     Loaded,
-    Aside(Aside),
+    Control(ClientControl),
 }
 
 /// The size of a line of spectators' chat.
@@ -41,10 +43,12 @@ pub const MOST_CHAT_BYTES: usize = 256;
 
 /// What an admitted client says that is about no actor.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Aside {
+pub enum ClientControl {
     /// Whether it records a demo.
     Recording(bool),
     Chat(String),
+    /// It is a relay, whose calls from here on are a spectator's. It also answers a `KickPrimary`.
+    Relaying,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

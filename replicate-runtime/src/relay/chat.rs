@@ -1,35 +1,42 @@
-//! How much spectators may say. Each line goes to all of them, so an audience must not be able to drown the game.
+//! Spectators' chat. Each line goes to all of them, so an audience must not be able to drown the game.
 
 use std::time::Duration;
 
 use replicate_core::ConnectionId;
 use rustc_hash::FxHashMap;
 
-/// A pace with a burst, as the time until which it has been used up.
-#[derive(Clone, Copy, Debug, Default)]
-struct Pace(Duration);
+use crate::limits::RateMeter;
+use crate::protocol::control::ToClient;
+use crate::server::Server;
 
-impl Pace {
-    fn after_one_more(self, (interval, burst): (Duration, u32), now: Duration) -> Option<Self> {
-        Some(Self(self.0.max(now).saturating_add(interval))).filter(|next| next.0 - now <= interval * burst)
-    }
-}
-
+/// The time between one spectator's lines and between anyone's, and the lines in a burst.
 const FOR_ONE: (Duration, u32) = (Duration::from_secs(1), 4);
 const FOR_ALL: (Duration, u32) = (Duration::from_millis(50), 40);
+/// A spectator with more reliable data than this outstanding misses chat, and is not closed for it.
+const MAX_BACKLOG: usize = 64 << 10;
 
 #[derive(Debug, Default)]
 pub struct Chat {
-    each: FxHashMap<ConnectionId, Pace>,
-    all: Pace,
+    each: FxHashMap<ConnectionId, RateMeter>,
+    all: RateMeter,
+    lines: Vec<(ConnectionId, String)>,
 }
 
 impl Chat {
-    /// Counts a line, if it is within both paces.
-    pub fn admits(&mut self, from: ConnectionId, now: Duration) -> bool {
+    /// Keeps a line for this tick's broadcast, if it is within both rates.
+    pub fn hear(&mut self, from: ConnectionId, text: String, now: Duration) {
         let own = self.each.entry(from).or_default();
-        let paces = own.after_one_more(FOR_ONE, now).zip(self.all.after_one_more(FOR_ALL, now));
-        paces.map(|paces| (*own, self.all) = paces).is_some()
+        let after = |meter: RateMeter, (interval, burst): (Duration, u32)| meter.after(interval, interval * burst, now);
+        if let Some(meters) = after(*own, FOR_ONE).zip(after(self.all, FOR_ALL)) {
+            (*own, self.all) = meters;
+            self.lines.push((from, text));
+        }
+    }
+
+    pub fn broadcast(&mut self, server: &mut Server) {
+        for (from, text) in self.lines.drain(..) {
+            server.broadcast(&ToClient::Chat(from, text), MAX_BACKLOG);
+        }
     }
 
     pub fn forget(&mut self, spectator: ConnectionId) {

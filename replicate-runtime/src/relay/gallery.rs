@@ -39,7 +39,7 @@ impl Gallery {
         let settings = ServerConfig::default().version(version).limits(config.limits.clone());
         #[cfg(feature = "metrics")]
         let settings = config.metrics.iter().fold(settings, ServerConfig::metrics);
-        let mut server = start_server(settings.bytes_per_second(config.budget).approve(move |_, login| {
+        let server = start_server(settings.bytes_per_second(config.budget).approve(move |_, login| {
             match hook.as_mut().map_or(SpectatorApproval::Admit, |hook| hook(login)) {
                 SpectatorApproval::Refuse(reason) => Approval::Refuse(reason),
                 admitted => {
@@ -49,14 +49,13 @@ impl Gallery {
                 }
             }
         }))?;
-        server.hear_chat();
         let (scene, limits) = (Scene::new(header, config.memory), config.limits.values);
         Ok(Self { server, scene, puppets: Puppets::default(), chat: Chat::default(), limits, approved })
     }
 
     /// Takes in what spectators have sent. Returns the primary spectator's calls: nobody else owns anything to call.
     pub fn begin_tick(&mut self, dt: Duration, now: Duration) -> Vec<ForeignCall> {
-        self.server.begin_tick(dt);
+        self.server.begin_tick_with(dt, &mut |from, text| self.chat.hear(from, text, now));
         for event in self.server.take_events() {
             match event {
                 ServerEvent::Joined { connection, .. } => {
@@ -73,16 +72,19 @@ impl Gallery {
                 ServerEvent::NotAdmitted { .. } => {}
             }
         }
-        for (from, text) in self.server.take_chat() {
-            if self.server.stats(from).is_some() && self.chat.admits(from, now) {
-                self.server.broadcast_chat(from, text);
-            }
-        }
+        self.chat.broadcast(&mut self.server);
         let world = self.server.world_mut();
         self.puppets.tidy(world, now);
         let mut calls = world.take_emitted::<ForeignCall>();
         calls.retain(|call| fits_upstream(world, call, &self.limits));
         calls
+    }
+
+    /// Kicks the primary spectator for a call that it made, with no reason if that call panicked.
+    pub fn kick_primary(&mut self, reason: Option<String>) {
+        if let Some(primary) = self.puppets.primary {
+            self.server.kick_caller(primary, reason);
+        }
     }
 
     /// Acts out a passage that is old enough.

@@ -14,7 +14,7 @@ use std::time::Duration;
 pub use config::{RelayConfig, SpectatorApproval};
 use delay::DelayLine;
 use gallery::Gallery;
-use replicate_core::__private::engine::{ForeignCall, Target, relaying, sending};
+use replicate_core::__private::engine::{ForeignCall, MAX_TICK, Target, relaying, sending};
 use replicate_core::{ClassError, Classes};
 
 use crate::transport::Transport;
@@ -53,7 +53,8 @@ impl Relay {
 
     /// Lets `dt` pass, takes in what the game has sent, and serves what is old enough.
     pub fn tick(&mut self, dt: Duration) {
-        self.now = self.now.saturating_add(dt);
+        let dt = dt.min(MAX_TICK);
+        self.now += dt;
         if let Some((line, _)) = &mut self.serving {
             line.listen(self.upstream.world_mut(), self.now);
         }
@@ -63,6 +64,9 @@ impl Relay {
             self.end(reason, self.config.delay.saturating_add(self.config.linger));
         }
         if let Some((line, gallery)) = &mut self.serving {
+            if let Some(reason) = self.upstream.take_primary_kick() {
+                gallery.kick_primary(reason);
+            }
             for call in gallery.begin_tick(dt, self.now) {
                 forward(&mut self.upstream, &call);
             }

@@ -5,12 +5,9 @@ use std::time::Duration;
 
 use replicate_core::{Map, World};
 
-use super::event::{Approval, Login, ServerEvent};
+use super::event::{Approval, Approve, Login, OnEvent, ServerEvent};
 use super::geometry::Geometry;
 use crate::limits::{DEFAULT_BUDGET, Limits};
-
-type Approve = dyn FnMut(&World, &Login) -> Approval + Send + Sync;
-type OnEvent = dyn FnMut(&mut World, ServerEvent) + Send + Sync;
 
 /// How a [`Server`](crate::Server) runs. The default is a dedicated server that admits anyone.
 #[must_use]
@@ -99,12 +96,17 @@ impl ServerConfig {
     }
 
     /// Decides on each client whose classes, version and map match. Nothing is sent to it or run for it before.
+    ///
+    /// It runs inside the tick, so it must not block: see [`Approval::Undecided`]. If it panics, that client is refused
+    /// with [`DisconnectReason::Panicked`](crate::DisconnectReason::Panicked).
     pub fn approve(self, hook: impl FnMut(&World, &Login) -> Approval + Send + Sync + 'static) -> Self {
         Self { approve: Some(Box::new(hook)), ..self }
     }
 
-    /// Handles each event in the tick that it happens, in place of [`Server::take_events`](crate::Server::take_events).
-    /// It has had every earlier event before [`approve`](Self::approve) is asked, so two clients cannot race for a place.
+    /// Handles each event in the tick that it happens. [`Server::take_events`](crate::Server::take_events) gives it too.
+    ///
+    /// The hook has had every earlier event before [`approve`](Self::approve) is asked, so two clients cannot race for
+    /// a place. If it panics, that is reported, and the client that the event is about is disconnected.
     pub fn on_event(self, hook: impl FnMut(&mut World, ServerEvent) + Send + Sync + 'static) -> Self {
         Self { on_event: Some(Box::new(hook)), ..self }
     }

@@ -1,7 +1,6 @@
 //! What the server keeps for each client.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
@@ -10,48 +9,26 @@ use replicate_core::ConnectionId;
 use rustc_hash::FxHashMap;
 
 use super::channels::Channels;
-use super::event::Login;
-use super::rates::CallRates;
 use super::records::Watcher;
-use crate::link::Link;
-use crate::protocol::calls::{LooseCalls, Sequencer};
-use crate::protocol::control::ToServer;
+use crate::link::{Incoming, Link, MAIN};
+use crate::protocol::calls::LooseCalls;
+use crate::protocol::control::{self, ToClient};
+use crate::protocol::message::Composer;
 use crate::transport::PeerId;
 
 /// A connection's index among a server's. Unlike its id, it is used again.
 pub type Seat = u16;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// It has been sent the offer, and has yet to say hello.
-    Handshake {
-        has_catalogue: bool,
-    },
-    Admitted,
-    /// It has ended for the game. Its last reliable calls are being delivered.
-    Parting {
-        until: Duration,
-        farewell: Vec<u8>,
-    },
-}
-
 #[derive(Debug)]
 pub struct Connection {
     pub peer: PeerId,
-    pub address: Option<SocketAddr>,
-    pub phase: Phase,
-    /// The login on which the approval hook has yet to decide.
-    pub undecided: Option<Box<Login>>,
     pub link: Link,
-    pub connected_at: Duration,
     /// The server's milliseconds when it began, from which its own are counted.
     pub origin: u64,
     pub audience: Audience,
     pub sees_all: bool,
     pub channels: Channels,
     pub loose: LooseCalls,
-    pub rates: CallRates,
-    pub sequencer: Sequencer,
     pub is_saturated: bool,
     /// Whether a relevant actor has gone without a channel, for want of room.
     pub is_full: bool,
@@ -67,28 +44,15 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(
-        peer: PeerId,
-        address: Option<SocketAddr>,
-        link: Link,
-        now: Duration,
-        origin: u64,
-        map_epoch: u32,
-    ) -> Self {
+    fn new(peer: PeerId, link: Link, origin: u64, map_epoch: u32) -> Self {
         Self {
             peer,
-            address,
-            phase: Phase::Handshake { has_catalogue: false },
-            undecided: None,
             link,
-            connected_at: now,
             origin,
             audience: Audience::default(),
             sees_all: false,
             channels: Channels::default(),
             loose: LooseCalls::default(),
-            rates: CallRates::default(),
-            sequencer: Sequencer::default(),
             is_saturated: false,
             is_full: false,
             state_debt: 0,
@@ -99,10 +63,36 @@ impl Connection {
         }
     }
 
-    /// Takes an undecided login, as the message that brought it.
+    /// Its id, while it is admitted.
     #[inline]
-    pub fn repeat_hello(&mut self) -> Option<ToServer> {
-        self.undecided.take().map(|login| ToServer::Hello { login: login.payload })
+    pub fn id(&self) -> Option<ConnectionId> {
+        self.audience.connection
+    }
+
+    /// Acts on a packet that its link has parsed.
+    #[inline]
+    pub fn accept(&mut self, packet: &mut Incoming, now: Duration) {
+        self.link.accept(packet, now, &mut |fate, time, updates| self.channels.on_fate(fate, time, updates));
+    }
+
+    /// Queues a control message, and returns the offset of its end.
+    pub fn send_control(&mut self, message: &ToClient, composer: &mut Composer) -> u64 {
+        control::push(message, composer, &mut self.link.outgoing[MAIN])
+    }
+
+    pub fn set_recording(&mut self, is_recording: bool) {
+        self.audience.is_recording = is_recording;
+    }
+
+    /// Whether it has been told of a travel, and has yet to load that map.
+    #[inline]
+    pub fn is_loading(&self) -> bool {
+        self.maps_loading > 0
+    }
+
+    pub fn finish_loading(&mut self) {
+        self.maps_loading -= 1;
+        self.link.outgoing[MAIN].release();
     }
 }
 
@@ -114,13 +104,14 @@ pub struct Connections {
     by_id: FxHashMap<ConnectionId, Seat>,
     /// The seats of the admitted ones, in order.
     pub admitted: Vec<Seat>,
+    /// The milliseconds of the last flush.
+    pub flushed_at: u64,
+    /// Those that replication has yet to hear of. A dismissed one keeps its seat until then.
+    pub joined: Vec<Seat>,
+    pub dismissed: Vec<Seat>,
 }
 
 impl Connections {
-    pub fn len(&self) -> usize {
-        self.by_peer.len()
-    }
-
     /// One more than the greatest seat.
     pub fn end(&self) -> Seat {
         self.seats.len() as Seat
@@ -168,7 +159,9 @@ impl Connections {
         }
     }
 
-    pub fn insert(&mut self, connection: Connection) -> Seat {
+    pub fn insert(&mut self, peer: PeerId, link: Link, now: Duration, map_epoch: u32) -> Seat {
+        let origin = self.flushed_at.max((now.as_millis() as u64).saturating_sub(1));
+        let connection = Connection::new(peer, link, origin, map_epoch);
         let seat = self.seats.iter().position(Option::is_none).unwrap_or_else(|| {
             self.seats.push(None);
             self.seats.len() - 1
@@ -178,8 +171,12 @@ impl Connections {
         seat as Seat
     }
 
-    pub fn admit(&mut self, seat: Seat, id: ConnectionId) {
-        (self[seat].phase, self[seat].audience.connection) = (Phase::Admitted, Some(id));
+    /// Puts a connection in the game, and welcomes it.
+    pub fn admit(&mut self, seat: Seat, id: ConnectionId, sees_all: bool, composer: &mut Composer) {
+        let connection = &mut self[seat];
+        (connection.audience.connection, connection.sees_all) = (Some(id), sees_all);
+        connection.welcome_end = connection.send_control(&ToClient::Welcome(id, connection.origin), composer);
+        self.joined.push(seat);
         self.by_id.insert(id, seat);
         self.admitted.insert(self.admitted.partition_point(|&other| other < seat), seat);
     }
@@ -187,14 +184,21 @@ impl Connections {
     /// Takes a connection out of the game, and returns the id that it had there.
     pub fn dismiss(&mut self, seat: Seat) -> Option<ConnectionId> {
         let id = self[seat].audience.connection.take()?;
+        self.dismissed.push(seat);
         self.by_id.remove(&id);
         self.admitted.retain(|&other| other != seat);
         Some(id)
     }
 
     pub fn remove(&mut self, seat: Seat) {
-        if let Some(connection) = self.seats[usize::from(seat)].take() {
-            self.by_peer.remove(&connection.peer);
+        let peer = self[seat].peer;
+        self.by_peer.remove(&peer);
+        self.free_if_removed(seat);
+    }
+
+    pub fn free_if_removed(&mut self, seat: Seat) {
+        if self.seat_of_peer(self[seat].peer) != Some(seat) && !self.dismissed.contains(&seat) {
+            self.seats[usize::from(seat)] = None;
         }
         while self.seats.pop_if(|last| last.is_none()).is_some() {}
     }

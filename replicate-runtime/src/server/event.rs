@@ -4,9 +4,12 @@ use std::fmt;
 use std::net::SocketAddr;
 
 use replicate_core::__private::engine::{ValueLimits, standalone};
-use replicate_core::{ActorRef, ConnectionId, NetValue};
+use replicate_core::{ActorRef, ConnectionId, NetValue, World};
 
 use crate::disconnect::DisconnectReason;
+
+pub(super) type Approve = dyn FnMut(&World, &Login) -> Approval + Send + Sync;
+pub(super) type OnEvent = dyn FnMut(&mut World, ServerEvent) + Send + Sync;
 
 /// Something that has happened to a server's connections.
 #[derive(Clone, Debug)]
@@ -43,12 +46,16 @@ pub enum ServerEvent {
 /// What a client asks to be admitted with. `Debug` leaves the payload out, since it may hold credentials.
 #[derive(Clone)]
 pub struct Login {
-    pub(super) payload: Vec<u8>,
-    pub(super) address: Option<SocketAddr>,
-    pub(super) limits: ValueLimits,
+    payload: Vec<u8>,
+    address: Option<SocketAddr>,
+    limits: ValueLimits,
 }
 
 impl Login {
+    pub(super) fn new(payload: Vec<u8>, address: Option<SocketAddr>, limits: ValueLimits) -> Self {
+        Self { payload, address, limits }
+    }
+
     /// The bytes of its [`ClientConfig::login`](crate::ClientConfig::login).
     pub fn payload(&self) -> &[u8] {
         &self.payload

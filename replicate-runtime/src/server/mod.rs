@@ -1,7 +1,5 @@
 //! The server: it owns the true world, and keeps each client's copy of it up to date.
 
-mod admission;
-mod asides;
 mod bit_set;
 mod channels;
 mod conditions;
@@ -11,14 +9,13 @@ mod dispatch;
 mod encoder;
 mod event;
 mod explain;
+mod gateway;
 mod geometry;
-mod incoming;
 mod interest;
 mod looks;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod openings;
-mod rates;
 mod recorder;
 mod records;
 mod relevancy;
@@ -26,23 +23,21 @@ mod replicator;
 mod schedule;
 mod waiting;
 
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, mem};
 
-use admission::Admission;
 pub use config::ServerConfig;
-use connection::Seat;
 pub use event::{Approval, Login, ServerEvent};
 pub use explain::{ChannelState, Explanation, FieldExplanation, Freshness};
+use gateway::{Gateway, OnChat, Scope};
 pub use geometry::{Geometry, Sight};
-use incoming::Inbox;
 pub use relevancy::Relevancy;
-use replicate_core::__private::engine::{ActorId, sending};
+use replicate_core::__private::engine::{ActorId, MAX_TICK, sending};
 use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, World};
 use replicator::Replicator;
 
-use crate::disconnect::{DisconnectReason, Ending, Side};
-use crate::protocol::control::ToServer;
+use crate::link::MAIN;
+use crate::protocol::control::ToClient;
 use crate::stats::ConnectionStats;
 use crate::traffic::Traffic;
 use crate::transport::{PeerId, Transport, TransportEvent};
@@ -53,15 +48,14 @@ use crate::transport::{PeerId, Transport, TransportEvent};
 /// [`shutdown_blocking`](Self::shutdown_blocking) blocks. Between ticks, change the [`world`](Self::world_mut) as you
 /// like. Dropping it ends every connection at once; [`shutdown`](Self::shutdown) delivers their reliable calls first.
 ///
-/// A game that catches a panic from [`begin_tick`](Self::begin_tick) may go on: if a client's call or login caused it,
-/// that connection ends. After one from a condition, a verdict or the [`Geometry`], drop the server.
+/// A panic in game code that runs for one client (a call, its validator or arguments, a predicted step, a hook, or what
+/// those defer) does not leave the tick: it is reported as [`ProblemKind::Panicked`](crate::ProblemKind::Panicked),
+/// and ends that client's connection. Any other does. A game that catches one from an actor's `tick` may go on; after
+/// one from a condition, a verdict or the [`Geometry`], drop the server.
 pub struct Server {
     replicator: Replicator,
-    admission: Admission,
-    inbox: Inbox,
+    gateway: Gateway,
     pub(crate) transport: Box<dyn Transport>,
-    /// The connection being read from. If one is left here, game code panicked half-way through its data.
-    reading: Option<Seat>,
 }
 
 /// The transport of a game with no network.
@@ -107,9 +101,8 @@ impl Server {
         }
         #[cfg(feature = "metrics")]
         let transport = metrics::count_packets(&config, transport);
-        let replicator = Replicator::new(world, config);
-        let (admission, inbox) = (Admission::new(&replicator), Inbox::new(&replicator));
-        Ok(Self { replicator, admission, inbox, transport, reading: None })
+        let gateway = Gateway::new(&world, &mut config);
+        Ok(Self { replicator: Replicator::new(world, config), gateway, transport })
     }
 
     /// The world.
@@ -129,108 +122,71 @@ impl Server {
     }
 
     /// Lets `dt` pass, runs the calls that have arrived, and ticks the world.
+    ///
+    /// A long `dt` is the server's own stall, and counts for a second at most towards any client's timeout.
     pub fn begin_tick(&mut self, dt: Duration) {
+        self.begin_tick_with(dt, &mut |_, _| {});
+    }
+
+    pub(crate) fn begin_tick_with(&mut self, dt: Duration, on_chat: &mut OnChat<'_>) {
         let _span = tracing::debug_span!("server_begin_tick").entered();
-        self.replicator.now = self.replicator.now.saturating_add(dt);
-        self.replicator.dt += dt;
-        self.replicator.meter.time(dt);
-        for connection in self.admission.ended.drain(..) {
-            sending::remove_player(&mut self.replicator.world, connection);
-        }
-        self.receive();
-        self.admission.hand_over_events(&mut self.replicator);
-        self.replicator.world.tick(dt);
+        let (replicator, dt) = (&mut self.replicator, dt.min(MAX_TICK));
+        replicator.now += dt;
+        replicator.dt += dt;
+        replicator.meter.time(dt);
+        replicator.connections.prefetch();
+        self.gateway.receive(&mut scope(replicator), dt, &mut *self.transport, on_chat);
+        follow_gateway(replicator);
+        replicator.world.tick(dt);
     }
 
     /// Sends each client this tick's calls, and as much of what has changed as its budget allows.
     pub fn end_tick(&mut self) {
         let _span = tracing::debug_span!("server_end_tick").entered();
-        let (replicator, admission) = (&mut self.replicator, &mut self.admission);
+        let (replicator, gateway) = (&mut self.replicator, &mut self.gateway);
         replicator.begin_flush();
-        for (connection, reason) in mem::take(&mut sending::players(&mut replicator.world).kicks) {
-            if let Some(seat) = replicator.connections.seat_of(connection) {
-                admission.part(replicator, seat, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
-            }
-        }
+        replicator.connections.flushed_at = replicator.time;
+        gateway.dismiss(&mut scope(replicator));
+        follow_gateway(replicator);
         replicator.find_work();
         let (meter, sending) = (replicator.meter.clone(), tracing::debug_span!("send").entered());
         for seat in 0..replicator.connections.end() {
-            if let Some(reason) = admission.shutdown.clone().filter(|_| replicator.connections.get(seat).is_some()) {
-                admission.part(replicator, seat, DisconnectReason::Shutdown(reason));
-            }
             if let Some(peer) = replicator.connections.get(seat).map(|connection| connection.peer) {
                 replicator.serve(seat, &mut |packet| {
                     meter.sent(packet);
                     self.transport.send(peer, packet);
                 });
-                admission.check(replicator, seat);
             }
         }
         replicator.encoder.clear();
         replicator.dt = Duration::ZERO;
-        #[cfg(feature = "metrics")]
-        admission.metrics.iter_mut().for_each(|metrics| metrics.sample_if_due(replicator));
-        self.flush_transport();
+        gateway.finish_tick(&mut scope(replicator), &mut *self.transport);
+        follow_gateway(replicator);
         drop(sending);
-        self.admission.hand_over_events(&mut self.replicator);
+        gateway.run_event_hook(&mut replicator.world);
     }
 
-    fn receive(&mut self) {
-        let _span = tracing::debug_span!("receive").entered();
-        self.replicator.connections.prefetch();
-        let Self { replicator, admission, inbox, transport, reading } = self;
-        if let Some(seat) = reading.take().filter(|&seat| replicator.connections.get(seat).is_some()) {
-            admission.end(replicator, seat, DisconnectReason::Panicked.into());
-        }
-        // Calls that have waited for their rate come before those that arrive now.
-        for seat in 0..replicator.connections.end() {
-            if replicator.connections.get(seat).is_some() {
-                *reading = Some(seat);
-                let outcome = inbox.read_lanes(replicator, seat);
-                let outcome = outcome.map(|message| message.or_else(|| replicator.connections[seat].repeat_hello()));
-                follow_up(replicator, admission, seat, outcome);
-                *reading = None;
-            }
-        }
-        while let Some(event) = transport.poll() {
-            let (peer, reason) = match event {
-                TransportEvent::Connected(peer, address) => {
-                    admission.connect(replicator, peer, address);
-                    continue;
-                }
-                TransportEvent::Packet(peer, bytes) => {
-                    replicator.meter.received(bytes);
-                    if let Some(seat) = replicator.connections.seat_of_peer(peer) {
-                        *reading = Some(seat);
-                        let outcome = inbox.receive(replicator, seat, bytes);
-                        follow_up(replicator, admission, seat, outcome);
-                        *reading = None;
-                    }
-                    continue;
-                }
-                TransportEvent::Closed(peer, farewell) => {
-                    (peer, DisconnectReason::from_farewell(farewell, Side::Client))
-                }
-                TransportEvent::TimedOut(peer) => (peer, DisconnectReason::TimedOut),
-                TransportEvent::Failed(peer, cause) => (peer, DisconnectReason::Transport(cause)),
-            };
-            if let Some(seat) = replicator.connections.seat_of_peer(peer) {
-                admission.lose(replicator, seat, reason);
-            }
-        }
-    }
-
-    fn flush_transport(&mut self) {
-        self.transport.flush();
-        for (peer, farewell) in self.admission.farewells.drain(..) {
-            self.transport.close(peer, &farewell);
-        }
-    }
-
-    /// Takes what has happened to connections since the last call, unless [`ServerConfig::on_event`] has. Call it after
-    /// each tick: only the newest few thousand are kept.
+    /// Takes what has happened to connections since the last call, whether or not [`ServerConfig::on_event`] has had it.
+    ///
+    /// The newest 4,096 are kept, or four for each of [`Limits::connections`](crate::Limits::connections). A call that
+    /// comes too late for older ones reports a [`ProblemKind::Overflow`](crate::ProblemKind::Overflow).
     pub fn take_events(&mut self) -> Vec<ServerEvent> {
-        self.admission.events.drain(..).collect()
+        self.gateway.take_events(&mut self.replicator.world)
+    }
+
+    /// Kicks a client for a call that it made. If it is a relay, its primary spectator goes instead.
+    pub(crate) fn kick_caller(&mut self, connection: ConnectionId, reason: Option<String>) {
+        self.gateway.kick_caller(&mut scope(&mut self.replicator), connection, reason);
+    }
+
+    /// Sends a message to each client that has no more reliable data outstanding than `max_backlog`.
+    pub(crate) fn broadcast(&mut self, message: &ToClient, max_backlog: usize) {
+        let Replicator { connections, composer, .. } = &mut self.replicator;
+        for seat in connections.admitted.clone() {
+            if connections[seat].link.outgoing[MAIN].unacked() <= max_backlog {
+                connections[seat].send_control(message, composer);
+            }
+        }
     }
 
     /// Says why a connection has, or does not have, an actor and each of its values.
@@ -271,41 +227,34 @@ impl Server {
     /// Admits nobody more, and ends every connection with this reason after its reliable calls. Keep ticking until
     /// [`is_shut_down`](Self::is_shut_down), which takes a round trip, and at most ten seconds.
     pub fn shutdown(&mut self, reason: impl Into<String>) {
-        self.admission.shutdown.get_or_insert(reason.into());
+        self.gateway.shut_down(reason.into());
     }
 
     /// Whether a [`shutdown`](Self::shutdown) has finished.
     pub fn is_shut_down(&self) -> bool {
-        self.admission.shutdown.is_some() && self.replicator.connections.len() == 0
+        self.gateway.is_shut_down()
     }
 }
 
-/// Acts on what came of reading from a client.
-#[inline]
-fn follow_up(
-    replicator: &mut Replicator,
-    admission: &mut Admission,
-    seat: Seat,
-    outcome: Result<Option<ToServer>, Ending>,
-) {
-    let outcome = outcome
-        .and_then(|message| message.map_or(Ok(()), |message| admission.continue_handshake(replicator, seat, message)));
-    if let Err(ending) = outcome {
-        admission.end(replicator, seat, ending);
+fn scope(replicator: &mut Replicator) -> Scope<'_> {
+    let Replicator { world, connections, meter, now, .. } = replicator;
+    Scope { world, connections, meter, now: *now }
+}
+
+/// Starts and stops replicating to those that the gateway has let in and out.
+fn follow_gateway(replicator: &mut Replicator) {
+    while let Some(seat) = replicator.connections.joined.pop() {
+        replicator.judge_all_for(seat);
+    }
+    while let Some(seat) = replicator.connections.dismissed.pop() {
+        replicator.forget_connection(seat);
+        replicator.connections.free_if_removed(seat);
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let reason = DisconnectReason::Shutdown(self.admission.shutdown.take().unwrap_or_default());
-        let farewell = Ending::from(reason).farewell();
-        let connections = &self.replicator.connections;
-        for connection in (0..connections.end()).filter_map(|seat| connections.get(seat)) {
-            let farewell =
-                if let connection::Phase::Parting { farewell, .. } = &connection.phase { farewell } else { &farewell };
-            self.admission.farewells.push((connection.peer, farewell.clone()));
-        }
-        self.flush_transport();
+        self.gateway.close_all(&mut *self.transport);
     }
 }
 

@@ -10,7 +10,6 @@ use replicate_core::__private::engine::{CaptureScratch, Flags, Touch, motion, se
 use replicate_core::World;
 use rustc_hash::FxHashSet;
 
-use super::asides::Asides;
 use super::conditions::{Gate, GateSets, gates_of};
 use super::config::ServerConfig;
 use super::connection::{Connections, Seat};
@@ -52,7 +51,6 @@ pub struct Replicator {
     pub packets: PacketScratch,
     pub meter: Meter,
     pub recorder: Option<Box<Recorder>>,
-    pub asides: Asides,
     touched: Vec<(u32, Touch)>,
     /// The connections for which everything is to be judged again.
     new_viewers: Vec<Seat>,
@@ -82,7 +80,6 @@ impl Replicator {
             packets: PacketScratch::default(),
             meter: Meter::default(),
             recorder: None,
-            asides: Asides::default(),
             touched: Vec::new(),
             new_viewers: Vec::new(),
         }

@@ -8,7 +8,7 @@ use replicate_core::ActorInfo;
 
 use super::channels::{BULK_BITS, BulkUpdate};
 use super::channels::{CHAINED, Channel, Stage};
-use super::connection::{Connection, Phase, Seat};
+use super::connection::{Connection, Seat};
 use super::encoder::{Encoder, Key};
 use super::openings::{Way, side_lane};
 use super::relevancy::Watch;
@@ -127,7 +127,7 @@ impl Replicator {
         let side_backlog = |connection: &Connection| SIDE.map(|lane| connection.link.sendable(lane)).sum::<usize>();
         let connection = &self.connections[seat];
         let mut used = StateBytes { side: side_backlog(connection).min(allowance / 2), ..StateBytes::default() };
-        let is_playing = connection.phase == Phase::Admitted && connection.maps_loading == 0;
+        let is_playing = connection.id().is_some() && connection.maps_loading == 0;
         if is_playing {
             let way = if is_main_backed_up { Way::Side } else { Way::Either };
             self.schedule_openings(seat, used.side + (allowance - used.side).div_ceil(2), way, &mut used);

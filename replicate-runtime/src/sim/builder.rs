@@ -18,6 +18,7 @@ pub struct SimBuilder {
     dt: Duration,
     start: Duration,
     is_standalone: bool,
+    tolerates_panics: bool,
     maps: Vec<Map>,
     server: ServerConfig,
     client: ClientConfig,
@@ -27,7 +28,17 @@ impl SimBuilder {
     pub(super) fn new(classes: Classes) -> Self {
         let (server, client) = (ServerConfig::default(), ClientConfig::default());
         let (dt, start) = (Duration::from_secs(1) / 30, Duration::ZERO);
-        Self { classes, seed: 0, dt, start, is_standalone: false, maps: Vec::new(), server, client }
+        Self {
+            classes,
+            seed: 0,
+            dt,
+            start,
+            is_standalone: false,
+            tolerates_panics: false,
+            maps: Vec::new(),
+            server,
+            client,
+        }
     }
 
     /// Decides what the links do. Within one release, a seed repeats a run exactly.
@@ -37,7 +48,7 @@ impl SimBuilder {
 
     /// The ticks a second on every machine.
     pub fn tick_rate(self, ticks_per_second: u32) -> Self {
-        Self { dt: Duration::from_secs(1) / ticks_per_second.max(1), ..self }
+        Self { dt: Duration::from_secs(1) / ticks_per_second.clamp(1, 1_000_000), ..self }
     }
 
     /// Starts with a server that has been up for this long.
@@ -66,12 +77,18 @@ impl SimBuilder {
         Self { is_standalone: true, ..self }
     }
 
+    /// Goes on after a panic in code that the server ran for one client, as a real server does. Without this, the
+    /// step in which that happens ends with the same panic, and so fails the test.
+    pub fn tolerate_panics(self) -> Self {
+        Self { tolerates_panics: true, ..self }
+    }
+
     /// Starts the simulation.
     ///
     /// # Errors
     /// If two classes have the same name, or one has a field or argument that cannot be sent.
     pub fn build(self) -> Result<Sim, ClassError> {
-        let Self { classes, seed, dt, start, is_standalone, maps, mut server, client } = self;
+        let Self { classes, seed, dt, start, is_standalone, tolerates_panics, maps, mut server, client } = self;
         if let Some(first) = maps.first() {
             server = server.map(first.clone());
         }
@@ -94,6 +111,7 @@ impl SimBuilder {
             client_config,
             seed,
             dt,
+            tolerates_panics,
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Clients' frames, which need not keep time with the server's ticks.
 
+use std::panic::resume_unwind;
 use std::time::Duration;
 
+use replicate_core::__private::engine::Engine;
 use replicate_core::{ConnectionId, World};
 
 use super::Sim;
@@ -50,6 +52,9 @@ impl Sim {
         self.server.tick(self.dt);
         for (_, client) in self.clients.iter_mut().filter(|(peer, _)| !self.paces.contains_key(peer)) {
             tick(client, self.dt);
+        }
+        if let Some(panic) = self.server.world_mut().problems().take_panic().filter(|_| !self.tolerates_panics) {
+            resume_unwind(panic);
         }
     }
 }

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
+use replicate_core::__private::engine::MAX_TICK;
+
 /// The faults of a simulated link. Each applies in both directions, independently.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
@@ -43,12 +45,12 @@ impl Link {
 
     /// Delays every packet by this much, each way.
     pub fn latency(self, latency: Duration) -> Self {
-        Self { latency, ..self }
+        Self { latency: latency.min(MAX_TICK), ..self }
     }
 
     /// Delays each packet by up to this much more, which reorders them.
     pub fn jitter(self, jitter: Duration) -> Self {
-        Self { jitter, ..self }
+        Self { jitter: jitter.min(MAX_TICK), ..self }
     }
 
     /// Carries only so many bytes a second. The rest wait in the [`queue`](Self::queue).

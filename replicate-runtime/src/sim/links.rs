@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use replicate_core::__private::engine::MAX_TICK;
+
 use super::Link;
 use super::network::Shared;
 use crate::transport::Transport;
@@ -29,6 +31,6 @@ impl Network {
 
     /// Lets time pass on every link. Call it before each round of ticks.
     pub fn advance(&self, dt: Duration) {
-        self.wires.lock().now += dt;
+        self.wires.lock().now += dt.min(MAX_TICK);
     }
 }

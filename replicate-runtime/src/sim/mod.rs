@@ -37,6 +37,7 @@ pub struct Sim {
     client_config: ClientConfig,
     seed: u64,
     dt: Duration,
+    tolerates_panics: bool,
 }
 
 /// One direction of a client's link.
@@ -135,7 +136,7 @@ impl Sim {
 
     /// As many ticks as come nearest to this much time, and one at least.
     pub fn run(&mut self, duration: Duration) {
-        let steps = (duration + self.dt / 2).as_nanos() / self.dt.as_nanos().max(1);
+        let steps = duration.saturating_add(self.dt / 2).as_nanos() / self.dt.as_nanos().max(1);
         (0..steps.max((!duration.is_zero()).into())).for_each(|_| self.step());
     }
 

@@ -1,6 +1,7 @@
 //! `replicate-relay`, between a server and spectators on loopback.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -29,7 +30,12 @@ impl Drop for Process {
 impl Process {
     /// Starts it, and gives its join string.
     fn start(upstream: &str, delay: &str, logins: &[(&str, &str)]) -> (Self, String) {
+        Self::start_with(upstream, delay, logins, "", &[])
+    }
+
+    fn start_with(upstream: &str, delay: &str, logins: &[(&str, &str)], log: &str, more: &[&str]) -> (Self, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_replicate-relay"));
+        command.env("RUST_LOG", log).args(more);
         command.args([upstream, "--delay", delay, "--listen", "127.0.0.1:0"]);
         let files: Vec<_> =
             logins.iter().map(|(option, login)| scratch_file(&format!("{option}{}", login.trim()), login)).collect();
@@ -54,7 +60,7 @@ impl Process {
 fn start_server() -> (Server, String) {
     let transport = QuicServer::bind("127.0.0.1:0").unwrap();
     let config = ServerConfig::default().approve(|_, login| match login.text() {
-        Some("hunter2") => Approval::AdmitSeeingAll,
+        Some("hunter2" | "hunter3") => Approval::AdmitSeeingAll,
         _ => Approval::Refuse("wrong credential".into()),
     });
     let join_string = transport.join_string();
@@ -97,9 +103,67 @@ fn spectators_watch_late_and_to_the_end() {
     assert!(matches!(intruder.disconnect_reason(), Some(DisconnectReason::Refused(_))));
     let (is_success, said) = tick_until(|_| relay.outcome());
     assert!(
-        is_success && said.contains("1 watching") && !said.contains("hunter2") && !said.contains("ticket"),
+        is_success
+            && said.contains("1 watching")
+            && said.contains("connection 1 joined")
+            && !said.contains("hunter2")
+            && !said.contains("ticket"),
         "{said}"
     );
+}
+
+fn scrape(address: &str) -> String {
+    let (mut stream, mut page) = (TcpStream::connect(address).unwrap(), String::new());
+    stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+    stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut page).unwrap();
+    page
+}
+
+#[test]
+fn it_keeps_to_its_limits_and_tells_of_it_in_its_metrics_and_its_log() {
+    let (mut server, upstream) = start_server();
+    let metrics = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let options = ["--metrics", &metrics, "--connections-per-address", "1", "--silence", "1m"];
+    let (mut relay, join_string) =
+        Process::start_with(&upstream, "0", &[("--login-file", "hunter3")], "warn,", &options);
+    let mut spectators = [(); 2].map(|()| {
+        let transport = QuicClient::start(&join_string).unwrap();
+        Client::new(Classes::new().with::<Clock>(), ClientConfig::default(), transport).unwrap()
+    });
+    let refusal = tick_until(|dt| {
+        server.tick(dt);
+        spectators.iter_mut().for_each(|spectator| spectator.tick(dt));
+        spectators.iter().find_map(|spectator| spectator.disconnect_reason().map(ToString::to_string))
+    });
+    assert!(refusal.contains("`Limits::connections_per_address` is 1"), "{refusal}");
+    let page = scrape(&metrics);
+    for line in [
+        "replicate_connections{server=\"relay\"} 1",
+        "replicate_refusals_total{server=\"relay\",reason=\"refused\"} 1",
+        "replicate_relay_connected 1",
+    ] {
+        assert!(page.lines().any(|other| other == line), "{line} is not in {page}");
+    }
+
+    drop((server, spectators));
+    let (is_success, said) = tick_until(|_| relay.outcome());
+    assert!(is_success && said.contains("WARN") && said.contains(&refusal) && !said.contains("INFO"), "{said}");
+}
+
+#[test]
+fn a_wrong_limit_log_or_metrics_address_is_an_error_that_says_so() {
+    let ((_server, upstream), taken) = (start_server(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let taken = taken.local_addr().unwrap().to_string();
+    for (log, options, cause) in [
+        ("", ["--nesting", "deep"], "--nesting"),
+        ("", ["--metrics", &taken], "cannot serve metrics"),
+        ("replicate=loud", ["--nesting", "8"], "RUST_LOG"),
+    ] {
+        let (mut relay, _) = Process::start_with(&upstream, "0", &[], log, &options);
+        let (is_success, said) = tick_until(|_| relay.outcome());
+        assert!(!is_success && said.contains(cause), "{said}");
+    }
 }
 
 #[test]

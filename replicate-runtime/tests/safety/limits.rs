@@ -173,24 +173,24 @@ fn a_few_bytes_that_stand_for_millions_of_elements_are_refused() {
 }
 
 #[test]
-fn reliable_calls_run_at_a_thousand_a_second_after_a_burst_and_none_is_lost() {
+fn reliable_calls_run_at_four_thousand_a_second_after_a_burst_and_none_is_lost() {
     capped(8, || {
-        let mut game = Match::new();
-        game.as_suspect(|pawn, cx| (0..4000).for_each(|number| pawn.server_count(cx, number)));
-        let mut ran = game.run(0.3);
-        assert!((1000..=1300).contains(&ran.len()), "{}", ran.len());
+        let mut game = Match::with_limits(Limits::default().call_bytes_per_second(1 << 20), Limits::default());
+        game.as_suspect(|pawn, cx| (0..12_000).for_each(|number| pawn.server_count(cx, number)));
+        let mut ran: Vec<_> = (0..10).flat_map(|_| game.run(0.1)).collect();
+        assert!((7500..=8000).contains(&ran.len()), "{}", ran.len());
         let next_second = game.run(1.0);
-        assert!((990..=1010).contains(&next_second.len()), "{}", next_second.len());
+        assert!((3990..=4010).contains(&next_second.len()), "{}", next_second.len());
         ran.extend(next_second.into_iter().chain(game.run(2.0)));
-        assert_eq!(ran, (0..4000).map(Given::Number).collect::<Vec<_>>());
+        assert_eq!(ran, (0..12_000).map(Given::Number).collect::<Vec<_>>());
     });
 }
 
 #[test]
-fn arguments_run_at_sixteen_kibibytes_a_second_after_a_burst() {
+fn arguments_run_at_thirty_two_kibibytes_a_second_after_a_burst() {
     capped(8, || {
         let mut game = Match::new();
-        game.as_suspect(|pawn, cx| (0..100).for_each(|_| pawn.server_say(cx, &text(1024 - SLACK))));
+        game.as_suspect(|pawn, cx| (0..100).for_each(|_| pawn.server_say(cx, &text(2048 - SLACK))));
         assert!((31..=32).contains(&game.run(1.05).len()));
         assert!((32..=33).contains(&game.run(2.0).len()));
     });
@@ -208,7 +208,7 @@ fn a_functions_own_rate_holds() {
 #[test]
 fn unreliable_calls_just_under_the_rate_all_run_and_those_over_it_are_dropped() {
     capped(8, || {
-        let mut game = Match::with_limits(Limits::default().call_bytes_per_second(1 << 20), Limits::default());
+        let mut game = Match::with_limits(Limits::default().calls_per_second(1000), Limits::default());
         let play = |game: &mut Match, each_tick| {
             let tick = |_| {
                 game.as_suspect(|pawn, cx| (0..each_tick).for_each(|_| pawn.server_move(cx, Vector::ZERO, &[])));
@@ -229,8 +229,8 @@ fn a_mebibyte_of_reliable_calls_may_wait_and_more_ends_the_connection() {
         let mut game = Match::new();
         game.as_suspect(|pawn, cx| (0..260).for_each(|_| pawn.server_say(cx, &text(4000))));
         assert_eq!(game.run(70.0).len(), 260);
-        game.as_suspect(|pawn, cx| (0..400).for_each(|_| pawn.server_say(cx, &text(4000))));
-        game.run(15.0);
+        game.as_suspect(|pawn, cx| (0..500).for_each(|_| pawn.server_say(cx, &text(4000))));
+        game.run(20.0);
         game.assert_ended("`Limits::waiting_call_bytes` is 1048576");
     });
 }

@@ -96,7 +96,8 @@ fn a_call_that_goes_nowhere_for_want_of_an_owner_is_logged_once() {
 #[test]
 fn twenty_thousand_bad_calls_make_a_few_dozen_lines() {
     let flood = || {
-        let mut game = Match::new();
+        let limits = replicate_runtime::Limits::default().calls_per_second(1000);
+        let mut game = Match::with_limits(limits.clone(), limits);
         let (own, other) = (game.suspect.pawn, game.honest.pawn);
         for _ in 0..200 {
             for pawn in [own, other].repeat(50) {

@@ -1,5 +1,6 @@
 //! What no peer can do: limits, modified clients and servers, secrecy, fuzzing and soaks.
 
+mod addresses;
 mod capped;
 mod damaged_packets;
 mod forging;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use replicate_runtime::__private::engine::ActorId;
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Toward};
-use replicate_runtime::{Approval, ClientConfig, DisconnectReason, ProblemKind, ServerConfig, ServerEvent};
+use replicate_runtime::{Approval, ClientConfig, DisconnectReason, Limits, ProblemKind, ServerConfig, ServerEvent};
 
 use crate::capped::capped;
 use crate::forging;
@@ -174,7 +174,7 @@ fn a_flood_of_unreliable_calls_and_fragments_is_held_to_the_rate() {
             bytes += sizes.sum::<usize>();
         }
         assert!(game.sim.bytes_from(game.suspect.id) > 800_000);
-        assert!((100_000..=11 * 16_384).contains(&bytes), "{bytes}");
+        assert!((200_000..=11 * 32_768).contains(&bytes), "{bytes}");
     });
 }
 
@@ -186,14 +186,14 @@ fn calls_that_are_tiny_on_the_wire_and_huge_once_decoded_count_as_large() {
             (0..40).for_each(|_| pawn.server_plant(cx, Tree::Leaf, vec![(); 1_000_000], HashSet::new()))
         });
         let ran = game.run(1.0).len();
-        assert!((7..=10).contains(&ran), "{ran}");
+        assert!((14..=20).contains(&ran), "{ran}");
     });
 }
 
 #[test]
 fn messages_that_are_not_calls_count_against_the_same_rate() {
     capped(8, || {
-        let mut game = Match::new();
+        let mut game = Match::with_limits(Limits::default().calls_per_second(1000), Limits::default());
         (0..3000).for_each(|_| game.sim.client_endpoint(game.suspect.id).chat_with_spectators("").unwrap());
         game.sim.step();
         game.as_suspect(|pawn, cx| pawn.server_count(cx, 1));

@@ -11,12 +11,13 @@ use classes::ByClass;
 use metrics::{Counter, Histogram, Unit};
 pub use packets::count_packets;
 use reasons::ByReason;
-use replicate_core::__private::engine::{PROBLEM_KINDS, sending};
-use replicate_core::ProblemKind;
+use replicate_core::__private::engine::{Engine, PROBLEM_KINDS};
+use replicate_core::{ProblemKind, World};
 use series::{Level, ServerLabel, Total};
 
-use super::replicator::Replicator;
-use crate::DisconnectReason;
+use super::connection::Connections;
+use super::event::ServerEvent;
+use crate::traffic::Meter;
 
 /// How much of the server's time passes between looks at its connections and its world.
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
@@ -85,37 +86,37 @@ impl Metrics {
         }
     }
 
-    pub fn count_join(&mut self) {
-        self.joins.increment(1);
-        self.connections.set(self.connections.get() + 1);
+    pub fn count(&mut self, event: &ServerEvent) {
+        match event {
+            ServerEvent::Joined { .. } => {
+                self.joins.increment(1);
+                self.connections.set(self.connections.get() + 1);
+            }
+            ServerEvent::Left { reason, .. } => {
+                self.leaves.count(reason);
+                self.connections.set(self.connections.get() - 1);
+            }
+            ServerEvent::NotAdmitted { reason, .. } => self.refusals.count(reason),
+        }
     }
 
-    pub fn count_leave(&mut self, reason: &DisconnectReason) {
-        self.leaves.count(reason);
-        self.connections.set(self.connections.get() - 1);
-    }
-
-    pub fn count_refusal(&self, reason: &DisconnectReason) {
-        self.refusals.count(reason);
-    }
-
-    pub fn sample_if_due(&mut self, replicator: &Replicator) {
-        if replicator.now < self.next_sample {
+    pub fn sample_if_due(&mut self, world: &World, connections: &Connections, meter: &Meter, now: Duration) {
+        if now < self.next_sample {
             return;
         }
-        self.next_sample = replicator.now.saturating_add(SAMPLE_INTERVAL);
-        self.sample_connections(replicator);
-        self.actors.set(sending::actor_count(&replicator.world));
+        self.next_sample = now + SAMPLE_INTERVAL;
+        self.sample_connections(connections);
+        self.actors.set(world.actor_count());
         for (kind, total) in &mut self.problems {
-            total.raise_to(replicator.world.problem_count(*kind));
+            total.raise_to(world.problem_count(*kind));
         }
-        self.classes.publish(&self.server, &replicator.meter);
+        self.classes.publish(&self.server, meter);
     }
 
-    fn sample_connections(&mut self, replicator: &Replicator) {
+    fn sample_connections(&mut self, connections: &Connections) {
         let (mut saturated, mut unacknowledged, mut channels) = (0, 0, 0);
-        for &seat in &replicator.connections.admitted {
-            let connection = &replicator.connections[seat];
+        for &seat in &connections.admitted {
+            let connection = &connections[seat];
             let stats = connection.link.stats(connection.channels.len(), connection.is_saturated);
             self.round_trip.record(stats.round_trip);
             self.loss.record(stats.loss);

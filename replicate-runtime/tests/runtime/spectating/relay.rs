@@ -36,12 +36,16 @@ fn spectator_config() -> ClientConfig {
 
 impl Stadium {
     fn new(link: Link, configs: impl IntoIterator<Item = RelayConfig>) -> Self {
+        Self::of(classes(), ServerConfig::default(), link, configs)
+    }
+
+    fn of(classes: Classes, config: ServerConfig, link: Link, configs: impl IntoIterator<Item = RelayConfig>) -> Self {
         let (network, transport) = Network::new(1);
-        let config = ServerConfig::default().version("7").map(map("first").0).approve(|_, login| match login.text() {
+        let config = config.version("7").map(map("first").0).approve(|_, login| match login.text() {
             Some("relay") => Approval::AdmitSeeingAll,
             _ => Approval::Refuse("wrong credential".into()),
         });
-        let server = Some(Server::new(classes(), config, transport).unwrap());
+        let server = Some(Server::new(classes, config, transport).unwrap());
         let mut stadium = Self { server, relays: Vec::new(), networks: vec![network], spectators: Vec::new() };
         for config in configs {
             let (network, transport) = Network::new(2 + stadium.relays.len() as u64);
@@ -213,6 +217,53 @@ fn only_the_primary_spectator_has_the_relays_actors_and_reaches_the_game() {
     stadium.run(2.0);
     assert_eq!(heard(stadium.world()), ["order fresh"]);
     assert!(!stadium.seen_by(first).contains(controller) && stadium.spectators[first].is_connected());
+}
+
+#[derive(Actor, Default)]
+#[actor(kind = controller)]
+struct Director;
+
+#[actor]
+impl Director {
+    #[rpc(server, reliable, rate = 1)]
+    fn cut(&mut self, cx: &mut Context<Self>, camera: u8, _notes: &str) {
+        match camera {
+            8 => cx.kick(cx.connection().unwrap(), "no such camera").unwrap(),
+            _ => cx.emit(["wide", "close"][usize::from(camera)].to_owned()),
+        }
+    }
+}
+
+#[test]
+fn a_primary_spectator_that_earns_a_kick_goes_in_place_of_its_relay() {
+    let classes = || Classes::new().with::<Director>();
+    let kicked = |text: &str| DisconnectReason::Kicked(text.into());
+    let (long, overflow) = ("x".repeat(4000), kicked("too many reliable calls are waiting"));
+    let faults =
+        [(8, "", 3, kicked("no such camera")), (9, "", 3, DisconnectReason::Panicked), (0, &long, 20, overflow)];
+    for (relays, (camera, notes, count, reason)) in [1, 2].into_iter().flat_map(|n| faults.clone().map(|it| (n, it))) {
+        let configs = [relay_config(Duration::ZERO), relay_config(Duration::ZERO).login("primary")];
+        let config = ServerConfig::default().limits(Limits::default().waiting_call_bytes(20_000));
+        let mut stadium = Stadium::of(classes(), config, bad_link(), configs.into_iter().take(relays));
+        let join = |stadium: &mut Stadium| {
+            let primary = stadium.join_with(bad_link(), classes(), spectator_config().login("primary"));
+            stadium.run(6.0);
+            primary
+        };
+        let first = join(&mut stadium);
+        let relay = stadium.world().connections().next().unwrap();
+        let director = stadium.world().spawn(Director, SpawnParams::player(relay));
+        stadium.run(4.0);
+        stadium.seen_by(first).update(director, |it, cx| (0..count).for_each(|_| it.cut(cx, camera, notes))).unwrap();
+        stadium.run(15.0);
+        assert_eq!(stadium.spectators[first].disconnect_reason(), Some(&reason));
+
+        let second = join(&mut stadium);
+        heard(stadium.world());
+        stadium.seen_by(second).update(director, |it, cx| it.cut(cx, 1, "")).unwrap();
+        stadium.run(3.0);
+        assert_eq!(heard(stadium.world()), ["close"]);
+    }
 }
 
 #[test]

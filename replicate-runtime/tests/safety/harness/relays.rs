@@ -8,14 +8,14 @@ use replicate_runtime::{Approval, Client, ClientConfig, Server, ServerConfig, Se
 
 use super::game::{Door, classes, map_with};
 use super::packets::Meddler;
-use super::rig::{Parcel, Port, TICK};
+use super::rig::{Parcel, Port, TICK, assert_no_panic};
 use super::script::{act_as_client, act_as_server, spawn_driver};
 use super::tape::Tape;
 
 /// The two ends of a connection that is up.
 fn wire() -> [Port; 2] {
     let ends = [Port::default(), Port::default()];
-    ends.iter().for_each(|end| end.deliver(PeerId(0), Parcel::Connected));
+    ends.iter().for_each(|end| end.deliver(PeerId(0), Parcel::Connected(None)));
     ends
 }
 
@@ -59,6 +59,7 @@ pub fn relay(input: &[u8]) -> usize {
             false => vec![packet],
         };
         server.tick(TICK);
+        assert_no_panic(&server);
         carry(&game_end, &upstream, |packet| tamper_if(is_server_meddling, packet));
         relay.tick(TICK);
         carry(&upstream, &game_end, |packet| vec![packet]);

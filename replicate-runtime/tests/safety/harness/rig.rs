@@ -1,18 +1,19 @@
 //! A real server and real clients, with every packet between them in the test's hands from the first one on.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use replicate_runtime::sim::Toward;
 use replicate_runtime::transport::{MAX_PACKET_BYTES, PeerId, Transport, TransportEvent};
-use replicate_runtime::{Classes, Client, ClientConfig, Server, ServerConfig};
+use replicate_runtime::{Classes, Client, ClientConfig, ProblemKind, Server, ServerConfig};
 
 pub const TICK: Duration = Duration::from_millis(33);
 
 #[derive(Clone, Debug)]
 pub enum Parcel {
-    Connected,
+    Connected(Option<SocketAddr>),
     Packet(Vec<u8>),
     Farewell(Vec<u8>),
 }
@@ -44,7 +45,7 @@ impl Transport for Port {
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
         let (peer, parcel) = self.trays.lock().unwrap().arrived.pop_front()?;
         Some(match self.held.insert(parcel) {
-            Parcel::Connected => TransportEvent::Connected(peer, None),
+            Parcel::Connected(address) => TransportEvent::Connected(peer, *address),
             Parcel::Packet(bytes) => TransportEvent::Packet(peer, bytes),
             Parcel::Farewell(bytes) => TransportEvent::Closed(peer, bytes),
         })
@@ -60,9 +61,16 @@ impl Transport for Port {
     }
 }
 
+/// A server contains a panic in a call, so a fault that forged arguments find would otherwise pass unseen.
+pub fn assert_no_panic(server: &Server) {
+    assert_eq!(server.world().problem_count(ProblemKind::Panicked), 0);
+}
+
 #[derive(Debug)]
 pub struct Rig {
     pub server: Server,
+    /// Where new connections come from.
+    pub next_address: Option<SocketAddr>,
     port: Port,
     clients: BTreeMap<PeerId, (Client, Port)>,
     peers: u64,
@@ -71,19 +79,25 @@ pub struct Rig {
 impl Rig {
     pub fn new(classes: Classes, config: ServerConfig) -> Self {
         let port = Port::default();
-        Self { server: Server::new(classes, config, port.clone()).unwrap(), port, clients: BTreeMap::new(), peers: 0 }
+        Self {
+            server: Server::new(classes, config, port.clone()).unwrap(),
+            next_address: None,
+            port,
+            clients: BTreeMap::new(),
+            peers: 0,
+        }
     }
 
     /// A connection with no client behind it, which says only what [`deliver`](Self::deliver) is given.
     pub fn connect_bare(&mut self) -> PeerId {
         self.peers += 1;
-        self.port.deliver(PeerId(self.peers), Parcel::Connected);
+        self.port.deliver(PeerId(self.peers), Parcel::Connected(self.next_address));
         PeerId(self.peers)
     }
 
     pub fn connect(&mut self, classes: Classes, config: ClientConfig) -> PeerId {
         let (peer, port) = (self.connect_bare(), Port::default());
-        port.deliver(peer, Parcel::Connected);
+        port.deliver(peer, Parcel::Connected(None));
         self.clients.insert(peer, (Client::new(classes, config, port.clone()).unwrap(), port));
         peer
     }
@@ -106,6 +120,7 @@ impl Rig {
             other => rig.deliver(peer, toward, other),
         };
         self.server.tick(TICK);
+        assert_no_panic(&self.server);
         self.port.take_sent().into_iter().for_each(|sent| forward(self, Toward::Client, sent));
         self.clients.values_mut().for_each(|(client, _)| client.tick(TICK));
         for (_, port) in self.clients.values() {

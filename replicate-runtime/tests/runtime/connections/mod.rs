@@ -1,5 +1,11 @@
 //! The handshake, connections' ends, and the four net modes.
 
+mod events;
+mod loading;
+mod panics;
+mod rates;
+mod stalls;
+
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
 use replicate_runtime::{

@@ -1,11 +1,23 @@
 //! The bounds on what a peer can make this machine hold or do.
 
+mod rate_meter;
+
+use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
 
+pub(crate) use rate_meter::RateMeter;
 use replicate_core::__private::engine::ValueLimits;
 
 /// The bytes a second that a connection may send, unless configured otherwise.
 pub(crate) const DEFAULT_BUDGET: u32 = 100_000;
+
+/// What counts as one address. An IPv6 subscriber has a whole /64.
+pub(crate) fn source_of(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() & (u128::MAX << 64)).into(),
+        v4 => v4,
+    }
+}
 
 /// Sizes, rates and timeouts. Past one, the sender gets an error at once, or the peer is closed with a reason.
 ///
@@ -20,10 +32,12 @@ pub struct Limits {
     pub(crate) waiting_call_bytes: usize,
     pub(crate) reliable_bytes: usize,
     pub(crate) connections: usize,
+    pub(crate) connections_per_address: usize,
     pub(crate) channels: u32,
     pub(crate) world_bytes: usize,
     pub(crate) silence: Duration,
     pub(crate) handshake: Duration,
+    loading: Option<Duration>,
 }
 
 impl Default for Limits {
@@ -31,15 +45,17 @@ impl Default for Limits {
         Self {
             values: ValueLimits::default(),
             login_bytes: 4 << 10,
-            calls_per_second: 1000,
-            call_bytes_per_second: 16 << 10,
+            calls_per_second: 4000,
+            call_bytes_per_second: 32 << 10,
             waiting_call_bytes: 1 << 20,
             reliable_bytes: 8 << 20,
             connections: 1024,
+            connections_per_address: 128,
             channels: 1 << 20,
             world_bytes: 1 << 30,
             silence: Duration::from_secs(10),
             handshake: Duration::from_secs(30),
+            loading: None,
         }
     }
 }
@@ -69,13 +85,13 @@ impl Limits {
         Self { login_bytes, ..self }
     }
 
-    /// The calls that the server runs for one connection in a second: 1,000, with a second's burst. Over that, reliable
+    /// The calls that the server runs for one connection in a second: 4,000, with a second's burst. Over that, reliable
     /// calls wait and others are dropped. `rate` sets a lower one for a function.
     pub fn calls_per_second(self, calls_per_second: u32) -> Self {
         Self { calls_per_second, ..self }
     }
 
-    /// Likewise for their arguments: 16 KiB a second, so that one client's chat, echoed to all, cannot drown the rest.
+    /// Likewise for their arguments: 32 KiB a second, so that one client's chat, echoed to all, cannot drown the rest.
     pub fn call_bytes_per_second(self, call_bytes_per_second: u32) -> Self {
         Self { call_bytes_per_second, ..self }
     }
@@ -93,6 +109,11 @@ impl Limits {
     /// The admitted connections of a server: 1,024, and at most 16,384. As many again may be in their handshake.
     pub fn connections(self, connections: usize) -> Self {
         Self { connections: connections.min(1 << 14), ..self }
+    }
+
+    /// The admitted connections from one address: 128.
+    pub fn connections_per_address(self, connections_per_address: usize) -> Self {
+        Self { connections_per_address, ..self }
     }
 
     /// The actors that one connection may have channels for: 1,048,576. Further ones wait until there is room.
@@ -114,5 +135,14 @@ impl Limits {
     /// The time that a client has to be admitted, loading its first map included: 30 s.
     pub fn handshake(self, handshake: Duration) -> Self {
         Self { handshake, ..self }
+    }
+
+    /// The time that a client has to load a map after travel: 60 s, or `handshake` if that is longer.
+    pub fn loading(self, loading: Duration) -> Self {
+        Self { loading: Some(loading), ..self }
+    }
+
+    pub(crate) fn loading_time(&self) -> Duration {
+        self.loading.unwrap_or(self.handshake.max(Duration::from_secs(60)))
     }
 }

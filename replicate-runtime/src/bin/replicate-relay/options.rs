@@ -1,23 +1,27 @@
-//! Serves a game to spectators after a delay, with no game code.
+//! The command line, and the settings that it stands for.
 
 use std::error::Error;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, value_parser};
-use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServer, QuicServerConfig, Ticker};
-use replicate_runtime::relay::{Relay, RelayConfig, SpectatorApproval};
-use replicate_runtime::{DisconnectReason, Limits};
+use clap::{Args, Parser, value_parser};
+use replicate_runtime::Limits;
+use replicate_runtime::quic::{QuicServer, QuicServerConfig};
+use replicate_runtime::relay::{RelayConfig, SpectatorApproval};
 
 /// Joins a game's server, or another relay, and serves the game to spectators after a delay. It needs no game code.
 #[derive(Parser)]
-#[command(name = "replicate-relay", version)]
-struct Options {
+#[command(
+    name = "replicate-relay",
+    version,
+    after_help = "RUST_LOG sets what is logged to stderr, such as warn,replicate_runtime=debug."
+)]
+pub struct Options {
     /// The join string of the server or relay, as address#fingerprint
-    upstream: String,
+    pub upstream: String,
     /// How late spectators see the game, such as 90, 1.5s or 2m
-    #[arg(long, value_name = "SECONDS", value_parser = parse_delay, allow_hyphen_values = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_time, allow_hyphen_values = true)]
     delay: Duration,
     /// Holds the credential that the server's approval hook lets see all
     #[arg(long, value_name = "FILE")]
@@ -42,13 +46,73 @@ struct Options {
     max_spectators: u16,
     /// The most that each spectator is sent, and that the server is expected to send
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1000..))]
-    bytes_per_second: u32,
+    pub bytes_per_second: u32,
     /// Ticks a second; use the game's
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..=1000))]
-    tick_rate: u32,
+    pub tick_rate: u32,
+    /// Serves Prometheus metrics here, such as 127.0.0.1:9090. It has no encryption or password
+    #[arg(long, value_name = "ADDRESS")]
+    pub metrics: Option<SocketAddr>,
+    /// The bytes that may be held back [default: 1 GiB]
+    #[arg(long, value_name = "N")]
+    memory: Option<usize>,
+    #[command(flatten)]
+    limits: LimitOptions,
 }
 
-fn parse_delay(text: &str) -> Result<Duration, &'static str> {
+/// Declares an option for each of these setters of `Limits`.
+macro_rules! limit_options {
+    ($($(#[$attribute:meta])* $name:ident: $type:ty,)*) => {
+        #[derive(Args)]
+        #[command(next_help_heading = "Limits (give those that the game has changed)")]
+        struct LimitOptions {
+            $(#[arg(long, value_name = "N")] $(#[$attribute])* $name: Option<$type>,)*
+        }
+
+        impl LimitOptions {
+            fn apply(&self, limits: Limits) -> Limits {
+                $(let limits = self.$name.into_iter().fold(limits, Limits::$name);)*
+                limits
+            }
+        }
+    };
+}
+
+limit_options! {
+    /// The spectators from one address
+    connections_per_address: usize,
+    /// The size of a field, or of a call to a client
+    value_bytes: usize,
+    /// The size of a call to the server
+    server_call_bytes: usize,
+    /// The levels of nesting in a value
+    nesting: u32,
+    /// The size of a login
+    login_bytes: usize,
+    /// The calls and lines of chat that are read from one spectator in a second
+    calls_per_second: u32,
+    /// Likewise for their bytes
+    call_bytes_per_second: u32,
+    /// One spectator's reliable calls that may wait for their turn
+    waiting_call_bytes: usize,
+    /// The reliable data that may wait for one connection's acknowledgement
+    reliable_bytes: usize,
+    /// The actors that one connection may have
+    channels: u32,
+    /// The memory of the game's actors as they arrive
+    world_bytes: usize,
+    /// The seconds of silence that end a connection
+    #[arg(value_parser = parse_time)]
+    silence: Duration,
+    /// The seconds that a spectator has to be admitted
+    #[arg(value_parser = parse_time)]
+    handshake: Duration,
+    /// The seconds that a spectator has to load a map after travel
+    #[arg(value_parser = parse_time)]
+    loading: Duration,
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
     let text = text.trim().to_lowercase();
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     let scale = match unit {
@@ -75,14 +139,16 @@ fn is_same(secret: &[u8], guess: &[u8]) -> bool {
     hash(secret).as_ref() == hash(guess.trim_ascii()).as_ref()
 }
 
-fn relay_config(options: &Options) -> Result<RelayConfig, String> {
+pub fn relay_config(options: &Options) -> Result<RelayConfig, String> {
     let read = |path: &Option<PathBuf>| path.as_deref().map(read_login).transpose();
     let (primary, spectator) = (read(&options.primary_login_file)?, read(&options.spectator_login_file)?);
     if primary.is_some() && primary == spectator {
         return Err("the primary spectator's login must differ from the other spectators'".into());
     }
     let config = RelayConfig::new(options.delay).login(read(&options.login_file)?.unwrap_or_default());
-    let limits = Limits::default().connections(options.max_spectators.into());
+    let config = options.memory.into_iter().fold(config, RelayConfig::memory);
+    let config = if options.metrics.is_some() { config.metrics("relay") } else { config };
+    let limits = options.limits.apply(Limits::default().connections(options.max_spectators.into()));
     Ok(config.limits(limits).bytes_per_second(options.bytes_per_second).approve(move |login| {
         if primary.as_ref().is_some_and(|secret| is_same(secret, login.payload())) {
             SpectatorApproval::AdmitAsPrimary
@@ -94,7 +160,7 @@ fn relay_config(options: &Options) -> Result<RelayConfig, String> {
     }))
 }
 
-fn listen(options: &Options) -> Result<QuicServer, Box<dyn Error>> {
+pub fn listen(options: &Options) -> Result<QuicServer, Box<dyn Error>> {
     // With room to spare, one spectator too many gets as far as being told that the relay is full.
     let mut config = QuicServerConfig::default()
         .max_connections(usize::from(options.max_spectators) + 64)
@@ -106,90 +172,4 @@ fn listen(options: &Options) -> Result<QuicServer, Box<dyn Error>> {
         config = config.public_address(address);
     }
     Ok(QuicServer::bind_with(&options.listen, config)?)
-}
-
-/// Ends on Ctrl-C or SIGTERM.
-async fn stop_signal() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return tokio::select! {
-            _ = terminate.recv() => {}
-            Ok(()) = tokio::signal::ctrl_c() => {}
-        };
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
-}
-
-/// What has been said of the relay so far.
-#[derive(Default)]
-struct Status {
-    was_connected: bool,
-    has_ended: bool,
-    spectators: usize,
-    since_count: Duration,
-}
-
-impl Status {
-    fn report(&mut self, relay: &Relay, dt: Duration) {
-        if relay.is_connected() && !std::mem::replace(&mut self.was_connected, true) {
-            eprintln!("joined the game");
-        }
-        if let Some(reason) = relay.disconnect_reason().filter(|_| self.was_connected && !self.has_ended) {
-            self.has_ended = true;
-            eprintln!("the game is over for the relay ({reason})");
-        }
-        // At most one line a second, however many come and go.
-        self.since_count += dt;
-        if self.since_count >= Duration::from_secs(1) && relay.spectators() != self.spectators {
-            (self.spectators, self.since_count) = (relay.spectators(), Duration::ZERO);
-            eprintln!("{} watching", self.spectators);
-        }
-    }
-}
-
-async fn run(options: Options) -> Result<(), Box<dyn Error>> {
-    let (config, spectators) = (relay_config(&options)?, listen(&options)?);
-    let transport = QuicClientConfig::default().bytes_per_second(options.bytes_per_second);
-    let upstream = QuicClient::start_with(&options.upstream, transport)?;
-    println!("spectators join with {}", spectators.join_string());
-    let farewells = [upstream.farewells(), spectators.farewells()];
-    let mut relay = Relay::new(config, upstream, spectators);
-
-    let (mut ticker, mut status) = (Ticker::new(options.tick_rate), Status::default());
-    let (mut stop, mut is_stopping) = (std::pin::pin!(stop_signal()), false);
-    while !relay.is_finished() {
-        tokio::select! {
-            dt = ticker.tick() => {
-                relay.tick(dt);
-                status.report(&relay, dt);
-            }
-            () = &mut stop, if !is_stopping => {
-                is_stopping = true;
-                relay.shutdown("the relay was stopped");
-            }
-        }
-    }
-    let reason = relay.disconnect_reason().cloned();
-    drop(relay);
-    for farewells in farewells {
-        farewells.wait().await;
-    }
-    match reason {
-        None | Some(DisconnectReason::Left) => Ok(()),
-        Some(DisconnectReason::Shutdown(_)) if status.was_connected => Ok(()),
-        Some(reason) => Err(reason.into()),
-    }
-}
-
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
-    run(Options::parse()).await.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
 }

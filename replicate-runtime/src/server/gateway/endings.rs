@@ -1,0 +1,151 @@
+//! Connections' ends: kicks, shutdown, deadlines and farewells.
+
+use std::mem;
+use std::time::Duration;
+
+use replicate_core::__private::engine::{Engine, LinkState};
+use replicate_core::ConnectionId;
+
+use super::scope::Scope;
+use super::{Gateway, Peer, Phase, peer_at};
+use crate::disconnect::{DisconnectReason, Ending};
+use crate::limits::Limits;
+use crate::link::MAIN;
+use crate::server::connection::{Connection, Seat};
+use crate::server::event::ServerEvent;
+use crate::transport::Transport;
+
+impl Gateway {
+    /// The stage after the game's calls are queued: starts to part from those who are kicked, or in a shutdown from all.
+    pub fn dismiss(&mut self, scope: &mut Scope<'_>) {
+        for (id, reason) in mem::take(scope.world.authority().kicks()) {
+            if let Some(seat) = scope.connections.seat_of(id)
+                // A relay's moves are its primary spectator's, as its calls are.
+                && (reason.is_some() || !peer_at(&mut self.peers, seat).caller.kick_spectator(scope, None))
+            {
+                self.part(scope, seat, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
+            }
+        }
+        if let Some(reason) = self.shutdown.clone() {
+            for seat in 0..self.peers.len() as Seat {
+                self.part(scope, seat, DisconnectReason::Shutdown(reason.clone()));
+            }
+        }
+    }
+
+    /// The last stage of a tick: ends the connections that have run out of time or room, and flushes the transport.
+    pub fn finish_tick(&mut self, scope: &mut Scope<'_>, transport: &mut dyn Transport) {
+        for seat in 0..self.peers.len() as Seat {
+            if let Some(peer) = &mut self.peers[usize::from(seat)]
+                && let Some(ending) = peer.expiry(&scope.connections[seat], &self.limits, self.clock)
+            {
+                self.end(scope, seat, ending);
+            }
+        }
+        #[cfg(feature = "metrics")]
+        if let Some(metrics) = &mut self.metrics {
+            metrics.sample_if_due(scope.world, scope.connections, scope.meter, scope.now);
+        }
+        self.flush(transport);
+    }
+
+    /// Ends every connection at once, for a server that is dropped.
+    pub fn close_all(&mut self, transport: &mut dyn Transport) {
+        let ending = Ending::from(DisconnectReason::Shutdown(self.shutdown.take().unwrap_or_default()));
+        self.farewells.extend(self.peers.drain(..).flatten().map(|peer| (peer.id, peer.farewell(&ending))));
+        self.flush(transport);
+    }
+
+    fn flush(&mut self, transport: &mut dyn Transport) {
+        transport.flush();
+        for (peer, farewell) in self.farewells.drain(..) {
+            transport.close(peer, &farewell);
+        }
+    }
+
+    /// Kicks a client for a call that it made. If it is a relay, its primary spectator goes instead.
+    pub fn kick_caller(&mut self, scope: &mut Scope<'_>, id: ConnectionId, reason: Option<String>) {
+        if let Some(seat) = scope.connections.seat_of(id)
+            && !peer_at(&mut self.peers, seat).caller.kick_spectator(scope, reason.clone())
+        {
+            scope.world.authority().kicks().push((id, reason));
+        }
+    }
+
+    /// Ends a connection for the game now, and for the client once it has had its reliable calls.
+    fn part(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
+        match self.peers[usize::from(seat)].as_ref().map(|peer| &peer.phase) {
+            Some(Phase::Handshake { .. } | Phase::Undecided(_)) => self.end(scope, seat, reason.into()),
+            Some(Phase::Admitted) => {
+                self.announce_end(scope, seat, reason.clone());
+                let until = self.clock + scope.connections[seat].link.parting_time();
+                peer_at(&mut self.peers, seat).phase =
+                    Phase::Parting { until, farewell: Ending::from(reason).farewell() };
+            }
+            Some(Phase::Parting { .. }) | None => {}
+        }
+    }
+
+    /// Ends a connection at once.
+    pub(super) fn end(&mut self, scope: &mut Scope<'_>, seat: Seat, ending: Ending) {
+        let peer = peer_at(&mut self.peers, seat);
+        self.farewells.push((peer.id, peer.farewell(&ending)));
+        self.remove(scope, seat, ending.here);
+    }
+
+    /// Forgets a connection that has ended.
+    pub(super) fn remove(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
+        self.announce_end(scope, seat, reason);
+        self.sources.remove(peer_at(&mut self.peers, seat).address, seat);
+        self.peers[usize::from(seat)] = None;
+        scope.connections.remove(seat);
+    }
+
+    /// Takes a connection out of the game, unless it is out already.
+    fn announce_end(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
+        let Peer { address, ref phase, .. } = *peer_at(&mut self.peers, seat);
+        if phase.is_joining() {
+            self.raise(ServerEvent::NotAdmitted { address, reason }, scope.now);
+        } else if let Some(id) = scope.connections.dismiss(seat) {
+            self.sources.dismiss(address, seat);
+            scope.world.authority().set_link(id, LinkState::default());
+            self.ended.push(id);
+            let controllers = scope.world.controllers(id).collect();
+            self.raise(ServerEvent::Left { connection: id, reason, controllers }, scope.now);
+        }
+    }
+}
+
+impl Peer {
+    fn farewell(&self, ending: &Ending) -> Vec<u8> {
+        if let Phase::Parting { farewell, .. } = &self.phase { farewell.clone() } else { ending.farewell() }
+    }
+
+    /// Why the connection has to end now, if it has to. A client that may be loading a map has its deadline, and need
+    /// not be heard from before that.
+    #[inline]
+    fn expiry(&mut self, connection: &Connection, limits: &Limits, clock: Duration) -> Option<Ending> {
+        let unacked = connection.link.outgoing[MAIN].unacked();
+        let (waited, is_silent) = (clock - self.since, clock - self.heard_at > limits.silence);
+        let is_timed_out = match self.phase {
+            Phase::Handshake { .. } => waited > limits.handshake,
+            Phase::Undecided(_) => waited > limits.handshake || is_silent,
+            Phase::Admitted if !connection.is_loading() => {
+                self.since = clock;
+                is_silent
+            }
+            Phase::Admitted if waited > limits.loading_time() => {
+                let limit = format!("{:?}", limits.loading_time());
+                return Some(Ending::over_limit("the map was not loaded in time", "loading", limit));
+            }
+            Phase::Admitted => false,
+            Phase::Parting { until, .. } => unacked == 0 || clock >= until || is_silent,
+        };
+        if is_timed_out {
+            return Some(DisconnectReason::TimedOut.into());
+        }
+        (unacked > limits.reliable_bytes).then(|| {
+            Ending::over_limit("too much reliable data is unacknowledged", "reliable_bytes", limits.reliable_bytes)
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! A panic in code that the server runs for one client ends that connection, and nothing else.
+
+use replicate_runtime::prelude::*;
+use replicate_runtime::sim::{Link, Sim, SimBuilder};
+use replicate_runtime::{Approval, Classes, ClientConfig, DisconnectReason, ProblemKind, ServerConfig, ServerEvent};
+use serde::{Deserialize, Serialize};
+
+use super::endings;
+use crate::support::*;
+
+/// A slot's number, whose `Deserialize` trusts it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "u8", into = "u8")]
+struct Slot(u8);
+
+impl From<u8> for Slot {
+    fn from(number: u8) -> Self {
+        assert_ne!(number, 9, "a secret of the server's");
+        Self(number)
+    }
+}
+
+impl From<Slot> for u8 {
+    fn from(slot: Slot) -> Self {
+        slot.0
+    }
+}
+
+#[derive(Actor, Default)]
+#[actor(always_relevant)]
+struct Belt {
+    #[replicated]
+    uses: [u32; 4],
+    is_cursed: bool,
+}
+
+#[actor]
+impl Belt {
+    #[rpc(server, reliable)]
+    fn draw(&mut self, _: &mut Context<Self>, slot: u8) {
+        self.uses[usize::from(slot)] += 1;
+    }
+
+    #[rpc(server, unreliable)]
+    fn draw_lightly(&mut self, cx: &mut Context<Self>, slot: u8) {
+        self.draw(cx, slot);
+    }
+
+    #[rpc(server, reliable, rate = 1)]
+    fn draw_slowly(&mut self, cx: &mut Context<Self>, slot: u8) {
+        self.draw(cx, slot);
+    }
+
+    #[rpc(server, reliable, validate)]
+    fn draw_checked(&mut self, _: &mut Context<Self>, _slot: u8) {}
+
+    fn validate_draw_checked(&self, _: &Context<Self>, slot: &u8) -> Result<(), Reject> {
+        if self.uses[usize::from(*slot)] < 100 { Ok(()) } else { Err(Reject::new("worn out")) }
+    }
+
+    #[rpc(server, reliable)]
+    fn draw_typed(&mut self, _: &mut Context<Self>, _slot: Slot) {}
+
+    #[rpc(server, reliable)]
+    fn draw_later(&mut self, cx: &mut Context<Self>, slot: u8) {
+        for _ in 0..3 {
+            cx.defer(cx.this(), move |belt, cx| belt.draw(cx, slot));
+        }
+    }
+
+    #[rpc(server, reliable)]
+    fn draw_for_ever(&mut self, cx: &mut Context<Self>, slot: u8) {
+        cx.defer(cx.this(), move |belt, cx| belt.draw_for_ever(cx, slot));
+        self.draw(cx, slot);
+    }
+
+    #[rpc(server, reliable)]
+    fn discard(&mut self, cx: &mut Context<Self>) {
+        let cursed = cx.spawn(Belt { is_cursed: true, ..Belt::default() }, SpawnParams::default());
+        cx.destroy(cursed).unwrap();
+        panic!("before the deferred work");
+    }
+
+    #[event]
+    fn destroyed(&mut self, _: &mut Context<Self>) {
+        assert!(!self.is_cursed);
+    }
+}
+
+fn builder() -> SimBuilder {
+    Sim::builder(Classes::new().with::<Player>().with::<Belt>())
+}
+
+fn join_with_belt(sim: &mut Sim, link: Link) -> (ConnectionId, ActorRef<Belt>) {
+    let (id, player) = join(sim, link);
+    let belt = sim.server().spawn(Belt::default(), SpawnParams::default().owner(player));
+    sim.run_until(secs(5), |sim| sim.client(id).contains(belt));
+    (id, belt)
+}
+
+fn panics(sim: &mut Sim) -> u64 {
+    sim.server().problem_count(ProblemKind::Panicked)
+}
+
+#[test]
+fn a_panic_in_any_part_of_a_call_ends_its_caller_and_loses_nobody_elses_calls() {
+    type Fault = fn(&mut Belt, &mut Context<Belt>);
+    let faults: [(&str, u64, Fault); 7] = [
+        ("draw", 1, |belt, cx| [9, 9, 1].into_iter().for_each(|slot| belt.draw(cx, slot))),
+        ("draw_lightly", 1, |belt, cx| belt.draw_lightly(cx, 9)),
+        ("draw_slowly", 1, |belt, cx| [0, 9, 1].into_iter().for_each(|slot| belt.draw_slowly(cx, slot))),
+        ("draw_checked", 1, |belt, cx| belt.draw_checked(cx, 9)),
+        ("draw_later", 3, |belt, cx| belt.draw_later(cx, 9)),
+        ("draw_for_ever", 16, |belt, cx| belt.draw_for_ever(cx, 9)),
+        ("discard", 2, |belt, cx| belt.discard(cx)),
+    ];
+    for link in [Link::perfect(), bad_link()] {
+        for (function, count, fault) in faults {
+            let mut sim = builder().tolerate_panics().build().unwrap();
+            let [(ann, anns), (bob, bobs)] = [(); 2].map(|()| join_with_belt(&mut sim, link));
+            for _ in 0..60 {
+                sim.client(ann).update(anns, fault).unwrap();
+                sim.client(bob).update(bobs, |belt, cx| belt.draw(cx, 2)).unwrap();
+                sim.step();
+            }
+            sim.run(secs(3));
+            assert_eq!((panics(&mut sim), endings(&mut sim)), (count, vec![DisconnectReason::Panicked]), "{function}");
+            assert_eq!(sim.client_endpoint(ann).disconnect_reason(), Some(&DisconnectReason::Panicked));
+            let problem = sim.server().take_problems().into_iter().find(|each| each.kind == ProblemKind::Panicked);
+            assert_eq!(problem.map(|it| (it.class, it.member, it.connection)), Some(("Belt", function, Some(ann))));
+            assert_eq!((sim.server().get(anns).unwrap().uses[1], sim.server().actors::<Belt>().count()), (0, 2));
+            assert_eq!(sim.client(bob).get(bobs).unwrap().uses[2], 60);
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "the len is 4 but the index is 9")]
+fn a_simulation_fails_with_the_panic_unless_told_not_to() {
+    let mut sim = builder().build().unwrap();
+    let (ann, belt) = join_with_belt(&mut sim, Link::perfect());
+    sim.client(ann).update(belt, |belt, cx| belt.draw(cx, 9)).unwrap();
+    sim.run(ms(100));
+}
+
+#[derive(NetValue)]
+struct Ticket(Slot);
+
+#[test]
+fn a_panic_in_a_hook_ends_the_client_that_it_was_asked_about() {
+    let config = ServerConfig::default()
+        .approve(|_, login| match login.value::<Ticket>().unwrap() {
+            Ticket(Slot(3)) => Approval::Refuse("closed".into()),
+            _ => Approval::Admit,
+        })
+        .on_event(|world, event| match event {
+            ServerEvent::Joined { connection, login, .. } => {
+                assert_ne!(login.value::<Ticket>().unwrap().0.0, 2);
+                world.spawn(Player::default(), SpawnParams::player(connection));
+            }
+            ServerEvent::Left { controllers, .. } => assert!(world.contains(controllers[0])),
+            ServerEvent::NotAdmitted { reason, .. } => assert_eq!(reason, DisconnectReason::Panicked),
+            _ => {}
+        });
+    let mut sim = builder().server(config).tolerate_panics().build().unwrap();
+    let with = |slot| (bad_link(), ClientConfig::default().login_value(&Ticket(Slot(slot))));
+    let [none, undecodable, refused, unwelcome, honest] =
+        sim.join_together([(bad_link(), ClientConfig::default()), with(9), with(3), with(2), with(1)]);
+    sim.run(secs(4));
+    assert_eq!([none, undecodable], [Err(DisconnectReason::Panicked), Err(DisconnectReason::Panicked)]);
+    assert_eq!(refused, Err(DisconnectReason::Refused("closed".into())));
+    assert_eq!(sim.client_endpoint(unwelcome.unwrap()).disconnect_reason(), Some(&DisconnectReason::Panicked));
+    assert!(sim.client(honest.unwrap()).local_player::<Player>().is_some());
+    assert_eq!((panics(&mut sim), sim.server().connections().count()), (5, 1));
+}
+
+#[test]
+fn a_panic_in_the_end_of_a_leavers_controller_stops_nothing() {
+    let mut sim = builder().tolerate_panics().build().unwrap();
+    let ann = sim.join(Link::perfect());
+    for _ in 0..2 {
+        sim.server().spawn(Belt { is_cursed: true, ..Belt::default() }, SpawnParams::player(ann));
+    }
+    sim.leave(ann);
+    sim.run(secs(1));
+    assert_eq!((panics(&mut sim), sim.server().actors::<Belt>().count()), (2, 0));
+}
