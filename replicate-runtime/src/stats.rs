@@ -2,7 +2,18 @@
 
 use std::time::Duration;
 
-/// How one connection is doing, as this side sees it.
+/// How one connection is doing, as this side sees it. It is always kept: ask [`Server::stats`](crate::Server::stats) or
+/// [`Client::stats`](crate::Client::stats).
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use std::time::Duration;
+///
+/// let mut sim = Sim::new(replicate_runtime::Classes::new(), 1);
+/// let ann = sim.join(Link::perfect().latency(Duration::from_millis(50)));
+/// let ping = sim.server_endpoint().stats(ann).unwrap().round_trip;
+/// assert!((100..200).contains(&ping.as_millis()));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ConnectionStats {

@@ -10,6 +10,28 @@ use super::geometry::Geometry;
 use crate::limits::{DEFAULT_BUDGET, Limits};
 
 /// How a [`Server`](crate::Server) runs. The default is a dedicated server that admits anyone.
+///
+/// Nearly every game gives each client a *controller* as it joins: the actor that stands for that player. Without one, a
+/// client owns nothing, and is sent only what is `always_relevant`.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use replicate_runtime::{Classes, ServerConfig, ServerEvent, prelude::*};
+///
+/// #[derive(Actor, Default)]
+/// #[actor(kind = controller)]
+/// struct Player;
+///
+/// let config = ServerConfig::default().bytes_per_second(50_000).on_event(|world, event| {
+///     if let ServerEvent::Joined { connection, .. } = event {
+///         world.spawn(Player, SpawnParams::player(connection));
+///     }
+/// });
+/// let mut sim = Sim::builder(Classes::new().with::<Player>()).server(config).build().unwrap();
+/// let ann = sim.join(Link::perfect());
+/// sim.step();
+/// assert!(sim.client(ann).local_player::<Player>().is_some());
+/// ```
 #[must_use]
 pub struct ServerConfig {
     pub(super) is_listen: bool,
@@ -112,7 +134,26 @@ impl ServerConfig {
     }
 
     /// Publishes its statistics through version 0.25 of the `metrics` crate, with the label `server` set to `name`.
-    /// Servers that share a name are added up. Install the recorder before the server is made, or it gets nothing.
+    /// Install the recorder before the server is made, or it gets nothing.
+    ///
+    /// | Series, after `replicate_` | Type | Meaning |
+    /// |---|---|---|
+    /// | `connections` | gauge | clients that are admitted |
+    /// | `joins_total`, `leaves_total{reason}` | counters | clients that have been admitted, and those of them that have gone |
+    /// | `refusals_total{reason}` | counter | clients that went unadmitted, but for those that the transport or a shutdown turned away |
+    /// | `sent_bytes_total`, `received_bytes_total`, `sent_packets_total`, `received_packets_total` | counters | without the transport's own |
+    /// | `round_trip_seconds`, `loss_ratio` | histograms | each connection's [figures](crate::ConnectionStats) |
+    /// | `saturated_connections`, `unacknowledged_bytes`, `channels` | gauges | likewise, added up |
+    /// | `actors` | gauge | actors in the server's world |
+    /// | `problems_total{kind}` | counter | what [`World::problem_count`] counts |
+    /// | `class_bytes_total{class, kind}`, `class_openings_total{class}` | counters | [`Traffic`](crate::Traffic), while it is measured |
+    ///
+    /// A `reason` or `kind` is a variant of [`DisconnectReason`](crate::DisconnectReason),
+    /// [`ProblemKind`](crate::ProblemKind) or [`MemberKind`](crate::MemberKind) in snake case; no label names a connection
+    /// or holds a peer's text. Comings and goings are counted at once, packets each tick, and the rest each second.
+    ///
+    /// Servers that share a name are added up. A dropped server takes its share out of the gauges, but its series stay
+    /// with the exporter, so name servers by mode or slot, and not by match.
     #[cfg(feature = "metrics")]
     pub fn metrics(self, name: impl Into<String>) -> Self {
         Self { metrics: Some(name.into()), ..self }

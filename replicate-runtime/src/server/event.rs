@@ -11,7 +11,21 @@ use crate::disconnect::DisconnectReason;
 pub(super) type Approve = dyn FnMut(&World, &Login) -> Approval + Send + Sync;
 pub(super) type OnEvent = dyn FnMut(&mut World, ServerEvent) + Send + Sync;
 
-/// Something that has happened to a server's connections.
+/// Something that has happened to a server's connections. Handle it in
+/// [`ServerConfig::on_event`](crate::ServerConfig::on_event), or take it after each tick.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use replicate_runtime::{Classes, DisconnectReason, ServerEvent};
+///
+/// let mut sim = Sim::new(Classes::new(), 1);
+/// let ann = sim.join(Link::perfect());
+/// sim.server().kick(ann, "idle").unwrap();
+/// sim.step();
+/// let events = sim.server_endpoint().take_events();
+/// let [ServerEvent::Joined { .. }, ServerEvent::Left { reason, .. }] = &events[..] else { panic!() };
+/// assert_eq!(*reason, DisconnectReason::Kicked("idle".into()));
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ServerEvent {
@@ -30,7 +44,8 @@ pub enum ServerEvent {
         connection: ConnectionId,
         /// Why.
         reason: DisconnectReason,
-        /// Its controllers. They can be read until the next tick starts, which destroys them.
+        /// Its controllers. They can be read until the next tick starts, which destroys them. What they owned
+        /// lives on.
         controllers: Vec<ActorRef>,
     },
     /// A client went without being admitted. Under a flood, some of these are left out.
@@ -43,7 +58,8 @@ pub enum ServerEvent {
     },
 }
 
-/// What a client asks to be admitted with. `Debug` leaves the payload out, since it may hold credentials.
+/// What a client asks to be admitted with; [`Approval`] has an example. It may hold credentials, so the payload reaches no
+/// log, demo or `Debug` output.
 #[derive(Clone)]
 pub struct Login {
     payload: Vec<u8>,
@@ -87,7 +103,21 @@ impl fmt::Debug for Login {
     }
 }
 
-/// The approval hook's decision.
+/// What [`ServerConfig::approve`](crate::ServerConfig::approve) decides on a client's [`Login`].
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use replicate_runtime::{Approval, Classes, ClientConfig, DisconnectReason, ServerConfig};
+///
+/// let config = ServerConfig::default().approve(|_world, login| match login.text() {
+///     Some("open sesame") => Approval::Admit,
+///     _ => Approval::Refuse("wrong password".into()),
+/// });
+/// let mut sim = Sim::builder(Classes::new()).server(config).build().unwrap();
+/// let mut join = |password| sim.join_with(Link::perfect(), ClientConfig::default().login(password));
+/// assert!(join("open sesame").is_ok());
+/// assert_eq!(join("open barley"), Err(DisconnectReason::Refused("wrong password".into())));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Approval {

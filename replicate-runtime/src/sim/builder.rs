@@ -6,7 +6,7 @@ use std::time::Duration;
 use replicate_core::{ClassError, Classes, Map};
 
 use super::Sim;
-use super::network::Shared;
+use super::network::Network;
 use crate::{ClientConfig, Server, ServerConfig};
 
 /// Sets a [`Sim`] up. It starts as a dedicated server at 30 ticks a second, with default settings and seed 0.
@@ -24,23 +24,33 @@ pub struct SimBuilder {
     client: ClientConfig,
 }
 
-impl SimBuilder {
-    pub(super) fn new(classes: Classes) -> Self {
-        let (server, client) = (ServerConfig::default(), ClientConfig::default());
-        let (dt, start) = (Duration::from_secs(1) / 30, Duration::ZERO);
-        Self {
+impl Sim {
+    /// A dedicated server at 30 ticks a second, with default settings.
+    ///
+    /// # Panics
+    /// If the classes cannot be replicated. [`builder`](Self::builder) gives that as an error.
+    #[track_caller]
+    pub fn new(classes: Classes, seed: u64) -> Self {
+        Self::builder(classes).seed(seed).build().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// A simulation with maps, hooks, another net mode or other settings.
+    pub fn builder(classes: Classes) -> SimBuilder {
+        SimBuilder {
             classes,
             seed: 0,
-            dt,
-            start,
+            dt: Duration::from_secs(1) / 30,
+            start: Duration::ZERO,
             is_standalone: false,
             tolerates_panics: false,
             maps: Vec::new(),
-            server,
-            client,
+            server: ServerConfig::default(),
+            client: ClientConfig::default(),
         }
     }
+}
 
+impl SimBuilder {
     /// Decides what the links do. Within one release, a seed repeats a run exactly.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -92,10 +102,10 @@ impl SimBuilder {
         if let Some(first) = maps.first() {
             server = server.map(first.clone());
         }
-        let network = Shared::default();
+        let (network, transport) = Network::new(seed);
         let mut server = match is_standalone {
             true => Server::standalone(classes.clone(), server)?,
-            false => Server::new(classes.clone(), server, network.server_end())?,
+            false => Server::new(classes.clone(), server, transport)?,
         };
         if !start.is_zero() {
             server.tick(start);
@@ -105,7 +115,7 @@ impl SimBuilder {
             server,
             clients: BTreeMap::new(),
             ids: BTreeMap::new(),
-            paces: BTreeMap::new(),
+            frame_clocks: BTreeMap::new(),
             network,
             classes,
             client_config,

@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::link::{Link, Parcel, Pipe};
+use super::link::Link;
+use super::pipe::{Payload, Pipe};
 use crate::transport::{PeerId, Transport, TransportError, TransportEvent};
 
 /// Wraps a transport so that its packets suffer a [`Link`]'s faults in both directions, to try a game on a bad network.
@@ -51,8 +52,7 @@ impl<T: Transport> Degraded<T> {
         loop {
             let (id, ending) = match self.transport.poll()? {
                 TransportEvent::Connected(id, address) => {
-                    let seed = self.seed.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ id.0 << 1;
-                    let [incoming, outgoing] = [0, 1].map(|direction| Pipe::new(self.link, seed ^ direction));
+                    let [incoming, outgoing] = Pipe::pair(self.link, self.seed, id);
                     self.peers.insert(id, Peer { incoming, outgoing, ending: None });
                     return Some(TransportEvent::Connected(id, address));
                 }
@@ -85,12 +85,12 @@ impl<T: Transport> Transport for Degraded<T> {
             return Some(event);
         }
         let first = self.next.take().unwrap_or(PeerId(0));
-        let (id, parcel) = self.peers.range_mut(first..).find_map(|(&id, peer)| {
-            let parcel = peer.incoming.receive(now);
-            (parcel.is_some() || peer.ending.is_some() && peer.incoming.is_empty()).then_some((id, parcel))
+        let (id, payload) = self.peers.range_mut(first..).find_map(|(&id, peer)| {
+            let payload = peer.incoming.receive(now);
+            (payload.is_some() || peer.ending.is_some() && peer.incoming.is_empty()).then_some((id, payload))
         })?;
         self.next = Some(id);
-        if let Some(Parcel::Packet(packet)) = parcel {
+        if let Some(Payload::Packet(packet)) = payload {
             self.held = packet;
             return Some(TransportEvent::Packet(id, &self.held));
         }
@@ -113,7 +113,7 @@ impl<T: Transport> Transport for Degraded<T> {
     fn flush(&mut self) {
         let now = self.began.elapsed();
         for (&id, peer) in &mut self.peers {
-            while let Some(Parcel::Packet(packet)) = peer.outgoing.receive(now) {
+            while let Some(Payload::Packet(packet)) = peer.outgoing.receive(now) {
                 self.transport.send(id, &packet);
             }
         }
@@ -123,7 +123,7 @@ impl<T: Transport> Transport for Degraded<T> {
     fn close(&mut self, id: PeerId, farewell: &[u8]) {
         // There may be no later tick, so what is still on its way goes now.
         if let Some(mut peer) = self.peers.remove(&id) {
-            while let Some(Parcel::Packet(packet)) = peer.outgoing.receive(Duration::MAX) {
+            while let Some(Payload::Packet(packet)) = peer.outgoing.receive(Duration::MAX) {
                 self.transport.send(id, &packet);
             }
             self.transport.flush();

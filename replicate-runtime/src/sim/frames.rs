@@ -11,7 +11,7 @@ use crate::Client;
 
 /// When a client with a frame rate of its own draws.
 #[derive(Clone, Copy, Debug)]
-pub struct Pace {
+pub struct FrameClock {
     dt: Duration,
     last: Duration,
 }
@@ -21,8 +21,8 @@ impl Sim {
     #[track_caller]
     pub fn set_frame_rate(&mut self, id: ConnectionId, frames_per_second: u32) {
         let dt = (Duration::from_secs(1) / frames_per_second.max(1)).max(Duration::from_micros(1));
-        let last = self.paces.get(&self.peer(id)).map_or(self.elapsed(), |pace| pace.last);
-        self.paces.insert(self.peer(id), Pace { dt, last });
+        let last = self.frame_clocks.get(&self.peer(id)).map_or(self.elapsed(), |clock| clock.last);
+        self.frame_clocks.insert(self.peer(id), FrameClock { dt, last });
     }
 
     /// As [`step`](Self::step), calling `frame` in each tick of each admitted client, with its world and the tick's
@@ -36,21 +36,18 @@ impl Sim {
             client.end_tick();
         };
         let (start, end) = (self.elapsed(), self.elapsed() + self.dt);
-        self.paces.retain(|peer, _| self.clients.contains_key(peer));
-        while let Some((peer, pace)) = self.paces.iter_mut().min_by_key(|(_, pace)| pace.last + pace.dt)
-            && pace.last + pace.dt < end
+        self.frame_clocks.retain(|peer, _| self.clients.contains_key(peer));
+        while let Some((peer, clock)) = self.frame_clocks.iter_mut().min_by_key(|(_, clock)| clock.last + clock.dt)
+            && clock.last + clock.dt < end
         {
-            let now = (pace.last + pace.dt).max(start);
-            self.network.lock().now = now;
-            let client = self.clients.get_mut(peer).expect("only a client has a pace");
-            tick(client, now - std::mem::replace(&mut pace.last, now));
+            let now = (clock.last + clock.dt).max(start);
+            self.network.advance(now - self.network.now());
+            let client = self.clients.get_mut(peer).expect("only a client has a frame clock");
+            tick(client, now - std::mem::replace(&mut clock.last, now));
         }
-        let mut network = self.network.lock();
-        network.now = end;
-        network.wires.retain(|_, wire| !wire.is_abandoned || !wire.up.is_empty());
-        drop(network);
+        self.network.advance(end - self.network.now());
         self.server.tick(self.dt);
-        for (_, client) in self.clients.iter_mut().filter(|(peer, _)| !self.paces.contains_key(peer)) {
+        for (_, client) in self.clients.iter_mut().filter(|(peer, _)| !self.frame_clocks.contains_key(peer)) {
             tick(client, self.dt);
         }
         if let Some(panic) = self.server.world_mut().problems().take_panic().filter(|_| !self.tolerates_panics) {

@@ -1,15 +1,11 @@
-//! A simulated network, to test a game on.
-//!
-//! It runs the real server, clients and packets in virtual time, over links that lose, repeat, delay and reorder. In
-//! each step the server ticks, and then each client. Methods that take a [`ConnectionId`] panic if it is not one of this
-//! simulation's, as a test should.
+//! A simulated network, to test a game on. Start with [`Sim`].
 
 mod builder;
 mod degraded;
 mod frames;
 mod link;
-mod links;
 mod network;
+mod pipe;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -17,22 +13,49 @@ use std::time::Duration;
 pub use builder::SimBuilder;
 pub use degraded::Degraded;
 pub use link::Link;
-use link::{Parcel, Pipe};
-pub use links::Network;
-use network::{Shared, Wire};
+pub use network::{Network, Toward};
+use pipe::{Payload, Pipe};
 use replicate_core::{Classes, ConnectionId, World};
 
 use crate::transport::PeerId;
 use crate::{Client, ClientConfig, DisconnectReason, Server};
 
-/// A server and its clients.
+/// A real server and real clients in virtual time, over links that lose, repeat, delay and reorder packets.
+///
+/// A minute of play takes milliseconds, and within one release a seed repeats a run exactly. In each step the server
+/// ticks, and then each client. On a perfect link a change reaches a client in the same step, and a call reaches the
+/// server in the second step after it is made.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim, Toward};
+/// use replicate_runtime::{Classes, prelude::*};
+/// use std::time::Duration;
+///
+/// #[derive(Actor, Default)]
+/// #[actor(always_relevant)]
+/// struct Score {
+///     #[replicated]
+///     goals: u32,
+/// }
+///
+/// let mut sim = Sim::new(Classes::new().with::<Score>(), 7);
+/// let ann = sim.join(Link::perfect().loss(0.25));
+/// sim.drop_next(ann, Toward::Client, 3);
+/// let score = sim.server().spawn(Score { goals: 2 }, SpawnParams::default());
+/// sim.run(Duration::from_secs(3));
+/// assert_eq!(sim.client(ann).get(score).unwrap().goals, 2);
+/// ```
+///
+/// # Panics
+/// As a test should: if a method is given a [`ConnectionId`] that is not one of this simulation's, and in a step in
+/// which game code panics, even where a real server would go on (see [`SimBuilder::tolerate_panics`]).
 #[derive(Debug)]
 pub struct Sim {
     server: Server,
     clients: BTreeMap<PeerId, Client>,
     ids: BTreeMap<ConnectionId, PeerId>,
-    paces: BTreeMap<PeerId, frames::Pace>,
-    network: Shared,
+    frame_clocks: BTreeMap<PeerId, frames::FrameClock>,
+    network: Network,
     classes: Classes,
     client_config: ClientConfig,
     seed: u64,
@@ -40,30 +63,7 @@ pub struct Sim {
     tolerates_panics: bool,
 }
 
-/// One direction of a client's link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Toward {
-    /// From the server.
-    Client,
-    /// From the client.
-    Server,
-}
-
 impl Sim {
-    /// A dedicated server at 30 ticks a second, with default settings.
-    ///
-    /// # Panics
-    /// If the classes cannot be replicated. [`builder`](Self::builder) gives that as an error.
-    #[track_caller]
-    pub fn new(classes: Classes, seed: u64) -> Self {
-        Self::builder(classes).seed(seed).build().unwrap_or_else(|error| panic!("{error}"))
-    }
-
-    /// A simulation with maps, hooks, another net mode or other settings.
-    pub fn builder(classes: Classes) -> SimBuilder {
-        SimBuilder::new(classes)
-    }
-
     /// Adds a client, and steps until it is admitted.
     ///
     /// # Panics
@@ -110,7 +110,7 @@ impl Sim {
     }
 
     fn start_joining(&mut self, link: Link, classes: Classes, config: ClientConfig) -> PeerId {
-        let (peer, transport) = self.network.connect(link, self.seed);
+        let (peer, transport) = self.network.add_peer(link);
         self.clients.insert(peer, Client::new(classes, config, transport).unwrap_or_else(|error| panic!("{error}")));
         peer
     }
@@ -136,7 +136,7 @@ impl Sim {
 
     /// As many ticks as come nearest to this much time, and one at least.
     pub fn run(&mut self, duration: Duration) {
-        let steps = duration.saturating_add(self.dt / 2).as_nanos() / self.dt.as_nanos().max(1);
+        let steps = duration.saturating_add(self.dt / 2).as_nanos() / self.dt.as_nanos();
         (0..steps.max((!duration.is_zero()).into())).for_each(|_| self.step());
     }
 
@@ -156,7 +156,7 @@ impl Sim {
 
     /// The virtual time that has been stepped through.
     pub fn elapsed(&self) -> Duration {
-        self.network.lock().now
+        self.network.now()
     }
 
     /// The time of one step.
@@ -206,7 +206,7 @@ impl Sim {
     }
 
     fn abandon(&mut self, peer: PeerId) {
-        self.network.lock().wires.entry(peer).and_modify(|wire| wire.is_abandoned = true);
+        self.network.abandon(peer);
         self.clients.remove(&peer);
     }
 
@@ -220,25 +220,25 @@ impl Sim {
     /// Changes one direction of a client's link.
     #[track_caller]
     pub fn set_link_toward(&mut self, id: ConnectionId, toward: Toward, link: Link) {
-        self.pipe(id, toward, |pipe, _| pipe.link = link);
+        self.pipe(id, toward, |pipe, _| pipe.set_link(link));
     }
 
     /// Loses the next `count` packets that are sent one way.
     #[track_caller]
     pub fn drop_next(&mut self, id: ConnectionId, toward: Toward, count: usize) {
-        self.pipe(id, toward, |pipe, _| pipe.scripted_drops = count);
+        self.pipe(id, toward, |pipe, _| pipe.drop_next(count));
     }
 
     /// The bytes that the server has sent to a client, lost ones included.
     #[track_caller]
     pub fn bytes_to(&self, id: ConnectionId) -> u64 {
-        self.pipe(id, Toward::Client, |pipe, _| pipe.bytes)
+        self.pipe(id, Toward::Client, |pipe, _| pipe.bytes())
     }
 
     /// The bytes that a client has sent, lost ones included.
     #[track_caller]
     pub fn bytes_from(&self, id: ConnectionId) -> u64 {
-        self.pipe(id, Toward::Server, |pipe, _| pipe.bytes)
+        self.pipe(id, Toward::Server, |pipe, _| pipe.bytes())
     }
 
     /// How long a packet sent now would wait for the link's [`bandwidth`](Link::bandwidth).
@@ -250,13 +250,13 @@ impl Sim {
     /// Takes the packets that have been sent one way since the last call. The first call starts keeping them.
     #[track_caller]
     pub fn take_packets(&mut self, id: ConnectionId, toward: Toward) -> Vec<Vec<u8>> {
-        self.pipe(id, toward, |pipe, _| pipe.tap.replace(Vec::new()).unwrap_or_default())
+        self.pipe(id, toward, |pipe, _| pipe.take_captured())
     }
 
     /// Delivers any bytes as a packet in the next step, as a modified peer could.
     #[track_caller]
     pub fn inject(&mut self, id: ConnectionId, toward: Toward, packet: &[u8]) {
-        self.pipe(id, toward, |pipe, now| pipe.carry(Parcel::Packet(packet.to_vec()), now));
+        self.pipe(id, toward, |pipe, now| pipe.carry(Payload::Packet(packet.to_vec()), now));
     }
 
     #[track_caller]
@@ -267,8 +267,6 @@ impl Sim {
 
     #[track_caller]
     fn pipe<R>(&self, id: ConnectionId, toward: Toward, act: impl FnOnce(&mut Pipe, Duration) -> R) -> R {
-        let (peer, network) = (self.peer(id), &mut *self.network.lock());
-        let Wire { down, up, .. } = network.wires.get_mut(&peer).expect("each client has its wire");
-        act(if toward == Toward::Client { down } else { up }, network.now)
+        self.network.with_pipe(self.peer(id), toward, act)
     }
 }

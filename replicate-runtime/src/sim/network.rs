@@ -1,113 +1,168 @@
-//! The wires of a simulation, and the transports at their ends.
+//! The links between a server and its clients, and the transports at their ends.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::link::{Link, Parcel, Pipe};
+use replicate_core::__private::engine::MAX_TICK;
+
+use super::link::Link;
+use super::pipe::{Payload, Pipe};
 use crate::transport::{PeerId, Transport, TransportEvent};
 
-/// Both directions between the server and one client.
+/// One direction of a client's link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Toward {
+    /// From the server.
+    Client,
+    /// From the client.
+    Server,
+}
+
+/// The links between one server and its clients, in virtual time, for machines that a [`Sim`](super::Sim) does not run.
+///
+/// You make the machines and tick them, so several of these can join up any arrangement. The example on
+/// [`Relay`](crate::relay::Relay) has a server, a relay and a spectator.
 #[derive(Debug)]
-pub(super) struct Wire {
-    pub down: Pipe,
-    pub up: Pipe,
-    /// Whether the simulation has let go of its client, so that it is only kept for what is on its way up.
-    pub is_abandoned: bool,
+pub struct Network {
+    state: Arc<Mutex<State>>,
+    seed: u64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Network {
-    pub now: Duration,
-    pub wires: BTreeMap<PeerId, Wire>,
+struct State {
+    now: Duration,
+    paths: BTreeMap<PeerId, Path>,
+    /// The clients that the server has yet to hear of.
     arriving: VecDeque<PeerId>,
     next_peer: u64,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Shared(Arc<Mutex<Network>>);
+/// Both directions between the server and one client.
+#[derive(Debug)]
+struct Path {
+    /// By [`Toward`].
+    pipes: [Pipe; 2],
+    /// Whether the simulation has let go of its client, so that it is only kept for what is on its way to the server.
+    is_abandoned: bool,
+}
 
-impl Shared {
-    pub fn lock(&self) -> MutexGuard<'_, Network> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Network {
+    /// A network, and the transport for its server.
+    pub fn new(seed: u64) -> (Self, impl Transport) {
+        let network = Self { state: Arc::default(), seed };
+        let server = network.endpoint(Role::Server { next: PeerId(0) });
+        (network, server)
     }
 
-    pub fn server_end(&self) -> End {
-        End { network: self.clone(), client: None, next: PeerId(0), is_announced: true, held: Vec::new() }
+    /// The transport for one more client.
+    pub fn connect(&self, link: Link) -> impl Transport + use<> {
+        self.add_peer(link).1
     }
 
-    /// Lays a new wire, and returns the client's end of it.
-    pub fn connect(&self, link: Link, seed: u64) -> (PeerId, End) {
-        let mut network = self.lock();
-        let peer = PeerId(network.next_peer);
-        network.next_peer += 1;
-        let seed = |direction: u64| {
-            seed.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ (peer.0 * 2 + direction).wrapping_mul(0xd134_2543_de82_ef95)
-        };
-        network
-            .wires
-            .insert(peer, Wire { down: Pipe::new(link, seed(0)), up: Pipe::new(link, seed(1)), is_abandoned: false });
-        network.arriving.push_back(peer);
-        (peer, End { network: self.clone(), client: Some(peer), next: peer, is_announced: false, held: Vec::new() })
+    /// Lets time pass on every link. Call it before each round of ticks.
+    pub fn advance(&self, dt: Duration) {
+        let mut state = lock(&self.state);
+        state.now += dt.min(MAX_TICK);
+        state.paths.retain(|_, path| !path.is_abandoned || !path.pipes[Toward::Server as usize].is_empty());
+    }
+
+    pub(super) fn now(&self) -> Duration {
+        lock(&self.state).now
+    }
+
+    pub(super) fn add_peer(&self, link: Link) -> (PeerId, impl Transport + use<>) {
+        let mut state = lock(&self.state);
+        let peer = PeerId(state.next_peer);
+        state.next_peer += 1;
+        state.paths.insert(peer, Path { pipes: Pipe::pair(link, self.seed, peer), is_abandoned: false });
+        state.arriving.push_back(peer);
+        (peer, self.endpoint(Role::Client { peer, is_announced: false }))
+    }
+
+    /// Carries nothing more for a client that is about to go, not even its farewell.
+    pub(super) fn abandon(&self, peer: PeerId) {
+        lock(&self.state).paths.entry(peer).and_modify(|path| path.is_abandoned = true);
+    }
+
+    pub(super) fn with_pipe<R>(&self, peer: PeerId, toward: Toward, act: impl FnOnce(&mut Pipe, Duration) -> R) -> R {
+        let State { paths, now, .. } = &mut *lock(&self.state);
+        act(&mut paths.get_mut(&peer).expect("each client has its path").pipes[toward as usize], *now)
+    }
+
+    fn endpoint(&self, role: Role) -> Endpoint {
+        Endpoint { state: Arc::clone(&self.state), role, held: Vec::new() }
     }
 }
 
-/// The server's end of every wire, or one client's end of its own.
-pub(super) struct End {
-    network: Shared,
-    client: Option<PeerId>,
-    /// The wire that the server reads next.
-    next: PeerId,
-    is_announced: bool,
+/// The server's end of every link, or one client's end of its own.
+struct Endpoint {
+    state: Arc<Mutex<State>>,
+    role: Role,
     /// The bytes of the last event.
     held: Vec<u8>,
 }
 
-impl End {
-    fn with_pipe(&self, peer: PeerId, act: impl FnOnce(&mut Pipe, Duration)) {
-        let network = &mut *self.network.lock();
-        match (network.wires.get_mut(&peer), self.client) {
-            (Some(wire), Some(_)) if !wire.is_abandoned => act(&mut wire.up, network.now),
-            (Some(wire), None) if !wire.is_abandoned => act(&mut wire.down, network.now),
-            _ => {}
+enum Role {
+    /// It reads on from the link of the peer `next`.
+    Server {
+        next: PeerId,
+    },
+    Client {
+        peer: PeerId,
+        is_announced: bool,
+    },
+}
+
+impl Endpoint {
+    fn transmit(&self, peer: PeerId, act: impl FnOnce(&mut Pipe, Duration)) {
+        let toward = if matches!(self.role, Role::Server { .. }) { Toward::Client } else { Toward::Server };
+        let State { paths, now, .. } = &mut *lock(&self.state);
+        if let Some(path) = paths.get_mut(&peer).filter(|path| !path.is_abandoned) {
+            act(&mut path.pipes[toward as usize], *now);
         }
     }
 }
 
-impl Transport for End {
+impl Transport for Endpoint {
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
-        let network = &mut *self.network.lock();
-        let now = network.now;
-        let found = match self.client {
-            Some(peer) if !std::mem::replace(&mut self.is_announced, true) => {
-                return Some(TransportEvent::Connected(peer, None));
-            }
-            Some(peer) => network.wires.get_mut(&peer)?.down.receive(now).map(|parcel| (peer, parcel)),
-            None => match network.arriving.pop_front() {
-                Some(peer) => return Some(TransportEvent::Connected(peer, None)),
-                None => {
-                    network.wires.range_mut(self.next..).find_map(|(&peer, wire)| Some((peer, wire.up.receive(now)?)))
-                }
+        let State { now, paths, arriving, .. } = &mut *lock(&self.state);
+        let (peer, payload) = match &mut self.role {
+            Role::Client { peer, is_announced } => match mem::replace(is_announced, true) {
+                false => return Some(TransportEvent::Connected(*peer, None)),
+                true => (*peer, paths.get_mut(peer)?.pipes[Toward::Client as usize].receive(*now)?),
             },
+            Role::Server { .. } if !arriving.is_empty() => {
+                return Some(TransportEvent::Connected(arriving.pop_front()?, None));
+            }
+            Role::Server { next } => {
+                let mut rest = paths.range_mut(mem::replace(next, PeerId(0))..);
+                let found =
+                    rest.find_map(|(&peer, path)| Some((peer, path.pipes[Toward::Server as usize].receive(*now)?)))?;
+                *next = found.0;
+                found
+            }
         };
-        self.next = found.as_ref().map_or(PeerId(0), |(peer, _)| *peer);
-        Some(match found? {
-            (peer, Parcel::Packet(bytes)) => {
-                self.held = bytes;
-                TransportEvent::Packet(peer, &self.held)
-            }
-            (peer, Parcel::Farewell(bytes)) => {
-                self.held = bytes;
-                TransportEvent::Closed(peer, &self.held)
-            }
+        let is_farewell = matches!(payload, Payload::Farewell(_));
+        let (Payload::Packet(bytes) | Payload::Farewell(bytes)) = payload;
+        self.held = bytes;
+        Some(if is_farewell {
+            TransportEvent::Closed(peer, &self.held)
+        } else {
+            TransportEvent::Packet(peer, &self.held)
         })
     }
 
     fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        self.with_pipe(peer, |pipe, now| pipe.send(packet, now));
+        self.transmit(peer, |pipe, now| pipe.send(packet, now));
     }
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
-        self.with_pipe(peer, |pipe, now| pipe.send_farewell(farewell, now));
+        self.transmit(peer, |pipe, now| pipe.send_farewell(farewell, now));
     }
 }

@@ -8,9 +8,7 @@ use std::{mem, ptr};
 use replicate_core::__private::engine::{BitReader, Class, Direction, UnitWords, builtin};
 use rustc_hash::FxHashMap;
 
-#[cfg(feature = "metrics")]
-use super::growth::{Amounts, Growth};
-use super::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
+use super::report::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
 use crate::protocol::update::{read_mask, read_unit};
 
 /// While it is off, each method is one branch. Clones count into the same tally.
@@ -23,8 +21,6 @@ struct Tally {
     /// By the class's address.
     classes: FxHashMap<usize, ClassTally>,
     mask: Vec<usize>,
-    #[cfg(feature = "metrics")]
-    growth: Growth,
 }
 
 #[derive(Debug)]
@@ -32,6 +28,15 @@ struct ClassTally {
     /// Its members are the built-in values, the fields and the calls, in that order.
     traffic: ClassTraffic,
     first_call: usize,
+    growth: Growth,
+}
+
+/// What a class has gained since metrics last read it, which they do on a schedule of their own.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Growth {
+    pub openings: u64,
+    /// By [`MemberKind`].
+    pub bits: [u64; 3],
 }
 
 /// Movement, and the built-in values that follow the fields.
@@ -77,14 +82,18 @@ impl Meter {
 
     #[inline]
     pub fn opening(&self, class: &Class) {
-        self.count(|tally| tally.of(class).traffic.openings += 1);
+        self.count(|tally| {
+            let class = tally.of(class);
+            class.traffic.openings += 1;
+            class.growth.openings += 1;
+        });
     }
 
     #[inline]
     pub fn call(&self, class: &Class, index: usize, argument_bits: usize) {
         self.count(|tally| {
-            let ClassTally { traffic, first_call } = tally.of(class);
-            add(&mut traffic.members[*first_call + index], argument_bits);
+            let class = tally.of(class);
+            class.add(class.first_call + index, argument_bits);
         });
     }
 
@@ -110,24 +119,16 @@ impl Meter {
         let mut traffic = Traffic::default();
         self.count(|tally| {
             traffic = mem::take(&mut tally.totals);
-            traffic.classes = tally.classes.drain().map(|(_, class)| class.traffic).collect();
-            #[cfg(feature = "metrics")]
-            tally.growth.close_span(&traffic.classes);
+            traffic.classes = tally.classes.values_mut().filter_map(ClassTally::take).collect();
         });
-        for class in &mut traffic.classes {
-            class.members.retain(|member| member.count > 0);
-            class.members.sort_by_key(|member| Reverse(member.bits));
-        }
         traffic.classes.sort_by(|a, b| b.bytes().total_cmp(&a.bytes()).then(a.name.cmp(b.name)));
         traffic
     }
 
     /// Takes what each class has gained since the last call. This and [`take`](Self::take) do not disturb each other.
     #[cfg(feature = "metrics")]
-    pub fn take_growth(&self) -> FxHashMap<&'static str, Amounts> {
-        let mut gains = FxHashMap::default();
-        self.count(|tally| gains = tally.growth.take(tally.classes.values().map(|class| &class.traffic)));
-        gains
+    pub fn take_growth(&self, mut each: impl FnMut(&'static str, Growth)) {
+        self.count(|tally| tally.classes.values_mut().for_each(|it| each(it.traffic.name, mem::take(&mut it.growth))));
     }
 }
 
@@ -143,12 +144,12 @@ impl Tally {
             });
             let members = values.chain(calls).map(|(name, kind)| MemberTraffic { name, kind, count: 0, bits: 0 });
             let traffic = ClassTraffic { name: class.name, openings: 0, members: members.collect() };
-            ClassTally { traffic, first_call: BUILT_IN + class.fields.len() }
+            ClassTally { traffic, first_call: BUILT_IN + class.fields.len(), growth: Growth::default() }
         })
     }
 
     fn values(&mut self, class: &Class, mask: &[usize], input: &mut BitReader<'_>, is_absolute: bool) {
-        let (layout, members) = (&class.layout, &mut self.of(class).traffic.members);
+        let (layout, tally) = (&class.layout, self.of(class));
         if is_absolute {
             // Whether the receiver owns the actor.
             input.read_bit();
@@ -166,12 +167,26 @@ impl Tally {
                 None if index == 0 => 0,
                 None => 1 + index - layout.first_trailing(),
             };
-            add(&mut members[member], before - input.remaining());
+            tally.add(member, before - input.remaining());
         }
     }
 }
 
-fn add(member: &mut MemberTraffic, bits: usize) {
-    member.count += 1;
-    member.bits += bits as u64;
+impl ClassTally {
+    fn add(&mut self, member: usize, bits: usize) {
+        let member = &mut self.traffic.members[member];
+        member.count += 1;
+        member.bits += bits as u64;
+        self.growth.bits[member.kind as usize] += bits as u64;
+    }
+
+    /// Takes its traffic, if it has had any.
+    fn take(&mut self) -> Option<ClassTraffic> {
+        let counted = self.traffic.members.iter_mut().filter(|member| member.count > 0);
+        let mut members: Vec<_> =
+            counted.map(|member| mem::replace(member, MemberTraffic { count: 0, bits: 0, ..*member })).collect();
+        members.sort_by_key(|member| Reverse(member.bits));
+        let openings = mem::take(&mut self.traffic.openings);
+        (openings > 0 || !members.is_empty()).then_some(ClassTraffic { name: self.traffic.name, openings, members })
+    }
 }

@@ -25,7 +25,7 @@ struct ClassSeries {
 
 impl ByClass {
     pub fn publish(&mut self, server: &ServerLabel, meter: &Meter) {
-        for (class, gain) in meter.take_growth() {
+        meter.take_growth(|class, gain| {
             let series = self.0.entry(class).or_insert_with(|| ClassSeries::register(server, class));
             series.openings.increment(gain.openings);
             for ((bytes, spare_bits), (kind, _)) in series.bytes.iter_mut().zip(KINDS) {
@@ -33,7 +33,7 @@ impl ByClass {
                 bytes.increment(bits / 8);
                 *spare_bits = bits % 8;
             }
-        }
+        });
     }
 }
 

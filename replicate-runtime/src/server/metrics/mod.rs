@@ -1,4 +1,4 @@
-//! Publishes a server's statistics through the `metrics` crate. docs/operations.md lists the series.
+//! Publishes a server's statistics through the `metrics` crate. `ServerConfig::metrics` lists the series.
 
 mod classes;
 mod packets;
@@ -17,6 +17,7 @@ use series::{Level, ServerLabel, Total};
 
 use super::connection::Connections;
 use super::event::ServerEvent;
+use crate::disconnect::DisconnectReason;
 use crate::traffic::Meter;
 
 /// How much of the server's time passes between looks at its connections and its world.
@@ -93,10 +94,10 @@ impl Metrics {
                 self.connections.set(self.connections.get() + 1);
             }
             ServerEvent::Left { reason, .. } => {
-                self.leaves.count(reason);
+                self.leaves.of(reason).increment(1);
                 self.connections.set(self.connections.get() - 1);
             }
-            ServerEvent::NotAdmitted { reason, .. } => self.refusals.count(reason),
+            ServerEvent::NotAdmitted { reason, .. } => self.refusals.of(reason).increment(1),
         }
     }
 
@@ -133,6 +134,6 @@ impl Metrics {
 impl Drop for Metrics {
     /// A server that is dropped ends its connections, and joins must still equal leaves and connections.
     fn drop(&mut self) {
-        self.leaves.shutdown.increment(self.connections.get() as u64);
+        self.leaves.of(&DisconnectReason::Shutdown(String::new())).increment(self.connections.get() as u64);
     }
 }

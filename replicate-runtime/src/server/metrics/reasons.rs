@@ -5,51 +5,41 @@ use metrics::{Counter, Unit};
 use super::series::ServerLabel;
 use crate::DisconnectReason;
 
+const LABELS: [&str; 10] = [
+    "left",
+    "shutdown",
+    "kicked",
+    "refused",
+    "mismatch",
+    "timed_out",
+    "over_limit",
+    "protocol",
+    "panicked",
+    "transport",
+];
+
 /// A counter for each kind of [`DisconnectReason`]. All are there from the start, so that a first rise shows as one.
 #[derive(Debug)]
-pub struct ByReason {
-    left: Counter,
-    pub shutdown: Counter,
-    kicked: Counter,
-    refused: Counter,
-    mismatch: Counter,
-    timed_out: Counter,
-    over_limit: Counter,
-    protocol: Counter,
-    panicked: Counter,
-    transport: Counter,
-}
+pub struct ByReason([Counter; LABELS.len()]);
 
 impl ByReason {
     pub fn register(server: &ServerLabel, name: &'static str, help: &'static str) -> Self {
-        let counter = |reason| server.counter(name, &[("reason", reason)], Unit::Count, help);
-        Self {
-            left: counter("left"),
-            shutdown: counter("shutdown"),
-            kicked: counter("kicked"),
-            refused: counter("refused"),
-            mismatch: counter("mismatch"),
-            timed_out: counter("timed_out"),
-            over_limit: counter("over_limit"),
-            protocol: counter("protocol"),
-            panicked: counter("panicked"),
-            transport: counter("transport"),
-        }
+        Self(LABELS.map(|reason| server.counter(name, &[("reason", reason)], Unit::Count, help)))
     }
 
-    pub fn count(&self, reason: &DisconnectReason) {
-        let counter = match reason {
-            DisconnectReason::Left => &self.left,
-            DisconnectReason::Shutdown(_) => &self.shutdown,
-            DisconnectReason::Kicked(_) => &self.kicked,
-            DisconnectReason::Refused(_) => &self.refused,
-            DisconnectReason::Mismatch(_) => &self.mismatch,
-            DisconnectReason::TimedOut => &self.timed_out,
-            DisconnectReason::OverLimit(_) => &self.over_limit,
-            DisconnectReason::Protocol(_) => &self.protocol,
-            DisconnectReason::Panicked => &self.panicked,
-            DisconnectReason::Transport(_) => &self.transport,
-        };
-        counter.increment(1);
+    pub fn of(&self, reason: &DisconnectReason) -> &Counter {
+        let [left, shutdown, kicked, refused, mismatch, timed_out, over_limit, protocol, panicked, transport] = &self.0;
+        match reason {
+            DisconnectReason::Left => left,
+            DisconnectReason::Shutdown(_) => shutdown,
+            DisconnectReason::Kicked(_) => kicked,
+            DisconnectReason::Refused(_) => refused,
+            DisconnectReason::Mismatch(_) => mismatch,
+            DisconnectReason::TimedOut => timed_out,
+            DisconnectReason::OverLimit(_) => over_limit,
+            DisconnectReason::Protocol(_) => protocol,
+            DisconnectReason::Panicked => panicked,
+            DisconnectReason::Transport(_) => transport,
+        }
     }
 }
