@@ -9,7 +9,7 @@ use serde::de::{Deserialize, Deserializer, Visitor};
 use serde::ser::{Serialize, Serializer};
 
 use crate::actor::{AnyActor, Extends};
-use crate::id::ActorId;
+use crate::id::{self, ActorId};
 use crate::serde_bridge::{Guard, HANDLE};
 use crate::wire::{
     DecodeError, Decoder, Encoder, Flaws, Lanes, NetValue, Quantising, Scalar, Shape, Shapes, scalar_value,
@@ -121,19 +121,19 @@ impl<T: ?Sized> fmt::Debug for ActorRef<T> {
 scalar_value!(
     [T: ?Sized + 'static] for ActorRef<T>,
     |_| Scalar::Handle,
-    |value, scalar, _| scalar.pack(ActorId::of(value).bits() as i64),
+    |value, scalar, flaws| scalar.pack(ActorId::of(value).sent_from(flaws.run).bits() as i64),
     |lanes, guard| {
         let bits = (guard.map_handle)(scalar.unpack(lanes) as u64);
         if let Some(handles) = &mut guard.handles {
             handles.push(bits);
         }
-        Ok(ActorId::from_bits(bits).typed())
+        Ok(ActorId::from_bits(bits).in_run(guard.run).typed())
     }
 );
 
 impl<T: ?Sized> Serialize for ActorRef<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_newtype_struct(HANDLE, &ActorId::of(*self).bits())
+        serializer.serialize_newtype_struct(HANDLE, &id::to_serde(ActorId::of(*self)))
     }
 }
 
@@ -153,10 +153,10 @@ impl<'de> Visitor<'de> for IdVisitor {
     }
 
     fn visit_u64<E>(self, bits: u64) -> Result<ActorId, E> {
-        Ok(ActorId::from_bits(bits))
+        Ok(id::from_serde(bits))
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<ActorId, D::Error> {
-        u64::deserialize(deserializer).map(ActorId::from_bits)
+        u64::deserialize(deserializer).map(id::from_serde)
     }
 }

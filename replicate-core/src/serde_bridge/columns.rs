@@ -5,6 +5,7 @@
 //! every node.
 
 use super::error::{CHANGING_LAYOUT, SerdeError};
+use super::shape::Kind;
 
 /// The columns that one value may use. Each takes bitcode under 200 bytes.
 const MAX_COLUMNS: usize = 1 << 18;
@@ -16,38 +17,13 @@ pub(super) const MAX_VARIANTS: usize = 256;
 /// charged for their worst case: a `Vec` of large arrays of enums stays affordable.
 const FORKS_BEFORE_SUSPICION: u8 = 4;
 
-/// What a column holds.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    Unused,
-    Unit,
-    Bool,
-    U8,
-    U16,
-    U32,
-    U64,
-    U128,
-    I8,
-    I16,
-    I32,
-    I64,
-    I128,
-    F32,
-    F64,
-    Char,
-    Str,
-    Choice,
-    Seq,
-    Map,
-    Tuple,
-}
-
 /// The index of a column. Those of a column's children are consecutive.
 pub(super) type ColumnId = usize;
 
 #[derive(Clone, Copy)]
 struct Column {
-    layout: Layout,
+    /// `Opaque` until it is used, and `Tuple` for a struct too.
+    layout: Kind,
     /// Options, enums and collections above this column.
     forks: u8,
     /// Whether the column can hold more than one value.
@@ -59,8 +35,6 @@ struct Column {
 pub(super) struct Columns {
     columns: Vec<Column>,
     budget: usize,
-    /// If `Some`, encoding notes each variant here.
-    pub(super) announced: Option<Vec<(&'static str, u32, &'static str)>>,
 }
 
 impl Columns {
@@ -68,12 +42,12 @@ impl Columns {
 
     pub(super) fn new() -> Self {
         let mut columns = Vec::with_capacity(32);
-        columns.push(Column { layout: Layout::Unused, forks: 0, shared: false, first_child: 0, children: 0 });
-        Self { columns, budget: MAX_COLUMNS, announced: None }
+        columns.push(Column { layout: Kind::Opaque, forks: 0, shared: false, first_child: 0, children: 0 });
+        Self { columns, budget: MAX_COLUMNS }
     }
 
     #[inline]
-    pub(super) fn leaf(&mut self, id: ColumnId, layout: Layout) -> Result<(), SerdeError> {
+    pub(super) fn leaf(&mut self, id: ColumnId, layout: Kind) -> Result<(), SerdeError> {
         if self.columns[id].layout == layout { Ok(()) } else { self.claim(id, layout) }
     }
 
@@ -81,10 +55,10 @@ impl Columns {
     #[inline]
     pub(super) fn tuple(&mut self, id: ColumnId, fields: usize) -> Result<ColumnId, SerdeError> {
         let column = self.columns[id];
-        if column.layout == Layout::Tuple && column.children as usize == fields {
+        if column.layout == Kind::Tuple && column.children as usize == fields {
             return Ok(column.first_child as usize);
         }
-        self.claim(id, Layout::Tuple)?;
+        self.claim(id, Kind::Tuple)?;
         self.add_children(id, fields, false)
     }
 
@@ -106,14 +80,14 @@ impl Columns {
         Ok(self.add_children(id, (index + 1).next_power_of_two(), false)? + index)
     }
 
-    fn claim(&mut self, id: ColumnId, layout: Layout) -> Result<(), SerdeError> {
+    fn claim(&mut self, id: ColumnId, layout: Kind) -> Result<(), SerdeError> {
         let column = &mut self.columns[id];
-        if column.layout != Layout::Unused {
+        if column.layout != Kind::Opaque {
             return Err(SerdeError::unsupported(CHANGING_LAYOUT));
         }
         column.layout = layout;
         // A column's first index is checked at once; only later ones can lie in wait.
-        if layout == Layout::Choice && column.shared && column.forks >= FORKS_BEFORE_SUSPICION {
+        if matches!(layout, Kind::Option | Kind::Enum) && column.shared && column.forks >= FORKS_BEFORE_SUSPICION {
             self.spend(MAX_VARIANTS)?;
         }
         Ok(())
@@ -124,8 +98,8 @@ impl Columns {
         self.spend(count)?;
         let parent = self.columns[id];
         let child = Column {
-            layout: Layout::Unused,
-            forks: parent.forks.saturating_add(u8::from(parent.layout != Layout::Tuple)),
+            layout: Kind::Opaque,
+            forks: parent.forks.saturating_add(u8::from(parent.layout != Kind::Tuple)),
             shared: parent.shared || repeated,
             first_child: 0,
             children: 0,

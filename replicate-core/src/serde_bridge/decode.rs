@@ -4,9 +4,11 @@ use std::cell::Cell;
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error as _};
 
-use super::columns::{ColumnId, Columns, Layout};
+use super::columns::{ColumnId, Columns};
 use super::error::{Fault, SerdeError, contain_panic};
 use super::guarded::{Guarded, Place};
+use super::shape::Kind;
+use crate::id::RunTag;
 
 /// The limits on one decode, and what is done with actor references on the way.
 #[derive(Clone, Debug)]
@@ -18,10 +20,29 @@ pub struct Guard {
     pub memory: usize,
     /// Whether a NaN or an infinity anywhere is an error.
     pub finite_only: bool,
+    /// Whether a panic in a type's own code becomes an error. If not, it unwinds.
+    pub contains_panics: bool,
     /// Applied to each actor handle in the value.
     pub map_handle: fn(u64) -> u64,
     /// If `Some`, each mapped handle is pushed here.
     pub handles: Option<Vec<u64>>,
+    /// The world that they are for.
+    pub run: RunTag,
+}
+
+impl Guard {
+    /// One that limits depth and memory, and nothing else.
+    pub fn new(depth: u32, memory: usize) -> Self {
+        Self {
+            depth,
+            memory,
+            finite_only: false,
+            contains_panics: true,
+            map_handle: |bits| bits,
+            handles: None,
+            run: RunTag::default(),
+        }
+    }
 }
 
 /// Decodes a value from bytes that anyone may have written.
@@ -52,8 +73,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Root<T> {
     fn deserialize<D: Deserializer<'de>>(inner: D) -> Result<Self, D::Error> {
         let mut state = HANDOVER.take().expect("`decode` has just handed its state over");
         let place = Place { column: Columns::ROOT, depth: state.guard.depth, room: size_of::<T>() };
-        let value =
-            contain_panic(|| T::deserialize(Guarded { inner, state: &mut state, place }).map_err(|fault| *fault.0));
+        let contains_panics = state.guard.contains_panics;
+        let read = || T::deserialize(Guarded { inner, state: &mut state, place }).map_err(|fault| *fault.0);
+        let value = if contains_panics { contain_panic(read) } else { read() };
         let value = value.map(Root).map_err(|error| D::Error::custom(state.fail(error)));
         HANDOVER.set(Some(state));
         value
@@ -102,7 +124,7 @@ impl Decoding {
     }
 
     #[inline]
-    pub(super) fn expect(&mut self, column: ColumnId, layout: Layout) -> Result<(), Fault> {
+    pub(super) fn expect(&mut self, column: ColumnId, layout: Kind) -> Result<(), Fault> {
         self.columns(|columns| columns.leaf(column, layout))
     }
 

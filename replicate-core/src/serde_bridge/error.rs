@@ -31,6 +31,11 @@ pub(super) const SELF_DESCRIBING: &str = "the type needs a self-describing forma
     `#[serde(tag = ..)]` and JSON values do; use an enum without those attributes, or send the text as a `String`";
 pub(super) const CHANGING_LAYOUT: &str = "values of one type differ in layout, as they do with `#[serde(untagged)]`, \
     `#[serde(tag = ..)]` and `#[serde(skip_serializing_if = ..)]`; remove the attribute";
+pub(super) const SKIPPED_VARIANT: &str = "`#[serde(skip)]` or `skip_deserializing` on a variant makes each later one \
+    arrive as another, and the variant itself cannot be sent; move the skipped variants to the end";
+const ONE_LAYOUT: &str = "the type must read what it writes: use `#[serde(skip)]` in place of `skip_serializing` or \
+    `skip_deserializing`, `with` in place of `serialize_with` or `deserialize_with`, one type for `into` and `from` and \
+    one name for `rename`, and remove `tag` and `skip_serializing_if`";
 pub(super) const TOO_MANY_VARIANTS: &str = "an enum with more than 256 variants cannot be sent; split it in two levels";
 
 /// A type's own message may quote a peer's text, and ends up in logs and close reasons.
@@ -40,6 +45,30 @@ impl SerdeError {
     #[cold]
     pub(super) fn unsupported(cause: &str) -> Self {
         Self::Unsupported(cause.to_owned())
+    }
+
+    #[cold]
+    pub(super) fn two_layouts(written: impl Display, read: impl Display) -> Self {
+        Self::Unsupported(format!("it writes {written} and reads {read}; {ONE_LAYOUT}"))
+    }
+
+    #[cold]
+    pub(super) fn skipped(field: &str) -> Self {
+        Self::Unsupported(format!(
+            "`#[serde(skip_serializing_if = ..)]` on `{field}` cannot be sent; remove it, as an empty value costs a \
+             byte at most"
+        ))
+    }
+
+    /// Names the place that is unsupported, unless it has no name or a place within it is named already.
+    #[cold]
+    pub(super) fn within(self, place: impl Display) -> Self {
+        match (self, place.to_string()) {
+            (Self::Unsupported(cause), place) if !cause.starts_with("in `") && !place.is_empty() => {
+                Self::Unsupported(format!("in `{place}`: {cause}"))
+            }
+            (error, _) => error,
+        }
     }
 
     #[cold]

@@ -9,10 +9,10 @@ use serde::de::{
     Visitor,
 };
 
-use super::HANDLE;
-use super::columns::{ColumnId, Layout};
+use super::columns::ColumnId;
 use super::decode::Decoding;
 use super::error::{Fault, NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
+use super::shape::{HANDLE, Kind};
 
 /// Collections reserve from the hint before the size of their elements is known here, so long ones get none.
 const MAX_SIZE_HINT: usize = 4096;
@@ -54,7 +54,7 @@ impl<T> Guarded<'_, T> {
     }
 
     #[inline]
-    fn open_as(&mut self, layout: Layout, size: usize) -> Outcome<()> {
+    fn open_as(&mut self, layout: Kind, size: usize) -> Outcome<()> {
         self.state.expect(self.place.column, layout)?;
         self.open(size)
     }
@@ -89,7 +89,7 @@ impl<T> Guarded<'_, T> {
 impl<'de, D: Deserializer<'de>> Guarded<'_, D> {
     /// Reads a primitive, and returns the state for further checks.
     #[inline]
-    fn read<'a, T: Deserialize<'de>>(self, layout: Layout) -> Outcome<(T, &'a mut Decoding)>
+    fn read<'a, T: Deserialize<'de>>(self, layout: Kind) -> Outcome<(T, &'a mut Decoding)>
     where
         Self: 'a,
     {
@@ -103,7 +103,7 @@ macro_rules! primitives {
     ($($method:ident => $visit:ident($layout:ident),)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-            visitor.$visit(self.read(Layout::$layout)?.0)
+            visitor.$visit(self.read(Kind::$layout)?.0)
         }
     )*};
 }
@@ -128,20 +128,20 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
 
     #[inline]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        let (value, state) = self.read::<f32>(Layout::F32)?;
+        let (value, state) = self.read::<f32>(Kind::F32)?;
         state.check_float(value.is_finite())?;
         visitor.visit_f32(value)
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        let (value, state) = self.read::<f64>(Layout::F64)?;
+        let (value, state) = self.read::<f64>(Kind::F64)?;
         state.check_float(value.is_finite())?;
         visitor.visit_f64(value)
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        let (text, state) = self.read::<&str>(Layout::Str)?;
+        let (text, state) = self.read::<&str>(Kind::String)?;
         state.charge(text.len())?;
         visitor.visit_borrowed_str(text)
     }
@@ -160,7 +160,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
     }
 
     fn deserialize_unit<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
-        self.open_as(Layout::Unit, size_of::<V::Value>())?;
+        self.open_as(Kind::Unit, size_of::<V::Value>())?;
         visitor.visit_unit()
     }
 
@@ -170,7 +170,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(mut self, name: Name, visitor: V) -> Outcome<V::Value> {
         if name == HANDLE {
-            let (handle, state) = self.read(Layout::U64)?;
+            let (handle, state) = self.read(Kind::U64)?;
             return visitor.visit_u64(state.map_handle(handle));
         }
         self.descend()?;
@@ -180,17 +180,17 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
-        self.open_as(Layout::Choice, size_of::<V::Value>())?;
+        self.open_as(Kind::Option, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_option(OfOption(visitor)))
     }
 
     fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
-        self.open_as(Layout::Seq, size_of::<V::Value>())?;
+        self.open_as(Kind::Seq, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_seq(OfSeq(visitor)))
     }
 
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
-        self.open_as(Layout::Map, size_of::<V::Value>())?;
+        self.open_as(Kind::Map, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_map(OfMap(visitor)))
     }
 
@@ -211,7 +211,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
 
     #[inline]
     fn deserialize_enum<V: Visitor<'de>>(mut self, _: Name, _: &'static [Name], visitor: V) -> Outcome<V::Value> {
-        self.open_as(Layout::Choice, size_of::<V::Value>())?;
+        self.open_as(Kind::Enum, size_of::<V::Value>())?;
         self.relay(visitor, |inner, visitor| inner.deserialize_enum("", &[], OfEnum(visitor)))
     }
 
@@ -425,7 +425,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
 
     #[inline]
     fn unit_variant(self) -> Outcome<()> {
-        self.state.expect(self.place.column, Layout::Unit)?;
+        self.state.expect(self.place.column, Kind::Unit)?;
         self.inner.unit_variant().map_err(|_| self.state.bad_bytes())
     }
 

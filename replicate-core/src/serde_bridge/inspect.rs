@@ -8,8 +8,8 @@ use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::shape::{Kind, Member, Node, SerdeShape};
-use super::{Guard, HANDLE, Inspected, SerdeError, decode};
+use super::shape::{HANDLE, Kind, Member, Node, SerdeShape};
+use super::{Guard, Inspected, SerdeError, decode};
 
 /// Decodes a value of the type that `shape` describes. Neither the shape nor the bytes need be trusted.
 ///

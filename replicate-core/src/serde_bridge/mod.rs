@@ -3,6 +3,7 @@
 
 mod columns;
 mod decode;
+mod dry_run;
 mod encode;
 mod error;
 mod guarded;
@@ -16,19 +17,11 @@ mod tests;
 mod trace;
 
 pub use decode::{Guard, decode};
-pub use encode::encode;
-pub(crate) use encode::encode_within;
+pub use encode::{encode, encode_checked, shape_of};
 pub use error::SerdeError;
 pub use inspect::inspect;
 pub use inspected::Inspected;
-pub use shape::SerdeShape;
-pub use trace::trace;
-
-/// The newtype name that marks a `u64` as a reference to an actor.
-///
-/// Such a type serialises by `serialize_newtype_struct(HANDLE, &u64)` and deserialises by
-/// `deserialize_newtype_struct(HANDLE, visitor)`, where the visitor takes `visit_u64`.
-pub const HANDLE: &str = "$replicate::ActorRef";
+pub use shape::{HANDLE, SerdeShape};
 
 /// The bitcode format generation, for handshakes and demos.
 pub const FORMAT: &str = "bitcode 0.6";

@@ -4,6 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// The newtype name that marks a `u64` as a reference to an actor.
+///
+/// Such a type serialises by `serialize_newtype_struct(HANDLE, &u64)` and deserialises by
+/// `deserialize_newtype_struct(HANDLE, visitor)`, where the visitor takes `visit_u64`.
+pub const HANDLE: &str = "$replicate::ActorRef";
+
 /// The structure of a serde type: names, fields, variants and the types within them.
 ///
 /// Types that look the same to serde, such as a `Vec` and a `VecDeque`, have equal shapes. `Display` gives a short
@@ -65,6 +71,36 @@ pub(super) enum Kind {
     Struct,
     /// A member for each variant: an unnamed `Unit`, `Newtype`, `Tuple` or `Struct`.
     Enum,
+}
+
+impl Node {
+    pub(super) fn has_member(&self, name: &str) -> bool {
+        self.members.iter().any(|member| member.is_called(name))
+    }
+}
+
+impl Member {
+    /// A member that has aliases is called `new|old`.
+    #[inline]
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.name.split('|').any(|alias| alias == name)
+    }
+}
+
+impl Kind {
+    /// As an error message names it.
+    pub(super) fn described(self) -> String {
+        match self {
+            Self::Unit => "nothing".into(),
+            Self::Handle => "an `ActorRef`".into(),
+            Self::Option => "an `Option`".into(),
+            Self::Seq => "a sequence".into(),
+            Self::Tuple | Self::Struct => "a struct or tuple".into(),
+            Self::Enum => "an enum".into(),
+            Self::String | Self::Map => format!("a {self:?}").to_lowercase(),
+            _ => format!("`{self:?}`").to_lowercase(),
+        }
+    }
 }
 
 impl SerdeShape {

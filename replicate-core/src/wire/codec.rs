@@ -7,6 +7,7 @@ use super::coder::{DecodeError, Decoder, Encoder, Flaws, malformed};
 use super::scalar::{Lanes, Quantising, Scalar};
 use super::shape::{Shape, Shapes};
 use super::value::NetValue;
+use crate::id::in_transit;
 use crate::serde_bridge::{self, Guard};
 
 /// Serde values of up to this many bytes, all zero, are sent as their length alone.
@@ -85,21 +86,22 @@ impl<T: SerdeValue> Codec<T> for Serde {
         if *quantising != Quantising::EXACT {
             shapes.error.get_or_insert("it travels through serde, where `precision` and `range` do nothing".into());
         }
-        serde_bridge::trace::<T>().map(Shape::Serde).unwrap_or_else(|error| {
+        serde_bridge::shape_of::<T>().map(Shape::Serde).unwrap_or_else(|error| {
             shapes.error.get_or_insert(error.to_string());
             Shape::Tuple(Vec::new())
         })
     }
 
     fn write(self, value: &T, _: &Quantising, out: &mut Encoder<'_>) {
-        match serde_bridge::encode_within(value, out.depth) {
+        match in_transit(out.flaws.run, || serde_bridge::encode_checked(value, out.depth)) {
             Ok(bytes) => write_serde_bytes(&bytes, out),
             Err(error) => out.flaws.error = Some(error),
         }
     }
 
     fn read(self, _: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError> {
-        serde_bridge::decode(&read_serde_bytes(input)?, input.guard)
+        let bytes = read_serde_bytes(input)?;
+        in_transit(input.guard.run, || serde_bridge::decode(&bytes, input.guard))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What values are written to and read from: bits, plus the limits and checks that apply to every type.
 
 use super::bits::{BitBuf, BitReader, bit_length};
-use crate::id::{ActorId, Origin};
+use crate::id::{ActorId, Origin, RunTag};
 use crate::serde_bridge::{Guard, SerdeError};
 
 /// How much memory a decoded value may take, for each byte that its size limit allows on the wire.
@@ -32,13 +32,7 @@ impl ValueLimits {
 
     /// The guard for what a server sends.
     pub fn guard(&self) -> Guard {
-        Guard {
-            depth: self.depth,
-            memory: self.value_bytes.saturating_mul(MEMORY_PER_BYTE),
-            finite_only: false,
-            map_handle: |bits| bits,
-            handles: None,
-        }
+        Guard::new(self.depth, self.value_bytes.saturating_mul(MEMORY_PER_BYTE))
     }
 
     /// The guard for a client's call of at most `size_limit` bytes.
@@ -46,6 +40,7 @@ impl ValueLimits {
         Guard {
             memory: size_limit.saturating_mul(MEMORY_PER_BYTE),
             finite_only: true,
+            contains_panics: false,
             map_handle: |bits| if ActorId::from_bits(bits).origin() == Origin::Client { 0 } else { bits },
             ..self.guard()
         }
@@ -64,6 +59,9 @@ pub struct Flaws {
     pub not_finite: bool,
     /// It cannot be sent at all.
     pub error: Option<SerdeError>,
+    /// The world that it is sent from, if that is known. A handle that was saved in another goes as `NONE`.
+    pub run: RunTag,
+    pub(crate) is_unrounded: bool,
 }
 
 /// Where a value writes itself.
@@ -102,12 +100,13 @@ impl Encoder<'_> {
 pub struct Decoder<'a> {
     pub(crate) bits: BitReader<'a>,
     pub(crate) guard: &'a mut Guard,
+    pub(crate) is_unrounded: bool,
 }
 
 impl<'a> Decoder<'a> {
     /// Reads `bits` within the limits of `guard`.
     pub fn new(bits: BitReader<'a>, guard: &'a mut Guard) -> Self {
-        Self { bits, guard }
+        Self { bits, guard, is_unrounded: false }
     }
 
     /// Reads which of an enum's `count` variants follows. The result is less than `count`.

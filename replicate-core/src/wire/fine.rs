@@ -80,3 +80,13 @@ pub fn vector_codes([x, y, z]: [f32; 3]) -> [i32; 3] {
     let kept = |code: i32| if code.unsigned_abs() < least { 0 } else { code };
     [kept(x), kept(y), kept(z)]
 }
+
+/// The code of a component that is not rounded.
+pub fn exact_code(component: f32) -> i32 {
+    signed(component.abs().to_bits(), component)
+}
+
+/// The reverse of [`exact_code`].
+pub fn exact_component(code: i32) -> f32 {
+    f32::from_bits(code.unsigned_abs().min(LIMIT.to_bits())).copysign(code as f32)
+}

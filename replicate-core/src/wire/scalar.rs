@@ -12,6 +12,9 @@ use crate::math::{Rotator, Vector};
 /// A quantised value. A 64-bit one fills the first two lanes, low half first; unused lanes are zero.
 pub type Lanes = [u32; 3];
 
+/// The precision at which every float is a step of its own.
+pub(super) const NO_STEP: f64 = f64::MIN_POSITIVE;
+
 /// The `precision` and `range` of a field or argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Quantising {
@@ -54,6 +57,12 @@ impl Quantising {
             "this range does not fit the type; narrow it, or use a wider type"
         );
         Self { range: Some((as_written(least), as_written(most))), ..self }
+    }
+
+    /// With no rounding at all, if `is_unrounded`.
+    #[inline]
+    pub(crate) fn unrounded_if(&self, is_unrounded: bool) -> Self {
+        if is_unrounded { Self { precision: Some(NO_STEP), ..*self } } else { *self }
     }
 
     /// The range in whole steps, allowing for the rounding in `1.0 / 0.1`.
@@ -117,7 +126,7 @@ impl Scalar {
     }
 
     pub(crate) fn float(bits: u8, quantising: &Quantising) -> Self {
-        match quantising.precision {
+        match quantising.precision.filter(|&step| step != NO_STEP) {
             Some(precision) => Self::Steps { bits, precision, range: quantising.steps(precision) },
             None => Self::Float { bits, range: quantising.range },
         }
@@ -125,12 +134,20 @@ impl Scalar {
 
     pub(crate) fn vector(quantising: &Quantising) -> Self {
         let Some(precision) = quantising.precision else { return Self::FineVector { range: quantising.range } };
+        if precision == NO_STEP {
+            let code = |end: f64| fine::exact_code((end as f32).clamp(-fine::LIMIT, fine::LIMIT)).into();
+            let (least, most) = quantising.range.unwrap_or((f64::MIN, f64::MAX));
+            return Self::Vector { precision, range: Some((code(least), code(most))) };
+        }
         let narrow = |steps: i64| steps.clamp(i32::MIN.into(), i32::MAX.into());
         Self::Vector { precision, range: quantising.steps(precision).map(|(low, high)| (narrow(low), narrow(high))) }
     }
 
     pub(crate) fn rotator(quantising: &Quantising) -> Self {
-        quantising.precision.map_or(Self::Rotator, |precision| Self::CoarseRotator { precision: precision as u16 })
+        quantising
+            .precision
+            .filter(|&step| step != NO_STEP)
+            .map_or(Self::Rotator, |precision| Self::CoarseRotator { precision: precision as u16 })
     }
 
     /// How many lanes it fills.
@@ -253,7 +270,12 @@ impl Scalar {
         let range = range.unwrap_or((i32::MIN.into(), i32::MAX.into()));
         let mut lane = |component: f32| {
             flaws.not_finite |= !component.is_finite();
-            to_steps(component.into(), precision, range, flaws) as u32
+            match precision {
+                NO_STEP if !component.is_nan() => {
+                    to_steps(fine::exact_code(component).into(), 1.0, range, flaws) as u32
+                }
+                _ => to_steps(component.into(), precision, range, flaws) as u32,
+            }
         };
         [lane(vector.x), lane(vector.y), lane(vector.z)]
     }
@@ -263,6 +285,7 @@ impl Scalar {
     pub fn restore_vector(&self, [x, y, z]: Lanes) -> Vector {
         let (least, most) = self.fine_range();
         let component = |lane: u32| match *self {
+            Self::Vector { precision: NO_STEP, .. } => fine::exact_component(lane as i32),
             Self::Vector { precision, .. } => from_steps((lane as i32).into(), precision) as f32,
             Self::Location => fine::location_component(lane as i32),
             _ => fine::vector_component(lane as i32).max(least).min(most),

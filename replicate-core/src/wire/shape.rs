@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::scalar::Scalar;
+use super::scalar::{NO_STEP, Scalar};
 use crate::serde_bridge::SerdeShape;
 
 /// What a value looks like on the wire. `{:#}` spells out named types.
@@ -72,6 +72,7 @@ impl fmt::Display for Scalar {
             }
             Self::Float { bits, range } => (format!("f{bits}"), None, range),
             Self::Steps { bits, precision, range } => (format!("f{bits}"), Some(precision), scaled(range, precision)),
+            Self::Vector { precision: NO_STEP, .. } => ("unrounded Vector".into(), None, None),
             Self::Vector { precision, range } => ("Vector".into(), Some(precision), scaled(range, precision)),
             Self::FineVector { range } => ("Vector".into(), None, range),
             Self::Location => ("location".into(), None, None),
@@ -92,6 +93,7 @@ impl fmt::Display for Scalar {
 pub struct Shapes {
     enclosing: Vec<TypeId>,
     pub(crate) error: Option<String>,
+    pub(crate) is_unrounded: bool,
 }
 
 impl Shapes {

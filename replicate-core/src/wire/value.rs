@@ -68,18 +68,21 @@ macro_rules! scalar {
         |$lanes:ident, $guard:pat_param| $from_lanes:expr
     ) => {
         impl $(<$($generics)*>)? NetValue for $Type {
-            fn __shape($quantising: &Quantising, _: &mut Shapes) -> Shape {
+            fn __shape(quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+                let $quantising = &quantising.unrounded_if(shapes.is_unrounded);
                 Shape::Scalar($kind)
             }
 
             #[inline]
-            fn __write(&self, $quantising: &Quantising, out: &mut Encoder<'_>) {
+            fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
+                let $quantising = &quantising.unrounded_if(out.flaws.is_unrounded);
                 let scalar = $kind;
                 scalar.write(self.__to_lanes(&scalar, out.flaws), out.bits);
             }
 
             #[inline]
-            fn __read($quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+            fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+                let $quantising = &quantising.unrounded_if(input.is_unrounded);
                 let scalar = $kind;
                 Self::__from_lanes(&scalar, scalar.read(&mut input.bits), input.guard)
             }
@@ -259,5 +262,32 @@ impl NetValue for String {
 
     fn __read(_: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
         Self::from_utf8(input.bytes()?).map_err(|_| malformed("a string is not UTF-8"))
+    }
+}
+
+/// A `T` whose floats, vectors and rotators travel as they are, whatever their precision. A `range` still clamps.
+#[derive(Debug)]
+#[allow(dead_code)]
+pub struct Unrounded<T>(pub T);
+
+impl<T: NetValue> NetValue for Unrounded<T> {
+    fn __shape(quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+        let outer = std::mem::replace(&mut shapes.is_unrounded, true);
+        let shape = T::__shape(quantising, shapes);
+        shapes.is_unrounded = outer;
+        shape
+    }
+
+    fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
+        let outer = std::mem::replace(&mut out.flaws.is_unrounded, true);
+        self.0.__write(quantising, out);
+        out.flaws.is_unrounded = outer;
+    }
+
+    fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        let outer = std::mem::replace(&mut input.is_unrounded, true);
+        let value = T::__read(quantising, input);
+        input.is_unrounded = outer;
+        value.map(Self)
     }
 }

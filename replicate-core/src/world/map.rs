@@ -119,7 +119,7 @@ impl World {
 
     /// The handle of an actor placed in the loaded map.
     pub fn placed<T>(&self, placed: Placed<T>) -> ActorRef<T> {
-        ActorId::new(Origin::Placed, self.map.epoch, placed.index).typed()
+        ActorId::new(Origin::Placed, self.map.epoch, placed.index).in_run(self.slots.run().tag()).typed()
     }
 
     /// Changes to another map. Connections, players' controllers and `persistent` actors stay; all other actors are

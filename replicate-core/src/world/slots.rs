@@ -11,7 +11,7 @@ use super::grid::GridSpot;
 use super::restrictions::Restrictions;
 use crate::actor::AnyActor;
 use crate::class::{Class, ClassId, Flags};
-use crate::id::{ActorId, Origin};
+use crate::id::{ActorId, Origin, Run};
 use crate::look::Builtins;
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
@@ -246,9 +246,15 @@ pub struct Slots {
     free: VecDeque<u32>,
     /// The slots of actors whose ids were given out elsewhere, and so do not name their slot.
     foreign: FxHashMap<ActorId, u32>,
+    run: Run,
 }
 
 impl Slots {
+    /// What tells this world's ids from another's once they are saved.
+    pub(crate) fn run(&self) -> &Run {
+        &self.run
+    }
+
     /// The slot of a living actor.
     #[inline]
     pub fn find(&self, id: ActorId) -> Option<u32> {
@@ -295,7 +301,7 @@ impl Slots {
         let index = self.free.pop_front().unwrap_or(self.end());
         let generation = self.slots.get(index as usize).map_or(0, |previous| previous.generation + 1);
         let slot = Slot {
-            id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index)),
+            id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index)).in_run(self.run.tag()),
             class,
             class_id,
             role: Role::Authority,

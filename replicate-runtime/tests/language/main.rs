@@ -6,7 +6,9 @@ mod calls;
 mod conditions;
 mod precision;
 mod roles;
+mod saved_handles;
 mod separate_builds;
+mod serde_layouts;
 mod types;
 mod wide_class;
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::zoo::{List, Marker, Tree, everything, hits, tree};
 use super::{Random, assert_no_panic, guard};
-use crate::serde_bridge::{Guard, SerdeError, decode, encode, inspect, trace};
+use crate::serde_bridge::{Guard, SerdeError, decode, encode, inspect, shape_of};
 
 const ROUNDS: usize = 3000;
 
@@ -69,8 +69,8 @@ fn a_type_that_swallows_errors_cannot_read_on_in_a_column_that_failed_to_load() 
 }
 
 /// Whatever the guard accepts, plain bitcode must read as the same value, and the shape must be able to inspect.
-fn survives_mutation<T: Serialize + DeserializeOwned>(seed: u64, value: T) {
-    let (valid, shape, mut random) = (encode(&value).unwrap(), trace::<T>().unwrap(), Random(seed));
+fn survives_mutation<T: Serialize + DeserializeOwned + 'static>(seed: u64, value: T) {
+    let (valid, shape, mut random) = (encode(&value).unwrap(), shape_of::<T>().unwrap(), Random(seed));
     let mut accepted = 0;
     for _ in 0..ROUNDS {
         let bytes = random.mutated(&valid);
@@ -96,5 +96,5 @@ fn random_and_mutated_bytes_give_a_value_or_an_error() {
     survives_mutation(5, vec![vec![Some(7u128); 9], vec![None]]);
     survives_mutation(6, vec!["é".repeat(200), String::new(), "z".into()]);
     survives_mutation(7, BTreeMap::from([('a', vec![true; 20]), ('b', vec![])]));
-    survives_mutation(8, trace::<Vec<super::zoo::Hit>>().unwrap());
+    survives_mutation(8, shape_of::<Vec<super::zoo::Hit>>().unwrap());
 }

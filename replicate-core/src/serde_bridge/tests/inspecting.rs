@@ -2,7 +2,7 @@ use super::zoo::{Everything, Hit, everything, hits};
 use super::{Random, assert_no_panic, guard};
 use crate::serde_bridge::Inspected::{F32, F64, Handle, List, Map, Null, Record, Signed, Text, Unsigned};
 use crate::serde_bridge::shape::{Kind, Member, Node};
-use crate::serde_bridge::{Guard, Inspected, SerdeError, SerdeShape, decode, encode, inspect, trace};
+use crate::serde_bridge::{Guard, Inspected, SerdeError, SerdeShape, decode, encode, inspect, shape_of};
 
 fn record<const N: usize>(fields: [(&str, Inspected); N]) -> Inspected {
     Record(fields.map(|(name, value)| (name.to_owned(), value)).into())
@@ -20,7 +20,7 @@ fn shape(nodes: impl IntoIterator<Item = (Kind, Vec<u32>)>) -> SerdeShape {
 #[test]
 fn a_value_is_read_by_its_shape_alone() {
     let mut mapping = Guard { map_handle: |handle| handle * 10, ..guard() };
-    let tree = inspect(&trace::<Vec<Hit>>().unwrap(), &encode(&hits()[..4]).unwrap(), &mut mapping);
+    let tree = inspect(&shape_of::<Vec<Hit>>().unwrap(), &encode(&hits()[..4]).unwrap(), &mut mapping);
     let hit = |damage, part, by| record([("damage", Unsigned(damage)), ("part", part), ("by", by)]);
     let expected = vec![
         hit(1, record([("Point", List(vec![F32(0.5), F64(-2.0)]))]), Null),
@@ -35,7 +35,7 @@ fn a_value_is_read_by_its_shape_alone() {
 fn maps_and_negative_numbers_keep_their_values() {
     type Table = std::collections::BTreeMap<i8, i128>;
     let bytes = encode(&Table::from([(-1, i128::MIN)])).unwrap();
-    let tree = inspect(&trace::<Table>().unwrap(), &bytes, &mut guard());
+    let tree = inspect(&shape_of::<Table>().unwrap(), &bytes, &mut guard());
     assert_eq!(tree, Ok(Map(vec![(Signed(-1), Signed(i128::MIN))])));
 }
 
@@ -76,7 +76,7 @@ fn long_field_names_are_charged_each_time_they_are_copied() {
 
 #[test]
 fn damaged_shapes_can_be_printed_and_inspected_with() {
-    let (stored, value) = (encode(&trace::<Everything>().unwrap()).unwrap(), encode(&everything()).unwrap());
+    let (stored, value) = (encode(&shape_of::<Everything>().unwrap()).unwrap(), encode(&everything()).unwrap());
     let mut random = Random(9);
     let mut tried = 0;
     for _ in 0..4000 {

@@ -9,7 +9,7 @@ mod zoo;
 use super::Guard;
 
 fn guard() -> Guard {
-    Guard { depth: 64, memory: 1 << 20, finite_only: false, map_handle: |handle| handle, handles: None }
+    Guard::new(64, 1 << 20)
 }
 
 /// SplitMix64, so that a seed repeats a run.

@@ -7,10 +7,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::zoo::{Hit, List, Tree};
-use crate::serde_bridge::{encode, trace};
+use crate::serde_bridge::{encode, shape_of};
 
-fn expanded<T: Serialize + DeserializeOwned>() -> String {
-    trace::<T>().unwrap().expanded()
+fn expanded<T: Serialize + DeserializeOwned + 'static>() -> String {
+    shape_of::<T>().unwrap().expanded()
 }
 
 /// Declares a type that is read as `$raw` and accepted only if `$accepts`.
@@ -18,12 +18,12 @@ macro_rules! checked {
     ($name:ident, $raw:ty, $text:literal, $accepts:expr) => {
         #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(try_from = $text)]
-        struct $name;
+        struct $name($raw);
         impl TryFrom<$raw> for $name {
             type Error = &'static str;
             fn try_from(raw: $raw) -> Result<Self, Self::Error> {
                 let accepts: fn($raw) -> bool = $accepts;
-                if accepts(raw) { Ok(Self) } else { Err("refused") }
+                if accepts(raw.to_owned()) { Ok(Self(raw)) } else { Err("refused") }
             }
         }
     };
@@ -33,7 +33,7 @@ checked!(Password, String, "String", |text| text == "swordfish");
 
 #[test]
 fn every_field_and_variant_is_found() {
-    assert_eq!(trace::<Option<Hit>>().unwrap().to_string(), "Option<Hit>");
+    assert_eq!(shape_of::<Option<Hit>>().unwrap().to_string(), "Option<Hit>");
     assert_eq!(
         expanded::<Option<Hit>>(),
         "Option<Hit> where struct Hit { damage: u16, part: Part, by: Option<ActorRef> }, \
@@ -66,13 +66,13 @@ fn generics_of_one_name_are_told_apart_even_inside_each_other() {
         expanded::<(Wrap<Wrap<u8>>, Wrap<f32>)>(),
         "(Wrap, Wrap#2) where struct Wrap { inner: Wrap#3 }, struct Wrap#2 { inner: f32 }, struct Wrap#3 { inner: u8 }"
     );
-    assert_ne!(trace::<Wrap<Wrap<u8>>>(), trace::<Wrap<Wrap<i8>>>());
+    assert_ne!(shape_of::<Wrap<Wrap<u8>>>(), shape_of::<Wrap<Wrap<i8>>>());
 }
 
 #[test]
 fn types_that_look_the_same_to_serde_have_one_shape() {
-    assert_eq!(trace::<(Wrap<Vec<u64>>, Wrap<Vec<u64>>)>(), trace::<(Wrap<VecDeque<usize>>, Wrap<Box<[u64]>>)>());
-    assert_eq!(trace::<HashMap<u8, Box<Hit>>>(), trace::<BTreeMap<u8, Hit>>());
+    assert_eq!(shape_of::<(Wrap<Vec<u64>>, Wrap<Vec<u64>>)>(), shape_of::<(Wrap<VecDeque<usize>>, Wrap<Box<[u64]>>)>());
+    assert_eq!(shape_of::<HashMap<u8, Box<Hit>>>(), shape_of::<BTreeMap<u8, Hit>>());
 }
 
 #[test]
@@ -133,5 +133,5 @@ fn the_stored_form_of_a_shape_does_not_change() {
     assert_eq!([Opaque, U8, String, Handle, Option, Seq, Struct, Enum].map(stored), [0, 3, 16, 18, 19, 20, 24, 25]);
 
     let table = vec![(Struct, "Wrap", vec![("inner", 1u32)]), (Seq, "", vec![("", 2)]), (U8, "", vec![])];
-    assert_eq!(encode(&trace::<Wrap<Vec<u8>>>().unwrap()), encode(&table));
+    assert_eq!(encode(&shape_of::<Wrap<Vec<u8>>>().unwrap()), encode(&table));
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::guard;
 use super::zoo::Marker;
-use crate::serde_bridge::{SerdeError, decode, encode, trace};
+use crate::serde_bridge::{SerdeError, decode, encode, shape_of};
 
 #[track_caller]
 fn assert_names<T>(result: Result<T, SerdeError>, words: &str) {
@@ -49,14 +49,14 @@ enum Adjacent {
 fn flatten_is_named_by_encode_decode_and_trace() {
     assert_names(encode(&Flat { point: Point { x: 1 } }), "flatten");
     assert_names(decode::<Flat>(&[1, 0], &mut guard()), "flatten");
-    assert_names(trace::<Flat>(), "flatten");
+    assert_names(shape_of::<Flat>(), "flatten");
 }
 
 #[test]
 fn enums_with_other_representations_are_named() {
-    fn check<T: Serialize + DeserializeOwned>(mixed: Vec<T>, attribute: &str) {
+    fn check<T: Serialize + DeserializeOwned + 'static>(mixed: Vec<T>, attribute: &str) {
         assert_names(encode(&mixed), attribute);
-        assert_names(trace::<T>(), attribute);
+        assert_names(shape_of::<T>(), attribute);
     }
     check(vec![Untagged::Number(1), Untagged::Text(String::new())], "untagged");
     check(vec![Untagged::Nothing, Untagged::Number(1)], "untagged");
@@ -102,8 +102,8 @@ fn trace_says_where_the_unsupported_part_is() {
         id: u8,
         inner: Flat,
     }
-    assert_names(trace::<Vec<Event>>(), "in `Event::Loud`: ");
-    assert_names(trace::<Option<Holder>>(), "in `Holder.inner`: ");
+    assert_names(shape_of::<Vec<Event>>(), "in `Event::Loud`: ");
+    assert_names(shape_of::<Option<Holder>>(), "in `Holder.inner`: ");
 }
 
 #[test]
@@ -138,9 +138,9 @@ fn a_skipped_variant_is_named_wherever_its_enum_is_unless_it_comes_last() {
         after: Point,
     }
     assert!(encode(&Shifted::Local).is_err() && encode(&Harmless::Local).is_err());
-    assert_names(trace::<Shifted>(), "in `Shifted`: `#[serde(skip)]`");
-    assert_names(trace::<Holder<Shifted>>(), "in `Shifted`: `#[serde(skip)]`");
-    assert!(trace::<Holder<Harmless>>().is_ok());
+    assert_names(shape_of::<Shifted>(), "in `Shifted`: `#[serde(skip)]`");
+    assert_names(shape_of::<Holder<Shifted>>(), "in `Shifted`: `#[serde(skip)]`");
+    assert!(shape_of::<Holder<Harmless>>().is_ok());
 }
 
 #[test]

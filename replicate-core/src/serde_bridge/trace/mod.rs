@@ -9,7 +9,6 @@ mod samples;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::probe::{Finding, Request, Run, Step};
@@ -21,63 +20,48 @@ use super::shape::{Kind, Member, Node, SerdeShape};
 /// Real types stay far below this; it stops a `Deserialize` that invents types as it goes.
 const MAX_NODES: usize = 1 << 16;
 
-const SKIPPED_VARIANT: &str = "`#[serde(skip)]` on a variant makes each later one arrive as another; move the skipped \
-    variants to the end";
-
-/// Finds the structure of `T`, the same on every platform. `T`'s `Deserialize` runs many times on made-up values.
+/// Finds the structure of `T`, and makes up values that between them have each part of it. `T`'s `Deserialize` runs many
+/// times.
 ///
 /// A part of a tuple or map that comes after a value for which no acceptable sample was found is left opaque, and
 /// printed as `?`.
 ///
 /// # Errors
 /// [`SerdeError::Unsupported`] if any part of `T` is one that bitcode cannot carry.
-pub fn trace<T: Serialize + DeserializeOwned>() -> Result<SerdeShape, SerdeError> {
-    let drive = |run: &mut Run| run.start(PhantomData::<T>);
-    Tracer { drive, samples: Samples::default(), nodes: Vec::new(), unexplored: Vec::new(), known: BTreeMap::new() }
-        .trace()
+pub fn trace<T: DeserializeOwned>() -> Result<(SerdeShape, Vec<T>), SerdeError> {
+    let mut values = Vec::new();
+    let drive = &mut |run: &mut Run| run.start(PhantomData::<T>).map(|value| values.extend(value));
+    let tracer =
+        Tracer { drive, samples: Samples::default(), nodes: Vec::new(), routes: Vec::new(), known: BTreeMap::new() };
+    Ok((tracer.trace()?, values))
 }
 
-struct Tracer {
-    drive: fn(&mut Run) -> Result<(), SerdeError>,
+struct Tracer<'a> {
+    drive: &'a mut dyn FnMut(&mut Run) -> Result<(), SerdeError>,
     samples: Samples,
     nodes: Vec<Node>,
-    /// Nodes that have no members yet, and the way to each.
-    unexplored: Vec<(u32, Request, Vec<Step>)>,
+    /// By node: what the type asked for there, and the way to it.
+    routes: Vec<(Request, Vec<Step>)>,
     known: BTreeMap<Request, u32>,
 }
 
-impl Tracer {
+impl Tracer<'_> {
     fn trace(mut self) -> Result<SerdeShape, SerdeError> {
         let finding = self.follow(&[]);
         let root = self.add(finding, Vec::new())?;
-        let mut enums = Vec::new();
-        while !self.unexplored.is_empty() {
-            for (node, request, route) in std::mem::take(&mut self.unexplored) {
-                self.nodes[node as usize].members = self.members(&request, &route)?;
-                if request.kind == Kind::Enum {
-                    enums.push((request, route, self.nodes[node as usize].members.len()));
-                }
+        let mut explored = 0;
+        while let Some((request, route)) = self.routes.get(explored).cloned() {
+            self.nodes[explored].members = self.members(&request, &route)?;
+            explored += 1;
+        }
+        let routes = std::mem::take(&mut self.routes);
+        for samples in Samples::assortment() {
+            self.samples = samples;
+            for (_, route) in &routes {
+                self.follow(&[route, &[Step::Fill][..]].concat());
             }
         }
-        // Last, because it varies the samples, which could change what the shape leaves opaque.
-        enums.into_iter().try_for_each(|(request, route, count)| self.check_numbering(&request, &route, count))?;
         Ok(SerdeShape::canonical(&self.nodes, root))
-    }
-
-    /// serde counts skipped variants when it writes an enum, and not when it reads one. If it has, the last variant
-    /// that can be read is written under too great an index.
-    fn check_numbering(&mut self, request: &Request, route: &[Step], count: usize) -> Result<(), SerdeError> {
-        let Some(last) = count.checked_sub(1) else { return Ok(()) };
-        let Finding::Written(variants) = self.follow(&[route, &[Step::Variant(last), Step::Fill]].concat()) else {
-            return Ok(());
-        };
-        let own = variants.iter().filter(|(of, _, name)| *of == request.name && request.names.contains(name));
-        let indices: Vec<_> = own.map(|&(_, index, _)| index as usize).collect();
-        // Another enum in the value may have the same names, so the right index anywhere clears this one.
-        if indices.iter().any(|&index| index > last) && !indices.contains(&last) {
-            return Err(SerdeError::Unsupported(format!("in `{}`: {SKIPPED_VARIANT}", request.name)));
-        }
-        Ok(())
     }
 
     /// Runs along `route` until it gets through, or no other samples are left to try.
@@ -113,7 +97,7 @@ impl Tracer {
         if !is_variant {
             self.known.insert(request, node);
         }
-        self.unexplored.push((node, request, route));
+        self.routes.push((request, route));
         Ok(node)
     }
 
@@ -169,7 +153,7 @@ impl Tracer {
                 let member = owner.names.get(index).filter(|_| cause != TOO_MANY_VARIANTS);
                 let separator = if owner.kind == Kind::Enum { "::" } else { "." };
                 let member = member.map(|member| format!("{separator}{member}")).unwrap_or_default();
-                return SerdeError::Unsupported(format!("in `{}{member}`: {cause}", owner.name));
+                return SerdeError::unsupported(cause).within(format_args!("{}{member}", owner.name));
             }
         }
         SerdeError::unsupported(cause)

@@ -4,15 +4,12 @@ use std::any::type_name;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use serde::Serialize;
 use serde::de::value::{StrDeserializer, U32Deserializer, U64Deserializer};
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 
 use super::samples::Samples;
-use crate::serde_bridge::HANDLE;
-use crate::serde_bridge::encode::{Announced, announced_variants};
 use crate::serde_bridge::error::{NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
-use crate::serde_bridge::shape::Kind;
+use crate::serde_bridge::shape::{HANDLE, Kind};
 
 type Name = &'static str;
 type Outcome<T> = Result<T, SerdeError>;
@@ -69,8 +66,8 @@ pub(super) enum Finding {
     /// Equal for the names of one field or variant.
     Identity(u64),
     Unsupported(&'static str),
-    /// What the value from a [`Step::Fill`] says when it is written.
-    Written(Vec<Announced>),
+    /// A [`Step::Fill`] made its value.
+    Filled,
 }
 
 pub(super) struct Run<'a> {
@@ -85,15 +82,14 @@ impl<'a> Run<'a> {
         Self { route, samples, finding: Finding::Blocked }
     }
 
-    pub(super) fn start<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<()>
-    where
-        S::Value: Serialize,
-    {
-        let value = Probe { route: Some(self.route), run: self }.pursue(|probe| seed.deserialize(probe))?;
-        if self.fills() {
-            self.finding = Finding::Written(announced_variants(&value));
-        }
-        Ok(())
+    /// Gives the value, if the route was to fill one.
+    pub(super) fn start<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        let route = Some(self.route).filter(|route| *route != [Step::Fill]);
+        let value = Probe { route, run: self }.pursue(|probe| seed.deserialize(probe))?;
+        Ok(self.fills().then(|| {
+            self.finding = Finding::Filled;
+            value
+        }))
     }
 
     fn fills(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::serde_bridge::SerdeError;
+use crate::serde_bridge::error::SerdeError;
 
 /// The samples tried in one place before the blame moves to the value around it.
 const ATTEMPTS: usize = 64;
@@ -21,9 +21,22 @@ pub(super) struct Samples {
     /// The places being filled, outermost first, with their samples. After a failed run, those that failed.
     open: Vec<(Place, usize)>,
     values: usize,
+    /// The sample of every place that has refused none.
+    first: usize,
+    /// Whether the first samples of numbers and text are zero and empty, as the others' are.
+    is_blank: bool,
 }
 
 impl Samples {
+    /// Between them, these give a field the values for which it is usually skipped, and two that differ.
+    pub(super) fn assortment() -> [Self; 4] {
+        [(0, true), (0, false), (1, false), (2, false)].map(|(first, is_blank)| Self {
+            first,
+            is_blank,
+            ..Self::default()
+        })
+    }
+
     pub(super) fn restart(&mut self) {
         self.open.clear();
         self.values = 0;
@@ -59,7 +72,7 @@ impl Samples {
     }
 
     pub(super) fn attempt(&self) -> usize {
-        self.open.last().map_or(0, |&(_, attempt)| attempt)
+        self.open.last().map_or(self.first, |&(_, attempt)| attempt)
     }
 
     fn pick<T: Copy>(&self, choices: &[T]) -> T {
@@ -71,7 +84,7 @@ impl Samples {
     }
 
     pub(super) fn number(&self) -> u16 {
-        self.pick(&[1, 0, 2, 3, 4, 8, 10, 16, 32, 50, 64, 100, 127, 255, 1000, 2000, 10_000])
+        self.pick(&[(!self.is_blank).into(), 0, 2, 3, 4, 8, 10, 16, 32, 50, 64, 100, 127, 255, 1000, 2000, 10_000])
     }
 
     pub(super) fn character(&self) -> char {
@@ -80,7 +93,7 @@ impl Samples {
 
     pub(super) fn text(&self) -> &'static str {
         self.pick(&[
-            "a",
+            if self.is_blank { "" } else { "a" },
             "",
             "1",
             "abcdefgh",
