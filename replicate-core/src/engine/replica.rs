@@ -26,6 +26,12 @@ impl<'w> Replica<'w> {
         receiving::new_world(classes, limits, max_bytes)
     }
 
+    /// Lets handles that are saved here be read back in a server's world in this process, and the reverse.
+    pub fn share_saved_handles(self, server: &World) {
+        self.world.slots.share_run(&server.slots);
+        self.world.limits.run = server.limits.run;
+    }
+
     /// Notes that the server has admitted this client, under an id.
     pub fn admit(self, id: ConnectionId) {
         self.world.players.own_id = Some(id);

@@ -82,7 +82,7 @@ impl<'a> Capture<'a> {
     ) -> Self {
         scratch.changes.clear();
         let version = shadow.version.wrapping_add(1).max(1);
-        Self { layout, shadow, scratch, limits, flaws: Flaws::default(), version }
+        Self { layout, shadow, scratch, limits, flaws: limits.flaws(), version }
     }
 
     #[inline]

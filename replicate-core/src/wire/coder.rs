@@ -16,11 +16,13 @@ pub struct ValueLimits {
     pub server_call_bytes: usize,
     /// Levels of nesting.
     pub depth: u32,
+    /// The world that they are in, whose handles they may hold.
+    pub run: RunTag,
 }
 
 impl Default for ValueLimits {
     fn default() -> Self {
-        Self { value_bytes: 1 << 20, server_call_bytes: 4 << 10, depth: 64 }
+        Self { value_bytes: 1 << 20, server_call_bytes: 4 << 10, depth: 64, run: RunTag::default() }
     }
 }
 
@@ -30,9 +32,14 @@ impl ValueLimits {
         memory / MEMORY_PER_BYTE
     }
 
+    /// No flaws yet, in a value that is about to be written.
+    pub fn flaws(&self) -> Flaws {
+        Flaws { run: self.run, ..Flaws::default() }
+    }
+
     /// The guard for what a server sends.
     pub fn guard(&self) -> Guard {
-        Guard::new(self.depth, self.value_bytes.saturating_mul(MEMORY_PER_BYTE))
+        Guard { run: self.run, ..Guard::new(self.depth, self.value_bytes.saturating_mul(MEMORY_PER_BYTE)) }
     }
 
     /// The guard for a client's call of at most `size_limit` bytes.

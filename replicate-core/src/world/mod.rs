@@ -93,10 +93,12 @@ impl World {
     }
 
     fn with_mode(classes: Classes, net_mode: NetMode, limits: ValueLimits) -> Result<Self, ClassError> {
+        let slots = Slots::default();
+        let limits = ValueLimits { run: slots.run().tag(), ..limits };
         let registry = Registry::new(classes, limits)?;
         Ok(Self {
             motion: motion::Motion::new(&registry),
-            slots: Slots::default(),
+            slots,
             players: Players::default(),
             problems: Problems::default(),
             outbox: Outbox::default(),

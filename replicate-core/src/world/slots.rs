@@ -255,6 +255,11 @@ impl Slots {
         &self.run
     }
 
+    /// Has saved ids pass between this world, which has no actors yet, and another.
+    pub(crate) fn share_run(&mut self, other: &Self) {
+        self.run = other.run.clone();
+    }
+
     /// The slot of a living actor.
     #[inline]
     pub fn find(&self, id: ActorId) -> Option<u32> {

@@ -131,6 +131,6 @@ pub fn read<T: DeserializeOwned>(input: BitReader<'_>) -> Result<T, Ending> {
     let mut bytes = Vec::new();
     input.copy_bytes_to(&mut bytes);
     let mut guard =
-        ValueLimits { value_bytes: bytes.len().clamp(1 << 12, 1 << 20), server_call_bytes: 0, depth: 200 }.guard();
+        ValueLimits { value_bytes: bytes.len().clamp(1 << 12, 1 << 20), depth: 200, ..ValueLimits::default() }.guard();
     serde_bridge::decode(&bytes, &mut guard).map_err(|_| Ending::violation("a control message does not decode"))
 }

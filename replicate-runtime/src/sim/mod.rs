@@ -15,6 +15,7 @@ pub use degraded::Degraded;
 pub use link::Link;
 pub use network::{Network, Toward};
 use pipe::{Payload, Pipe};
+use replicate_core::__private::engine::Engine;
 use replicate_core::{Classes, ConnectionId, World};
 
 use crate::transport::PeerId;
@@ -111,7 +112,10 @@ impl Sim {
 
     fn start_joining(&mut self, link: Link, classes: Classes, config: ClientConfig) -> PeerId {
         let (peer, transport) = self.network.add_peer(link);
-        self.clients.insert(peer, Client::new(classes, config, transport).unwrap_or_else(|error| panic!("{error}")));
+        let mut client = Client::new(classes, config, transport).unwrap_or_else(|error| panic!("{error}"));
+        // A test uses one handle on every machine.
+        Engine::replica(client.world_mut()).share_saved_handles(self.server.world());
+        self.clients.insert(peer, client);
         peer
     }
 

@@ -76,3 +76,18 @@ fn a_handle_that_was_read_back_replicates_alone_and_inside_a_serde_type() {
             .all(|&handle| handle.is(npc) && world.contains(handle))
     );
 }
+
+#[test]
+fn a_handle_that_arrived_over_the_network_is_saved_as_one_of_that_game() {
+    let mut game = Game::with::<Npc>();
+    let npc = game.spawn_for_ann(Npc::default());
+    game.write(npc, |own, _| (own.friend, own.quest.giver) = (npc.upcast(), npc.upcast()));
+    let mut other = Game::with::<Npc>();
+    let stranger = other.spawn_for_ann(Npc::default());
+    for saved in game.seen(npc, |npc| [save(npc.friend), save(npc.quest.giver)]).as_flattened() {
+        let loaded = load(saved);
+        assert!(game.sim.server().contains(loaded) && game.sim.client(game.bob).contains(loaded));
+        other.write(stranger, |npc, _| (npc.friend, npc.quest.giver) = (loaded, loaded));
+        assert_eq!(other.seen(stranger, |npc| npc.friend.is_none() && npc.quest.giver.is_none()), [true; 2]);
+    }
+}
