@@ -24,8 +24,8 @@ pub mod engine {
         standalone, unzigzag, write_handle, zigzag,
     };
     pub use crate::world::{
-        DirtyFlags, Extra, Grid, GridEntry, LinkState, LostParent, MAX_TICK, Player, Players, Slot, SlotIndex,
-        SlotNumber, Slots, Touch, motion, receiving, recording, relaying, sending,
+        ChangeTracker, DirtyFlags, Extra, Grid, GridEntry, LinkState, LostParent, MAX_TICK, Player, Players, Slot,
+        SlotIndex, SlotNumber, Slots, Touch, Tracked, Tracking, Turn, motion, receiving, recording, relaying, sending,
     };
 
     /// Users' serde types, as bitcode carries them.

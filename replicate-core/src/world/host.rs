@@ -1,88 +1,73 @@
 //! `notify_host`: notifies for the player at a listen server or in standalone play, as a lossless client gets them.
 
-use std::mem;
-
 use rustc_hash::FxHashMap;
 
-use super::{Touch, World};
-use crate::look::{self, Cadence};
+use super::World;
+use super::slots::{DirtyFlags, SlotIndex};
+use super::tracker::{ChangeTracker, Tracking, Turn};
 use crate::role::NetMode;
-use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
+use crate::state::Snapshot;
+use crate::wire::ValueLimits;
 
-struct HostCopy {
-    shadow: Shadow,
-    /// What the last notifies were for.
-    previous: Snapshot,
+pub(super) struct Host {
+    tracker: ChangeTracker,
+    /// What each actor's last notifies were for.
+    notified: FxHashMap<SlotIndex, Snapshot>,
+    changed: Vec<usize>,
 }
 
-#[derive(Default)]
-pub(super) struct HostCopies {
-    copies: FxHashMap<u32, (Cadence, Option<Box<HostCopy>>)>,
-    waiting: Vec<u32>,
-    scratch: CaptureScratch,
-}
+impl Host {
+    pub fn new(limits: ValueLimits) -> Self {
+        Self {
+            tracker: ChangeTracker::new(Tracking::Host, limits),
+            notified: FxHashMap::default(),
+            changed: Vec::new(),
+        }
+    }
 
-impl HostCopies {
-    pub fn forget(&mut self, index: u32) {
-        self.copies.remove(&index);
+    pub fn forget(&mut self, index: SlotIndex) {
+        self.tracker.stop(index);
+        self.notified.remove(&index);
     }
 }
 
 impl World {
-    pub(super) fn queue_host_look(&mut self, index: u32, touch: Touch) {
-        if !matches!(self.net_mode, NetMode::Standalone | NetMode::ListenServer) {
-            return;
-        }
-        if let Some((cadence, _)) = self.host.copies.get_mut(&index).filter(|_| touch.has(Touch::FORCED)) {
-            *cadence = Cadence::default();
-        }
-        if !mem::replace(&mut self.slots[index].awaits_host_look, true) {
-            self.host.waiting.push(index);
+    pub(super) fn mark_for_host(&mut self, index: SlotIndex, dirty: DirtyFlags) {
+        if matches!(self.net_mode, NetMode::Standalone | NetMode::ListenServer) {
+            self.host.tracker.mark(index, dirty);
+            self.host.tracker.enqueue(index);
         }
     }
 
     pub(super) fn notify_host(&mut self) {
-        let count = self.host.waiting.len();
-        for place in 0..count {
-            let index = self.host.waiting[place];
-            let slot = &mut self.slots[index];
-            if !slot.is_alive() || !slot.awaits_host_look {
-                continue;
-            }
-            if self.host.copies.entry(index).or_default().0.take(self.now, slot.update_frequency) {
-                slot.awaits_host_look = false;
-                self.batch(|world| world.look_as_host(index));
-            } else {
-                self.host.waiting.push(index);
+        self.host.tracker.set_time(self.now, self.now);
+        for _ in 0..self.host.tracker.queue().len() {
+            if let Some(index) = self.host.tracker.dequeue().filter(|&index| self.slots[index].is_alive())
+                && matches!(self.host.tracker.take_turn(index, &self.slots[index], false), Turn::Due | Turn::Forced)
+            {
+                self.batch(|world| world.notify_host_of(index));
             }
         }
-        self.host.waiting.drain(..count);
     }
 
-    fn look_as_host(&mut self, index: u32) {
-        let slot = &self.slots[index];
-        let (class, default) = (slot.class, &self.registry.entries[slot.class_id as usize].default);
-        let Some(actor) = slot.actor.as_deref() else { return };
-        let mut copy = self.host.copies.entry(index).or_default().1.take().unwrap_or_else(|| {
-            Box::new(HostCopy {
-                shadow: Shadow::new(&class.layout, default.clone(), class.copies),
-                previous: default.clone(),
-            })
+    fn notify_host_of(&mut self, index: SlotIndex) {
+        let (slot, Host { tracker, notified, changed }) = (&self.slots[index], &mut self.host);
+        let mut previous = notified.remove(&index).inspect(|_| tracker.diff(index, slot)).unwrap_or_else(|| {
+            let default = &self.registry.entries[slot.class_id as usize].default;
+            tracker.start(index, slot, default);
+            default.clone()
         });
-        let mut scratch = mem::take(&mut self.host.scratch);
-        let mut capture = Capture::new(&class.layout, &mut copy.shadow, &mut scratch, self.limits);
-        // The look for the network reports flaws.
-        look::capture_fields(class, actor, &mut capture, |field| field.notify_host, &mut |_, _| {});
-
-        let changed = || scratch.changes.iter().map(|change| &class.layout.units[change.unit as usize]);
-        let mut notified = None;
-        for field in changed().filter_map(|unit| unit.field) {
-            if notified.replace(field) != Some(field) {
-                self.notify(index, field, &copy.previous);
+        let (layout, mut fields) = (&slot.class.layout, std::mem::take(changed));
+        fields.extend(tracker.changes().iter().filter_map(|change| layout.units[change.unit as usize].field));
+        fields.dedup();
+        fields.drain(..).for_each(|field| self.notify(index, field, &previous));
+        let Host { tracker, notified, changed } = &mut self.host;
+        if let Some(tracked) = tracker.get(index) {
+            for change in tracker.changes() {
+                previous.copy_unit(&tracked.shadow().snapshot, &layout.units[change.unit as usize]);
             }
+            notified.insert(index, previous);
         }
-        changed().for_each(|unit| copy.previous.copy_unit(&copy.shadow.snapshot, unit));
-        self.host.copies.entry(index).or_default().1 = Some(copy);
-        self.host.scratch = scratch;
+        *changed = fields;
     }
 }

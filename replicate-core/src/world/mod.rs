@@ -22,6 +22,7 @@ mod run;
 pub mod sending;
 mod slots;
 mod spawn_params;
+mod tracker;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -35,6 +36,7 @@ pub use players::{LinkState, Player, Players};
 pub use restrictions::LostParent;
 pub use slots::{DirtyFlags, Extra, Slot, SlotIndex, SlotNumber, Slots, Touch};
 pub use spawn_params::SpawnParams;
+pub use tracker::{ChangeTracker, Tracked, Tracking, Turn};
 
 use crate::class::{ClassError, Classes, Flags, Registry};
 use crate::error::Refused;
@@ -73,7 +75,7 @@ pub struct World {
     expiries: BTreeSet<(Duration, u32)>,
     emitted: emitted::Emitted,
     proxy_checks: proxy_writes::ProxyChecks,
-    host: host::HostCopies,
+    host: host::Host,
     /// Kept once the game has asked for changes.
     journal: Option<Box<changes::Journal>>,
     replica: receiving::Replica,
@@ -115,7 +117,7 @@ impl World {
             expiries: BTreeSet::new(),
             emitted: emitted::Emitted::default(),
             proxy_checks: proxy_writes::ProxyChecks::default(),
-            host: host::HostCopies::default(),
+            host: host::Host::new(limits),
             journal: None,
             replica: receiving::Replica::default(),
             tap: None,
@@ -217,7 +219,7 @@ impl World {
             self.queue_proxy_check(index);
         }
         if notifies_host {
-            self.queue_host_look(index, touch);
+            self.mark_for_host(index, touch);
         }
         if let Some(journal) = &mut self.journal {
             journal.note_access(index);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::grid::GridSpot;
 use super::restrictions::Restrictions;
 use crate::actor::AnyActor;
-use crate::class::{Class, ClassId, Flags};
+use crate::class::{Class, ClassId, Flags, Kind};
 use crate::id::{ActorId, Origin, Run};
 use crate::look::Builtins;
 use crate::math::{Rotator, Vector};
@@ -119,8 +119,6 @@ pub struct Slot {
     pub(crate) actor: Option<Box<dyn AnyActor>>,
     pub(crate) life: Life,
     pub(crate) touch: Touch,
-    /// Whether it waits for a host's look.
-    pub(crate) awaits_host_look: bool,
     /// Whether it waits to be compared with what it has received.
     pub(crate) awaits_proxy_check: bool,
     /// Its index among its class's members.
@@ -290,6 +288,13 @@ impl Slots {
         std::iter::successors(self.get(actor.owner), |owner| self.get(owner.owner)).take(self.slots.len())
     }
 
+    /// An actor's priority: its own, or else its class's, or else its kind's.
+    pub fn net_priority(&self, actor: &Slot) -> f32 {
+        let controls = |above: &Slot| above.flags.has(Flags::PLAYER) || above.class.defaults.kind == Kind::Controller;
+        let of_kind = || actor.class.defaults.kind.priority(|| controls(actor) || self.owners(actor).any(controls));
+        actor.extra().priority.or(actor.class.defaults.net_priority).unwrap_or_else(of_kind)
+    }
+
     /// What an actor is attached to, what that is attached to, and so on.
     pub fn parents(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
         let parent = |child: &Slot| self.get(child.extra().parent);
@@ -323,7 +328,6 @@ impl Slots {
             actor: Some(actor),
             life: Life::Alive,
             touch: Touch::default(),
-            awaits_host_look: false,
             awaits_proxy_check: false,
             member_index: 0,
             grid_spot: GridSpot::NONE,
