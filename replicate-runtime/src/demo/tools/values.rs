@@ -81,7 +81,7 @@ pub fn scalar(scalar: &Scalar, lanes: Lanes) -> Inspected {
 
 fn handle(bits: u64) -> Inspected {
     match ActorId::from_bits(bits) {
-        ActorId::NONE => Inspected::Null,
+        id if id == ActorId::NONE => Inspected::Null,
         id => Inspected::Record(vec![("actor".into(), Inspected::Text(format!("{id:?}")))]),
     }
 }
