@@ -4,8 +4,11 @@ use std::error::Error;
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use replicate_core::Printable;
+
+use crate::limits::Limits;
 
 /// No packet given to [`Transport::send`] is longer than this.
 pub const MAX_PACKET_BYTES: usize = 1150;
@@ -17,8 +20,46 @@ pub const MAX_FAREWELL_BYTES: usize = 900;
 ///
 /// Packets may be lost, repeated and reordered, but not altered or forged: encryption and authentication are the
 /// transport's job. It should neither resend nor queue for long, because the protocol above it does its own resending
-/// and congestion control. No method but the last may block.
+/// and congestion control. No method but the last may block. One that wraps another must pass every method on.
+///
+/// This one joins a server and a client in the same program:
+///
+/// ```
+/// use replicate_runtime::transport::{PeerId, Transport, TransportEvent};
+/// use replicate_runtime::{Classes, Client, ClientConfig, Server, ServerConfig};
+/// use std::{collections::VecDeque, sync::Arc, sync::Mutex, time::Duration};
+///
+/// type Queue = Arc<Mutex<VecDeque<Vec<u8>>>>;
+/// struct Local { incoming: Queue, outgoing: Queue, is_new: bool, packet: Vec<u8> }
+///
+/// impl Transport for Local {
+///     fn poll(&mut self) -> Option<TransportEvent<'_>> {
+///         if std::mem::take(&mut self.is_new) {
+///             return Some(TransportEvent::Connected(PeerId(0), None));
+///         }
+///         self.packet = self.incoming.lock().unwrap().pop_front()?;
+///         Some(TransportEvent::Packet(PeerId(0), &self.packet))
+///     }
+///     fn send(&mut self, _: PeerId, packet: &[u8]) {
+///         self.outgoing.lock().unwrap().push_back(packet.to_vec());
+///     }
+///     fn close(&mut self, _: PeerId, _farewell: &[u8]) {} // the other side will time out
+/// }
+///
+/// let (up, down) = (Queue::default(), Queue::default());
+/// let end = |from: &Queue, to: &Queue| Local { incoming: from.clone(), outgoing: to.clone(), is_new: true, packet: vec![] };
+/// let mut server = Server::new(Classes::new(), ServerConfig::default(), end(&up, &down))?;
+/// let mut client = Client::new(Classes::new(), ClientConfig::default(), end(&down, &up))?;
+/// while !client.is_connected() {
+///     server.tick(Duration::from_millis(10));
+///     client.tick(Duration::from_millis(10));
+/// }
+/// # Ok::<(), replicate_runtime::ClassError>(())
+/// ```
 pub trait Transport: Send + Sync + 'static {
+    /// Called once, before the first poll, by the server or client that takes the transport.
+    fn configure(&mut self, _settings: TransportSettings) {}
+
     /// Takes the next thing that has happened. Each tick calls this until it returns `None`, so a flood must not keep
     /// it from doing so.
     fn poll(&mut self) -> Option<TransportEvent<'_>>;
@@ -37,6 +78,10 @@ pub trait Transport: Send + Sync + 'static {
 }
 
 impl<T: Transport + ?Sized> Transport for Box<T> {
+    fn configure(&mut self, settings: TransportSettings) {
+        (**self).configure(settings);
+    }
+
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
         (**self).poll()
     }
@@ -55,6 +100,29 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn wait_for_farewells(&mut self) {
         (**self).wait_for_farewells();
+    }
+}
+
+/// What a server's or client's [`Limits`] ask of its transport, so that nothing has to be set twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TransportSettings {
+    /// The silence after which a connection may be ended.
+    pub idle_timeout: Duration,
+    /// The connections that a server may hold at once, counting those that it has yet to admit.
+    pub connections: usize,
+    /// The bytes a second that a server has a use for from one client.
+    pub upstream_bytes_per_second: u32,
+}
+
+impl TransportSettings {
+    pub(crate) fn new(limits: &Limits) -> Self {
+        Self {
+            idle_timeout: limits.silence,
+            connections: 2 * limits.connections,
+            // Reliable and unreliable calls each have the rate, and moves, headers and resending come on top.
+            upstream_bytes_per_second: limits.call_bytes_per_second.saturating_mul(4),
+        }
     }
 }
 

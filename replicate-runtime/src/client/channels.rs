@@ -13,9 +13,9 @@ use replicate_core::World;
 
 use crate::disconnect::Ending;
 use crate::limits::Limits;
+use crate::protocol::ChannelId;
 use crate::protocol::delta::{HISTORY_MS, prediction_span};
 use crate::protocol::list::Merger;
-use crate::protocol::message::read_channel;
 use crate::protocol::section::{Baseline, SectionReader};
 use crate::protocol::update::{Value, read_mask, read_unit};
 
@@ -52,7 +52,7 @@ impl Channel {
 /// An update that has been read.
 #[derive(Clone, Debug)]
 struct Parsed {
-    channel: u32,
+    channel: ChannelId,
     id: ActorId,
     class: &'static Class,
     /// Nothing that was replaced by this time will be a baseline again.
@@ -67,7 +67,7 @@ pub struct Channels {
     pub open: usize,
     /// The updates of the packet in hand.
     parsed: Vec<Parsed>,
-    numbers: Vec<u32>,
+    ids: Vec<ChannelId>,
     values: Vec<(usize, Value)>,
     mask: Vec<usize>,
     merger: Merger,
@@ -79,11 +79,9 @@ fn malformed() -> Ending {
 
 impl Channels {
     /// The actor of a channel as it was at `time`, if the copy is still here.
-    pub fn actor(&self, world: &World, number: u32, time: u64) -> Option<(ActorId, u32)> {
-        let channel = self
-            .list
-            .get(number as usize)
-            .filter(|channel| channel.id != ActorId::NONE && channel.opened_at <= time)?;
+    pub fn actor(&self, world: &World, number: ChannelId, time: u64) -> Option<(ActorId, u32)> {
+        let channel =
+            self.list.get(number.index()).filter(|channel| channel.id != ActorId::NONE && channel.opened_at <= time)?;
         channel.received(world).map(|_| (channel.id, channel.slot))
     }
 
@@ -94,11 +92,11 @@ impl Channels {
         self.values.clear();
         self.mask.clear();
         let mut section = SectionReader::new(input);
-        self.numbers.clear();
-        self.numbers.extend(std::iter::from_fn(|| section.next_channel()));
+        self.ids.clear();
+        self.ids.extend(std::iter::from_fn(|| section.next_channel()));
         self.prefetch(world);
-        for &number in &self.numbers {
-            let known = self.list.get(number as usize).and_then(|channel| Some((channel, channel.class?)));
+        for &number in &self.ids {
+            let known = self.list.get(number.index()).and_then(|channel| Some((channel, channel.class?)));
             let (channel, class @ Class { layout, .. }) =
                 known.ok_or_else(|| Ending::violation("an update is for no channel"))?;
             if channel.opened_at > time {
@@ -153,7 +151,7 @@ impl Channels {
     /// Starts to bring into the cache all that the packet in hand will touch.
     #[inline]
     fn prefetch(&self, world: &World) {
-        let channels = self.numbers.iter().filter_map(|&number| self.list.get(number as usize));
+        let channels = self.ids.iter().filter_map(|&number| self.list.get(number.index()));
         channels.clone().for_each(prefetch);
         channels.clone().filter_map(|channel| channel.history.first()).for_each(prefetch);
         receiving::prefetch_copies(world, channels.map(|channel| channel.slot));
@@ -163,7 +161,7 @@ impl Channels {
     pub fn apply_packet(&mut self, world: &mut World, bits: &BitBuf, time: u64, limits: &Limits) -> Result<(), Ending> {
         for index in 0..self.parsed.len() {
             let parsed = self.parsed[index].clone();
-            let channel = &self.list[parsed.channel as usize];
+            let channel = &self.list[parsed.channel.index()];
             if channel.id == parsed.id
                 && time > channel.updated_at
                 && channel.class.is_some_and(|class| ptr::eq(class, parsed.class))
@@ -184,7 +182,7 @@ impl Channels {
         time: u64,
         limits: &Limits,
     ) -> Result<(), Ending> {
-        let channel = &mut self.list[parsed.channel as usize];
+        let channel = &mut self.list[parsed.channel.index()];
         let layout = &parsed.class.layout;
         let settled_at = parsed.settled_at.max(time.saturating_sub(u64::from(HISTORY_MS) + 1));
         channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
@@ -227,7 +225,7 @@ impl Channels {
     /// Reads an absolute update, with its values after those of the packet in hand.
     fn parse_absolute(
         &mut self,
-        number: u32,
+        number: ChannelId,
         id: ActorId,
         class: &'static Class,
         input: &mut BitReader<'_>,
@@ -251,19 +249,19 @@ impl Channels {
 
     pub fn open(&mut self, world: &mut World, mut message: Message<'_>, defaults: &[Snapshot]) -> Result<(), Ending> {
         let input = &mut message.input;
-        let (number, id) = (read_channel(input), read_handle(input));
+        let (number, id) = (ChannelId::read(input), read_handle(input));
         let (class_id, is_temporary) =
             (input.read(bit_length(defaults.len().saturating_sub(1) as u64)) as usize, input.read_bit());
         let (class, _) =
             sending::classes(world).nth(class_id).ok_or_else(|| Ending::violation("an opening is of no class"))?;
-        if number >= message.limits.channels {
+        if number.0 >= message.limits.channels {
             return Err(Ending::over_limit("the server opened too many channels", "channels", message.limits.channels));
         }
         let parsed = self.parse_absolute(number, id, class, input)?;
-        if self.list.len() <= number as usize {
-            self.list.resize_with(number as usize + 1, Channel::default);
+        if self.list.len() <= number.index() {
+            self.list.resize_with(number.index() + 1, Channel::default);
         }
-        let channel = &mut self.list[number as usize];
+        let channel = &mut self.list[number.index()];
         if channel.id != ActorId::NONE {
             return Err(Ending::violation("a channel was opened twice"));
         }
@@ -283,15 +281,15 @@ impl Channels {
     }
 
     /// Applies an absolute update, unless its channel has closed or has had a later one. Returns the channel.
-    pub fn update(&mut self, world: &mut World, mut message: Message<'_>, is_last: bool) -> Result<u32, Ending> {
-        let number = read_channel(&mut message.input);
+    pub fn update(&mut self, world: &mut World, mut message: Message<'_>, is_last: bool) -> Result<ChannelId, Ending> {
+        let number = ChannelId::read(&mut message.input);
         if let Some((id, slot)) = self.actor(world, number, message.time)
-            && (is_last || message.time > self.list[number as usize].updated_at)
+            && (is_last || message.time > self.list[number.index()].updated_at)
         {
             let parsed = self.parse_absolute(number, id, sending::slots(world)[slot].class, &mut message.input)?;
             // It may leave out what an earlier one carried, and then says how much earlier.
             let needs = if is_last { 0 } else { message.input.read_golomb(6) };
-            if needs == 0 || self.list[number as usize].updated_at.saturating_add(needs) >= message.time {
+            if needs == 0 || self.list[number.index()].updated_at.saturating_add(needs) >= message.time {
                 self.apply_message(receiving::update(world, slot), parsed, &message)?;
             } else {
                 self.values.truncate(parsed.values.start);
@@ -300,9 +298,9 @@ impl Channels {
         Ok(number)
     }
 
-    pub fn close(&mut self, world: &mut World, number: u32, is_torn_off: bool) -> Result<(), Ending> {
+    pub fn close(&mut self, world: &mut World, number: ChannelId, is_torn_off: bool) -> Result<(), Ending> {
         let actor = self.actor(world, number, u64::MAX);
-        let channel = self.list.get_mut(number as usize).filter(|channel| channel.id != ActorId::NONE);
+        let channel = self.list.get_mut(number.index()).filter(|channel| channel.id != ActorId::NONE);
         let channel = channel.ok_or_else(|| Ending::violation("a channel was closed that is not open"))?;
         channel.id = ActorId::NONE;
         channel.history.clear();

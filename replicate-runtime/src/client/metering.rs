@@ -5,8 +5,9 @@ use replicate_core::World;
 
 use super::Client;
 use super::channels::Channels;
-use crate::protocol::calls::Place;
-use crate::protocol::message::{Kind, read_channel};
+use crate::protocol::ChannelId;
+use crate::protocol::calls::CallOrder;
+use crate::protocol::message::Kind;
 use crate::protocol::section::{Baseline, SectionReader};
 use crate::traffic::{Meter, Traffic};
 
@@ -31,7 +32,7 @@ pub struct Arrivals<'a> {
 }
 
 impl Arrivals<'_> {
-    fn class_of(&self, channel: u32, time: u64) -> Option<&'static Class> {
+    fn class_of(&self, channel: ChannelId, time: u64) -> Option<&'static Class> {
         self.channels.actor(self.world, channel, time).map(|(_, slot)| sending::slots(self.world)[slot].class)
     }
 
@@ -49,9 +50,9 @@ impl Arrivals<'_> {
     #[cold]
     pub fn message(&self, kind: Kind, mut input: BitReader<'_>, time: u64) {
         if kind == Kind::LateCall {
-            Place::read_late(&mut input);
+            CallOrder::read_late(&mut input);
         }
-        let channel = read_channel(&mut input);
+        let channel = ChannelId::read(&mut input);
         match (kind, self.class_of(channel, time)) {
             (Kind::Open, _) => {
                 read_handle(&mut input);

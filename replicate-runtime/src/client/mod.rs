@@ -15,15 +15,18 @@ pub use config::ClientConfig;
 use handshake::Handshake;
 use recorder::RecordingState;
 pub use relayed::ChatError;
-use replicate_core::__private::engine::{LinkState, receiving, sending};
+use replicate_core::__private::engine::{LinkState, MAX_TICK, receiving, sending};
 use replicate_core::{ClassError, Classes, ConnectionId, Map, World};
 use session::{Session, Surroundings};
 
 use crate::disconnect::{DisconnectReason, Ending, Side};
-use crate::link::MAIN;
+use crate::link::StreamId;
 use crate::stats::ConnectionStats;
 use crate::traffic::Meter;
-use crate::transport::{Transport, TransportEvent};
+use crate::transport::{Transport, TransportEvent, TransportSettings};
+
+/// No tick counts for longer toward a timeout: a client that stalls was not waiting for the server.
+const MAX_WAIT_PER_TICK: Duration = Duration::from_secs(1);
 
 /// One connection to a server, and the world that it fills. To reconnect, make a new one.
 ///
@@ -40,6 +43,9 @@ pub struct Client {
     now: Duration,
     /// The time since the last flush.
     dt: Duration,
+    /// How long it has waited to be admitted, and for the server's next packet.
+    joining_for: Duration,
+    silent_for: Duration,
     id: Option<ConnectionId>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
@@ -83,8 +89,9 @@ impl Client {
     ///
     /// # Errors
     /// If two classes have the same name, or one has a field or argument that cannot be sent.
-    pub fn new(classes: Classes, config: ClientConfig, transport: impl Transport) -> Result<Self, ClassError> {
+    pub fn new(classes: Classes, config: ClientConfig, mut transport: impl Transport) -> Result<Self, ClassError> {
         let world = receiving::new_world(classes, config.limits.values, config.limits.world_bytes)?;
+        transport.configure(TransportSettings::new(&config.limits));
         Ok(Self {
             handshake: Handshake::new(&world),
             world,
@@ -93,6 +100,8 @@ impl Client {
             transport: Box::new(transport),
             now: Duration::ZERO,
             dt: Duration::ZERO,
+            joining_for: Duration::ZERO,
+            silent_for: Duration::ZERO,
             id: None,
             leaves_by: None,
             ended: None,
@@ -148,7 +157,10 @@ impl Client {
     /// Lets `dt` pass, applies what has arrived, and ticks the world.
     pub fn begin_tick(&mut self, dt: Duration) {
         let _span = tracing::debug_span!("client_begin_tick").entered();
-        self.now = self.now.saturating_add(dt);
+        let dt = dt.min(MAX_TICK);
+        self.now += dt;
+        self.joining_for += dt.min(MAX_WAIT_PER_TICK);
+        self.silent_for += dt.min(MAX_WAIT_PER_TICK);
         self.dt += dt;
         self.meter.time(dt);
         self.begin_recorded_tick(dt);
@@ -182,7 +194,7 @@ impl Client {
             self.transport.send(peer, packet);
         });
         self.transport.flush();
-        let (unacked, most) = (session.link.outgoing[MAIN].unacked(), self.config.limits.reliable_bytes);
+        let (unacked, most) = (session.link.stream(StreamId::MAIN).unacked(), self.config.limits.reliable_bytes);
         if self.leaves_by.is_some_and(|deadline| unacked == 0 || self.now >= deadline) {
             self.end(DisconnectReason::Left.into());
         } else if unacked > most {
@@ -207,6 +219,7 @@ impl Client {
             let lost = match (event, &mut self.session) {
                 (TransportEvent::Connected(peer, _), session @ None) => {
                     *session = Some(Session::new(peer, &self.config, self.now));
+                    self.silent_for = Duration::ZERO;
                     if self.config.login.len() > limits.login_bytes {
                         outcome = Err(Ending::over_limit("the login is too large", "login_bytes", limits.login_bytes));
                     }
@@ -214,6 +227,7 @@ impl Client {
                 }
                 (TransportEvent::Packet(_, bytes), Some(session)) => {
                     self.meter.received(bytes);
+                    self.silent_for = Duration::ZERO;
                     outcome = session.receive(bytes, &mut around);
                     continue;
                 }
@@ -226,8 +240,8 @@ impl Client {
             outcome = Err(lost.into());
         }
         self.id = sending::players(around.world).own_id;
-        let is_silent = self.session.as_ref().is_some_and(|session| session.link.silence(self.now) > limits.silence);
-        if outcome.is_ok() && (is_silent || self.id.is_none() && self.now > limits.handshake) {
+        let is_silent = self.session.is_some() && self.silent_for > limits.silence;
+        if outcome.is_ok() && (is_silent || self.id.is_none() && self.joining_for > limits.handshake) {
             return Err(DisconnectReason::TimedOut.into());
         }
         outcome

@@ -10,10 +10,11 @@ use super::channels::{Channels, Message};
 use super::handshake::Handshake;
 use super::metering::Arrivals;
 use crate::disconnect::{Ending, Side};
-use crate::link::{Incoming, LARGE_CALLS, Link, MAIN, PacketScratch, PacketWriter, TooLong};
-use crate::protocol::calls::{LooseCalls, Place, Sequencer, report_dropped};
+use crate::link::{Link, PacketScratch, PacketWriter, ReceivedPacket, StreamId, TooLong};
+use crate::protocol::ChannelId;
+use crate::protocol::calls::{CallOrder, Sequencer, UnreliableCalls, report_dropped};
 use crate::protocol::control;
-use crate::protocol::message::{Composer, Kind, read_channel};
+use crate::protocol::message::{Composer, Kind};
 use crate::traffic::Meter;
 use crate::transport::PeerId;
 
@@ -25,9 +26,9 @@ pub struct Session {
     began_at: Duration,
     /// The milliseconds of the last flush.
     time: u64,
-    loose: LooseCalls,
+    unreliable: UnreliableCalls,
     sequencer: Sequencer,
-    packet: Incoming,
+    packet: ReceivedPacket,
     message: BitBuf,
     composer: Composer,
     scratch: PacketScratch,
@@ -50,16 +51,16 @@ impl Session {
             channels: Channels::default(),
             began_at: now,
             time: 0,
-            loose: LooseCalls::default(),
+            unreliable: UnreliableCalls::default(),
             sequencer: Sequencer::default(),
-            packet: Incoming::default(),
+            packet: ReceivedPacket::default(),
             message: BitBuf::default(),
             composer: Composer::default(),
             scratch: PacketScratch::default(),
         }
     }
 
-    /// Takes in a packet: its lanes first, then its loose messages, then its updates.
+    /// Takes in a packet: its streams first, then its unreliable messages, then its updates.
     pub fn receive(&mut self, bytes: &[u8], around: &mut Surroundings<'_>) -> Result<(), Ending> {
         let (packet, limits) = (&mut self.packet, &around.config.limits);
         if !self.link.parse(bytes, around.now, packet)?
@@ -72,9 +73,9 @@ impl Session {
             let arrivals = Arrivals { meter: around.meter, channels: &self.channels, world: around.world };
             arrivals.updates(packet.bits.slice(packet.updates.clone()), packet.time);
         }
-        for lane in 0..self.link.incoming.len() {
-            if self.link.incoming[lane].unread() > 0 {
-                self.read_lane(lane, around)?;
+        for stream in StreamId::all() {
+            if self.link.recv_stream(stream).unread() > 0 {
+                self.read_stream(stream, around)?;
             }
         }
         let packet = &self.packet;
@@ -99,31 +100,31 @@ impl Session {
                     &mut self.sequencer,
                     around.world,
                     message,
-                    Some(Place::in_packet(packet.sequence)),
+                    Some(CallOrder::in_packet(packet.sequence)),
                 )?,
                 Kind::Update => drop(self.channels.update(around.world, message, false)?),
-                _ => return Err(Ending::violation("the server sent a reliable message outside a lane")),
+                _ => return Err(Ending::violation("the server sent a reliable message outside a stream")),
             }
         }
         self.channels.apply_packet(around.world, &packet.bits, packet.time, limits)
     }
 
-    fn read_lane(&mut self, index: usize, around: &mut Surroundings<'_>) -> Result<(), Ending> {
+    fn read_stream(&mut self, id: StreamId, around: &mut Surroundings<'_>) -> Result<(), Ending> {
         let (world, limits) = (&mut *around.world, &around.config.limits);
         let too_long = |TooLong| {
             Ending::over_limit("a message from the server is too large", "reliable_bytes", limits.reliable_bytes)
         };
         while let Some(size) =
-            self.link.incoming[index].peek(limits.reliable_bytes, &mut self.message).map_err(too_long)?
+            self.link.recv_stream(id).peek(limits.reliable_bytes, &mut self.message).map_err(too_long)?
         {
-            let lane = &mut self.link.incoming[index];
-            lane.skip(size);
+            let stream = self.link.recv_stream_mut(id);
+            stream.skip(size);
             let mut input = self.message.reader();
             let kind = Kind::read(&mut input);
-            motion::date_updates(world, around.handshake.origin.saturating_add(lane.time));
-            let mut message = Message { input, bits: &self.message, time: lane.time, limits };
+            motion::date_updates(world, around.handshake.origin.saturating_add(stream.time));
+            let mut message = Message { input, bits: &self.message, time: stream.time, limits };
             if around.meter.is_on() {
-                let time = if kind == Kind::Call { u64::MAX } else { lane.time };
+                let time = if kind == Kind::Call { u64::MAX } else { stream.time };
                 Arrivals { meter: around.meter, channels: &self.channels, world }.message(kind, input, time);
             }
             match kind {
@@ -131,10 +132,10 @@ impl Session {
                 _ if sending::players(world).own_id.is_none() => {
                     return Err(Ending::violation("the server sent state before its welcome"));
                 }
-                Kind::Time => lane.time = lane.time.saturating_add(input.read_golomb(6)),
+                Kind::Time => stream.time = stream.time.saturating_add(input.read_golomb(6)),
                 Kind::Open => self.channels.open(world, message, &around.handshake.defaults)?,
                 Kind::Update => drop(self.channels.update(world, message, false)?),
-                Kind::Close => self.channels.close(world, read_channel(&mut input), false)?,
+                Kind::Close => self.channels.close(world, ChannelId::read(&mut input), false)?,
                 Kind::TearOff => {
                     let number = self.channels.update(world, message, true)?;
                     self.channels.close(world, number, true)?;
@@ -144,7 +145,7 @@ impl Session {
                     run_call(&self.channels, &mut self.sequencer, world, Message { time: u64::MAX, ..message }, None)?
                 }
                 Kind::LateCall => {
-                    let place = Place::read_late(&mut message.input);
+                    let place = CallOrder::read_late(&mut message.input);
                     run_call(&self.channels, &mut self.sequencer, world, message, Some(place))?;
                 }
             }
@@ -158,15 +159,19 @@ impl Session {
         motion::send_moves(around.world);
         self.queue_calls(around.world, around.meter);
         for reply in around.handshake.replies.drain(..) {
-            control::push(&reply.message(around.config), &mut self.composer, &mut self.link.outgoing[MAIN]);
+            control::push(&reply.message(around.config), &mut self.composer, self.link.stream_mut(StreamId::MAIN));
         }
         let allowance = self.link.start_flush(around.now, dt, &mut |_, _, _| {});
-        let too_large = self.loose.divert_large(&mut self.link, &mut self.composer, self.time);
-        let shares =
-            self.loose.share(allowance, self.link.sendable(MAIN), allowance / 2, self.link.sendable(LARGE_CALLS));
+        let too_large = self.unreliable.divert_large(&mut self.link, &mut self.composer, self.time);
+        let shares = self.unreliable.share(
+            allowance,
+            self.link.stream(StreamId::MAIN).sendable(),
+            allowance / 2,
+            self.link.stream(StreamId::LARGE_CALLS).sendable(),
+        );
         let mut packets = PacketWriter::new(&mut self.link, &mut self.scratch, around.now, self.time, send);
-        shares.send_lanes(&mut packets);
-        self.loose.send(&mut self.composer, &mut packets);
+        shares.send_streams(&mut packets);
+        self.unreliable.send(&mut self.composer, &mut packets);
         packets.finish();
         report_dropped(around.world, None, too_large + shares.dropped);
         sending::players(around.world).server.is_saturated = shares.is_saturated;
@@ -188,9 +193,9 @@ impl Session {
             match class.calls[call.call].spec.delivery {
                 Delivery::Reliable => {
                     write(self.composer.start(Kind::Call));
-                    self.composer.push(&mut self.link.outgoing[MAIN]);
+                    self.composer.push(self.link.stream_mut(StreamId::MAIN));
                 }
-                delivery => self.loose.push(delivery == Delivery::Sequenced, write),
+                delivery => self.unreliable.push(delivery == Delivery::Sequenced, write),
             }
         }
         outbox.arguments.clear();
@@ -204,10 +209,10 @@ fn run_call(
     sequencer: &mut Sequencer,
     world: &mut World,
     message: Message<'_>,
-    place: Option<Place>,
+    place: Option<CallOrder>,
 ) -> Result<(), Ending> {
     let mut input = message.input;
-    let (number, index) = (read_channel(&mut input), input.read_golomb(2) as usize);
+    let (number, index) = (ChannelId::read(&mut input), input.read_golomb(2) as usize);
     let Some((id, slot)) = channels.actor(world, number, message.time) else { return Ok(()) };
     let slots = sending::slots(world);
     let call = slots[slot]

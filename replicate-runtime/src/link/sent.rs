@@ -1,4 +1,4 @@
-//! What each packet carried, until its fate is known.
+//! What each packet carried, until it is known whether it arrived.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,12 +8,12 @@ use replicate_core::__private::engine::prefetch;
 
 use super::acks::Acks;
 use super::budget::Budget;
-use super::lane::SendLane;
+use super::ids::StreamId;
+use super::stream::SendStream;
+use super::timing::RoundTrip;
 
-/// Packets remembered, whatever has become of them. Well under half of the sequence numbers on the wire.
-const MOST_REMEMBERED: usize = 4096;
-/// Allows for the other side's wait until its next tick.
-const ANSWER_TIME: Duration = Duration::from_millis(70);
+/// Packets remembered, whatever has become of them. Well under half of the packet numbers on the wire.
+const MAX_REMEMBERED: u64 = 4096;
 
 /// An update of a channel to a version of its actor.
 #[derive(Clone, Copy, Debug)]
@@ -24,28 +24,27 @@ pub struct Carried {
 
 /// What became of a packet. A lost one may still turn out to have arrived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum DeliveryStatus {
     Acked,
     Lost,
 }
 
-/// Hears the fate of the updates that were sent at one time.
-pub type OnFate<'a> = dyn FnMut(Fate, u64, &[Carried]) + 'a;
+/// Hears what became of the updates that were sent at one time.
+pub type OnDelivery<'a> = dyn FnMut(DeliveryStatus, u64, &[Carried]) + 'a;
 
 #[derive(Debug)]
 struct Packet {
     sent_at: Duration,
     time: u64,
     bytes: usize,
-    wants_ack: bool,
-    fate: Option<Fate>,
+    status: Option<DeliveryStatus>,
     segments: Range<usize>,
     updates: Range<usize>,
 }
 
 /// A queue whose items keep their numbers as older ones leave, and stay in one piece of memory.
 #[derive(Debug)]
-pub struct Log<T> {
+struct Log<T> {
     items: Vec<T>,
     first: usize,
     /// Where the items of the packet being written start.
@@ -59,16 +58,6 @@ impl<T> Default for Log<T> {
 }
 
 impl<T> Log<T> {
-    #[inline]
-    pub fn push(&mut self, item: T) {
-        self.items.push(item);
-    }
-
-    #[inline]
-    pub fn extend(&mut self, items: impl Iterator<Item = T>) {
-        self.items.extend(items);
-    }
-
     fn close(&mut self) -> Range<usize> {
         let end = self.first.wrapping_add(self.items.len());
         std::mem::replace(&mut self.open, end)..end
@@ -88,25 +77,24 @@ impl<T> Log<T> {
 }
 
 #[derive(Debug, Default)]
-pub struct Sent {
+pub struct SentPackets {
     packets: VecDeque<Packet>,
-    first_sequence: u64,
+    first_number: u64,
     /// No packet before this is still in flight.
     first_in_flight: u64,
     newest_acked: Option<u64>,
-    pub segments: Log<(usize, Range<u64>)>,
-    pub updates: Log<Carried>,
-    round_trip: Option<Duration>,
-    variation: Duration,
+    /// The time that the newest acknowledged packet gave.
+    acked_time: Option<u64>,
+    segments: Log<(StreamId, Range<u64>)>,
+    updates: Log<Carried>,
     /// Since when an answer has been wanted and none has come.
     unanswered_since: Option<Duration>,
-    pub loss: f32,
 }
 
-impl Sent {
+impl SentPackets {
     #[inline]
-    pub fn next_sequence(&self) -> u64 {
-        self.first_sequence + self.packets.len() as u64
+    pub fn next_number(&self) -> u64 {
+        self.first_number + self.packets.len() as u64
     }
 
     /// Whether an answer is wanted, or a packet was sent after the one that was last answered.
@@ -121,101 +109,103 @@ impl Sent {
         prefetch(self.updates.items.as_slice());
     }
 
-    pub fn has_been_acked(&self) -> bool {
-        self.newest_acked.is_some()
-    }
-
-    pub fn round_trip(&self) -> Duration {
-        self.round_trip.unwrap_or(Duration::from_millis(200))
-    }
-
-    /// How long an acknowledgement may take.
-    pub fn patience(&self) -> Duration {
-        self.round_trip() + self.variation * 4 + ANSWER_TIME
+    pub fn acked_time(&self) -> Option<u64> {
+        self.acked_time
     }
 
     pub fn unanswered_for(&self, now: Duration) -> Duration {
         self.unanswered_since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
     }
 
-    /// Records a packet with all that has been logged since the last.
+    pub fn add_segment(&mut self, stream: StreamId, range: Range<u64>) {
+        self.segments.items.push((stream, range));
+    }
+
+    #[inline]
+    pub fn add_updates(&mut self, updates: impl Iterator<Item = Carried>) {
+        self.updates.items.extend(updates);
+    }
+
+    /// Records a packet with all that has been added since the last.
     pub fn push(&mut self, now: Duration, time: u64, bytes: usize, wants_ack: bool) {
         let (segments, updates) = (self.segments.close(), self.updates.close());
-        self.packets.push_back(Packet { sent_at: now, time, bytes, wants_ack, fate: None, segments, updates });
+        self.packets.push_back(Packet { sent_at: now, time, bytes, status: None, segments, updates });
         if wants_ack {
             self.unanswered_since.get_or_insert(now);
         }
     }
 
+    /// Returns when the newest of the packets was sent, if it is news.
     pub fn on_acks(
         &mut self,
         acks: &Acks,
-        now: Duration,
-        lanes: &mut [SendLane],
+        streams: &mut [SendStream],
         budget: &mut Budget,
-        on_fate: &mut OnFate<'_>,
-    ) {
-        let Some(newest) = acks.runs.first().map(|run| run.end - 1) else { return };
-        if self.newest_acked < Some(newest) {
-            self.newest_acked = Some(newest);
-            self.unanswered_since = None;
-            if let Some(packet) = newest.checked_sub(self.first_sequence).map(|index| &self.packets[index as usize]) {
-                let sample = now.saturating_sub(packet.sent_at).saturating_sub(acks.delay);
-                let smooth = self.round_trip.unwrap_or(sample);
-                self.variation = (self.variation * 3 + smooth.abs_diff(sample)) / 4;
-                self.round_trip = Some((smooth * 7 + sample) / 8);
-                budget.on_round_trip(sample);
-            }
-        }
-        for sequence in acks.runs.iter().flat_map(|run| run.start.max(self.first_sequence)..run.end) {
-            let packet = &mut self.packets[(sequence - self.first_sequence) as usize];
-            if packet.fate.replace(Fate::Acked) != Some(Fate::Acked) {
-                self.loss *= 1.0 - 1.0 / 64.0;
+        on_delivery: &mut OnDelivery<'_>,
+    ) -> Option<Duration> {
+        let newest = acks.runs.first()?.end - 1;
+        for number in acks.runs.iter().flat_map(|run| run.start.max(self.first_number)..run.end) {
+            let packet = &mut self.packets[(number - self.first_number) as usize];
+            if packet.status.replace(DeliveryStatus::Acked) != Some(DeliveryStatus::Acked) {
                 budget.on_delivered(packet.bytes);
-                self.segments
-                    .get(&packet.segments)
-                    .iter()
-                    .for_each(|(lane, range)| lanes[*lane].on_acked(range.clone()));
-                on_fate(Fate::Acked, packet.time, self.updates.get(&packet.updates));
+                for (id, range) in self.segments.get(&packet.segments) {
+                    streams[id.index()].on_acked(range.clone());
+                }
+                on_delivery(DeliveryStatus::Acked, packet.time, self.updates.get(&packet.updates));
             }
         }
+        if self.newest_acked >= Some(newest) {
+            return None;
+        }
+        (self.newest_acked, self.unanswered_since) = (Some(newest), None);
+        let packet = &self.packets[newest.checked_sub(self.first_number)? as usize];
+        self.acked_time = Some(packet.time);
+        Some(packet.sent_at)
     }
 
-    /// Gives up on the packets that are overdue, and forgets those that no longer matter.
-    pub fn detect_losses(&mut self, now: Duration, lanes: &mut [SendLane], on_fate: &mut OnFate<'_>) {
-        let (patience, when_overtaken) = (self.patience(), self.round_trip() + self.variation * 3);
-        let excess = self.packets.len().saturating_sub(MOST_REMEMBERED) as u64;
-        while let Some(packet) = self.packets.get_mut((self.first_in_flight - self.first_sequence) as usize) {
-            if packet.fate.is_none() {
+    /// The packets before this are forgotten whatever has become of them.
+    fn oldest_kept(&self) -> u64 {
+        self.next_number().saturating_sub(MAX_REMEMBERED)
+    }
+
+    /// Gives up on the packets that are overdue.
+    pub fn detect_losses(
+        &mut self,
+        now: Duration,
+        round_trip: &RoundTrip,
+        streams: &mut [SendStream],
+        on_delivery: &mut OnDelivery<'_>,
+    ) {
+        let oldest_kept = self.oldest_kept();
+        while let Some(packet) = self.packets.get_mut((self.first_in_flight - self.first_number) as usize) {
+            if packet.status.is_none() {
                 let is_overtaken = self.newest_acked > Some(self.first_in_flight);
-                let is_overdue =
-                    now.saturating_sub(packet.sent_at) >= if is_overtaken { when_overtaken } else { patience };
-                if !is_overdue && self.first_in_flight >= self.first_sequence + excess {
+                let timeout = if is_overtaken { round_trip.reordering_timeout() } else { round_trip.timeout() };
+                if now.saturating_sub(packet.sent_at) < timeout && self.first_in_flight >= oldest_kept {
                     break;
                 }
-                packet.fate = Some(Fate::Lost);
-                if packet.wants_ack {
-                    self.loss += (1.0 - self.loss) / 64.0;
+                packet.status = Some(DeliveryStatus::Lost);
+                for (id, range) in self.segments.get(&packet.segments) {
+                    streams[id.index()].on_lost(range.clone());
                 }
-                self.segments
-                    .get(&packet.segments)
-                    .iter()
-                    .for_each(|(lane, range)| lanes[*lane].on_lost(range.clone()));
-                on_fate(Fate::Lost, packet.time, self.updates.get(&packet.updates));
+                on_delivery(DeliveryStatus::Lost, packet.time, self.updates.get(&packet.updates));
             }
             self.first_in_flight += 1;
         }
-        // A lost packet is kept until a later one is acknowledged, or a link slower than our patience would never be
-        // heard from.
-        let keep_from = self
-            .newest_acked
-            .map_or(0, |newest| newest + 1)
-            .max(self.first_sequence + excess)
-            .min(self.first_in_flight);
-        if let Some(last) = self.packets.drain(..(keep_from - self.first_sequence) as usize).next_back() {
+    }
+
+    /// An overdue packet is kept until a later one is acknowledged. Only then is it sure that the link lost it, and not
+    /// that the link is slow or the other side has stalled.
+    pub fn forget_settled(&mut self, budget: &mut Budget) {
+        let keep_from =
+            self.newest_acked.map_or(0, |newest| newest + 1).max(self.oldest_kept()).min(self.first_in_flight);
+        let settled = self.packets.drain(..(keep_from - self.first_number) as usize).inspect(|packet| {
+            budget.on_settled(packet.sent_at, packet.bytes, packet.status == Some(DeliveryStatus::Lost));
+        });
+        if let Some(last) = settled.last() {
             self.segments.forget_before(last.segments.end);
             self.updates.forget_before(last.updates.end);
-            self.first_sequence = keep_from;
+            self.first_number = keep_from;
         }
     }
 }

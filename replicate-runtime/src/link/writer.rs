@@ -1,16 +1,16 @@
-//! Fills the packets of one flush: segments first, then loose messages, then updates.
+//! Fills the packets of one flush: segments first, then unreliable messages, then updates.
 
 use std::time::Duration;
 
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
-use super::acks::SEQUENCE_BITS;
-use super::{
-    Carried, KEEP_ALIVE, LANE_BITS, LENGTH_BITS, Link, OFFSET_BITS, PROBE, PROTOCOL_VERSION, Request, TIME_BITS,
-};
+use super::connection::Link;
+use super::ids::StreamId;
+use super::packet::Request;
+use super::sent::Carried;
 use crate::transport::MAX_PACKET_BYTES;
 
-/// The largest loose message or update. One fits in a packet with any header.
+/// The largest unreliable message or update. One fits in a packet with any header.
 pub const MAX_ITEM_BITS: usize = 1024 * 8;
 /// The bytes that a segment takes besides its content.
 const SEGMENT_OVERHEAD: usize = 5;
@@ -21,7 +21,7 @@ const USABLE_BITS: usize = MAX_PACKET_BYTES * 8 - 3;
 enum Section {
     NoPacket,
     Segments,
-    Loose,
+    Unreliable,
     Updates,
 }
 
@@ -53,21 +53,13 @@ impl<'a> PacketWriter<'a> {
         time: u64,
         send: &'a mut dyn FnMut(&[u8]),
     ) -> Self {
-        let is_unanswered = link.sent.unanswered_for(now) > link.sent.patience() * 2;
-        let request = if is_unanswered { Request::ManyAcks } else { Request::Ack };
+        let request = link.request(now);
         Self { link, scratch, send, now, time, section: Section::NoPacket, request, has_sent: false }
     }
 
     fn begin_packet(&mut self) {
-        let out = &mut self.scratch.bits;
-        out.clear();
-        if out.write_bit(!self.link.sent.has_been_acked()) {
-            out.write(PROTOCOL_VERSION, 15);
-        }
-        out.write(self.link.sent.next_sequence(), SEQUENCE_BITS);
-        out.write(self.time, TIME_BITS);
-        out.write(self.request as u64, 2);
-        self.link.arrivals.write(self.now, out);
+        self.scratch.bits.clear();
+        self.link.write_header(self.request, self.now, self.time, &mut self.scratch.bits);
         self.section = Section::Segments;
     }
 
@@ -92,9 +84,7 @@ impl<'a> PacketWriter<'a> {
         bytes.clear();
         bits.copy_bytes_to(bytes);
         (self.send)(bytes);
-        self.link.sent.push(self.now, self.time, bytes.len(), self.request != Request::Nothing);
-        self.link.budget.spend(bytes.len() as f64);
-        self.link.bytes_sent += bytes.len() as u64;
+        self.link.on_packet_sent(self.request, self.now, self.time, bytes.len());
         (self.section, self.has_sent) = (Section::NoPacket, true);
     }
 
@@ -112,27 +102,20 @@ impl<'a> PacketWriter<'a> {
         USABLE_BITS.saturating_sub(self.scratch.bits.len())
     }
 
-    /// Sends up to `most` bytes of a lane.
+    /// Sends up to `max` bytes of a stream.
     #[inline]
-    pub fn segments(&mut self, lane: usize, most: usize) {
-        let mut left = if most == 0 { 0 } else { most.min(self.link.sendable(lane)) };
+    pub fn stream(&mut self, id: StreamId, max: usize) {
+        let mut left = if max == 0 { 0 } else { max.min(self.link.stream(id).sendable()) };
         while left > 0 {
             self.make_room(Section::Segments, (SEGMENT_OVERHEAD + left.min(16)) * 8);
-            let (fits, window) = (self.room() / 8 - SEGMENT_OVERHEAD, self.link.send_window());
-            let range = self.link.outgoing[lane].next_segment(left.min(fits), window);
-            let out = &mut self.scratch.bits;
-            out.write(1 | (lane as u64) << 1, 1 + LANE_BITS);
-            out.write(range.start, OFFSET_BITS);
-            out.write(range.end - range.start, LENGTH_BITS);
-            self.link.outgoing[lane].write_segment(range.clone(), out);
-            left -= (range.end - range.start) as usize;
-            self.link.sent.segments.push((lane, range));
+            let fits = self.room() / 8 - SEGMENT_OVERHEAD;
+            left -= self.link.write_segment(id, left.min(fits), &mut self.scratch.bits);
         }
     }
 
     /// Sends a message of at most [`MAX_ITEM_BITS`] once.
-    pub fn loose(&mut self, message: BitReader<'_>) {
-        self.make_room(Section::Loose, message.remaining() + 24);
+    pub fn unreliable(&mut self, message: BitReader<'_>) {
+        self.make_room(Section::Unreliable, message.remaining() + 24);
         self.scratch.bits.write_bit(true);
         self.scratch.bits.write_golomb(message.remaining() as u64, 6);
         self.scratch.bits.append(message);
@@ -150,28 +133,21 @@ impl<'a> PacketWriter<'a> {
         &mut self.scratch.bits
     }
 
-    /// Notes the updates in the packet in hand, to report their fate.
+    /// Notes the updates in the packet in hand, to report their delivery.
     #[inline]
     pub fn carry(&mut self, updates: impl Iterator<Item = Carried>) {
-        self.link.sent.updates.extend(updates);
+        self.link.add_updates(updates);
     }
 
     /// Ends the flush, with an empty packet if nothing else went and one is due.
     #[inline]
     pub fn finish(mut self) {
         if self.section == Section::NoPacket && !self.has_sent {
-            let quiet = self.now.saturating_sub(self.link.last_sent);
-            let asks = quiet >= if self.request == Request::ManyAcks { PROBE } else { KEEP_ALIVE };
-            if !asks && !self.link.owes_ack && (self.now >= self.link.answers_until || quiet < PROBE) {
-                return;
-            }
-            if !asks {
-                self.request = Request::Nothing;
-            }
+            let Some(request) = self.link.idle_request(self.request, self.now) else { return };
+            self.request = request;
             self.begin_packet();
         }
         self.end_packet();
-        self.link.arrivals.reported();
-        (self.link.last_sent, self.link.owes_ack) = (self.now, false);
+        self.link.on_flush_sent(self.now);
     }
 }

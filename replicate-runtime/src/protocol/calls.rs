@@ -7,10 +7,10 @@ use replicate_core::__private::engine::{ActorId, BitBuf, BitReader, sending};
 use replicate_core::{ConnectionId, ProblemKind, World};
 
 use super::message::{Composer, Kind};
-use crate::link::{LARGE_CALLS, Link, MAIN, MAX_ITEM_BITS, PacketWriter};
+use crate::link::{Link, MAX_ITEM_BITS, PacketNumber, PacketWriter, StreamId};
 
 /// A large unreliable call is dropped while this much of earlier ones has yet to be sent.
-const MOST_LARGE_BACKLOG: usize = 64 << 10;
+const MAX_LARGE_BACKLOG: usize = 64 << 10;
 
 #[derive(Debug)]
 struct Queued {
@@ -31,26 +31,32 @@ impl Queued {
 
 /// One connection's unreliable and sequenced calls of this tick. What the flush has no room for is dropped.
 #[derive(Debug, Default)]
-pub struct LooseCalls {
+pub struct UnreliableCalls {
     bits: BitBuf,
     calls: Vec<Queued>,
 }
 
-/// What one flush sends of each lane of calls.
+/// What one flush sends of each stream of calls.
 #[derive(Clone, Copy, Debug)]
 pub struct CallShares {
     pub reliable: usize,
     large: usize,
-    /// The loose calls that there was no room for.
+    /// The unreliable calls that there was no room for.
     pub dropped: usize,
     pub is_saturated: bool,
 }
 
+pub use {CallOrder as Place, UnreliableCalls as LooseCalls};
+
 impl CallShares {
-    #[inline]
     pub fn send_lanes(&self, packets: &mut PacketWriter<'_>) {
-        packets.segments(MAIN, self.reliable);
-        packets.segments(LARGE_CALLS, self.large);
+        self.send_streams(packets);
+    }
+
+    #[inline]
+    pub fn send_streams(&self, packets: &mut PacketWriter<'_>) {
+        packets.stream(StreamId::MAIN, self.reliable);
+        packets.stream(StreamId::LARGE_CALLS, self.large);
     }
 }
 
@@ -63,21 +69,21 @@ pub fn report_dropped(world: &mut World, connection: Option<ConnectionId>, count
     }
 }
 
-/// Writes a call that may be lost into a lane. `sequence` is the link's next, which places it among the loose ones.
-pub fn compose_late(composer: &mut Composer, sequence: u64) -> &mut BitBuf {
+/// Writes a call that may be lost into a stream. `packet` is the link's next, which places it among the unreliable ones.
+pub fn compose_late(composer: &mut Composer, packet: PacketNumber) -> &mut BitBuf {
     let out = composer.start(Kind::LateCall);
-    out.write_sized(sequence, 6);
+    out.write_sized(packet.0, 6);
     out
 }
 
-impl LooseCalls {
+impl UnreliableCalls {
     pub fn push(&mut self, is_sequenced: bool, write: impl FnOnce(&mut BitBuf)) {
         let start = self.bits.len();
         write(&mut self.bits);
         self.calls.push(Queued { bits: start..self.bits.len(), is_sequenced });
     }
 
-    /// Moves the calls that no packet can hold to their lane. Returns how many were dropped.
+    /// Moves the calls that no packet can hold to their stream. Returns how many were dropped.
     #[inline]
     pub fn divert_large(&mut self, link: &mut Link, composer: &mut Composer, time: u64) -> usize {
         if !self.calls.iter().any(Queued::is_large) {
@@ -85,14 +91,14 @@ impl LooseCalls {
         }
         // Sequenced calls of one tick have nothing but their order to go by, so they travel together.
         let all_sequenced = self.calls.iter().any(|call| call.is_sequenced && call.is_large());
-        let (sequence, mut dropped) = (link.next_sequence(), 0);
-        let lane = &mut link.outgoing[LARGE_CALLS];
+        let (packet, mut dropped) = (link.next_packet_number(), 0);
+        let stream = link.stream_mut(StreamId::LARGE_CALLS);
         for call in self.calls.extract_if(.., |call| call.is_large() || call.is_sequenced && all_sequenced) {
-            if lane.unsent() > MOST_LARGE_BACKLOG {
+            if stream.unsent() > MAX_LARGE_BACKLOG {
                 dropped += 1;
             } else {
-                compose_late(composer, sequence).append(self.bits.slice(call.bits));
-                composer.push_timed(lane, time);
+                compose_late(composer, packet).append(self.bits.slice(call.bits));
+                composer.push_timed(stream, time);
             }
         }
         dropped
@@ -103,7 +109,7 @@ impl LooseCalls {
         self.calls.iter().map(Queued::bytes).sum()
     }
 
-    /// Shares `allowance` among all kinds of call, dropping the loose ones that do not fit.
+    /// Shares `allowance` among all kinds of call, dropping the unreliable ones that do not fit.
     #[inline]
     pub fn share(&mut self, allowance: usize, reliable: usize, kept_for_reliable: usize, large: usize) -> CallShares {
         let mut left = allowance.saturating_sub(reliable.min(kept_for_reliable));
@@ -119,7 +125,7 @@ impl LooseCalls {
     pub fn send(&mut self, composer: &mut Composer, packets: &mut PacketWriter<'_>) {
         for call in self.calls.drain(..) {
             composer.start(Kind::Call).append(self.bits.slice(call.bits));
-            packets.loose(composer.message().reader());
+            packets.unreliable(composer.message().reader());
         }
         self.bits.clear();
     }
@@ -132,11 +138,11 @@ impl LooseCalls {
 
 /// Where a call that may be lost stands among the others of its connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place(u64);
+pub struct CallOrder(u64);
 
-impl Place {
-    pub fn in_packet(sequence: u64) -> Self {
-        Self(sequence * 2 + 1)
+impl CallOrder {
+    pub fn in_packet(packet: PacketNumber) -> Self {
+        Self(packet.0 * 2 + 1)
     }
 
     /// Reads the start of a late call, which comes before the packet that it names.
@@ -145,22 +151,22 @@ impl Place {
     }
 }
 
-/// The place of the last sequenced call of each function on each actor.
+/// The order of the last sequenced call of each function on each actor.
 #[derive(Debug, Default)]
 pub struct Sequencer {
-    last: BTreeMap<(ActorId, usize), Place>,
+    last: BTreeMap<(ActorId, usize), CallOrder>,
     prune_at: usize,
 }
 
 impl Sequencer {
     /// Whether a call is no older than the last, which it then becomes.
-    pub fn admits(&mut self, actor: ActorId, call: usize, place: Place, exists: impl Fn(ActorId) -> bool) -> bool {
+    pub fn admits(&mut self, actor: ActorId, call: usize, order: CallOrder, exists: impl Fn(ActorId) -> bool) -> bool {
         if self.last.len() >= self.prune_at {
             self.last.retain(|&(actor, _), _| exists(actor));
             self.prune_at = 2 * self.last.len() + 16;
         }
-        let last = self.last.entry((actor, call)).or_insert(place);
-        *last = place.max(*last);
-        *last == place
+        let last = self.last.entry((actor, call)).or_insert(order);
+        *last = order.max(*last);
+        *last == order
     }
 }

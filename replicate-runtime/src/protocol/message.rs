@@ -1,8 +1,9 @@
-//! The kinds of message in lanes and among a packet's loose ones. Each starts with its kind.
+//! The kinds of message in streams and among a packet's unreliable ones. Each starts with its kind.
 
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
-use crate::link::SendLane;
+use super::channel::ChannelId;
+use crate::link::SendStream;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -14,11 +15,11 @@ pub enum Kind {
     Close,
     /// A channel, and an absolute update: one that is too large for a packet, or sent before the opening's answer.
     Update,
-    /// The milliseconds since the lane's last such message. What follows in the lane was written at that time.
+    /// The milliseconds since the stream's last such message. What follows in the stream was written at that time.
     Time,
     /// A channel, and its last absolute update.
     TearOff,
-    /// An unreliable or sequenced call in a lane: the packet that it would have been in, and then as `Call`.
+    /// An unreliable or sequenced call in a stream: the packet that it would have been in, and then as `Call`.
     LateCall,
     /// One of [`control`](super::control)'s messages.
     Control,
@@ -41,12 +42,7 @@ impl Kind {
 
 #[inline]
 pub fn write_channel(channel: u32, out: &mut BitBuf) {
-    out.write_golomb(channel.into(), 7);
-}
-
-#[inline]
-pub fn read_channel(input: &mut BitReader<'_>) -> u32 {
-    input.read_golomb(7).try_into().unwrap_or(u32::MAX)
+    ChannelId(channel).write(out);
 }
 
 /// Puts messages together, one at a time.
@@ -70,18 +66,18 @@ impl Composer {
     }
 
     /// Queues the message, and returns the offset of its end.
-    pub fn push(&mut self, lane: &mut SendLane) -> u64 {
-        lane.push(&self.bits, &mut self.bytes)
+    pub fn push(&mut self, stream: &mut SendStream) -> u64 {
+        stream.push(&self.bits, &mut self.bytes)
     }
 
     /// As [`push`](Self::push), for a message whose reader needs to know when it was written.
-    pub fn push_timed(&mut self, lane: &mut SendLane, time: u64) -> u64 {
-        if lane.time != time {
+    pub fn push_timed(&mut self, stream: &mut SendStream, time: u64) -> u64 {
+        if stream.time != time {
             self.time.clear();
             Kind::Time.write(&mut self.time);
-            self.time.write_golomb(time - std::mem::replace(&mut lane.time, time), 6);
-            lane.push(&self.time, &mut self.bytes);
+            self.time.write_golomb(time - std::mem::replace(&mut stream.time, time), 6);
+            stream.push(&self.time, &mut self.bytes);
         }
-        self.push(lane)
+        self.push(stream)
     }
 }

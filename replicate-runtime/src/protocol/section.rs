@@ -8,19 +8,22 @@ use std::ops::Range;
 
 use replicate_core::__private::engine::{BitBuf, BitPacker, BitReader, Layout, bit_length, golomb_bits};
 
+use super::channel::ChannelId;
 use super::update::read_mask;
 use crate::link::{Carried, MAX_ITEM_BITS, PacketWriter};
 
 /// The largest update that fits in a packet, whichever way it goes.
-pub const MOST_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
+pub const MAX_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
+
+pub const MOST_UPDATE_BITS: usize = MAX_UPDATE_BITS;
 
 const LENGTH_BITS: u32 = 14;
 const COUNT_BITS: u32 = 4;
 const GAP_SIZE_BITS: u32 = 4;
 /// The most that an update takes besides its mask and values.
-const MOST_HEADER_BITS: usize = 112;
+const MAX_HEADER_BITS: usize = 112;
 /// The most that a section takes besides its updates and their gaps.
-const MOST_FRAME_BITS: usize = 44;
+const MAX_FRAME_BITS: usize = 44;
 
 /// What an update's differences are from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,7 +94,7 @@ impl Encoded {
             bits @ ..64 if header.short_mask().is_some() => (values.read(bits as u32) << 1, bits as u8 + 1),
             _ => (0, 0),
         };
-        let ordinary_bits = Some(arena.len() - mask.start).filter(|&bits| bits <= MOST_UPDATE_BITS).unwrap_or(0) as u16;
+        let ordinary_bits = Some(arena.len() - mask.start).filter(|&bits| bits <= MAX_UPDATE_BITS).unwrap_or(0) as u16;
         Self {
             version,
             is_absolute: baseline == Baseline::None,
@@ -132,8 +135,8 @@ pub fn write<'a>(
     let mean_gap = picks.last().map_or(0, |last| last.channel / picks.len() as u32);
     let gap_bits = bit_length((mean_gap / 2).into()).min(15);
     while let Some(first) = picks.first() {
-        packets.begin_updates(MOST_FRAME_BITS + MOST_HEADER_BITS + encoded(first.entry).bits());
-        let (room, out) = (packets.room().saturating_sub(MOST_FRAME_BITS + MOST_HEADER_BITS), packets.bits());
+        packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + encoded(first.entry).bits());
+        let (room, out) = (packets.room().saturating_sub(MAX_FRAME_BITS + MAX_HEADER_BITS), packets.bits());
         let length_at = out.len();
         out.write(0, LENGTH_BITS);
         let mut tally = Tally { room: room as isize, gap_bits, next_channel: 0 };
@@ -287,14 +290,14 @@ impl<'a> SectionReader<'a> {
 
     /// It may be called for all the channels before any update is read.
     #[inline]
-    pub fn next_channel(&mut self) -> Option<u32> {
+    pub fn next_channel(&mut self) -> Option<ChannelId> {
         let gap = (self.left > 0).then(|| self.gaps.read_golomb(self.gap_bits));
         if self.gaps.has_failed() {
             self.input.fail();
         }
         let channel = self.next_channel.saturating_add(gap.filter(|_| !self.input.has_failed())?).min(u32::MAX.into());
         (self.left, self.next_channel) = (self.left - 1, channel + 1);
-        Some(channel as u32)
+        Some(ChannelId(channel as u32))
     }
 
     /// Reads the baseline, and the mask into `units`, which holds the previous update's.

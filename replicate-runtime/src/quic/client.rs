@@ -1,18 +1,20 @@
 //! The client's transport.
 
 use std::sync::Arc;
+use std::time::Instant;
 use std::{fmt, mem};
 
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::background;
 use super::config::QuicClientConfig;
-use super::dial::Dial;
+use super::connector::Connector;
 use super::error::{ConnectError, TASK_STOPPED};
 use super::farewells::Farewells;
-use super::mailbox::Mailbox;
-use super::port::Port;
-use crate::transport::{PeerId, Transport, TransportError, TransportEvent};
+use super::handle::DriverHandle;
+use super::queues::Queues;
+use crate::transport::{PeerId, Transport, TransportError, TransportEvent, TransportSettings};
 
 /// A driver numbers its peers from zero, and a client's has one.
 const SERVER: PeerId = PeerId(0);
@@ -20,11 +22,29 @@ const SERVER: PeerId = PeerId(0);
 type Outcome = Result<(), ConnectError>;
 
 /// A client's connection to a [`QuicServer`](super::QuicServer). Dropping it closes the connection.
+///
+/// ```
+/// use replicate_runtime::quic::{QuicClient, QuicServer};
+/// use replicate_runtime::{Classes, Client, ClientConfig};
+///
+/// # let server = QuicServer::bind("127.0.0.1:0")?;
+/// # let join_string = server.join_string();
+/// let transport = QuicClient::start(join_string)?; // or `connect(..).await`
+/// let client = Client::new(Classes::new(), ClientConfig::default(), transport)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// A join string is `address#fingerprint`. The address is IPv4, IPv6 in brackets, or a host name, with a port. Up to
+/// eight of a name's addresses are tried, 100 ms apart and alternating between IPv6 and IPv4. Letter case, surrounding
+/// quotes and spaces, and colons or line breaks within the fingerprint do not matter.
 pub struct QuicClient {
-    port: Port,
+    driver: DriverHandle,
     closed: bool,
     /// How connecting goes, until someone has been told.
     outcome: Option<oneshot::Receiver<Outcome>>,
+    settings: Option<TransportSettings>,
+    /// Until the first poll: when connecting began, and how to begin again.
+    unpolled: Option<(Instant, Connector, Handle)>,
 }
 
 impl QuicClient {
@@ -64,25 +84,29 @@ impl QuicClient {
     /// # Errors
     /// As for `start`, and if the roots or the crypto provider are unusable.
     pub fn start_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
-        let dial = Dial::new(join_string.as_ref(), config)?;
-        let mailbox = Arc::new(Mailbox::default());
-        let port = Port::new(mailbox.clone(), background::runtime().map_err(ConnectError::System)?, Some(SERVER));
+        let connector = Connector::new(join_string.as_ref(), config)?;
+        Ok(Self::spawn(connector, background::runtime().map_err(ConnectError::System)?))
+    }
+
+    fn spawn(connector: Connector, runtime: Handle) -> Self {
         let (sender, outcome) = oneshot::channel();
-        port.spawn(run(dial, mailbox, sender));
-        Ok(Self { port, closed: false, outcome: Some(outcome) })
+        let driver =
+            DriverHandle::spawn(runtime.clone(), Some(SERVER), |queues| run(connector.clone(), queues, sender));
+        let unpolled = Some((Instant::now(), connector, runtime));
+        Self { driver, closed: false, outcome: Some(outcome), settings: None, unpolled }
     }
 
     /// A handle with which to wait, before the program exits, until the server has been told.
     pub fn farewells(&self) -> Farewells {
-        self.port.farewells()
+        self.driver.farewells()
     }
 }
 
-async fn run(dial: Dial, mailbox: Arc<Mailbox>, outcome: oneshot::Sender<Outcome>) {
-    match dial.connect(mailbox).await {
+async fn run(connector: Connector, queues: Arc<Queues>, outcome: oneshot::Sender<Outcome>) {
+    match connector.connect(queues).await {
         Ok(Some(mut driver)) => {
             let _ = outcome.send(Ok(()));
-            while driver.has_links() && !driver.has_stopped() {
+            while driver.has_connections() && !driver.has_stopped() {
                 driver.turn(None).await;
             }
         }
@@ -92,28 +116,42 @@ async fn run(dial: Dial, mailbox: Arc<Mailbox>, outcome: oneshot::Sender<Outcome
 }
 
 impl Transport for QuicClient {
+    fn configure(&mut self, settings: TransportSettings) {
+        self.settings = Some(settings);
+        self.driver.configure(settings);
+    }
+
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
+        // The server gives up on a game that loads for long before its first tick. Nothing is lost by starting again.
+        if let Some((began, connector, runtime)) = self.unpolled.take()
+            && let Some(settings) = self.settings
+            && began.elapsed() > settings.idle_timeout / 2
+            && !self.closed
+        {
+            *self = Self { unpolled: None, ..Self::spawn(connector, runtime) };
+            self.configure(settings);
+        }
         if let Some(Err(error)) = self.outcome.as_mut().and_then(|outcome| outcome.try_recv().ok())
             && !mem::replace(&mut self.closed, true)
         {
             return Some(TransportEvent::Failed(SERVER, TransportError::new(error)));
         }
-        if self.closed { None } else { self.port.poll() }
+        if self.closed { None } else { self.driver.poll() }
     }
 
     fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        self.port.send(peer, packet);
+        self.driver.send(peer, packet);
     }
 
     fn flush(&mut self) {
-        self.port.flush();
+        self.driver.flush();
     }
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         if peer == SERVER {
             self.closed = true;
-            self.port.close(peer, farewell);
-            self.port.stop();
+            self.driver.close(peer, farewell);
+            self.driver.stop();
         }
     }
 

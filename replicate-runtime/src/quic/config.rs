@@ -11,13 +11,26 @@ use super::identity::Identity;
 use super::tls::Unpinned;
 use super::tuning::Tuning;
 
+const MIN_TIMEOUT: Duration = Duration::from_millis(100);
+
 /// Settings for [`QuicServer::bind_with`](super::QuicServer::bind_with).
+///
+/// Rates, timeouts and the number of connections need no setting here: the transport takes them from the
+/// [`Server`](crate::Server) that it is given to.
+///
+/// ```
+/// use replicate_runtime::quic::{QuicServer, QuicServerConfig};
+///
+/// let config = QuicServerConfig::default().public_address("play.example.com:7777");
+/// let server = QuicServer::bind_with("127.0.0.1:0", config)?;
+/// assert!(server.join_string().starts_with("play.example.com:7777#"));
+/// # Ok::<(), replicate_runtime::quic::BindError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct QuicServerConfig {
     pub(super) identity: IdentitySource,
     pub(super) public_address: Option<String>,
-    pub(super) max_connections: usize,
     pub(super) max_pending_handshakes: usize,
     pub(super) provider: Option<Arc<CryptoProvider>>,
     pub(super) tuning: Tuning,
@@ -25,6 +38,16 @@ pub struct QuicServerConfig {
 
 /// Settings for [`QuicClient::connect_with`](super::QuicClient::connect_with) and
 /// [`start_with`](super::QuicClient::start_with).
+///
+/// ```
+/// use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServer};
+///
+/// # let server = QuicServer::bind("127.0.0.1:0")?;
+/// # let join_string = server.join_string();
+/// let config = QuicClientConfig::default().handshake_timeout(std::time::Duration::from_secs(15));
+/// let client = QuicClient::start_with(join_string, config)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct QuicClientConfig {
@@ -42,25 +65,22 @@ pub(super) enum IdentitySource {
 
 macro_rules! settings_of_both_ends {
     () => {
-        /// The silence after which a connection ends: 10 s by default, and kept between 100 ms and a day.
-        ///
-        /// The shorter of the two ends' settings applies to both. Keep-alives are sent for you.
+        /// For a transport that you poll yourself, the silence after which a connection ends: 10 s. Keep-alives are sent
+        /// for you. A server or client replaces it with its [`Limits::silence`](crate::Limits::silence).
         pub fn idle_timeout(mut self, timeout: Duration) -> Self {
-            self.tuning.idle_timeout = Tuning::clamp_timeout(timeout);
+            self.tuning.idle_timeout = timeout.max(MIN_TIMEOUT);
             self
         }
 
-        /// How long a connection may take to be made: 5 s by default, and kept between 100 ms and a day. A peer that
-        /// is silent for the idle timeout is given up on sooner.
+        /// How long a connection may take to be made: 5 s by default, and kept between 100 ms and a day.
+        /// A client's includes looking the name up.
         pub fn handshake_timeout(mut self, timeout: Duration) -> Self {
-            self.tuning.handshake_timeout = Tuning::clamp_timeout(timeout);
+            self.tuning.handshake_timeout = timeout.clamp(MIN_TIMEOUT, Duration::from_secs(24 * 60 * 60));
             self
         }
 
-        /// Sizes the buffers for a byte budget above the default of 128 KiB a second. Set it at both ends.
-        ///
-        /// For each connection, an eighth of this may wait to be sent and half of it may wait for the next tick.
-        /// Packets beyond that are lost.
+        /// For a transport that you poll yourself, the rate that each peer may send at: 128 KiB a second. Half a second
+        /// of it may wait for the next poll, and on a client 8 MiB at least. A server raises it to suit its limits.
         pub fn bytes_per_second(mut self, budget: u32) -> Self {
             self.tuning.bytes_per_second = budget;
             self
@@ -79,7 +99,6 @@ impl Default for QuicServerConfig {
         Self {
             identity: IdentitySource::Fresh,
             public_address: None,
-            max_connections: 2560,
             max_pending_handshakes: 512,
             provider: None,
             tuning: Tuning::default(),
@@ -107,16 +126,17 @@ impl QuicServerConfig {
         self
     }
 
-    /// The most connections at once; 2,560 by default. Further clients are refused.
+    /// Refuses clients past this many connections, before they can log in or be told why.
     ///
-    /// Keep it above twice [`Limits::connections`](crate::Limits::connections), which counts the admitted ones alone.
-    /// Otherwise strangers who connect and never log in can hold every place.
+    /// By default there is room for all that [`Limits::connections`](crate::Limits::connections) allows, which is the
+    /// better way to cap a game: under a cap set here, strangers who never log in can hold every place.
     pub fn max_connections(mut self, limit: usize) -> Self {
-        self.max_connections = limit;
+        self.tuning.max_connections = Some(limit);
         self
     }
 
-    /// The most unfinished handshakes at once; 512 by default, and at least 2. Further clients wait and try again.
+    /// The most unfinished handshakes at once; 512 by default, and at least 2. Past that, the oldest of the source
+    /// that has the most makes way for a source that has fewer. Other clients get no answer, and try again.
     pub fn max_pending_handshakes(mut self, limit: usize) -> Self {
         self.max_pending_handshakes = limit.max(2);
         self

@@ -1,4 +1,4 @@
-//! Waiting for goodbyes to leave before the program does.
+//! Waiting for farewells to leave before the program does.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const MAX_WAIT: Duration = Duration::from_secs(1);
 
 /// Waits until a transport's last packets and farewells have been sent.
 ///
@@ -35,7 +35,7 @@ impl Farewells {
             sent.await;
             done.send(())
         });
-        let _ = waiter.recv_timeout(LONGEST_WAIT);
+        let _ = waiter.recv_timeout(MAX_WAIT);
     }
 
     pub(super) fn new(pending: watch::Receiver<bool>, runtime: Handle) -> Self {
@@ -43,6 +43,6 @@ impl Farewells {
     }
 
     async fn sent(mut self) {
-        let _ = tokio::time::timeout(LONGEST_WAIT, self.pending.wait_for(|pending| !pending)).await;
+        let _ = tokio::time::timeout(MAX_WAIT, self.pending.wait_for(|pending| !pending)).await;
     }
 }

@@ -1,7 +1,8 @@
-//! The short name of a certificate, and the hexadecimal it is written in.
+//! The short name of a certificate.
 
 use std::fmt;
 
+use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
 use ring::digest::{SHA256, digest};
 
 /// The SHA-256 hash of a server's certificate. It displays as the 64 hexadecimal digits that end a join string.
@@ -19,14 +20,14 @@ impl Fingerprint {
         if let Some(stray) = digits.chars().find(|c| !c.is_ascii_hexdigit()) {
             return Err(format!("the fingerprint contains {stray:?}, but is made of 0-9 and a-f only"));
         }
-        let bytes = from_hex(&digits).and_then(|bytes| bytes.try_into().ok());
+        let bytes = HEXLOWER_PERMISSIVE.decode(digits.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
         bytes.map(Self).ok_or_else(|| format!("the fingerprint has {} digits instead of 64", digits.len()))
     }
 }
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&to_hex(&self.0))
+        f.pad(&HEXLOWER.encode(&self.0))
     }
 }
 
@@ -34,14 +35,4 @@ impl fmt::Debug for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Fingerprint({self})")
     }
-}
-
-pub(super) fn to_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(super) fn from_hex(text: &str) -> Option<Vec<u8>> {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let (pairs, []) = text.as_bytes().as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| u8::try_from(digit(high)? * 16 + digit(low)?).ok()).collect()
 }

@@ -4,18 +4,29 @@ use std::path::Path;
 use std::{fmt, io};
 
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use rustls::sign::CertifiedKey;
 
 use super::error::IdentityError;
 use super::fingerprint::Fingerprint;
 use super::identity_file;
 
 /// A server's certificate and private key. A server that keeps its identity keeps its join string.
+///
+/// ```
+/// use replicate_runtime::quic::{Identity, QuicServer, QuicServerConfig};
+///
+/// let identity = Identity::generate()?; // or `load_or_create` to keep it, or `from_pem` for a real certificate
+/// let server = QuicServer::bind_with("127.0.0.1:0", QuicServerConfig::default().identity(identity.clone()))?;
+/// assert!(server.join_string().ends_with(&identity.fingerprint().to_string()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Identity {
     /// Never empty; the server's own certificate is first.
-    pub(super) chain: Vec<CertificateDer<'static>>,
-    pub(super) key: PrivateKeyDer<'static>,
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
 }
 
 impl Identity {
@@ -53,7 +64,7 @@ impl Identity {
             loaded => return loaded,
         }
         let new = Self::generate()?;
-        identity_file::create(path, &new.chain[0], new.key.secret_der())?;
+        identity_file::create(path, &new.chain[0], new.secret())?;
         // Another server may have been first to create it.
         Self::load(path)
     }
@@ -79,6 +90,14 @@ impl Identity {
     /// What clients pin.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint::of(&self.chain[0])
+    }
+
+    pub(super) fn secret(&self) -> &[u8] {
+        self.key.secret_der()
+    }
+
+    pub(super) fn into_certified_key(self, provider: &CryptoProvider) -> Result<CertifiedKey, rustls::Error> {
+        CertifiedKey::from_der(self.chain, self.key, provider)
     }
 
     fn from_parts(certificate: Vec<u8>, pkcs8_key: Vec<u8>) -> Self {

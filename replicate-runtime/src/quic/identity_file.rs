@@ -4,8 +4,10 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use data_encoding::HEXLOWER;
+
 use super::error::IdentityError;
-use super::fingerprint::{Fingerprint, from_hex, to_hex};
+use super::fingerprint::Fingerprint;
 
 const HEADER: [&str; 2] = ["replicate", "identity"];
 const VERSION: u32 = 1;
@@ -31,11 +33,12 @@ pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Vec<u8>), IdentityError> {
     }
 
     let mut field = |name: &str| {
-        let value = words.next().filter(|&word| word == name).and_then(|_| from_hex(words.next()?));
+        let value =
+            words.next().filter(|&word| word == name).and_then(|_| HEXLOWER.decode(words.next()?.as_bytes()).ok());
         value.ok_or_else(|| damaged(&format!("its `{name}` line is missing or malformed")))
     };
     let (certificate, key, stored) = (field("certificate")?, field("key")?, field("checksum")?);
-    if to_hex(&stored) != checksum(&certificate, &key) {
+    if HEXLOWER.encode(&stored) != checksum(&certificate, &key) {
         return Err(damaged("its checksum does not match"));
     }
     if words.next().is_some() {
@@ -49,8 +52,8 @@ pub(super) fn create(path: &Path, certificate: &[u8], key: &[u8]) -> Result<(), 
     let text = format!(
         "{} {VERSION}\ncertificate {}\nkey {}\nchecksum {}\n",
         HEADER.join(" "),
-        to_hex(certificate),
-        to_hex(key),
+        HEXLOWER.encode(certificate),
+        HEXLOWER.encode(key),
         checksum(certificate, key),
     );
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

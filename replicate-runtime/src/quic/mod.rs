@@ -25,26 +25,28 @@ mod client;
 mod config;
 mod error;
 mod farewells;
-mod port;
+mod handle;
 mod server;
 mod ticker;
 
 // Finding and trusting a server.
 mod address;
+mod connector;
 mod fingerprint;
 mod identity;
 mod identity_file;
 mod tls;
 
-// The network's side, which meets the game's in `mailbox`.
+// The network's side, which meets the game's in `queues`.
 mod background;
-mod crew;
-mod dial;
+mod connection;
 mod driver;
-mod gate;
-mod link;
-mod mailbox;
+mod limiter;
+mod queues;
+mod reset;
+mod send_pool;
 mod socket;
+mod table;
 mod tuning;
 
 pub use client::QuicClient;
@@ -57,3 +59,4 @@ pub use identity::Identity;
 pub use rustls;
 pub use server::QuicServer;
 pub use ticker::Ticker;
+pub use tls::IdentityHandle;

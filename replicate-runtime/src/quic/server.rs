@@ -2,29 +2,44 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Instant;
 use std::{fmt, io};
 
-use quinn_proto::ServerConfig;
+use quinn_proto::{Endpoint, ServerConfig};
 
 use super::address::Address;
 use super::config::{IdentitySource, QuicServerConfig};
-use super::driver::{Driver, Role};
+use super::driver::Driver;
 use super::error::BindError;
 use super::farewells::Farewells;
 use super::fingerprint::Fingerprint;
+use super::handle::DriverHandle;
 use super::identity::Identity;
-use super::mailbox::Mailbox;
-use super::port::Port;
+use super::limiter::HandshakeLimiter;
 use super::socket::{Capacity, Socket};
-use super::{background, tls};
-use crate::transport::{PeerId, Transport, TransportEvent};
+use super::tls::{self, IdentityHandle};
+use super::{background, reset, tuning};
+use crate::transport::{PeerId, Transport, TransportEvent, TransportSettings};
 
 /// Listens for [`QuicClient`](super::QuicClient)s. Dropping it closes their connections.
+///
+/// ```
+/// use replicate_runtime::quic::QuicServer;
+/// use replicate_runtime::{Classes, Server, ServerConfig};
+///
+/// let transport = QuicServer::bind("127.0.0.1:0")?; // "[::]:7777" to serve other machines
+/// println!("join with {}", transport.join_string());
+/// let server = Server::new(Classes::new(), ServerConfig::default(), transport)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// If a server dies and another binds its address on the same machine, its clients learn of that with their next
+/// packet, and do not wait to time out. That takes the same [`Identity`], or on Linux the default of none.
 pub struct QuicServer {
-    port: Port,
+    driver: DriverHandle,
     local_address: SocketAddr,
     public_address: Address,
-    fingerprint: Fingerprint,
+    identity: IdentityHandle,
 }
 
 impl QuicServer {
@@ -55,27 +70,28 @@ impl QuicServer {
         let local_address = socket.local_address().map_err(refused)?;
         let public_address = public_address(config.public_address.as_deref(), local_address)?;
 
+        let is_kept = !matches!(config.identity, IdentitySource::Fresh);
         let identity = match config.identity {
             IdentitySource::Fresh => Identity::generate()?,
             IdentitySource::File(path) => Identity::load_or_create(path)?,
             IdentitySource::Given(identity) => identity,
         };
-        let fingerprint = identity.fingerprint();
-        let mut quic = ServerConfig::with_crypto(Arc::new(tls::server(identity, config.provider)?));
+        let place = format!("{local_address} {} {public_address}", own_address(local_address));
+        let endpoint = reset::endpoint_config(identity.secret(), is_kept, &place);
+        let identity = IdentityHandle::new(identity, config.provider)?;
+        let mut quic = ServerConfig::with_crypto(Arc::new(tls::server(&identity)?));
         // quinn's limits on undecided newcomers never come into play: the driver decides on each as it arrives.
-        quic.transport_config(config.tuning.transport_config());
+        quic.transport_config(tuning::transport_config());
+        let endpoint = Endpoint::new(endpoint.into(), Some(quic.into()), false, None);
 
-        let (max_connections, max_pending) = (config.max_connections, config.max_pending_handshakes);
-        let mailbox = Arc::new(Mailbox::default());
-        let role = Role::Server { config: quic, max_connections, max_pending };
-        let mut driver = Driver::new(socket, mailbox.clone(), config.tuning, role);
-        let port = Port::new(mailbox, runtime.clone(), None);
-        port.spawn(async move {
+        let handshakes = HandshakeLimiter::new(config.max_pending_handshakes, Instant::now());
+        let driver = DriverHandle::spawn(runtime.clone(), None, |queues| async move {
+            let mut driver = Driver::new(socket, endpoint, queues, config.tuning, Some(handshakes));
             while !driver.has_stopped() {
                 driver.turn(None).await;
             }
         });
-        Ok(Self { port, local_address, public_address, fingerprint })
+        Ok(Self { driver, local_address, public_address, identity })
     }
 
     /// What a client joins with: `address#fingerprint`. It is not a secret.
@@ -83,7 +99,7 @@ impl QuicServer {
     /// The address is the [public one](QuicServerConfig::public_address) if there is one, and otherwise the one the
     /// server listens on. For a wildcard, it is this machine's address on its first network.
     pub fn join_string(&self) -> String {
-        format!("{}#{}", self.public_address, self.fingerprint)
+        format!("{}#{}", self.public_address, self.fingerprint())
     }
 
     /// Where the server listens, with the port that it was given if it asked for 0.
@@ -93,30 +109,39 @@ impl QuicServer {
 
     /// The fingerprint of the server's certificate.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.fingerprint
+        self.identity.fingerprint()
+    }
+
+    /// A handle with which to replace the certificate while the server runs.
+    pub fn identity_handle(&self) -> IdentityHandle {
+        self.identity.clone()
     }
 
     /// A handle with which to wait, before the program exits, until the clients have been told.
     pub fn farewells(&self) -> Farewells {
-        self.port.farewells()
+        self.driver.farewells()
     }
 }
 
 impl Transport for QuicServer {
+    fn configure(&mut self, settings: TransportSettings) {
+        self.driver.configure(settings);
+    }
+
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
-        self.port.poll()
+        self.driver.poll()
     }
 
     fn send(&mut self, peer: PeerId, packet: &[u8]) {
-        self.port.send(peer, packet);
+        self.driver.send(peer, packet);
     }
 
     fn flush(&mut self) {
-        self.port.flush();
+        self.driver.flush();
     }
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
-        self.port.close(peer, farewell);
+        self.driver.close(peer, farewell);
     }
 
     fn wait_for_farewells(&mut self) {
@@ -144,15 +169,18 @@ fn public_address(given: Option<&str>, local: SocketAddr) -> Result<Address, Bin
             address if address.is_destination() => Ok(address),
             address => Err(BindError::InvalidAddress(format!("no client can connect to the public address {address}"))),
         },
-        None if local.ip().is_unspecified() => {
-            let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-            // Virtual bridges are made after the real interfaces, so they have higher numbers.
-            interfaces.sort_by_key(|interface| (!interface.is_oper_up(), interface.index));
-            let ip = stand_in(local.ip(), interfaces.iter().map(if_addrs::Interface::ip));
-            Ok(Address::Numeric(SocketAddr::new(ip, local.port())))
-        }
-        None => Ok(Address::Numeric(local)),
+        None => Ok(Address::Numeric(own_address(local))),
     }
+}
+
+fn own_address(local: SocketAddr) -> SocketAddr {
+    if !local.ip().is_unspecified() {
+        return local;
+    }
+    let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    // Virtual bridges are made after the real interfaces, so they have higher numbers.
+    interfaces.sort_by_key(|interface| (!interface.is_oper_up(), interface.index));
+    SocketAddr::new(stand_in(local.ip(), interfaces.iter().map(if_addrs::Interface::ip)), local.port())
 }
 
 /// The address of this machine that others are most likely to reach a wildcard by.

@@ -19,10 +19,13 @@ const MAX_DATAGRAM_BYTES: usize = 1472;
 /// The most datagrams in one system call; more would make bursts that routers drop.
 const MAX_SEGMENTS: usize = 10;
 
-/// How long a full system buffer may hold up the task before packets are dropped instead.
-const LONGEST_JAM: Duration = Duration::from_millis(20);
+/// Reading gives way to sending after this many datagrams, so that neither starves the other.
+const READS_PER_TURN: usize = 64;
 
-/// A socket's appetite.
+/// How long a full system buffer may hold up the task before packets are dropped instead.
+const MAX_BLOCKED: Duration = Duration::from_millis(20);
+
+/// How much a socket buffers, and reads in one system call.
 #[derive(Clone, Copy)]
 pub(super) struct Capacity {
     system_buffer: usize,
@@ -36,16 +39,16 @@ impl Capacity {
 }
 
 pub(super) struct Socket {
-    pub outlet: Arc<Outlet>,
+    sender: Arc<SendHalf>,
     buffer: Box<[u8]>,
     read_size: usize,
 }
 
 /// The part of a socket through which several threads may send at once.
-pub(super) struct Outlet {
+pub(super) struct SendHalf {
     io: UdpSocket,
     state: UdpSocketState,
-    is_jammed: AtomicBool,
+    is_blocked: AtomicBool,
 }
 
 impl Socket {
@@ -64,26 +67,46 @@ impl Socket {
         let state = UdpSocketState::new((&socket).into())?;
         let read_size = MAX_DATAGRAM_BYTES * state.gro_segments();
         let buffer = vec![0; read_size * capacity.reads_at_once].into();
-        let outlet = Outlet { io: UdpSocket::from_std(socket.into())?, state, is_jammed: AtomicBool::new(false) };
-        Ok(Self { outlet: Arc::new(outlet), buffer, read_size })
+        let sender = SendHalf { io: UdpSocket::from_std(socket.into())?, state, is_blocked: AtomicBool::new(false) };
+        Ok(Self { sender: Arc::new(sender), buffer, read_size })
     }
 
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.outlet.io.local_addr()
+        self.sender.io.local_addr()
     }
 
     pub async fn readable(&self) {
         // It fails only once the runtime has shut down, which the shared one never does.
-        let _ = self.outlet.io.readable().await;
+        let _ = self.sender.io.readable().await;
+    }
+
+    pub fn sender(&self) -> &Arc<SendHalf> {
+        &self.sender
+    }
+
+    /// Reads what has arrived, up to one turn's worth.
+    pub async fn receive(&mut self, into: &mut Vec<(RecvMeta, BytesMut)>) {
+        for _ in 0..READS_PER_TURN {
+            // Windows reports unreachable peers and oversized datagrams as errors; neither concerns other peers.
+            if self.read(into).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+                return;
+            } else if into.len() >= READS_PER_TURN {
+                // A socket that is always readable never makes this task wait, and other transports share the thread.
+                return tokio::task::yield_now().await;
+            }
+        }
+        if into.is_empty() {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
     }
 
     /// Appends the datagrams of one system call.
-    pub fn receive(&mut self, into: &mut Vec<(RecvMeta, BytesMut)>) -> io::Result<()> {
+    fn read(&mut self, into: &mut Vec<(RecvMeta, BytesMut)>) -> io::Result<()> {
         let reads = self.buffer.len() / self.read_size;
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
         let mut chunks = self.buffer.chunks_mut(self.read_size);
         let mut slices: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
-        let Outlet { io, state, .. } = &*self.outlet;
+        let SendHalf { io, state, .. } = &*self.sender;
         let count =
             io.try_io(Interest::READABLE, || state.recv(io.into(), &mut slices[..reads], &mut metas[..reads]))?;
         for (meta, slice) in metas.iter().zip(&slices).take(count) {
@@ -95,14 +118,14 @@ impl Socket {
     }
 }
 
-impl Outlet {
+impl SendHalf {
     pub fn max_segments(&self) -> usize {
         self.state.max_gso_segments().min(MAX_SEGMENTS)
     }
 
     /// A packet that cannot be sent is lost like any other: a missing route may be back a moment later.
     pub async fn send(&self, transmit: &Transmit, buffer: &[u8]) {
-        // The window is fixed, so packets must not tell routers that congestion marks will be heeded.
+        // QUIC does not back off, so packets must not tell routers that congestion marks will be heeded.
         let transmit = quinn_udp::Transmit {
             destination: transmit.destination,
             ecn: None,
@@ -112,10 +135,10 @@ impl Outlet {
         };
         let send = || self.state.try_send((&self.io).into(), &transmit);
         if !self.io.try_io(Interest::WRITABLE, send).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
-            self.is_jammed.store(false, Ordering::Relaxed);
-        } else if !self.is_jammed.load(Ordering::Relaxed) {
-            let waited = tokio::time::timeout(LONGEST_JAM, self.io.async_io(Interest::WRITABLE, send)).await;
-            self.is_jammed.store(waited.is_err(), Ordering::Relaxed);
+            self.is_blocked.store(false, Ordering::Relaxed);
+        } else if !self.is_blocked.load(Ordering::Relaxed) {
+            let waited = tokio::time::timeout(MAX_BLOCKED, self.io.async_io(Interest::WRITABLE, send)).await;
+            self.is_blocked.store(waited.is_err(), Ordering::Relaxed);
         }
     }
 }

@@ -7,9 +7,11 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::{Resumption, WebPkiServerVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::NoServerSessionStorage;
+use rustls::server::{ClientHello, NoServerSessionStorage, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
 use rustls::version::TLS13;
 use rustls::{CertificateError, DigitallySignedStruct, PeerIncompatible, RootCertStore, SignatureScheme};
+use tokio::sync::watch;
 
 use super::error::{BindError, ConnectError, printable};
 use super::fingerprint::Fingerprint;
@@ -27,14 +29,70 @@ pub(super) enum Unpinned {
     TrustAnyone,
 }
 
-pub(super) fn server(identity: Identity, provider: Option<Arc<CryptoProvider>>) -> Result<QuicServerConfig, BindError> {
-    let mut config = rustls::ServerConfig::builder_with_provider(provider.unwrap_or_else(default_provider))
+/// Replaces a running server's certificate, from any thread. No connection is dropped.
+///
+/// Take it from the [`QuicServer`](super::QuicServer) before giving that away. Clients that join afterwards see the
+/// new certificate, so a join string with the old fingerprint stops working; one that relies on roots does not.
+///
+/// ```
+/// use replicate_runtime::quic::{Identity, QuicServer};
+///
+/// let server = QuicServer::bind("127.0.0.1:0")?;
+/// let handle = server.identity_handle();
+///
+/// let renewed = Identity::generate()?; // in production, `Identity::from_pem`
+/// handle.replace(renewed.clone())?;
+/// assert_eq!(server.fingerprint(), renewed.fingerprint());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct IdentityHandle {
+    current: CurrentKey,
+    provider: Arc<CryptoProvider>,
+}
+
+#[derive(Clone, Debug)]
+struct CurrentKey(watch::Sender<Arc<CertifiedKey>>);
+
+impl ResolvesServerCert for CurrentKey {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.0.borrow().clone())
+    }
+}
+
+impl IdentityHandle {
+    pub(super) fn new(identity: Identity, provider: Option<Arc<CryptoProvider>>) -> Result<Self, BindError> {
+        let provider = provider.unwrap_or_else(default_provider);
+        Ok(Self { current: CurrentKey(watch::Sender::new(certify(identity, &provider)?)), provider })
+    }
+
+    /// Serves with this identity from now on.
+    ///
+    /// # Errors
+    /// If its key is unusable or is not its certificate's. The server then keeps the identity that it has.
+    pub fn replace(&self, identity: Identity) -> Result<(), BindError> {
+        certify(identity, &self.provider).map(|key| _ = self.current.0.send_replace(key))
+    }
+
+    /// The fingerprint of the certificate in use.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(&self.current.0.borrow().cert[0])
+    }
+}
+
+fn certify(identity: Identity, provider: &CryptoProvider) -> Result<Arc<CertifiedKey>, BindError> {
+    identity.into_certified_key(provider).map(Arc::new).map_err(|error| match error {
+        rustls::Error::InconsistentKeys(_) => BindError::Tls("the key does not belong to the certificate".into()),
+        other => BindError::Tls(other.to_string()),
+    })
+}
+
+pub(super) fn server(identity: &IdentityHandle) -> Result<QuicServerConfig, BindError> {
+    let mut config = rustls::ServerConfig::builder_with_provider(identity.provider.clone())
         .with_protocol_versions(&[&TLS13])
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(identity.chain, identity.key))
-        .map_err(|error| match error {
-            rustls::Error::InconsistentKeys(_) => BindError::Tls("the key does not belong to the certificate".into()),
-            other => BindError::Tls(other.to_string()),
-        })?;
+        .map_err(|error| BindError::Tls(error.to_string()))?
+        .with_no_client_auth()
+        .with_cert_resolver(Arc::new(identity.current.clone()));
     config.alpn_protocols = vec![ALPN.to_vec()];
     config.send_tls13_tickets = 0;
     config.session_storage = Arc::new(NoServerSessionStorage {});

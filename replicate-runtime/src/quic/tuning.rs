@@ -5,15 +5,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use quinn_proto::congestion::{Controller, ControllerFactory};
-use quinn_proto::{AckFrequencyConfig, EndpointConfig, RandomConnectionIdGenerator, TransportConfig, VarInt};
+use quinn_proto::{AckFrequencyConfig, TransportConfig, VarInt};
 
-const KIB: usize = 1024;
+use crate::transport::TransportSettings;
 
+/// The settings that can change while connections are open, and so are not left to QUIC's handshake.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tuning {
     pub idle_timeout: Duration,
     pub handshake_timeout: Duration,
     pub bytes_per_second: u32,
+    /// The game's own cap, which comes before `wanted_connections`.
+    pub max_connections: Option<usize>,
+    wanted_connections: usize,
 }
 
 impl Default for Tuning {
@@ -21,85 +25,88 @@ impl Default for Tuning {
         Self {
             idle_timeout: Duration::from_secs(10),
             handshake_timeout: Duration::from_secs(5),
-            bytes_per_second: 128 * 1024,
+            bytes_per_second: 128 << 10,
+            max_connections: None,
+            wanted_connections: 2048,
         }
     }
 }
 
 impl Tuning {
-    /// Zero would mean "never" to QUIC, and a huge one would overflow a clock.
-    pub fn clamp_timeout(timeout: Duration) -> Duration {
-        timeout.clamp(Duration::from_millis(100), Duration::from_secs(24 * 60 * 60))
+    pub fn apply(&mut self, settings: TransportSettings) {
+        self.idle_timeout = settings.idle_timeout;
+        self.bytes_per_second = self.bytes_per_second.max(settings.upstream_bytes_per_second);
+        self.wanted_connections = settings.connections;
     }
 
-    /// An eighth of a second of sending.
-    pub fn send_buffer(&self) -> usize {
-        (self.bytes_per_second as usize / 8).max(16 * KIB)
+    /// With room to spare, so that a newcomer reaches the server, which makes way for it or says why not.
+    pub fn max_connections(&self) -> usize {
+        self.max_connections.unwrap_or(self.wanted_connections + 512)
     }
 
-    /// Half a second of receiving.
+    /// What one client may have waiting for the server's next tick: half a second of its packets.
     pub fn receive_buffer(&self) -> usize {
-        (self.bytes_per_second as usize / 2).max(64 * KIB)
-    }
-
-    /// More than can be sent in the longest outage that a connection survives, so that it never holds packets back.
-    fn window(&self) -> u64 {
-        let longest_outage = u64::from(self.bytes_per_second) * (self.idle_timeout.as_secs() + 1);
-        (longest_outage + longest_outage / 4).max(2 * 1024 * 1024)
-    }
-
-    pub fn transport_config(&self) -> Arc<TransportConfig> {
-        // Acknowledgements wait for a packet that is going anyway.
-        let mut acks = AckFrequencyConfig::default();
-        acks.ack_eliciting_threshold(VarInt::from_u32(10))
-            .max_ack_delay(Some(Duration::from_millis(100)))
-            .reordering_threshold(VarInt::from_u32(0));
-
-        let mut config = TransportConfig::default();
-        config
-            .congestion_controller_factory(Arc::new(FixedWindow(self.window())))
-            .ack_frequency_config(Some(acks))
-            .datagram_send_buffer_size(self.send_buffer())
-            .datagram_receive_buffer_size(Some(self.receive_buffer()))
-            .max_idle_timeout(Some(self.idle_timeout.try_into().expect("timeouts are clamped to a day")))
-            .keep_alive_interval(Some(Duration::from_secs(1).min(self.idle_timeout / 4)))
-            .initial_rtt(Duration::from_millis(100))
-            .mtu_discovery_config(None)
-            .max_concurrent_bidi_streams(VarInt::from_u32(0))
-            .max_concurrent_uni_streams(VarInt::from_u32(0));
-        Arc::new(config)
+        (self.bytes_per_second as usize / 2).max(64 << 10)
     }
 }
 
-/// quinn's default ids have 24 random bits, and it does not check the one in a retry against those in use. On a busy
-/// server, a new client would now and then be taken for another connection and never answered.
-pub(super) fn endpoint_config() -> Arc<EndpointConfig> {
-    let mut config = EndpointConfig::default();
-    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+pub(super) fn transport_config() -> Arc<TransportConfig> {
+    // Acknowledgements wait for a packet that is going anyway.
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(VarInt::from_u32(10))
+        .max_ack_delay(Some(Duration::from_millis(100)))
+        .reordering_threshold(VarInt::from_u32(0));
+
+    let mut config = TransportConfig::default();
+    config
+        .congestion_controller_factory(Arc::new(OpenWindow::default()))
+        .ack_frequency_config(Some(acks))
+        // The driver empties both in each turn.
+        .datagram_send_buffer_size(16 << 10)
+        .datagram_receive_buffer_size(Some(1 << 20))
+        .max_idle_timeout(None)
+        .initial_rtt(Duration::from_millis(100))
+        .mtu_discovery_config(None)
+        .max_concurrent_bidi_streams(VarInt::from_u32(0))
+        .max_concurrent_uni_streams(VarInt::from_u32(0));
     Arc::new(config)
 }
 
-/// Turns QUIC's congestion control off. The byte budget above the transport backs off instead.
-#[derive(Clone, Copy)]
-struct FixedWindow(u64);
+/// Turns QUIC's congestion control and pacing off, at any rate. The byte budget above the transport backs off instead.
+///
+/// Each packet in flight takes memory, so the window does close on a peer that has long acknowledged nothing.
+#[derive(Clone, Copy, Default)]
+struct OpenWindow {
+    unanswered_since: Option<Instant>,
+    is_ignored: bool,
+}
 
-impl ControllerFactory for FixedWindow {
+impl ControllerFactory for OpenWindow {
     fn build(self: Arc<Self>, _: Instant, _: u16) -> Box<dyn Controller> {
         Box::new(*self)
     }
 }
 
-impl Controller for FixedWindow {
+impl Controller for OpenWindow {
+    fn on_sent(&mut self, now: Instant, _: u64, _: u64) {
+        self.is_ignored = now - *self.unanswered_since.get_or_insert(now) > Duration::from_secs(10);
+    }
+
+    fn on_ack(&mut self, _: Instant, _: Instant, _: u64, _: bool, _: &quinn_proto::RttEstimator) {
+        *self = Self::default();
+    }
+
     fn on_congestion_event(&mut self, _: Instant, _: Instant, _: bool, _: u64) {}
 
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        self.0
+        if self.is_ignored { 2 << 20 } else { self.initial_window() }
     }
 
+    /// quinn does not pace a window of over 32 bits.
     fn initial_window(&self) -> u64 {
-        self.0
+        1 << 33
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {

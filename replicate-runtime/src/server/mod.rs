@@ -40,7 +40,7 @@ use crate::link::MAIN;
 use crate::protocol::control::ToClient;
 use crate::stats::ConnectionStats;
 use crate::traffic::Traffic;
-use crate::transport::{PeerId, Transport, TransportEvent};
+use crate::transport::{PeerId, Transport, TransportEvent, TransportSettings};
 
 /// A dedicated server, a listen server, or a standalone game.
 ///
@@ -93,12 +93,13 @@ impl Server {
         classes: Classes,
         mut config: ServerConfig,
         net_mode: NetMode,
-        transport: Box<dyn Transport>,
+        mut transport: Box<dyn Transport>,
     ) -> Result<Self, ClassError> {
         let mut world = sending::new_world(classes, net_mode, config.limits.values)?;
         if let Some(map) = config.map.take() {
             world.travel(map).expect("only a client cannot travel");
         }
+        transport.configure(TransportSettings::new(&config.limits));
         #[cfg(feature = "metrics")]
         let transport = metrics::count_packets(&config, transport);
         let gateway = Gateway::new(&world, &mut config);

@@ -28,7 +28,7 @@ pub fn side_lane(link: &Link) -> Option<usize> {
 pub fn wait_for_side_lane(link: &mut Link, channels: &mut Channels, number: u32) {
     let lane = usize::from(mem::take(&mut channels[number].lane));
     if let Some(end) = channels.end_in_lane(number, lane).filter(|_| lane != MAIN) {
-        link.outgoing[MAIN].hold(Hold::Acked { lane, end });
+        link.outgoing[MAIN].hold(Hold::Acked { stream: lane.into(), end });
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::link::Link;
 use super::pipe::{Payload, Pipe};
-use crate::transport::{PeerId, Transport, TransportError, TransportEvent};
+use crate::transport::{PeerId, Transport, TransportError, TransportEvent, TransportSettings};
 
 /// Wraps a transport so that its packets suffer a [`Link`]'s faults in both directions, to try a game on a bad network.
 ///
@@ -77,6 +77,10 @@ impl<T: Transport> Degraded<T> {
 }
 
 impl<T: Transport> Transport for Degraded<T> {
+    fn configure(&mut self, settings: TransportSettings) {
+        self.transport.configure(settings);
+    }
+
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
         let now = self.began.elapsed();
         if self.next.is_none()

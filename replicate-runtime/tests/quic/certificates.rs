@@ -43,6 +43,21 @@ fn a_real_certificate_is_accepted_by_its_name_or_by_its_fingerprint() {
 }
 
 #[test]
+fn a_certificate_is_replaced_while_the_server_runs_and_nobody_is_dropped() {
+    let mut server = server();
+    let ((mut player, peer), old) = (server.admit_directly(), server.transport.join_string());
+    let handle = server.transport.identity_handle();
+    assert_says(handle.replace(Identity::from_pem(AUTHORITY, KEY).unwrap()).unwrap_err(), "does not belong");
+    assert_eq!(server.transport.join_string(), old);
+
+    handle.replace(Identity::from_pem(CERTIFICATE, KEY).unwrap()).unwrap();
+    server.assert_talks_with(&mut player, peer);
+    assert!(matches!(connect(&old, Default::default()), Err(ConnectError::WrongFingerprint { .. })));
+    let _by_fingerprint = server.admit_directly();
+    connect(&by_name(&server), trusting_the_authority()).unwrap();
+}
+
+#[test]
 fn a_certificate_for_another_name_or_from_another_signer_is_refused() {
     let (certified, self_signed) = (certified_server(), server());
     for (address, cause) in [

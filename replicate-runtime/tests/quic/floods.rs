@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use quinn_proto::{ClientConfig, ConnectionId, DatagramEvent, Endpoint, TokenMemoryCache, TokenStore};
+use quinn_proto::{ClientConfig, ConnectionId, DatagramEvent, Endpoint, TokenMemoryCache, TokenStore, TransportConfig};
 use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServerConfig, rustls};
 use replicate_runtime::transport::Transport;
 use tracing::{Level, Metadata, Subscriber, span};
@@ -39,7 +39,12 @@ impl Staller {
             .with_root_certificates(rustls::RootCertStore::empty())
             .with_no_client_auth();
         tls.alpn_protocols = vec![b"replicate".to_vec()];
-        let config = ClientConfig::new(Arc::new(quinn_proto::crypto::rustls::QuicClientConfig::try_from(tls).unwrap()));
+        let mut config =
+            ClientConfig::new(Arc::new(quinn_proto::crypto::rustls::QuicClientConfig::try_from(tls).unwrap()));
+        // Or the server would drop its handshakes early, at its own request.
+        let mut transport = TransportConfig::default();
+        transport.max_idle_timeout(None);
+        config.transport_config(transport.into());
         let endpoint = Endpoint::new(Arc::default(), None, false, None);
         Self { socket: socket(), endpoint, config, server, proves_address }
     }
@@ -122,6 +127,28 @@ fn no_two_clients_are_told_to_retry_under_the_same_id() {
         let own_id = &retry[6 + usize::from(retry[5])..];
         assert!(ids.insert(own_id[1..=own_id[0].into()].to_vec()), "one came again after {}", ids.len());
     }
+}
+
+#[test]
+fn a_stranger_gets_fifty_version_negotiations_and_refusals_a_second() {
+    let mut server = server_with(QuicServerConfig::default().max_connections(1));
+    let (mut player, peer) = server.admit_directly();
+    let mut staller = Staller::new(server.transport.local_address(), false);
+    let (_, mut quic) = staller.endpoint.connect(Instant::now(), staller.config, staller.server, "x").unwrap();
+    let mut greeting = Vec::new();
+    assert!(quic.poll_transmit(Instant::now(), 1, &mut greeting).is_some());
+    let mut of_no_version = greeting.clone();
+    of_no_version[1..5].fill(0x7a);
+
+    let (began, mut answers) = (Instant::now(), 0);
+    for _ in 0..20 {
+        for datagram in [&greeting, &of_no_version].repeat(10) {
+            staller.socket.send_to(datagram, staller.server).unwrap();
+        }
+        server.assert_talks_with(&mut player, peer);
+        answers += std::iter::from_fn(|| staller.socket.recv(&mut [0; 2048]).ok()).count() as u64;
+    }
+    assert!((50..=50 * (began.elapsed().as_secs() + 1)).contains(&answers), "{answers}");
 }
 
 #[test]

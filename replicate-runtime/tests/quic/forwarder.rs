@@ -20,6 +20,8 @@ pub struct Route {
     pub lose_every: Option<usize>,
     /// Loses the next datagram from the server that is longer than this.
     pub lose_next_over: Option<usize>,
+    /// Where the client's datagrams go.
+    pub server: SocketAddr,
     from_server: usize,
     outside: UdpSocket,
 }
@@ -28,7 +30,8 @@ impl Forwarder {
     pub fn to(server: SocketAddr) -> Self {
         let inside = socket();
         let address = inside.local_addr().unwrap();
-        let route = Route { cut: false, lose_every: None, lose_next_over: None, from_server: 0, outside: socket() };
+        let route =
+            Route { cut: false, lose_every: None, lose_next_over: None, server, from_server: 0, outside: socket() };
         let route = Arc::new(Mutex::new(route));
         let weak = Arc::downgrade(&route);
         thread::spawn(move || {
@@ -41,7 +44,7 @@ impl Forwarder {
                         client.get_or_insert(from);
                     }
                     if client == Some(from) && !route.cut {
-                        let _ = route.outside.send_to(&buffer[..size], server);
+                        let _ = route.outside.send_to(&buffer[..size], route.server);
                     }
                 }
                 while let Ok(size) = route.outside.recv(&mut buffer) {

@@ -25,7 +25,9 @@ fn a_client_whose_port_changes_stays_the_same_peer() {
 fn a_quiet_connection_outlives_the_idle_timeout_and_a_cut_one_does_not() {
     let mut server = server_with(QuicServerConfig::default().idle_timeout(Duration::from_secs(1)));
     let forwarder = Forwarder::to(server.transport.local_address());
-    let (mut client, peer) = server.admit(&server.join_at(forwarder.address));
+    let config = QuicClientConfig::default().idle_timeout(Duration::from_secs(1));
+    let mut client = End::new(QuicClient::start_with(server.join_at(forwarder.address), config).unwrap());
+    let (_, peer) = (client.connected(), server.connected());
     thread::sleep(Duration::from_secs(2));
     server.assert_talks_with(&mut client, peer);
 
@@ -70,16 +72,26 @@ fn heavy_loss_costs_only_the_packets_that_were_lost() {
 }
 
 #[test]
-fn a_larger_budget_lets_more_wait_for_one_tick() {
-    let mut server = server_with(QuicServerConfig::default().bytes_per_second(1 << 20));
-    let config = QuicClientConfig::default().bytes_per_second(1 << 20);
-    let mut client = End::new(QuicClient::start_with(server.transport.join_string(), config).unwrap());
-    let peer = server.connected();
-    client.connected();
-    (0..100).for_each(|number| server.transport.send(peer, &[number; 1100]));
+fn seconds_of_packets_wait_for_a_clients_next_frame_with_no_setting() {
+    let mut server = server();
+    let (mut client, peer) = server.admit_directly();
+    for number in 0..250 {
+        server.say(peer, &[number; 1100]);
+        thread::sleep(Duration::from_millis(1));
+    }
     server.transport.close(peer, b"");
     server.transport.farewells().wait_blocking();
-    (0..100).for_each(|number| assert_eq!(client.next(), Event::Packet(SERVER, vec![number; 1100])));
+    (0..250).for_each(|number| assert_eq!(client.next(), Event::Packet(SERVER, vec![number; 1100])));
+}
+
+#[test]
+fn a_larger_budget_lets_more_wait_for_one_tick() {
+    let mut server = server_with(QuicServerConfig::default().bytes_per_second(1 << 20));
+    let (mut client, peer) = server.admit_directly();
+    (0..100).for_each(|number| client.transport.send(SERVER, &[number; 1100]));
+    client.transport.close(SERVER, b"");
+    client.transport.farewells().wait_blocking();
+    (0..100).for_each(|number| assert_eq!(server.next(), Event::Packet(peer, vec![number; 1100])));
 }
 
 #[test]

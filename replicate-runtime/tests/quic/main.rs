@@ -10,5 +10,7 @@ mod forwarder;
 mod identity;
 mod links;
 mod processes;
+mod restarts;
+mod settings;
 mod support;
 mod ticker;

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio, exit};
 use std::time::Duration;
 use std::{env, thread};
 
-use replicate_runtime::quic::{QuicClient, QuicServerConfig};
+use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServerConfig};
 use replicate_runtime::transport::Transport;
 
 use crate::support::*;
@@ -59,7 +59,8 @@ fn a_killed_server_times_out() {
         return thread::sleep(PATIENCE);
     }
     let mut server = OtherSide::start("a_killed_server_times_out", "server");
-    let mut client = End::new(QuicClient::start(server.join_string()).unwrap());
+    let config = QuicClientConfig::default().idle_timeout(Duration::from_secs(1));
+    let mut client = End::new(QuicClient::start_with(server.join_string(), config).unwrap());
     client.connected();
     drop(server);
     assert_eq!(client.next(), Event::TimedOut(SERVER));

@@ -250,7 +250,7 @@ impl Drop for OtherSide {
 }
 
 fn impatient() -> Game {
-    Game::new(QuicServerConfig::default().idle_timeout(Duration::from_secs(2)), Limits::default())
+    Game::new(QuicServerConfig::default(), Limits::default().silence(Duration::from_secs(2)))
 }
 
 #[test]

@@ -6,7 +6,7 @@ use metrics::{Counter, Unit};
 
 use super::series::ServerLabel;
 use crate::ServerConfig;
-use crate::transport::{PeerId, Transport, TransportEvent};
+use crate::transport::{PeerId, Transport, TransportEvent, TransportSettings};
 
 /// The transport as it is, unless the server publishes metrics.
 pub fn count_packets(config: &ServerConfig, transport: Box<dyn Transport>) -> Box<dyn Transport> {
@@ -58,6 +58,10 @@ struct Counted {
 }
 
 impl Transport for Counted {
+    fn configure(&mut self, settings: TransportSettings) {
+        self.transport.configure(settings);
+    }
+
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
         let event = self.transport.poll();
         if let Some(TransportEvent::Packet(_, packet)) = event {

@@ -5,16 +5,16 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use quinn_proto::{ClientConfig, ConnectionError, TransportErrorCode};
+use quinn_proto::{ClientConfig, ConnectionError, Endpoint, TransportErrorCode};
 
 use super::address::{Address, JoinString, canonical};
 use super::config::QuicClientConfig;
-use super::driver::{Driver, Role};
+use super::driver::Driver;
 use super::error::{ConnectError, printable};
-use super::mailbox::Mailbox;
+use super::queues::Queues;
 use super::socket::{Capacity, Socket};
 use super::tls::{self, Verifier};
-use super::tuning::Tuning;
+use super::tuning::{Tuning, transport_config};
 
 /// The head start that each address has over the next.
 const STAGGER: Duration = Duration::from_millis(100);
@@ -26,54 +26,56 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The number of TLS's `no_application_protocol` alert.
 const NO_APPLICATION_PROTOCOL: u8 = 120;
 
-pub(super) struct Dial {
+#[derive(Clone)]
+pub(super) struct Connector {
     address: Address,
     verifier: Arc<Verifier>,
     config: ClientConfig,
     tuning: Tuning,
 }
 
-impl Dial {
+impl Connector {
     /// Finds every mistake that needs no network.
     pub fn new(join_string: &str, config: QuicClientConfig) -> Result<Self, ConnectError> {
         let JoinString { address, fingerprint } = JoinString::parse(join_string)?;
         let verifier = Arc::new(Verifier::new(fingerprint, config.unpinned, config.provider)?);
         let mut quic = ClientConfig::new(Arc::new(tls::client(verifier.clone())?));
-        quic.transport_config(config.tuning.transport_config());
+        quic.transport_config(transport_config());
         Ok(Self { address, verifier, config: quic, tuning: config.tuning })
     }
 
     /// Gives the driver of the connection, or `None` if the game lost interest first.
-    pub async fn connect(self, mailbox: Arc<Mailbox>) -> Result<Option<Driver>, ConnectError> {
+    pub async fn connect(self, queues: Arc<Queues>) -> Result<Option<Driver>, ConnectError> {
         let began = Instant::now();
         let mut deadline = began + self.tuning.handshake_timeout;
         let found = tokio::select! {
             found = self.resolve(deadline) => found,
-            () = mailbox.stop_requested() => return Ok(None),
+            () = queues.stop_requested() => return Ok(None),
         };
         let found = found.map_err(|cause| ConnectError::UnknownHost { host: self.address.to_string(), cause })?;
         let (socket, mut untried) = open_socket(alternate_families(found)).map_err(ConnectError::System)?;
         untried.reverse();
 
-        let mut driver = Driver::new(socket, mailbox, self.tuning, Role::Client);
+        let endpoint = Endpoint::new(Arc::default(), None, false, None);
+        let mut driver = Driver::new(socket, endpoint, queues, self.tuning, None);
         let mut next_attempt = began;
         while !driver.has_connected() {
             let now = Instant::now();
             if driver.has_stopped() {
                 return Ok(None);
             }
-            if !driver.failures.is_empty() {
+            if !driver.failures().is_empty() {
                 deadline = deadline.min(now + GRACE);
             }
-            if now >= deadline || (untried.is_empty() && !driver.has_links()) {
-                return Err(self.explain(&driver.failures, now - began));
+            if now >= deadline || (untried.is_empty() && !driver.has_connections()) {
+                return Err(self.explain(driver.failures(), now - began));
             }
             if now >= next_attempt
                 && let Some(address) = untried.pop()
             {
                 next_attempt = now + STAGGER;
                 let attempt = driver.connect(self.config.clone(), address, &self.address.host());
-                if let (Err(error), false, true) = (attempt, driver.has_links(), untried.is_empty()) {
+                if let (Err(error), false, true) = (attempt, driver.has_connections(), untried.is_empty()) {
                     return Err(ConnectError::Handshake(error.to_string()));
                 }
             }

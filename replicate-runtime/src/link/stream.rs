@@ -3,47 +3,60 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use rangemap::RangeSet;
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
-use super::range_set::RangeSet;
-
-/// Handshake, reliable calls, closings and most openings.
-pub const MAIN: usize = 0;
-/// Unreliable calls that are too large for a packet.
-pub const LARGE_CALLS: usize = 1;
-/// State that is too large for a packet, or would wait too long behind calls. Only a server sends on these.
-pub const SIDE: Range<usize> = 2..8;
+use super::acks::expand;
+use super::ids::StreamId;
+use super::packet::OFFSET_BITS;
 
 /// Emptied buffers keep no more memory than this.
 const KEPT_CAPACITY: usize = 4 << 10;
 
-/// A lane that arrives in more separate pieces than this was cut up to take memory. Lost bytes are resent first, so an
+/// A stream that arrives in more separate pieces than this was cut up to take memory. Lost bytes are resent first, so an
 /// honest one has at most a gap for every other packet of a round trip.
-const MOST_PIECES: usize = 2048;
+const MAX_PIECES: usize = 2048;
 
-/// What must happen before a lane is sent past some point.
+/// What must happen before a stream is sent past some point.
 #[derive(Clone, Copy, Debug)]
 pub enum Hold {
-    /// Another lane is acknowledged up to here.
-    Acked { lane: usize, end: u64 },
-    /// [`SendLane::release`] is called.
+    /// Another stream is acknowledged up to here.
+    Acked { stream: StreamId, end: u64 },
+    /// [`SendStream::release`] is called.
     Released,
 }
 
+/// Adds a range to `ahead`, and moves `frontier`, below which all is in, as far up as it then can.
+fn advance(frontier: &mut u64, ahead: &mut RangeSet<u64>, range: Range<u64>) {
+    if range.start > *frontier {
+        return ahead.extend((!range.is_empty()).then_some(range));
+    }
+    *frontier = range.end.max(*frontier);
+    while let Some(next) = ahead.first().filter(|next| next.start <= *frontier).cloned() {
+        *frontier = next.end.max(*frontier);
+        ahead.remove(next);
+    }
+}
+
 #[derive(Debug, Default)]
-pub struct SendLane {
+pub struct SendStream {
+    window: u64,
     /// From `acked` on.
     bytes: VecDeque<u8>,
     acked: u64,
     sent: u64,
-    acked_ahead: RangeSet,
-    lost: RangeSet,
+    acked_ahead: RangeSet<u64>,
+    lost: RangeSet<u64>,
     holds: VecDeque<(u64, Hold)>,
-    /// The time that the lane's last `Time` message gave.
+    /// The time that the stream's last `Time` message gave.
     pub time: u64,
 }
 
-impl SendLane {
+impl SendStream {
+    pub(super) fn new(window: u64) -> Self {
+        Self { window, ..Self::default() }
+    }
+
     /// Queues a message, and returns the offset of its end.
     pub fn push(&mut self, message: &BitBuf, scratch: &mut Vec<u8>) -> u64 {
         scratch.clear();
@@ -70,11 +83,11 @@ impl SendLane {
         }
     }
 
-    pub(super) fn lift_holds(lanes: &mut [Self]) {
-        while let Some(&(_, Hold::Acked { lane, end })) = lanes[MAIN].holds.front()
-            && lanes[lane].acked >= end
+    pub(super) fn lift_holds(streams: &mut [Self]) {
+        while let Some(&(_, Hold::Acked { stream, end })) = streams[StreamId::MAIN.index()].holds.front()
+            && streams[stream.index()].acked >= end
         {
-            lanes[MAIN].holds.pop_front();
+            streams[StreamId::MAIN.index()].holds.pop_front();
         }
     }
 
@@ -99,26 +112,31 @@ impl SendLane {
         (self.end() - self.sent) as usize
     }
 
-    fn limit(&self, window: u64) -> u64 {
-        self.holds.front().map_or(self.end(), |&(at, _)| at).min(self.acked + window).max(self.sent)
+    fn limit(&self) -> u64 {
+        self.holds.front().map_or(self.end(), |&(at, _)| at).min(self.acked + self.window).max(self.sent)
     }
 
     /// The bytes that could be sent now.
     #[inline]
-    pub(super) fn sendable(&self, window: u64) -> usize {
-        if self.bytes.is_empty() { 0 } else { (self.lost.len() + self.limit(window) - self.sent) as usize }
+    pub fn sendable(&self) -> usize {
+        if self.bytes.is_empty() {
+            return 0;
+        }
+        (self.lost.iter().map(|lost| lost.end - lost.start).sum::<u64>() + self.limit() - self.sent) as usize
     }
 
-    /// Takes up to `most` bytes to send, lost ones first.
-    pub(super) fn next_segment(&mut self, most: usize, window: u64) -> Range<u64> {
-        let range = self.lost.first().unwrap_or(self.sent..self.limit(window));
-        let range = range.start..range.end.min(range.start + most as u64);
-        self.lost.remove(range.clone());
+    /// Takes up to `max` bytes to send, lost ones first.
+    pub(super) fn next_segment(&mut self, max: usize) -> Range<u64> {
+        let range = self.lost.first().cloned().unwrap_or(self.sent..self.limit());
+        let range = range.start..range.end.min(range.start + max as u64);
+        if range.start < self.sent {
+            self.lost.remove(range.clone());
+        }
         self.sent = self.sent.max(range.end);
         range
     }
 
-    pub(super) fn write_segment(&self, range: Range<u64>, out: &mut BitBuf) {
+    pub(super) fn copy_segment(&self, range: Range<u64>, out: &mut BitBuf) {
         let (start, end) = ((range.start - self.acked) as usize, (range.end - self.acked) as usize);
         let (front, back) = self.bytes.as_slices();
         let split = front.len();
@@ -128,9 +146,10 @@ impl SendLane {
 
     pub(super) fn on_acked(&mut self, range: Range<u64>) {
         let before = self.acked;
-        self.lost.remove(range.clone());
-        self.acked_ahead.advance(&mut self.acked, range);
-        self.lost.remove(0..self.acked);
+        advance(&mut self.acked, &mut self.acked_ahead, range.clone());
+        if !self.lost.is_empty() {
+            self.lost.remove(if range.start <= self.acked { 0..self.acked } else { range });
+        }
         self.bytes.drain(..(self.acked - before) as usize);
         if self.bytes.is_empty() {
             self.bytes.shrink_to(KEPT_CAPACITY);
@@ -138,7 +157,9 @@ impl SendLane {
     }
 
     pub(super) fn on_lost(&mut self, range: Range<u64>) {
-        self.lost.insert(range.start.max(self.acked)..range.end);
+        if range.end > self.acked {
+            self.lost.insert(range.start.max(self.acked)..range.end);
+        }
     }
 }
 
@@ -147,7 +168,8 @@ impl SendLane {
 pub struct TooLong;
 
 #[derive(Debug, Default)]
-pub struct ReceiveLane {
+pub struct RecvStream {
+    window: u64,
     /// From `start` on, with gaps where nothing has arrived.
     bytes: Vec<u8>,
     start: u64,
@@ -155,18 +177,23 @@ pub struct ReceiveLane {
     read: u64,
     /// All before this has arrived.
     whole: u64,
-    ahead: RangeSet,
-    /// The time that the lane's last `Time` message gave.
+    ahead: RangeSet<u64>,
+    /// The time that the stream's last `Time` message gave.
     pub time: u64,
 }
 
-impl ReceiveLane {
-    pub(super) fn whole(&self) -> u64 {
-        self.whole
+impl RecvStream {
+    pub(super) fn new(window: u64) -> Self {
+        Self { window, ..Self::default() }
     }
 
-    pub(super) fn is_shredded(&self) -> bool {
-        self.ahead.pieces() > MOST_PIECES
+    /// The offset of a segment that has these low bits of one, or what is wrong with it.
+    pub(super) fn place(&self, low: u64, length: u64) -> Result<u64, &'static str> {
+        if self.ahead.len() > MAX_PIECES {
+            return Err("reliable data is in too many pieces");
+        }
+        let offset = expand(low, OFFSET_BITS, self.whole).filter(|offset| offset + length <= self.whole + self.window);
+        offset.ok_or("reliable data is outside the window")
     }
 
     /// The bytes that have arrived in order and have not been read.
@@ -188,16 +215,16 @@ impl ReceiveLane {
         let place = (start - self.start) as usize..(end - self.start) as usize;
         self.bytes.resize(self.bytes.len().max(place.end), 0);
         self.bytes[place].copy_from_slice(scratch);
-        self.ahead.advance(&mut self.whole, start..end);
+        advance(&mut self.whole, &mut self.ahead, start..end);
     }
 
     /// Copies the next message to `out` if it is whole, and returns the size to [`skip`](Self::skip) it by.
-    pub fn peek(&self, most: usize, out: &mut BitBuf) -> Result<Option<usize>, TooLong> {
+    pub fn peek(&self, max: usize, out: &mut BitBuf) -> Result<Option<usize>, TooLong> {
         let unread = &self.bytes[(self.read - self.start) as usize..(self.whole - self.start) as usize];
         let mut length = 0;
         for (index, &byte) in unread.iter().enumerate() {
             length |= u64::from(byte & 0x7f) << (7 * index);
-            if length > most as u64 || index == 5 {
+            if length > max as u64 || index == 5 {
                 return Err(TooLong);
             }
             if byte < 0x80 {
