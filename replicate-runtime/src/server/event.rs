@@ -1,7 +1,10 @@
 //! Clients' comings and goings, as the game hears of them.
 
+use std::any::Any;
 use std::fmt;
 use std::net::SocketAddr;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use replicate_core::__private::engine::{ValueLimits, standalone};
 use replicate_core::{ActorRef, ConnectionId, NetValue, World};
@@ -65,11 +68,21 @@ pub struct Login {
     payload: Vec<u8>,
     address: Option<SocketAddr>,
     limits: ValueLimits,
+    /// What `value` has caught, since it may be called outside a tick. Clones share it.
+    panic: Arc<Mutex<Option<Box<dyn Any + Send>>>>,
 }
 
 impl Login {
     pub(super) fn new(payload: Vec<u8>, address: Option<SocketAddr>, limits: ValueLimits) -> Self {
-        Self { payload, address, limits }
+        Self { payload, address, limits, panic: Arc::default() }
+    }
+
+    /// Goes on with a panic that [`value`](Self::value) has caught, where it can be put down to this client.
+    pub(super) fn resume_panic(&self) {
+        let panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     /// The bytes of its [`ClientConfig::login`](crate::ClientConfig::login).
@@ -84,11 +97,14 @@ impl Login {
 
     /// The payload, if it reads as a `T` from [`ClientConfig::login_value`](crate::ClientConfig::login_value). It is
     /// checked as a call's argument is. The handshake does not compare this type, so change your version with it.
+    ///
+    /// If a `Deserialize` panics on it, this gives `None`. Inside a hook, the client is also disconnected for it.
     pub fn value<T: NetValue>(&self) -> Option<T> {
-        standalone::from_bytes(
-            &self.payload,
-            self.limits.client_guard(self.payload.len().max(self.limits.server_call_bytes)),
-        )
+        let guard = self.limits.client_guard(self.payload.len().max(self.limits.server_call_bytes));
+        catch_unwind(AssertUnwindSafe(|| standalone::from_bytes(&self.payload, guard))).unwrap_or_else(|panic| {
+            *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
+            None
+        })
     }
 
     /// Where it connected from, if the transport has addresses.

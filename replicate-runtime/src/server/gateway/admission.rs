@@ -59,7 +59,11 @@ impl Gateway {
             (None, Some(approve)) => scope
                 .world
                 .authority()
-                .isolate(("ServerConfig", "approve"), None, |world| approve(world, &login))
+                .isolate(("ServerConfig", "approve"), None, |world| {
+                    let approval = approve(world, &login);
+                    login.resume_panic();
+                    approval
+                })
                 .ok_or(DisconnectReason::Panicked)?,
         };
         match approval {

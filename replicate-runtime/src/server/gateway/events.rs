@@ -9,7 +9,7 @@ use replicate_core::__private::engine::Engine;
 use replicate_core::{ProblemKind, World};
 
 use crate::limits::{Limits, RateMeter};
-use crate::server::event::{OnEvent, ServerEvent};
+use crate::server::event::{Login, OnEvent, ServerEvent};
 
 /// `NotAdmitted` is left out of a queue that is this long, since anyone can cause any number of them.
 const MAX_BACKLOG_FOR_REFUSALS: usize = 1024;
@@ -96,11 +96,15 @@ impl Events {
         while let Some(hook) = &mut self.hook
             && let Some(event) = self.unhandled.pop_front()
         {
-            let connection = match event {
-                ServerEvent::Joined { connection, .. } | ServerEvent::Left { connection, .. } => Some(connection),
-                ServerEvent::NotAdmitted { .. } => None,
+            let (connection, login) = match &event {
+                ServerEvent::Joined { connection, login } => (Some(*connection), Some(login.clone())),
+                ServerEvent::Left { connection, .. } => (Some(*connection), None),
+                ServerEvent::NotAdmitted { .. } => (None, None),
             };
-            world.authority().isolate(("ServerConfig", "on_event"), connection, |world| hook(world, event));
+            world.authority().isolate(("ServerConfig", "on_event"), connection, |world| {
+                hook(world, event);
+                login.iter().for_each(Login::resume_panic);
+            });
         }
     }
 

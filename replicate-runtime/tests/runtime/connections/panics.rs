@@ -105,11 +105,12 @@ fn panics(sim: &mut Sim) -> u64 {
 #[test]
 fn a_panic_in_any_part_of_a_call_ends_its_caller_and_loses_nobody_elses_calls() {
     type Fault = fn(&mut Belt, &mut Context<Belt>);
-    let faults: [(&str, u64, Fault); 7] = [
+    let faults: [(&str, u64, Fault); 8] = [
         ("draw", 1, |belt, cx| [9, 9, 1].into_iter().for_each(|slot| belt.draw(cx, slot))),
         ("draw_lightly", 1, |belt, cx| belt.draw_lightly(cx, 9)),
         ("draw_slowly", 1, |belt, cx| [0, 9, 1].into_iter().for_each(|slot| belt.draw_slowly(cx, slot))),
         ("draw_checked", 1, |belt, cx| belt.draw_checked(cx, 9)),
+        ("draw_typed", 1, |belt, cx| belt.draw_typed(cx, Slot(9))),
         ("draw_later", 3, |belt, cx| belt.draw_later(cx, 9)),
         ("draw_for_ever", 16, |belt, cx| belt.draw_for_ever(cx, 9)),
         ("discard", 2, |belt, cx| belt.discard(cx)),
@@ -172,6 +173,27 @@ fn a_panic_in_a_hook_ends_the_client_that_it_was_asked_about() {
     assert_eq!(sim.client_endpoint(unwelcome.unwrap()).disconnect_reason(), Some(&DisconnectReason::Panicked));
     assert!(sim.client(honest.unwrap()).local_player::<Player>().is_some());
     assert_eq!((panics(&mut sim), sim.server().connections().count()), (5, 1));
+}
+
+#[test]
+fn a_login_whose_type_panics_is_none_and_in_a_hook_ends_its_client() {
+    let approving = ServerConfig::default()
+        .approve(|_, login| login.value::<Ticket>().map_or(Approval::Admit, |_| Approval::Undecided));
+    let welcoming = ServerConfig::default().on_event(|_, event| {
+        if let ServerEvent::Joined { login, .. } = event {
+            assert!(login.value::<Ticket>().is_none());
+        }
+    });
+    for (config, is_ended) in [(approving, true), (welcoming, true), (ServerConfig::default(), false)] {
+        let mut sim = builder().server(config).tolerate_panics().build().unwrap();
+        sim.join_with(Link::perfect(), ClientConfig::default().login_value(&Ticket(Slot(9)))).ok();
+        for event in sim.server_endpoint().take_events() {
+            assert!(!matches!(event, ServerEvent::Joined { login, .. } if login.value::<Ticket>().is_some()));
+        }
+        sim.run(secs(1));
+        let reported = sim.server().take_problems().iter().filter(|it| it.detail.contains("a secret")).count();
+        assert_eq!((reported, sim.server().connections().count()), (is_ended.into(), (!is_ended).into()));
+    }
 }
 
 #[test]
