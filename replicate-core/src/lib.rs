@@ -15,6 +15,7 @@ mod handle;
 mod id;
 mod look;
 mod math;
+mod motion;
 mod prefetch;
 mod problem;
 mod returns;
@@ -38,12 +39,13 @@ pub use context::Context;
 pub use error::{AccessError, NotRun, Refused, Reject};
 pub use handle::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
+pub use motion::{Interpolate, ViewTime};
 pub use problem::{Printable, Problem, ProblemKind};
 pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
 pub use role::{ConnectionId, NetMode, Role};
 pub use view::View;
 pub use wire::NetValue;
-pub use world::motion::{Interpolate, Predict, Rewound, ViewTime};
+pub use world::motion::{Predict, Rewound};
 pub use world::{ActorChange, ActorInfo, Map, Placed, SpawnParams, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.

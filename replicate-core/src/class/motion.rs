@@ -1,13 +1,19 @@
 //! A class's smoothing, prediction and lag compensation.
 
+use std::any::TypeId;
+
+use super::Class;
 use super::builder::{ClassBuilder, forever};
 use super::members::CallSpec;
+use crate::actor::AnyActor;
 use crate::arguments::Value;
+use crate::motion::{Arrival, FieldTracks, Interpolate};
 use crate::schema::{Delivery, Direction};
 use crate::wire::Quantising;
-use crate::world::motion::{self, Accessor, Interpolate, Predict, Predictor, Smoothing, Whole};
+use crate::world::motion::{self, Predict, Predictor, Smoothing, Whole};
 
 const EXACT: Quantising = Quantising::EXACT;
+const EXTENDS: &str = "a class extends the one that declares its member";
 
 impl<T: 'static> ClassBuilder<T> {
     /// Sets this class default.
@@ -22,7 +28,13 @@ impl<T: 'static> ClassBuilder<T> {
 
     /// Has clients keep a field's recent values.
     pub fn interpolate<F: Interpolate>(&mut self, get: fn(&T) -> &F) {
-        self.draft.defaults.motion.interpolated.push(forever(Accessor(get)));
+        let interpolated = &mut self.draft.defaults.motion.interpolated;
+        let place = interpolated.len();
+        interpolated.push(forever(
+            move |class: &'static Class, actor: &dyn AnyActor, tracks: &mut FieldTracks, arrival: Option<&Arrival>| {
+                tracks.sample(place, get(class.caster::<T>().expect(EXTENDS).get(actor)), arrival);
+            },
+        ));
     }
 
     /// Predicts with the class's own step. Moves and corrections are calls, and so are checked, limited and compared
@@ -31,7 +43,15 @@ impl<T: 'static> ClassBuilder<T> {
     where
         T: Predict,
     {
-        self.draft.defaults.motion.predictor = Some(Predictor::of::<T>());
+        self.draft.defaults.motion.predictor = Some(Predictor {
+            class: TypeId::of::<T>(),
+            run_moves: motion::run_moves::<T>,
+            save: |class, actor| Box::new(class.caster::<T>().expect(EXTENDS).get(actor).save()),
+            restore: |class, actor, state| {
+                let state = state.downcast().expect("the state is this class's");
+                class.caster::<T>().expect(EXTENDS).get_mut(actor).restore(*state);
+            },
+        });
         let spec = |name, direction, delivery| CallSpec { name, direction, delivery, rate: None, max_size: None };
         // The schema names the input alone: the moves around it have a coding of their own.
         self.call(spec(motion::MOVES, Direction::Server, Delivery::Unreliable), motion::receive_moves::<T>).argument(

@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use super::motion::Pose;
 use super::{Slot, World};
 use crate::class::Flags;
 use crate::handle::ActorRef;
 use crate::id::ActorId;
 use crate::look;
 use crate::math::{Rotator, Vector};
+use crate::motion::Pose;
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::state::{Capture, CaptureScratch, Shadow};
 
@@ -177,7 +177,7 @@ impl World {
         // What is attached is drawn where its parent is drawn, which no write to it announces.
         self.time() < entry.stirs_until
             || slot.extra().parent != ActorId::NONE
-            || !pose.is_identical_to(&Pose::of(slot))
+            || !pose.is_identical_to(&Pose::from(slot))
     }
 
     /// Notes a change that no server is to hear of.

@@ -230,7 +230,7 @@ impl Receipt<'_> {
                 }
             }
         }
-        let drawn = world.pose_to_ease_from(index);
+        let before = world.before_update(index);
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id.filter(|_| is_owner);
         }
@@ -246,8 +246,10 @@ impl Receipt<'_> {
         if has_status {
             world.apply_status(index);
         }
-        if let Some(drawn) = drawn {
-            world.smooth_update(index, drawn);
+        if let Some((changed, old)) = before.and_then(|before| world.after_update(index, before)) {
+            written.iter_mut().for_each(|(_, differs)| *differs = false);
+            written.extend(changed.into_iter().map(|unit| (unit, true)));
+            world.replica.previous[class_id] = old;
         }
         if world.replica.is_full() {
             world.note_write(index);
@@ -274,7 +276,7 @@ impl Receipt<'_> {
 
 impl World {
     #[inline]
-    fn store(&mut self, index: u32, field_index: usize, unit: usize) {
+    pub(super) fn store(&mut self, index: u32, field_index: usize, unit: usize) {
         let slot = &mut self.slots[index];
         let (class, field) = (slot.class, &slot.class.fields[field_index]);
         // One update can hold many values, each far larger decoded than it was sent.
@@ -411,6 +413,7 @@ pub fn tear_off(world: &mut World, index: u32) {
         (slot.role, slot.remote_role) = (Role::Authority, Role::None);
         slot.flags.set(Flags::TORN_OFF, true);
         let torn_off = slot.class.events.torn_off;
+        world.stop_predicting(index);
         world.ease_from(index, drawn);
         world.tap_end(index, true);
         world.note_write(index);

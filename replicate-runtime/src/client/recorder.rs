@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use replicate_core::__private::engine::recording::{self, Tap};
 use replicate_core::__private::engine::{
-    ActorId, Audience, BitReader, Class, Flags, Slot, Snapshot, Target, receiving, sending,
+    ActorId, Audience, BitReader, Class, Flags, Slot, Snapshot, Target, motion, receiving, sending,
 };
 use replicate_core::{Map, Role, World};
 
@@ -138,6 +138,9 @@ impl Recorder {
             if actor.role == Role::AutonomousProxy {
                 self.local_units.insert((actor.id, 0));
             }
+            // A teleport has to be in the same frame as its movement.
+            let (status_unit, status) = (actor.class.layout.first_trailing(), motion::predicted_status(world, actor));
+            self.local_units.extend(status.map(|_| (actor.id, status_unit)));
             for &condition in &self.local_conditions[actor.class_id as usize] {
                 if sending::condition_holds(world, actor, condition, &audience, false) {
                     let fields = actor.class.fields.iter().zip(&actor.class.layout.fields);
@@ -151,8 +154,9 @@ impl Recorder {
                 self.tape.scribe.update(actor.id, is_owned, received, |unit| !is_local(unit));
             }
             if self.local_units.last().is_some_and(|&(id, _)| id == actor.id)
-                && let Some(own) = sending::peek(world, actor)
+                && let Some(mut own) = sending::peek(world, actor)
             {
+                status.into_iter().for_each(|word| own.set_words(&actor.class.layout.units[status_unit], &[word]));
                 self.tape.scribe.update(actor.id, is_owned, &own, is_local);
             }
         }

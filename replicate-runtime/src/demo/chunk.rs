@@ -26,6 +26,8 @@ pub enum Content {
     Header = b'H' as isize,
     /// The records of a second or so.
     Changes = b'C' as isize,
+    /// Likewise, and one of them [leaves a loose copy](super::scene::Scene::leaves_loose_copy). Format 1 does not say.
+    LooseChanges = b'L' as isize,
     /// Records that build, from nothing, the scene that the chunks before it leave.
     Keyframe = b'K' as isize,
     /// Nothing: the recording was ended on purpose.
@@ -49,7 +51,7 @@ impl Label {
         if u64::from(crc32fast::hash(&bytes[..29])) != number(29, 4) {
             return Err("its label's checksum is wrong".into());
         }
-        let contents = [Content::Header, Content::Changes, Content::Keyframe, Content::End];
+        let contents = [Content::Header, Content::Changes, Content::LooseChanges, Content::Keyframe, Content::End];
         let content = contents.into_iter().find(|&content| content as u8 == bytes[0]).ok_or("its kind is unknown")?;
         let [stored_bytes, plain_bytes, checksum] = [17, 21, 25].map(|at| number(at, 4) as u32);
         let label = Self { content, start: number(1, 8), end: number(9, 8), stored_bytes, plain_bytes, checksum };

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use replicate_core::__private::engine::{CallSchema, Class, Direction, MemberName, Shape, sending, serde_bridge};
+use replicate_core::__private::engine::{
+    CallSchema, Class, Direction, MemberName, Shape, motion, sending, serde_bridge,
+};
 use replicate_core::{Printable, World};
 
 use super::header::{Header, RecordedClass};
@@ -133,6 +135,8 @@ impl Matcher {
             let cause = match place.map(|place| &class.schema.calls[place]) {
                 // These are never recorded, so nothing is lost with them.
                 _ if call.direction == Direction::Server => return None,
+                // Nobody predicts in a demo.
+                _ if call.name.name == motion::CORRECTION => return None,
                 None => "is gone".into(),
                 Some(now) if now.direction == Direction::Server => "goes to the server now".into(),
                 Some(now) if !shape(call).converts_to(&shape(now)) => changed(&shape(call), &shape(now)),

@@ -19,6 +19,7 @@ pub(crate) mod recording;
 mod writer;
 
 // Playing.
+mod checkpoints;
 mod config;
 mod matching;
 mod playback;

@@ -4,13 +4,22 @@ use std::time::Duration;
 
 use replicate_core::__private::engine::{ActorId, Flags, motion, sending};
 use replicate_core::{ActorRef, Classes, Vector, World};
+use rustc_hash::FxHashMap;
 
+use super::checkpoints::Checkpoints;
+use super::scene::Record;
 use super::scribe::micros;
 use super::stage::Stage;
 use super::{Demo, DemoError, PlaybackConfig, Unmatched};
 
 /// The world is ticked in steps of at most this, so that simulated code keeps up at any speed.
 const LONGEST_STEP: Duration = Duration::from_millis(50);
+/// What is left of a tick is not worth a step of its own below this.
+const SHORTEST_STEP: Duration = Duration::from_micros(100);
+/// A chunk that claims to last for years takes longer steps, so that the work follows the file's size.
+const MAX_STEPS_IN_CHUNK: u32 = 1200;
+/// An actor that has not moved for this long is drawn where it is, whatever its velocity.
+const AT_REST: Duration = Duration::from_secs(2);
 const FASTEST: f64 = 1000.0;
 
 /// A client's world that a demo fills in place of a server. The calls that it sends are discarded.
@@ -20,6 +29,7 @@ const FASTEST: f64 = 1000.0;
 pub struct Playback {
     demo: Demo,
     stage: Stage,
+    checkpoints: Checkpoints,
     position: Duration,
     speed: f64,
     is_paused: bool,
@@ -36,10 +46,18 @@ impl Playback {
     pub fn new(classes: Classes, config: PlaybackConfig, mut demo: Demo) -> Result<Self, DemoError> {
         demo.scene.most_memory = config.limits.world_bytes;
         let stage = Stage::new(classes, config, &demo.scene.header)?;
-        let (position, view_target) = (Duration::ZERO, ActorRef::NONE);
-        let mut playback = Self { demo, stage, position, speed: 1.0, is_paused: false, view_target, error: None };
-        motion::play_from(&mut playback.stage.world, position);
-        playback.act_until(position)?;
+        let mut playback = Self {
+            demo,
+            stage,
+            checkpoints: Checkpoints::default(),
+            position: Duration::ZERO,
+            speed: 1.0,
+            is_paused: false,
+            view_target: ActorRef::NONE,
+            error: None,
+        };
+        motion::play_from(&mut playback.stage.world, Duration::ZERO);
+        playback.play_until(Duration::ZERO, true)?;
         Ok(playback)
     }
 
@@ -73,20 +91,38 @@ impl Playback {
         let speed = if self.is_paused { 0.0 } else { self.speed };
         let span = Duration::try_from_secs_f64(dt.as_secs_f64() * speed).unwrap_or(Duration::MAX);
         let end = self.position.saturating_add(span).min(self.demo.length());
-        while self.position < end {
-            let step = (end - self.position).min(LONGEST_STEP);
-            self.act_until(self.position + step)?;
-            self.position += step;
-            self.stage.world.tick(step);
-            self.stage.discard_calls();
-        }
-        Ok(())
+        self.play_until(end, true).inspect_err(|error| self.error = Some(error.clone()))
     }
 
-    fn act_until(&mut self, time: Duration) -> Result<(), DemoError> {
-        while let Some(record) = self.demo.step(micros(time)).inspect_err(|error| self.error = Some(error.clone()))? {
-            motion::date_updates(&mut self.stage.world, self.demo.frame_time() / 1000);
-            self.stage.act(record, &self.demo.scene).inspect_err(|error| self.error = Some(error.clone()))?;
+    /// Ticks the world up to each frame's own time, so that what is shown does not depend on how it was reached.
+    fn play_until(&mut self, end: Duration, runs_calls: bool) -> Result<(), DemoError> {
+        loop {
+            while let Some(record) = self.demo.step(micros(self.position))? {
+                if runs_calls || !matches!(record, Record::Call(..)) {
+                    self.apply(record, self.demo.frame_time())?;
+                }
+            }
+            self.stage.discard_calls();
+            self.checkpoints.visit(&self.stage.world, self.position);
+            if self.position >= end {
+                return Ok(());
+            }
+            let next = Some(self.demo.next_time()).filter(|&next| next > self.position && next + SHORTEST_STEP < end);
+            let longest = LONGEST_STEP.max(self.demo.chunk_length() / MAX_STEPS_IN_CHUNK);
+            let step = (next.unwrap_or(end) - self.position).min(longest);
+            self.position += step;
+            self.stage.world.tick(step);
+        }
+    }
+
+    fn apply(&mut self, record: Record, time: Duration) -> Result<(), DemoError> {
+        motion::date_updates(&mut self.stage.world, time.as_millis() as u64);
+        self.stage.act(record, &self.demo.scene)?;
+        if let Record::Open(actor) | Record::End { actor, .. } = record
+            && let Some(slot) = sending::slots(&self.stage.world).find(actor)
+        {
+            let is_running = |figure| self.stage.runs_by_itself(figure, &self.demo.scene.header);
+            self.checkpoints.set_running(slot, actor, self.demo.scene.actors.get(&actor).is_none_or(is_running), time);
         }
         Ok(())
     }
@@ -103,21 +139,84 @@ impl Playback {
 
     /// Jumps to a time, earlier or later, or to the end if that comes first.
     ///
-    /// The world becomes that of a client that joined just then: every actor is destroyed and spawned afresh under the
-    /// same handle, and no call in between runs. Of the actors that the game spawned here, the `persistent` ones stay.
+    /// The world then shows what playing to that time shows. To get there, every actor is destroyed and spawned afresh
+    /// under the same handle, and no call in between runs. If any class is smoothed, the last half second or so is
+    /// played, with its events and notifies. Of the actors that the game spawned here, the `persistent` ones stay.
+    ///
+    /// Torn-off and temporary copies are moved by the game's own code, so a seek plays from the beginning of the
+    /// oldest one that is still there. To find that one, the first seek into a later part of a demo that has any plays
+    /// all that lies between.
     ///
     /// # Errors
     /// If the demo is damaged, too large or unreadable there. The world and the position stay as they were, unless
     /// the actors prove too large only as they are decoded: the world then has some of them.
     pub fn seek(&mut self, position: Duration) -> Result<(), DemoError> {
-        let position = position.min(self.demo.length());
-        self.error = self.demo.seek(micros(position)).err();
-        self.error.clone().map_or(Ok(()), Err)?;
-        self.position = position;
-        motion::play_from(&mut self.stage.world, position);
-        self.error = self.stage.reset(&self.demo.scene).err();
-        self.stage.discard_calls();
+        let before = self.position;
+        self.error = self.jump(position.min(self.demo.length())).err();
+        if self.error.is_some() && self.position != before {
+            // The first error is the one to report.
+            self.jump(before).ok();
+        }
         self.error.clone().map_or(Ok(()), Err)
+    }
+
+    fn jump(&mut self, target: Duration) -> Result<(), DemoError> {
+        let near = target.saturating_sub(self.stage.lead_in());
+        self.replay(near, target).or_else(|_| {
+            // A keyframe gets past damage, though without the copies that only playing would bring.
+            let start = near.max(self.demo.keyframe_before(target));
+            let moved = self.read_until(start)?;
+            self.restart(start, start, &moved)?;
+            self.play_until(target, false)
+        })
+    }
+
+    /// Plays to `target` from `near`, or from as much earlier as the copies that run by themselves need.
+    fn replay(&mut self, near: Duration, target: Duration) -> Result<(), DemoError> {
+        if !self.demo.has_loose_copies_before(near) {
+            let moved = self.read_until(near)?;
+            let scene = &self.demo.scene;
+            if !scene.actors.values().any(|figure| self.stage.runs_by_itself(figure, &scene.header)) {
+                self.restart(near, near, &moved)?;
+                return self.play_until(target, false);
+            }
+        }
+        let (checkpoint, since) = self.checkpoints.before(target);
+        let start = since.saturating_sub(self.stage.lead_in() + SHORTEST_STEP);
+        let moved = self.read_until(start)?;
+        self.restart(start, checkpoint, &moved)?;
+        self.play_until(target, false)
+    }
+
+    /// Reads the demo up to a time, leaving the world alone. Returns when actors last moved, if that was lately.
+    fn read_until(&mut self, time: Duration) -> Result<FxHashMap<ActorId, Duration>, DemoError> {
+        let (mut moved, lately) = (FxHashMap::default(), time.saturating_sub(AT_REST));
+        self.demo.rewind(time)?;
+        // The first frame is played like any other.
+        while !time.is_zero()
+            && let Some(record) = self.demo.step(micros(time))?
+        {
+            if let Record::Open(actor) | Record::Update { actor, .. } = record
+                && self.demo.frame_time() >= lately
+                && self.demo.scene.changes.units.first() == Some(&0)
+            {
+                moved.insert(actor, self.demo.frame_time());
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Makes the world that of a client that joins at the time up to which the demo has been read.
+    fn restart(
+        &mut self,
+        time: Duration,
+        complete_from: Duration,
+        moved: &FxHashMap<ActorId, Duration>,
+    ) -> Result<(), DemoError> {
+        self.position = time;
+        self.checkpoints.restart(complete_from);
+        motion::play_from(&mut self.stage.world, time);
+        self.stage.reset(&self.demo.scene, |actor| moved.get(&actor).copied().unwrap_or(time.saturating_sub(AT_REST)))
     }
 
     /// Whether it is paused.

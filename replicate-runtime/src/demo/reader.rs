@@ -12,9 +12,7 @@ use super::chunk::{Content, FIRST_CHUNK, LABEL_BYTES, Label, SIGNATURE, VERSION}
 use super::error::Fault;
 use super::header::{Header, MOST_HEADER_BYTES};
 use super::scene::{Passage, Record, Scene};
-
-/// The index holds up to this many keyframes. A longer demo has every second one, or fourth.. and a seek walks on.
-const MOST_INDEXED: usize = 2048;
+use super::scribe::micros;
 
 trait Source: Read + Seek + Send + Sync {}
 
@@ -65,7 +63,7 @@ impl Chunks {
         Ok(Passage::new(label.unpack(&stored).map_err(|fault| fault.at(offset))?, label.start, label.end))
     }
 
-    fn header(&mut self) -> Result<(Header, u64), DemoError> {
+    fn header(&mut self) -> Result<(Header, u32, u64), DemoError> {
         let mut start = [0; FIRST_CHUNK as usize];
         let start = &mut start[..self.size.min(FIRST_CHUNK) as usize];
         self.read_at(0, start)?;
@@ -82,7 +80,7 @@ impl Chunks {
             return Err(Fault::from("it is not a header").at(FIRST_CHUNK));
         }
         let header = Header::decode(&self.passage(FIRST_CHUNK, &label)?.bytes, format);
-        Ok((header.map_err(|fault| fault.at(FIRST_CHUNK))?, FIRST_CHUNK + label.extent()))
+        Ok((header.map_err(|fault| fault.at(FIRST_CHUNK))?, format, FIRST_CHUNK + label.extent()))
     }
 }
 
@@ -96,6 +94,8 @@ pub struct Demo {
     is_cut_off: bool,
     /// The times and offsets of keyframes.
     index: Vec<(u64, u64)>,
+    /// No record before this time [leaves a loose copy](Scene::leaves_loose_copy), and whether the search has ended.
+    first_loose_copy: (u64, bool),
     pub(crate) scene: Scene,
     pub(crate) passage: Passage,
     /// Where the chunk in hand starts, and where the next one does.
@@ -110,13 +110,14 @@ impl Demo {
     /// If it is not a demo, is too new, is damaged in those parts, ends before its header does, or cannot be read.
     pub fn from_reader(mut source: impl Read + Seek + Send + Sync + 'static) -> Result<Self, DemoError> {
         let mut chunks = Chunks { size: source.seek(SeekFrom::End(0))?, source: Box::new(source) };
-        let (header, start) = chunks.header()?;
+        let (header, format, start) = chunks.header()?;
         let mut demo = Self {
             chunks,
             body: start..start,
             length: 0,
             is_cut_off: true,
             index: Vec::new(),
+            first_loose_copy: if format == 1 { (0, false) } else { (u64::MAX, true) },
             scene: Scene::new(Arc::new(header), crate::Limits::default().world_bytes),
             passage: Passage::default(),
             offset: start,
@@ -128,7 +129,7 @@ impl Demo {
 
     /// Finds the length and the keyframes.
     fn survey(&mut self) -> Result<(), DemoError> {
-        let (mut keyframes, mut stride, mut last) = (0u64, 1, None);
+        let mut last = None;
         while let Some(label) = self.chunks.label(self.body.end)? {
             let offset = self.body.end;
             if label.start != self.length || label.content == Content::Header {
@@ -138,15 +139,11 @@ impl Demo {
                 self.is_cut_off = false;
                 return Ok(());
             }
+            if label.content == Content::LooseChanges {
+                self.first_loose_copy.0 = self.first_loose_copy.0.min(label.start);
+            }
             if label.content == Content::Keyframe {
-                if self.index.len() == MOST_INDEXED {
-                    self.index = self.index.iter().copied().step_by(2).collect();
-                    stride *= 2;
-                }
-                if keyframes % stride == 0 {
-                    self.index.push((label.start, offset));
-                }
-                keyframes += 1;
+                self.index.push((label.start, offset));
             }
             (self.length, self.body.end, last) = (label.end, offset + label.extent(), Some((offset, label)));
         }
@@ -192,9 +189,18 @@ impl Demo {
         }
     }
 
-    /// The microseconds of the last record.
-    pub(crate) fn frame_time(&self) -> u64 {
-        self.passage.time
+    /// The time of the last record.
+    pub(crate) fn frame_time(&self) -> Duration {
+        Duration::from_micros(self.passage.time)
+    }
+
+    /// When there may next be a record.
+    pub(crate) fn next_time(&self) -> Duration {
+        Duration::from_micros(self.passage.next_time())
+    }
+
+    pub(crate) fn chunk_length(&self) -> Duration {
+        Duration::from_micros(self.passage.end - self.passage.time)
     }
 
     fn label(&mut self, offset: u64) -> Result<Option<Label>, DemoError> {
@@ -203,7 +209,7 @@ impl Demo {
 
     fn load_changes(&mut self) -> Result<bool, DemoError> {
         while let Some(label) = self.label(self.next)? {
-            if label.content == Content::Changes {
+            if matches!(label.content, Content::Changes | Content::LooseChanges) {
                 self.load(self.next, &label)?;
                 return Ok(true);
             }
@@ -218,23 +224,48 @@ impl Demo {
         Ok(())
     }
 
-    /// Makes the scene what it is at the time `target`.
-    pub(crate) fn seek(&mut self, target: u64) -> Result<(), DemoError> {
-        let indexed = self.index[..self.index.partition_point(|&(time, _)| time <= target)].last();
-        let (mut offset, mut keyframe) = (indexed.map_or(self.body.start, |&(_, offset)| offset), None);
-        while let Some(label) = self.label(offset)?.filter(|label| label.start <= target) {
-            if label.content == Content::Keyframe {
-                keyframe = Some((offset, label));
-            }
-            offset += label.extent();
-        }
+    /// The time and offset of the last keyframe up to a time. The start needs none.
+    fn keyframe(&self, time: Duration) -> Option<(u64, u64)> {
+        let earlier = &self.index[..self.index.partition_point(|&(start, _)| start <= micros(time))];
+        earlier.last().copied().filter(|_| !time.is_zero())
+    }
+
+    pub(crate) fn keyframe_before(&self, time: Duration) -> Duration {
+        Duration::from_micros(self.keyframe(time).map_or(0, |(time, _)| time))
+    }
+
+    /// Empties the scene, and has the records that follow build it from the last keyframe up to `time`.
+    pub(crate) fn rewind(&mut self, time: Duration) -> Result<(), DemoError> {
         self.scene.clear();
         (self.passage, self.next) = (Passage::default(), self.body.start);
-        if let Some((offset, label)) = keyframe {
+        if let Some((_, offset)) = self.keyframe(time)
+            && let Some(label) = self.label(offset)?
+        {
             self.load(offset, &label)?;
         }
-        while self.step(target)?.is_some() {}
         Ok(())
+    }
+
+    /// Whether any record up to `time` leaves a loose copy. Finding out may take reading them, though only once.
+    pub(crate) fn has_loose_copies_before(&mut self, time: Duration) -> bool {
+        if let (searched, false) = self.first_loose_copy
+            && searched < micros(time)
+        {
+            // What cannot be read may have any.
+            let found = self.find_loose_copy(Duration::from_micros(searched), time).unwrap_or(true);
+            self.first_loose_copy = if found { (self.passage.time, true) } else { (micros(time), false) };
+        }
+        matches!(self.first_loose_copy, (first, true) if first <= micros(time))
+    }
+
+    fn find_loose_copy(&mut self, from: Duration, until: Duration) -> Result<bool, DemoError> {
+        self.rewind(from)?;
+        while let Some(record) = self.step(micros(until))? {
+            if self.scene.leaves_loose_copy(record) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -73,6 +73,12 @@ impl Passage {
         Self { bytes, time: start, end, read: 0, last_index: 0 }
     }
 
+    /// The time of the frame that is to be read next, or else the end.
+    pub fn next_time(&self) -> u64 {
+        let step = self.bytes.get(self.read + 1..).and_then(|rest| Input(rest).number().ok());
+        step.map_or(self.end, |step| self.time.saturating_add(step))
+    }
+
     /// The bytes that have yet to be read.
     pub fn unread(&self) -> usize {
         self.bytes.len() - self.read
@@ -99,6 +105,17 @@ impl Scene {
     pub fn clear(&mut self) {
         (self.map, self.memory) = (None, 0);
         self.actors.clear();
+    }
+
+    /// Whether the record that has just been applied leaves a player with a copy that no keyframe describes: one that
+    /// is temporary, is torn off, or stays with the map.
+    #[inline]
+    pub fn leaves_loose_copy(&self, record: Record) -> bool {
+        match record {
+            Record::Open(actor) => self.actors[&actor].is_temporary,
+            Record::End { actor, is_torn_off } => is_torn_off || actor.origin() == Origin::Placed,
+            _ => false,
+        }
     }
 
     /// Applies the next record, unless the passage has no more up to the time `until`.

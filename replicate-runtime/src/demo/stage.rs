@@ -1,8 +1,11 @@
 //! Acts a demo's records out in a client's world.
 
+use std::time::Duration;
+
 use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
-    ActorId, Elements, Flags, Flaws, LinkState, Snapshot, UnitKind, ValueLimits, nth_connection, recording, sending,
+    ActorId, Elements, Flags, Flaws, LinkState, Snapshot, UnitKind, ValueLimits, motion, nth_connection, recording,
+    sending,
 };
 use replicate_core::{Classes, Map, World};
 
@@ -79,11 +82,27 @@ impl Stage {
         Ok(())
     }
 
-    /// Replaces all that came from the demo with `scene`, as a client that joined just then would get it.
-    pub fn reset(&mut self, scene: &Scene) -> Result<(), DemoError> {
+    /// Replaces all that came from the demo with `scene`, as a client that joined just then would get it. Temporary
+    /// actors are left out, since only their openings give them their right course and life.
+    pub fn reset(&mut self, scene: &Scene, moved_at: impl Fn(ActorId) -> Duration) -> Result<(), DemoError> {
         recording::clear(&mut self.world);
         scene.map.iter().for_each(|stamp| self.enter(stamp));
-        scene.actors.iter().try_for_each(|(&actor, figure)| self.open(actor, figure, &scene.header))
+        scene.actors.iter().filter(|(_, figure)| !figure.is_temporary).try_for_each(|(&actor, figure)| {
+            motion::date_updates(&mut self.world, moved_at(actor).as_millis() as u64);
+            self.open(actor, figure, &scene.header)
+        })
+    }
+
+    /// How long a world has to play before it draws as if it always had.
+    pub fn lead_in(&self) -> Duration {
+        motion::smoothing_memory(&self.world)
+    }
+
+    /// Whether an actor's copy changes with its age, which its recorded state does not tell.
+    pub fn runs_by_itself(&self, figure: &Figure, header: &Header) -> bool {
+        let Some(pairing) = &self.pairings[figure.class as usize] else { return false };
+        let layout = &header.classes[figure.class as usize].layout;
+        figure.is_temporary || motion::changes_with_age(pairing.class, layout.movement.restore(&figure.state.words).1)
     }
 
     fn too_large(&self) -> DemoError {

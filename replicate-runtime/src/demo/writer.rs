@@ -97,9 +97,14 @@ impl<W: Write> DemoWriter<W> {
 
     fn write_passage(&mut self, mut passage: Passage) -> Result<(), DemoError> {
         let scene = self.scene.as_mut().expect("a recording begins with its header");
-        chunk::write(&mut self.out, Content::Changes, (passage.time, passage.end), &passage.bytes)?;
+        let (start, mut content) = (passage.time, Content::Changes);
+        while let Some(record) = scene.step(&mut passage, u64::MAX).map_err(|fault| fault.at(0))? {
+            if scene.leaves_loose_copy(record) {
+                content = Content::LooseChanges;
+            }
+        }
+        chunk::write(&mut self.out, content, (start, passage.end), &passage.bytes)?;
         self.end = passage.end;
-        while scene.step(&mut passage, u64::MAX).map_err(|fault| fault.at(0))?.is_some() {}
         self.bytes_since_keyframe += passage.bytes.len() + COST_OF_A_CHUNK;
         if self.bytes_since_keyframe >= FEWEST_BYTES_BETWEEN_KEYFRAMES.max(2 * self.keyframe_bytes) {
             let keyframe = scribe::keyframe(scene);

@@ -1,111 +1,75 @@
-//! Where a client draws its copies. Updates leave samples, and a pose is worked out only when it is asked for.
+//! Where actors are drawn, and what an update does to that.
 
-use super::fields::FieldTrack;
-use super::interpolate::part_of_turn;
-use super::track::{Pose, Track};
-use super::{Smoothing, clock::Clock};
-use crate::class::{Class, Flags};
-use crate::math::Vector;
+use std::any::Any;
+
+use super::spec::{Smoothing, update_period};
+use crate::class::Flags;
+use crate::error::AccessError;
+use crate::handle::ActorRef;
+use crate::id::ActorId;
+use crate::motion::{Arrival, Drawing, Interpolate, Movement, Pose};
 use crate::role::Role;
+use crate::state::Snapshot;
 use crate::world::{Slot, World};
 
-/// The seconds over which a jump in the drawn pose is spread.
-const EASE: f64 = 0.15;
-/// How long an actor goes on by its velocity after its next update was due.
-const HORIZON: f64 = 0.25;
-/// The seconds in which it then comes back, once later packets show that it had stopped.
-const RETURN: f64 = 0.5;
-/// The most that an update is taken to have come early by.
-const EARLIEST: f64 = 0.1;
 /// Attachments are followed this far up. A server could send a cycle.
-const MOST_PARENTS: u32 = 32;
+const MAX_PARENTS: u32 = 32;
 
-/// What is kept to draw one copy.
-#[derive(Default)]
-pub struct Drawing {
-    /// When the server sent its last movement.
-    moved_at: f64,
-    smoothed: Option<Box<Smoothed>>,
-}
-
-#[derive(Default)]
-struct Smoothed {
-    /// The last pose that was applied. The copy's received values are ahead of it while an update is in hand.
-    received: Pose,
-    track: Track<Pose>,
-    /// Whether the last sample had a velocity.
-    was_moving: bool,
-    teleports: u8,
-    /// What was added to the pose at `eased_at` of the world's time, and fades from then on.
-    offset: Pose,
-    eased_at: f64,
-    fields: Vec<FieldTrack>,
-}
-
-impl Drawing {
-    pub fn fields(&self) -> &[FieldTrack] {
-        self.smoothed.as_ref().map_or(&[], |smoothed| &smoothed.fields)
+impl From<&Slot> for Pose {
+    fn from(slot: &Slot) -> Self {
+        Self { location: slot.location, rotation: slot.rotation }
     }
 }
 
-/// By how much a class's updates are further apart than the default's.
-pub fn update_period(class: &Class) -> f64 {
-    (1.0 / f64::from(class.defaults.update_frequency()) - 0.01).clamp(0.0, 1.0)
-}
-
-/// The times that one update of one class is placed by.
-#[derive(Clone, Copy, Debug)]
-pub struct Arrival {
-    /// When it was sent.
-    pub time: f64,
-    /// The time that is being drawn.
-    pub view: f64,
-    /// The usual time between its updates.
-    interval: f64,
-}
-
-impl Arrival {
-    pub fn new(clock: &Clock, class: &Class) -> Self {
-        let period = update_period(class);
-        Self { time: clock.stamp, view: clock.arriving() - clock.delay() - period, interval: clock.interval() + period }
-    }
-
-    /// When a value that was last sent at `last` began to change. Nothing is sent while it rests, so a short gap is
-    /// taken for loss and a long one for rest.
-    pub fn change_began(&self, last: f64) -> f64 {
-        let is_short = self.time - last < 3.5 * self.interval;
-        self.view.max(if is_short { last } else { self.time - self.interval })
-    }
+/// A copy of a smoothed class, as it was before an update.
+pub(in crate::world) struct BeforeUpdate {
+    drawn: Pose,
+    was_hidden: bool,
+    /// Its [`State`](crate::Predict::State), if it is predicted here.
+    predicted: Option<Box<dyn Any>>,
 }
 
 impl World {
+    /// The value to draw for one of an actor's fields: `world.drawn(door, |door| &door.angle)`.
+    ///
+    /// For a `#[replicated(interpolate)]` field of a proxy, that is between two updates, at the moment at which
+    /// interpolated actors are drawn. Otherwise, and after a local write, it is the field's own value.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get).
+    pub fn drawn<T: ?Sized + 'static, F: Interpolate>(
+        &self,
+        handle: ActorRef<T>,
+        field: impl FnOnce(&T) -> &F,
+    ) -> Result<F, AccessError> {
+        let value = field(self.get(handle)?);
+        let index = self.slots.find(ActorId::of(handle)).ok_or(AccessError::Gone)?;
+        Ok(self.drawn_field(index, value))
+    }
+
+    pub(crate) fn drawn_field<F: Interpolate>(&self, index: u32, value: &F) -> F {
+        let slot = &self.slots[index];
+        let drawing = self.motion.drawings.get(index as usize).filter(|_| slot.role != Role::Authority);
+        let view = self.motion.clock.view(update_period(slot.class));
+        drawing.and_then(|drawing| drawing.fields()?.at(value, view)).unwrap_or_else(|| value.clone())
+    }
+
     /// Where an actor is drawn now.
     pub(in crate::world) fn drawn_pose(&self, slot: &Slot) -> Pose {
-        self.slots.find(slot.id).map_or(Pose::of(slot), |index| self.eased_pose(index, MOST_PARENTS))
+        self.slots.find(slot.id).map_or(slot.into(), |index| self.eased_pose(index, MAX_PARENTS))
     }
 
     fn eased_pose(&self, index: u32, parents: u32) -> Pose {
-        let mut pose = self.plain_pose(index, parents);
-        if let Some(smoothed) = self.smoothed(index) {
-            let left = (1.0 - (self.time() - smoothed.eased_at) / EASE) as f32;
-            if left > 0.0 {
-                pose.location += smoothed.offset.location * left;
-                pose.rotation += part_of_turn(smoothed.offset.rotation, left);
-            }
-        }
-        pose
-    }
-
-    fn smoothed(&self, index: u32) -> Option<&Smoothed> {
-        self.motion.copies.get(index as usize)?.smoothed.as_deref()
+        let pose = self.plain_pose(index, parents);
+        self.motion.drawings.get(index as usize).map_or(pose, |drawing| drawing.eased(pose, self.now))
     }
 
     fn plain_pose(&self, index: u32, parents: u32) -> Pose {
         let slot = &self.slots[index];
         let mut pose = match slot.role {
-            Role::SimulatedProxy => self.simulated_pose(index),
+            Role::SimulatedProxy => self.simulated_pose(index).unwrap_or(slot.into()),
             Role::Authority => Pose { location: slot.shown_location(), rotation: slot.rotation },
-            _ => Pose::of(slot),
+            _ => slot.into(),
         };
         if let Some(parent) = self.slots.find(slot.extra().parent).filter(|_| parents > 0) {
             let parent = self.eased_pose(parent, parents - 1);
@@ -114,117 +78,101 @@ impl World {
         pose
     }
 
-    fn simulated_pose(&self, index: u32) -> Pose {
-        let (slot, clock) = (&self.slots[index], &self.motion.clock);
-        let Some(copy) = self.motion.copies.get(index as usize) else { return Pose::of(slot) };
+    fn simulated_pose(&self, index: u32) -> Option<Pose> {
+        let (slot, drawing) = (&self.slots[index], self.motion.drawings.get(index as usize)?);
         let received = || self.received_movement(index).map(|(location, _, rotation)| Pose { location, rotation });
-        let Some(Pose { location, rotation }) = copy.smoothed.as_ref().map(|kept| kept.received).or_else(received)
-        else {
-            return Pose::of(slot);
-        };
+        let last = drawing.sampled().or_else(received)?;
         let is_sent_once = slot.flags.has(Flags::NET_TEMPORARY) || !slot.flags.has(Flags::REPLICATE_MOVEMENT);
-        let track = copy.smoothed.as_ref().filter(|_| !is_sent_once).map(|smoothed| &smoothed.track);
-        let smooth = track.and_then(|track| track.at(Arrival::new(clock, slot.class).view)).unwrap_or_else(|| {
-            // An update that comes early is drawn a little behind.
-            let mut ahead = (clock.arriving() - copy.moved_at).max(-EARLIEST);
-            if !is_sent_once {
-                let horizon = HORIZON + update_period(slot.class);
-                let back = ((clock.confirmed() - copy.moved_at - horizon) / RETURN).clamp(0.0, 1.0);
-                ahead = ahead.min(horizon) * (1.0 - back);
-            }
-            Pose { location: location + slot.velocity * ahead as f32, rotation }
-        });
+        let period = (!is_sent_once).then(|| update_period(slot.class));
+        let smooth = drawing.simulate(&self.motion.clock, Movement { pose: last, velocity: slot.velocity }, period);
         // What the game has set here since the last update is drawn as it is.
-        Pose {
-            location: if slot.location == location { smooth.location } else { slot.location },
-            rotation: if slot.rotation == rotation { smooth.rotation } else { slot.rotation },
-        }
+        Some(Pose {
+            location: if slot.location == last.location { smooth.location } else { slot.location },
+            rotation: if slot.rotation == last.rotation { smooth.rotation } else { slot.rotation },
+        })
     }
 
     /// Where a copy is drawn, if a change to it is to be eased over.
     #[inline]
     pub(in crate::world) fn pose_to_ease_from(&self, index: u32) -> Option<Pose> {
-        self.slots[index].class.defaults.motion.is_smoothed().then(|| self.eased_pose(index, MOST_PARENTS))
+        self.slots[index].class.defaults.motion.is_smoothed().then(|| self.eased_pose(index, MAX_PARENTS))
     }
 
     /// Has a copy go on from where it was drawn before a change; or with `None`, jump.
     pub(in crate::world) fn ease_from(&mut self, index: u32, before: Option<Pose>) {
-        if self.smoothed(index).is_none() || before == Some(self.eased_pose(index, MOST_PARENTS)) {
-            return;
-        }
-        let (after, now) = (self.plain_pose(index, MOST_PARENTS), self.time());
-        let before = before.filter(|before| before.location.distance(after.location).is_finite()).unwrap_or(after);
-        if let Some(smoothed) = &mut self.motion.copies[index as usize].smoothed {
-            smoothed.offset =
-                Pose { location: before.location - after.location, rotation: before.rotation - after.rotation };
-            smoothed.eased_at = now;
+        if (index as usize) < self.motion.drawings.len() && before != Some(self.eased_pose(index, MAX_PARENTS)) {
+            let after = self.plain_pose(index, MAX_PARENTS);
+            self.motion.drawings[index as usize].ease(before.unwrap_or(after), after, self.now);
         }
     }
 
     /// Makes room for a copy that is being opened, and forgets how it was drawn before.
     pub(in crate::world) fn start_drawing(&mut self, index: u32) {
-        let Self { motion, .. } = self;
-        if motion.copies.len() <= index as usize {
-            motion.copies.resize_with(index as usize + 1, Drawing::default);
+        let drawings = &mut self.motion.drawings;
+        if drawings.len() <= index as usize {
+            drawings.resize_with(index as usize + 1, Drawing::default);
         }
-        motion.copies[index as usize] = Drawing { moved_at: motion.clock.stamp, smoothed: None };
+        drawings[index as usize] = Drawing::new(self.motion.clock.stamp());
     }
 
     /// Notes that the update in hand has moved a copy.
     #[inline]
     pub(in crate::world) fn note_movement(&mut self, index: u32) {
-        self.motion.copies[index as usize].moved_at = self.motion.clock.stamp;
+        self.motion.drawings[index as usize].note_movement(self.motion.clock.stamp());
     }
 
-    /// Takes samples from an update that has been applied to a copy of a smoothed class, which was drawn at `before`.
-    pub(in crate::world) fn smooth_update(&mut self, index: u32, before: Pose) {
-        let role = self.slots[index].role;
-        if role != Role::AutonomousProxy && self.motion.drivers.remove(&index).is_some() {
-            // What was predicted may never have happened.
-            self.apply_movement(index);
+    /// What [`after_update`](Self::after_update) needs, unless the copy's class has no use for that.
+    #[inline]
+    pub(in crate::world) fn before_update(&mut self, index: u32) -> Option<BeforeUpdate> {
+        let drawn = self.pose_to_ease_from(index)?;
+        let predicted = self.save_prediction(index);
+        if predicted.is_some() {
+            self.sample_fields(index, None);
         }
-        let Some((location, velocity, rotation)) = self.received_movement(index) else { return };
-        let (slot, copy) = (&self.slots[index], &mut self.motion.copies[index as usize]);
-        let (spec, arrival) = (&slot.class.defaults.motion, Arrival::new(&self.motion.clock, slot.class));
-        let is_new = copy.smoothed.is_none();
-        let smoothed = copy.smoothed.get_or_insert_default();
-        smoothed.received = Pose { location, rotation };
-        let has_jumped = std::mem::replace(&mut smoothed.teleports, slot.extra().teleports) != slot.extra().teleports;
-        if has_jumped || role != Role::SimulatedProxy {
-            smoothed.track.clear();
-        }
-        if spec.smoothing == Some(Smoothing::Interpolate) && role == Role::SimulatedProxy {
-            smoothed.add(&arrival, smoothed.received, velocity, copy.moved_at == arrival.time);
-        }
-        if let Some(actor) = slot.actor.as_deref() {
-            for (place, sampler) in spec.interpolated.iter().enumerate() {
-                sampler.sample(slot.class, actor, &arrival, place, &mut smoothed.fields);
-            }
-        }
-        let samples = smoothed.fields.iter().map(|field| field.heap_bytes).sum::<usize>() + smoothed.track.heap_bytes();
-        self.replica.ledger.count_drawing(index, size_of::<Smoothed>() + samples);
-        let eases = role == Role::SimulatedProxy && spec.smoothing.is_some();
-        if eases || role != Role::AutonomousProxy || !self.motion.drivers.contains_key(&index) {
-            let eases = (eases || role == Role::AutonomousProxy && spec.predictor.is_some()) && !is_new && !has_jumped;
-            self.ease_from(index, eases.then_some(before));
-        }
+        Some(BeforeUpdate { drawn, was_hidden: self.slots[index].flags.has(Flags::HIDDEN), predicted })
     }
-}
 
-impl Smoothed {
-    fn add(&mut self, arrival: &Arrival, pose: Pose, velocity: Vector, has_moved: bool) {
-        let since = match self.track.last() {
-            None => arrival.time,
-            Some(_) if !has_moved => return,
-            Some(_) if self.was_moving => arrival.view,
-            Some((_, rested)) if velocity != Vector::ZERO && rested.location != pose.location => {
-                let took = f64::from(rested.location.distance(pose.location) / velocity.length());
-                arrival.view.max(arrival.time - took.max(arrival.interval))
+    /// Takes samples from an update that has been applied. For a predicted copy, returns what is to notify in place
+    /// of the update's own units: see [`take_predicted_changes`](Self::take_predicted_changes).
+    pub(in crate::world) fn after_update(
+        &mut self,
+        index: u32,
+        before: BeforeUpdate,
+    ) -> Option<(Vec<usize>, Snapshot)> {
+        let was_predicted = before.predicted.is_some();
+        let changes = self.resume_prediction(index, before.predicted);
+        let (location, velocity, rotation) = self.received_movement(index)?;
+        let (slot, drawing) = (&self.slots[index], &mut self.motion.drawings[index as usize]);
+        let (spec, is_simulated) = (&slot.class.defaults.motion, slot.role == Role::SimulatedProxy);
+        let is_new = drawing.sampled().is_none();
+        // Nothing is sent of a hidden actor, so it may be anywhere by now.
+        let is_revealed = before.was_hidden && !slot.flags.has(Flags::HIDDEN) && !was_predicted && !is_new;
+        if is_revealed {
+            drawing.forget_samples();
+        }
+        let arrival = self.motion.clock.arrival(update_period(slot.class));
+        let movement = Movement { pose: Pose { location, rotation }, velocity };
+        let interpolates = is_simulated && spec.smoothing == Some(Smoothing::Interpolate);
+        let has_jumped = drawing.sample(&arrival, movement, slot.extra().teleports, interpolates) || is_revealed;
+        let eases = is_simulated && spec.smoothing.is_some() || self.is_predicting(index);
+        self.sample_fields(index, Some(&arrival));
+        self.replica.ledger.count_drawing(index, self.motion.drawings[index as usize].heap_bytes());
+
+        if !(was_predicted && self.is_predicting(index)) {
+            self.ease_from(index, (eases && !is_new && !has_jumped).then_some(before.drawn));
+            // Its new owner is told where it has gone by the first correction.
+            if let Some(prediction) = self.motion.predictions.get_mut(&index).filter(|_| has_jumped) {
+                prediction.note_teleport(0.0, false);
             }
-            Some(&(last, _)) => arrival.change_began(last),
-        };
-        self.was_moving = velocity != Vector::ZERO;
-        self.track.push(since, arrival.time, pose);
-        self.track.trim(arrival.view);
+        }
+        changes
+    }
+
+    fn sample_fields(&mut self, index: u32, arrival: Option<&Arrival>) {
+        let slot = &self.slots[index];
+        let Some(actor) = slot.actor.as_deref() else { return };
+        for sample in &slot.class.defaults.motion.interpolated {
+            sample(slot.class, actor, self.motion.drawings[index as usize].fields_mut(), arrival);
+        }
     }
 }

@@ -1,52 +1,121 @@
 //! The game's movement step, and how it is run so that both sides get the same result.
 
 use std::any::TypeId;
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Duration;
 
-use super::moves::{LONGEST, SECOND};
-use super::past::ViewTime;
-use super::{driver, follower};
 use crate::actor::Actor;
 use crate::context::Context;
 use crate::error::NotRun;
-use crate::math::{Rotator, Vector};
+use crate::math::Rotator;
+use crate::motion::{LONGEST_STEP, Movement, ViewTime};
 use crate::problem::ProblemKind;
 use crate::role::Role;
 use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, NetValue, Quantising, ValueLimits};
 use crate::world::World;
 
-/// The names of the two calls that a predicted class gains. No method can have them.
-pub(crate) const MOVES: &str = "(moves)";
-pub(crate) const CORRECTION: &str = "(correction)";
-
 /// A longer frame counts as this long.
 const LONGEST_FRAME: f32 = 0.25;
-/// Predicted locations and velocities are rounded to this share of the class's `location_precision`: fine enough for
-/// steps of a millisecond, and coarse enough to hide that two machines' `sin` can differ in the last bit.
-const GRAIN: f64 = 1.0 / 256.0;
+/// A predicted location is rounded to this share of its class's precision, and a velocity has this many bits cut from
+/// it. That is fine enough for the shortest step, and hides that two machines' `sin` can differ in the last bit.
+const LOCATION_GRAIN: f64 = 1.0 / 256.0;
+const VELOCITY_GRAIN_BITS: u32 = 6;
 
 /// An actor that its player moves at once, without waiting for the server. Its struct needs `#[actor(predicted)]`.
 ///
-/// The game writes one [`step`](Self::step), and calls [`drive`](Self::drive) each frame. The server runs the same
-/// steps. If it gets another result, the client goes back to the server's state and runs its later steps again.
+/// The game writes one [`step`](Self::step), and calls [`drive`](Self::drive) each frame. The client that owns the
+/// actor, while its remote role is `AutonomousProxy`, runs the step at once and sends the input. The server runs the
+/// same steps. If it gets another result, the client goes back to the server's state, runs its later steps again, and
+/// eases the drawn pose over 150 ms. On the authority `drive` just runs the step, so the same code moves a host's own
+/// pawn and a bot.
+///
+/// ```
+/// use replicate_core::{Classes, World, prelude::*};
+///
+/// #[derive(NetValue, Default)]
+/// struct Keys {
+///     walk: Vector,
+///     jump: bool,
+/// }
+///
+/// #[derive(Actor, Default)]
+/// #[actor(kind = pawn, predicted, smoothing = interpolate)]
+/// struct Hero {
+///     #[replicated]
+///     jumps: u32,
+///     held_jump: bool,
+/// }
+///
+/// impl Predict for Hero {
+///     type Input = Keys;
+///     type State = (u32, bool);
+///
+///     fn step(&mut self, cx: &mut Context<Self>, keys: &Keys, dt: f32) {
+///         // The input is the client's word, so the step limits it.
+///         cx.set_velocity(keys.walk.normalize_or_zero() * 5.0);
+///         cx.set_location(cx.location() + cx.velocity() * dt);
+///
+///         // An input says what is held. The state tells when that began.
+///         if keys.jump && !self.held_jump {
+///             self.jumps += 1;
+///             if !cx.is_replaying() {
+///                 cx.emit("hop");
+///             }
+///         }
+///         self.held_jump = keys.jump;
+///     }
+///
+///     fn save(&self) -> (u32, bool) {
+///         (self.jumps, self.held_jump)
+///     }
+///
+///     fn restore(&mut self, state: (u32, bool)) {
+///         (self.jumps, self.held_jump) = state;
+///     }
+/// }
+///
+/// let mut world = World::new(Classes::new().with::<Hero>())?;
+/// let hero = world.spawn(Hero::default(), SpawnParams::default());
+/// let keys = Keys { walk: Vector::new(1.0, 0.0, 0.0), jump: true };
+/// world.update(hero, |hero, cx| hero.drive(cx, keys, 0.2))??;
+/// assert_eq!((world.get(hero)?.jumps, world.info(hero)?.location().x), (1, 1.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # What the server allows
+/// It runs each move once, in order, at the pace at which they were made. Moves that never arrive are skipped. It
+/// corrects a client reliably and at most about ten times a second, and sends it no other movement.
+///
+/// | The client | The server |
+/// |---|---|
+/// | sends more time than passes | runs no more than has passed, plus 0.1% for drift, and drops the rest |
+/// | falls behind, then catches up | lets it catch up half a second at most |
+/// | goes silent, or sends under 75% of the time | steps for it with the default input, within a second |
+/// | sends a NaN | steps with the default input, and reports a [`Problem`](crate::Problem) |
+/// | sends over 100 kB or 390 messages a second for one actor | drops the excess, and reports it |
+///
+/// Moves do not count toward the connection's limits on calls.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is `predicted`, but has no movement step",
     label = "needs `impl Predict for {Self}`",
     note = "a class inherits its base's prediction without `predicted`"
 )]
 pub trait Predict: Actor {
-    /// What the player is doing: the keys that are down, the aim. The server steps with the default for a client that
-    /// has gone silent.
+    /// What the player is doing: the keys that are down, the aim. A step gets it rounded as it travels. The server
+    /// steps with the default for a client that has gone silent.
     type Input: NetValue + Default;
 
     /// What `step` changes besides the location, rotation and velocity: stamina, a jump's timer. It may be `()`.
+    ///
+    /// Its fields may be `#[replicated]` too. Others are sent them as usual, and the owner keeps what it has predicted
+    /// until a correction says otherwise.
     type State: NetValue;
 
     /// Moves the actor by one input that lasts `dt` seconds, at most a twentieth.
     ///
     /// It runs on both sides, and again after a correction, so its result should depend on the input, the state and
-    /// what does not move. Put effects under `!cx.is_replaying()`, and damage under `cx.has_authority()`.
+    /// what does not move. Put effects under `!cx.is_replaying()`, and damage under `cx.has_authority()`. While the
+    /// actor is attached its steps still run, and its location is left to its parent.
     fn step(&mut self, cx: &mut Context<'_, Self>, input: &Self::Input, dt: f32);
 
     /// The state as it is now.
@@ -58,7 +127,11 @@ pub trait Predict: Actor {
     /// Moves the actor by this frame's input, now. On a client it also sends the input. Call it once a frame for each
     /// actor that a player or bot at this machine controls, in any net mode.
     ///
-    /// A long frame is split into several steps with the same input, and counts as a quarter of a second at most.
+    /// A long frame is split into several steps with the same input, and counts as a quarter of a second at most. On a
+    /// client, frames of under a millisecond share a step while their input stays the same.
+    ///
+    /// If other code on a client has moved or turned the actor, the server will undo that, so it is reported as a
+    /// [`Problem`](crate::Problem). Aim belongs in the input.
     ///
     /// # Errors
     /// [`Absorbed`](NotRun::Absorbed) unless this is the authority or the autonomous proxy.
@@ -70,9 +143,9 @@ pub trait Predict: Actor {
         if cx.role() < Role::AutonomousProxy {
             return Err(NotRun::Absorbed);
         }
-        let mut bits = std::mem::take(&mut cx.world.motion.scratch);
+        let mut bits = mem::take(&mut cx.world.motion.input_bits);
         let outcome = drive(self, cx, &input, if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 }, &mut bits);
-        cx.world.motion.scratch = bits;
+        cx.world.motion.input_bits = bits;
         outcome.map_err(|cause| {
             cx.world.problems.report(ProblemKind::CallRejected, (Self::__NAME, "drive"), cx.connection(), cause);
             NotRun::Rejected
@@ -90,29 +163,31 @@ fn drive<T: Predict>(
     if !is_predicted_as::<T>(cx) {
         return Err("the class is not `#[actor(predicted)]`, or one that extends it has a step of its own".into());
     }
-    bits.clear();
     let limits = cx.world.limits;
     write(input, &limits, bits).map_err(|error| error.to_string())?;
     let input = read_input::<T>(bits.reader(), &limits).map_err(|error| error.to_string())?;
     if cx.has_authority() {
         run_for(actor, cx, &input, dt);
-    } else {
-        driver::drive(actor, cx, (&input, bits.reader()), dt);
+        return Ok(());
     }
+    if note_movement(cx) {
+        let detail = "code outside `step` has set the location, rotation or velocity here; put that in the input";
+        cx.world.problems.report(ProblemKind::ProxyWrite, (T::__NAME, "drive"), None, detail);
+    }
+    let (view, now) = (cx.world.view_time(), cx.world.now);
+    for made in cx.world.prediction(cx.index).split_frame(now, dt, view, bits.reader()) {
+        let digest = run(actor, cx, &input, made.seconds(), Step { view: Some(view), ..Step::default() });
+        cx.world.prediction(cx.index).record(made, digest, bits.reader());
+        cx.world.motion.moves_end = cx.world.motion.moves_end.max(made.end);
+    }
+    note_movement(cx);
     Ok(())
 }
 
-/// A class's prediction, with its types erased.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Predictor {
-    pub(super) class: TypeId,
-    pub(super) follow: fn(&mut World, u32, Duration),
-}
-
-impl Predictor {
-    pub fn of<T: Predict>() -> Self {
-        Self { class: TypeId::of::<T>(), follow: follower::follow::<T> }
-    }
+/// Keeps a predicted copy's movement. Returns whether it has changed since the last time.
+pub(super) fn note_movement<T>(cx: &mut Context<'_, T>) -> bool {
+    let now = Movement { pose: cx.slot().into(), velocity: cx.velocity() };
+    cx.world.prediction(cx.index).replace_movement(now).is_some_and(|last| last != now)
 }
 
 /// Whether `T`'s is the step that this actor's class uses.
@@ -129,11 +204,22 @@ pub struct Step {
     pub is_replay: bool,
 }
 
+impl World {
+    pub(crate) fn is_replaying(&self) -> bool {
+        self.motion.step.is_replay
+    }
+
+    pub(crate) fn step_view_time(&self) -> ViewTime {
+        self.motion.step.view.unwrap_or_else(|| self.view_time())
+    }
+}
+
 /// All that a step may change, with the location, velocity and rotation unrounded.
 pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], S);
 
 fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Result<(), DecodeError> {
     let mut flaws = Flaws::default();
+    bits.clear();
     value.__write(&Quantising::EXACT, &mut Encoder { bits, flaws: &mut flaws, depth: limits.depth });
     flaws.error.or(flaws.not_finite.then_some(DecodeError::NotFinite)).map_or(Ok(()), Err)
 }
@@ -151,7 +237,7 @@ pub(super) fn run<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T:
     if let Some(parent) = cx.world.slots.get(cx.slot().extra().parent).filter(|_| !cx.has_authority()) {
         cx.set_location(parent.location + parent.rotation.rotate(cx.attachment_offset()));
     }
-    let outer = std::mem::replace(&mut cx.world.motion.step, step);
+    let outer = mem::replace(&mut cx.world.motion.step, step);
     let outcome = catch_unwind(AssertUnwindSafe(|| actor.step(cx, input, dt)));
     cx.world.motion.step = outer;
     outcome.unwrap_or_else(|panic| resume_unwind(panic));
@@ -160,39 +246,43 @@ pub(super) fn run<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T:
 
 /// Runs as many equal steps as a span of time needs.
 pub(super) fn run_for<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T::Input, seconds: f32) {
-    let count = (seconds * (SECOND / LONGEST) as f32).ceil();
+    let count = (seconds / LONGEST_STEP).ceil();
     for _ in 0..count as u32 {
         run(actor, cx, input, seconds / count, Step::default());
     }
 }
 
-/// Rounds the state to what can be sent, and returns its digest.
+/// Rounds the movement, and returns the digest of all that a step may change.
 pub(super) fn settle<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>) -> u32 {
-    let grain = cx.slot().class.defaults.location_precision * GRAIN;
+    let grain = cx.slot().class.layout.movement.location_step() * LOCATION_GRAIN;
     // Adding zero turns a negative zero, whose bits differ, into the other.
-    let round = |vector: Vector| {
-        Vector::from(vector.to_array().map(|component| ((f64::from(component) / grain).round() * grain) as f32 + 0.0))
+    let round = |component: f32| ((f64::from(component) / grain).round() * grain) as f32 + 0.0;
+    let shorten = |component: f32| {
+        f32::from_bits(
+            component.to_bits().wrapping_add(1 << (VELOCITY_GRAIN_BITS - 1)) & u32::MAX << VELOCITY_GRAIN_BITS,
+        )
     };
-    if round(cx.location()) != cx.location() && cx.attached_to().is_none() {
-        cx.set_location(round(cx.location()));
+    // An attached actor is where its parent puts it, and a client has that from the past.
+    let is_free = cx.attached_to().is_none();
+    let location = if is_free { cx.location().to_array().map(round) } else { [0.0; 3] };
+    if is_free && cx.location() != location.into() {
+        cx.set_location(location.into());
     }
-    cx.set_velocity(round(cx.velocity()));
+    let velocity = cx.velocity().to_array().map(round).map(shorten);
+    cx.set_velocity(velocity.into());
 
-    let (mut bits, limits) = (std::mem::take(&mut cx.world.motion.rounding), cx.world.limits);
-    bits.clear();
+    let (mut bits, limits) = (mem::take(&mut cx.world.motion.state_bits), cx.world.limits);
     let rounded = write(&actor.save(), &limits, &mut bits)
         .and_then(|()| NetValue::__read(&Quantising::EXACT, &mut Decoder::new(bits.reader(), &mut limits.guard())));
     match rounded {
         Ok(state) => actor.restore(state),
         Err(error) => cx.world.problems.report(ProblemKind::Unsendable, (T::__NAME, "save"), cx.connection(), error),
     }
-    // An attached actor is where its parent puts it, and a client has that from the past.
-    let location = if cx.attached_to().is_none() { round(cx.location()) } else { Vector::ZERO };
     let Rotator { pitch, yaw, roll } = cx.rotation();
-    let floats = [location, cx.velocity()].into_iter().flat_map(Vector::to_array).map(f32::to_bits);
+    let floats = location.into_iter().chain(velocity).map(f32::to_bits);
     floats.chain([pitch, yaw, roll].map(i32::cast_unsigned)).for_each(|word| bits.write(word.into(), 32));
     let digest = digest(bits.reader());
-    cx.world.motion.rounding = bits;
+    cx.world.motion.state_bits = bits;
     digest
 }
 
@@ -217,26 +307,4 @@ pub(super) fn restore<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, whole:
     cx.set_velocity(velocity.into());
     cx.set_rotation(Rotator::new(pitch, yaw, roll));
     actor.restore(state);
-}
-
-impl<T: ?Sized> Context<'_, T> {
-    /// Whether this is a [`step`](Predict::step) that has run here before, and is run again after a correction.
-    pub fn is_replaying(&self) -> bool {
-        self.world.motion.step.is_replay
-    }
-
-    /// As [`set_location`](Self::set_location), but every machine draws the actor there at once, with nothing in
-    /// between, and [`rewind`](Self::rewind) goes back no further.
-    pub fn teleport(&mut self, location: Vector) {
-        self.set_location(location);
-        if self.has_authority() {
-            let extra = self.world.slots[self.index].extra_mut();
-            extra.teleports = (extra.teleports + 1) % crate::state::builtin::Status::TELEPORTS;
-            extra.lead = Vector::ZERO;
-            self.force_net_update();
-        }
-        if !self.is_replaying() {
-            self.world.ease_from(self.index, None);
-        }
-    }
 }

@@ -148,7 +148,10 @@ impl Caller {
             return Err(Ending::over_limit(&what, "server_call_bytes", limit));
         }
 
-        let (kind, cause) = match (self.rates.admit((call, size, arrival), limits, time), slot.zip(call)) {
+        let has_own_rate =
+            arrival == Arrival::Unreliable && slot.is_some_and(|slot| motion::is_moves(&slots[slot], index));
+        let admitted = if has_own_rate { Ok(()) } else { self.rates.admit((call, size, arrival), limits, time) };
+        let (kind, cause) = match (admitted, slot.zip(call)) {
             (Err(over), _) if arrival != Arrival::Unreliable => return Ok(Err(over)),
             (Err(_), _) => (ProblemKind::CallOverRate, "an unreliable call was over its rate"),
             (_, None) => (ProblemKind::CallNotOwned, "a call arrived for an actor that is gone or is not the caller's"),

@@ -289,6 +289,17 @@ fn the_sample_of_format_1_plays() {
 }
 
 #[test]
+fn a_seek_in_format_1_finds_the_torn_off_and_temporary_copies() {
+    let mut playback = Playback::new(classes(), PlaybackConfig::default().map(map()), open(SAMPLE)).unwrap();
+    for (time, counts) in [(0.75, (0, 0)), (130.0, (1, 1)), (1.75, (0, 1)), (129.0, (1, 1)), (3.0, (1, 1))] {
+        playback.seek(seconds(time)).unwrap();
+        let world = playback.world();
+        let torn_off = world.actors::<Museum>().filter(|&museum| world.info(museum).unwrap().is_torn_off());
+        assert_eq!((torn_off.count(), world.actors::<Spark>().count()), counts, "at {time}");
+    }
+}
+
+#[test]
 fn the_samples_script_plays_the_same_when_recorded_today() {
     let demo = record_the_script();
     // The sample of a new format is a copy of this file.

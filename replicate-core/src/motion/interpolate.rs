@@ -2,7 +2,34 @@
 
 use crate::math::{Quat, Rotator, Vector};
 
-/// A type that a `#[replicated(interpolate)]` field can have.
+/// A type that a `#[replicated(interpolate)]` field can have: floats, [`Vector`], [`Rotator`], [`Quat`], arrays of
+/// those, and any of your own.
+///
+/// Values arrive in steps. The field holds the latest, and [`World::drawn`](crate::World::drawn) gives one between the
+/// last few, so that a door swings evenly at any frame rate.
+///
+/// ```
+/// # use replicate_core::{Classes, Interpolate, World, prelude::*};
+/// #[derive(NetValue, Clone, Default, PartialEq)]
+/// struct Glow(f32);
+///
+/// impl Interpolate for Glow {
+///     fn interpolate(&self, other: &Self, fraction: f32) -> Self {
+///         Self(self.0.interpolate(&other.0, fraction))
+///     }
+/// }
+///
+/// #[derive(Actor, Default)]
+/// struct Lamp {
+///     #[replicated(interpolate)]
+///     glow: Glow,
+/// }
+///
+/// # let mut world = World::new(Classes::new().with::<Lamp>())?;
+/// let lamp = world.spawn(Lamp { glow: Glow(0.5) }, SpawnParams::default());
+/// assert_eq!(world.drawn(lamp, |lamp| &lamp.glow)?.0, 0.5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be interpolated",
     label = "has no values in between",

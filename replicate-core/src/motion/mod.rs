@@ -1,0 +1,26 @@
+//! The state and arithmetic of the server's clock, smoothing, prediction and lag compensation.
+//!
+//! Nothing here knows of worlds or actors, and every time is passed in. `world::motion` applies it to actors.
+
+mod client_prediction;
+mod clock;
+mod drawing;
+mod field_tracks;
+mod interpolate;
+mod moves;
+mod pose;
+mod pose_history;
+mod server_move_queue;
+mod time;
+mod track;
+
+pub use client_prediction::ClientPrediction;
+pub use clock::{Arrival, Clock, MAX_DELAY};
+pub use drawing::Drawing;
+pub use field_tracks::FieldTracks;
+pub use interpolate::Interpolate;
+pub use moves::LONGEST_STEP;
+pub use pose::{Movement, Pose};
+pub use pose_history::PoseHistory;
+pub use server_move_queue::ServerMoveQueue;
+pub use time::{MoveTime, ServerTime, ViewTime};

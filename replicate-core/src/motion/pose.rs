@@ -1,0 +1,35 @@
+//! Where an actor is, where it faces and how it moves.
+
+use super::interpolate::Interpolate;
+use crate::math::{Rotator, Vector};
+
+/// Where an actor is, and where it faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pose {
+    pub location: Vector,
+    pub rotation: Rotator,
+}
+
+impl Pose {
+    /// As `==`, but a NaN is identical to itself.
+    pub fn is_identical_to(&self, other: &Self) -> bool {
+        let bits = |Vector { x, y, z }| [x, y, z].map(|part| (part + 0.0).to_bits());
+        bits(self.location) == bits(other.location) && self.rotation == other.rotation
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Interpolate for Pose {
+    fn interpolate(&self, other: &Self, fraction: f32) -> Self {
+        Self {
+            location: self.location.interpolate(&other.location, fraction),
+            rotation: self.rotation.interpolate(&other.rotation, fraction),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Movement {
+    pub pose: Pose,
+    pub velocity: Vector,
+}

@@ -1,0 +1,82 @@
+//! What a class asks for.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::time::Duration;
+
+use crate::actor::AnyActor;
+use crate::class::{Class, Flags};
+use crate::math::Vector;
+use crate::motion::{Arrival, FieldTracks};
+use crate::role::{ConnectionId, Role};
+use crate::world::{Slot, World};
+
+/// The names of the two calls that a predicted class gains. No method can have them.
+pub(crate) const MOVES: &str = "(moves)";
+/// The one that goes to the client.
+pub const CORRECTION: &str = "(correction)";
+
+/// How a simulated proxy is drawn between updates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Smoothing {
+    /// Ahead of the last update by its velocity, easing over to each new one.
+    Extrapolate,
+    /// Between two updates, a little in the past.
+    Interpolate,
+}
+
+/// Gives one `#[replicated(interpolate)]` field to [`FieldTracks::sample`], whatever its type.
+type Sampler = dyn Fn(&'static Class, &dyn AnyActor, &mut FieldTracks, Option<&Arrival>) + Sync;
+
+#[derive(Clone, Default)]
+pub(crate) struct MotionSpec {
+    pub smoothing: Option<Smoothing>,
+    /// The seconds for which a server remembers where its actors were.
+    pub lag_compensation: Option<f32>,
+    pub predictor: Option<Predictor>,
+    pub interpolated: Vec<&'static Sampler>,
+}
+
+impl MotionSpec {
+    /// Whether a client keeps more for each copy than the time of its last movement.
+    #[inline]
+    pub fn is_smoothed(&self) -> bool {
+        self.smoothing.is_some() || self.predictor.is_some() || !self.interpolated.is_empty()
+    }
+}
+
+impl fmt::Debug for MotionSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MotionSpec").field("smoothing", &self.smoothing).finish_non_exhaustive()
+    }
+}
+
+/// A class's [`Predict`](crate::Predict), with its types erased.
+#[derive(Clone, Copy)]
+pub(crate) struct Predictor {
+    pub class: TypeId,
+    pub run_moves: fn(&mut World, u32, Duration),
+    pub save: fn(&'static Class, &dyn AnyActor) -> Box<dyn Any>,
+    pub restore: fn(&'static Class, &mut dyn AnyActor, Box<dyn Any>),
+}
+
+/// The seconds by which a class's updates are further apart than the default's.
+pub fn update_period(class: &Class) -> f64 {
+    (1.0 / f64::from(class.defaults.update_frequency()) - 0.01).clamp(0.0, 1.0)
+}
+
+/// Whether a copy that was sent this velocity goes on changing with no updates: it flies on, or its life runs out.
+pub fn changes_with_age(class: &Class, velocity: Vector) -> bool {
+    class.defaults.life_span.is_some()
+        || !class.defaults.flags().has(Flags::REPLICATE_MOVEMENT) && velocity != Vector::ZERO
+}
+
+/// On a server, the connection that moves an actor by its inputs, and so is sent corrections in place of movement.
+#[inline]
+pub fn predicting_connection(slot: &Slot) -> Option<ConnectionId> {
+    slot.connection.filter(|_| {
+        slot.remote_role == Role::AutonomousProxy
+            && slot.class.defaults.motion.predictor.is_some()
+            && !slot.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY)
+    })
+}
