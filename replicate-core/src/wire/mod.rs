@@ -21,6 +21,5 @@ pub(crate) use containers::{read_array, read_items, write_items};
 pub use scalar::{Lanes, Quantising, Scalar, read_handle, write_handle};
 pub use shape::{Shape, Shapes};
 pub use value::NetValue;
-#[allow(unused_imports)]
 pub use value::Unrounded;
 pub(crate) use value::scalar_value;

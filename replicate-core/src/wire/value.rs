@@ -267,7 +267,6 @@ impl NetValue for String {
 
 /// A `T` whose floats, vectors and rotators travel as they are, whatever their precision. A `range` still clamps.
 #[derive(Debug)]
-#[allow(dead_code)]
 pub struct Unrounded<T>(pub T);
 
 impl<T: NetValue> NetValue for Unrounded<T> {

@@ -11,14 +11,16 @@ use crate::math::Rotator;
 use crate::motion::{LONGEST_STEP, Movement, ViewTime};
 use crate::problem::ProblemKind;
 use crate::role::Role;
-use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, NetValue, Quantising, ValueLimits};
+use crate::wire::{
+    BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, NetValue, Quantising, Unrounded, ValueLimits,
+};
 use crate::world::World;
 
 /// A longer frame counts as this long.
 const LONGEST_FRAME: f32 = 0.25;
 /// A predicted location is rounded to this share of its class's precision, and a velocity has this many bits cut from
 /// it. That is fine enough for the shortest step, and hides that two machines' `sin` can differ in the last bit.
-const LOCATION_GRAIN: f64 = 1.0 / 256.0;
+const LOCATION_GRAIN: f64 = 1.0 / 4096.0;
 const VELOCITY_GRAIN_BITS: u32 = 6;
 
 /// An actor that its player moves at once, without waiting for the server. Its struct needs `#[actor(predicted)]`.
@@ -106,6 +108,7 @@ pub trait Predict: Actor {
     type Input: NetValue + Default;
 
     /// What `step` changes besides the location, rotation and velocity: stamina, a jump's timer. It may be `()`.
+    /// It travels exactly, whatever its `precision`, so that the shortest step still counts.
     ///
     /// Its fields may be `#[replicated]` too. Others are sent them as usual, and the owner keeps what it has predicted
     /// until a correction says otherwise.
@@ -214,8 +217,8 @@ impl World {
     }
 }
 
-/// All that a step may change, with the location, velocity and rotation unrounded.
-pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], S);
+/// All that a step may change, exactly.
+pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], Unrounded<S>);
 
 fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Result<(), DecodeError> {
     let mut flaws = Flaws::default();
@@ -272,10 +275,11 @@ pub(super) fn settle<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>) -> u32 
     cx.set_velocity(velocity.into());
 
     let (mut bits, limits) = (mem::take(&mut cx.world.motion.state_bits), cx.world.limits);
-    let rounded = write(&actor.save(), &limits, &mut bits)
+    // Both sides go on from the state as it would arrive in a correction, which a `range` may have clamped.
+    let arrived = write(&Unrounded(actor.save()), &limits, &mut bits)
         .and_then(|()| NetValue::__read(&Quantising::EXACT, &mut Decoder::new(bits.reader(), &mut limits.guard())));
-    match rounded {
-        Ok(state) => actor.restore(state),
+    match arrived {
+        Ok(Unrounded(state)) => actor.restore(state),
         Err(error) => cx.world.problems.report(ProblemKind::Unsendable, (T::__NAME, "save"), cx.connection(), error),
     }
     let Rotator { pitch, yaw, roll } = cx.rotation();
@@ -298,11 +302,11 @@ fn digest(mut bits: BitReader<'_>) -> u32 {
 
 pub(super) fn save<T: Predict>(actor: &T, cx: &Context<'_, T>) -> Whole<T::State> {
     let Rotator { pitch, yaw, roll } = cx.rotation();
-    (cx.location().to_array(), cx.velocity().to_array(), [pitch, yaw, roll], actor.save())
+    (cx.location().to_array(), cx.velocity().to_array(), [pitch, yaw, roll], Unrounded(actor.save()))
 }
 
 pub(super) fn restore<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, whole: Whole<T::State>) {
-    let (location, velocity, [pitch, yaw, roll], state) = whole;
+    let (location, velocity, [pitch, yaw, roll], Unrounded(state)) = whole;
     cx.set_location(location.into());
     cx.set_velocity(velocity.into());
     cx.set_rotation(Rotator::new(pitch, yaw, roll));

@@ -80,6 +80,23 @@ fn a_new_owner_goes_on_from_the_servers_value() {
 }
 
 #[test]
+fn short_steps_add_up_in_metres_whatever_the_states_precision() {
+    for frame_rate in [30, 240, 1000] {
+        let mut duel = Duel::new(slow(), frame_rate, 4);
+        let tiring = |_| Some(Gesture { tires: true, walk: EAST * 0.125, ..Gesture::default() });
+        duel.play(1.0, tiring, |_, _| {});
+        duel.on_server(|mage, _| mage.casts = 1);
+        duel.play(1.0, tiring, |_, _| {});
+        duel.rest();
+        let [truth, predicted, _] = duel.everywhere(|mage| (mage.fatigue, mage.drift.z));
+        assert!((truth.0 - 2.0).abs() < 0.04 && (truth.1 - 0.2).abs() < 0.004, "{truth:?} at {frame_rate}");
+        assert_eq!((predicted, duel.corrections()), (truth, 1));
+        let gone = location(duel.sim.server(), duel.mage).x;
+        assert!((gone - 0.25 * PACE).abs() < 0.01, "{gone} at {frame_rate}");
+    }
+}
+
+#[test]
 fn a_press_in_one_very_short_frame_counts_once() {
     let mut duel = Duel::new(slow(), 4000, 5);
     let tapping = |frame: u32| Some(Gesture { casts: frame % 100 == 7, ..Gesture::restless(f64::from(frame) / 4e3) });
