@@ -18,7 +18,7 @@ use crate::world::{Slot, World};
 
 /// Which roles may run a body here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gate {
+pub enum RoleFilter {
     /// The authority and the autonomous proxy.
     Default,
     /// All.
@@ -27,7 +27,7 @@ pub enum Gate {
     Authority,
 }
 
-impl Gate {
+impl RoleFilter {
     #[inline]
     fn admits(self, role: Role) -> bool {
         match self {
@@ -41,9 +41,9 @@ impl Gate {
 /// The local test, for a `#[function]` or `#[event]`.
 #[inline]
 #[track_caller]
-pub fn runs_here<T: 'static>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> bool {
+pub fn runs_here<T: 'static>(actor: &T, cx: &Context<'_, T>, roles: RoleFilter) -> bool {
     cx.debug_check_is_for(actor);
-    gate.admits(cx.slot().role)
+    roles.admits(cx.slot().role)
 }
 
 /// Where a call is sent.
@@ -110,10 +110,10 @@ impl Route {
         cx: &mut Context<'_, T>,
         name: &'static str,
         direction: Direction,
-        gate: Gate,
+        roles: RoleFilter,
     ) -> Self {
         cx.debug_check_is_for(actor);
-        Self::decide(cx.world, cx.index, TypeId::of::<T>(), name, direction, gate)
+        Self::decide(cx.world, cx.index, TypeId::of::<T>(), name, direction, roles)
     }
 
     /// Apart from `of`, so that it is compiled once and not into every stub. So is the rest.
@@ -123,7 +123,7 @@ impl Route {
         declarer: TypeId,
         name: &'static str,
         direction: Direction,
-        gate: Gate,
+        roles: RoleFilter,
     ) -> Self {
         let caller = world.caller.take();
         let slot = &world.slots[index];
@@ -131,7 +131,7 @@ impl Route {
         let is_recorded = || world.is_recording && (world.is_replicated(slot) || slot.role < Role::Authority);
         let (runs_here, target) = match (direction, slot.connection) {
             (Direction::Server, Some(_)) if slot.role < Role::Authority => (false, Some(Target::Server)),
-            (Direction::Server, _) => (gate.admits(slot.role), None),
+            (Direction::Server, _) => (roles.admits(slot.role), None),
             (Direction::Client, Some(owner)) if is_served() && world.is_replicated(slot) => {
                 (false, Some(Target::Client(owner)))
             }
@@ -166,10 +166,10 @@ impl Route {
     pub fn finish<T>(
         self,
         cx: &mut Context<'_, T>,
-        verdict: Result<(), Reject>,
+        validation: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
     ) -> ControlFlow<Result<(), NotRun>> {
-        self.carry_out(cx.world, cx.index, verdict, write)
+        self.carry_out(cx.world, cx.index, validation, write)
     }
 
     /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
@@ -189,10 +189,10 @@ impl Route {
         self,
         world: &mut World,
         index: u32,
-        verdict: Result<(), Reject>,
+        validation: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
     ) -> ControlFlow<Result<(), NotRun>> {
-        if let Err(reject) = verdict {
+        if let Err(reject) = validation {
             self.report(world, index, ProblemKind::CallRejected, &reject);
             if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
                 world.players.kick(caller, reject.to_string());

@@ -73,7 +73,7 @@ impl Rule {
             #[allow(deprecated)]
             const _: () = {
                 #tiers
-                match #private::Probe::<#class>::DECLARED {
+                match #private::ClassOf::<#class>::DECLARED {
                     ::core::option::Option::Some(__declared) if !(#condition) => #failure,
                     _ => {}
                 }

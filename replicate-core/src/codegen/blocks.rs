@@ -4,7 +4,6 @@
 
 use std::marker::PhantomData;
 
-use super::probe::Probe;
 use crate::actor::Actor;
 use crate::class::{ClassBuilder, Declarations};
 
@@ -45,8 +44,11 @@ pub trait NoBlock<T> {
 
 impl<T, P> NoBlock<T> for BlockOf<T, P> {}
 
-impl<T: Actor> Probe<T> {
-    /// What `T` declares, unless it has a mistake or is no actor.
+/// What `T` declares, unless it has a mistake or is no actor.
+#[derive(Debug)]
+pub struct ClassOf<T>(PhantomData<T>);
+
+impl<T: Actor> ClassOf<T> {
     pub const DECLARED: Option<&'static Declarations> = T::__DECLARED;
 }
 
@@ -54,7 +56,7 @@ pub trait NoDeclarations {
     const DECLARED: Option<&'static Declarations> = None;
 }
 
-impl<T> NoDeclarations for Probe<T> {}
+impl<T> NoDeclarations for ClassOf<T> {}
 
 /// As a supertrait of [`Block`], `Actor` would have each mistake in the struct reported again.
 pub fn is_actor<T: Actor>() {}

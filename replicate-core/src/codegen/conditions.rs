@@ -12,11 +12,9 @@ use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::view::View;
 
-impl<T> Probe<T> {
-    /// The probe for a value in a condition of the class `T`. The closure only gives the value its type.
-    pub fn value_in_condition<V: ?Sized>(_: fn(&T, &View<'_>) -> Probe<V>) -> Probe<V> {
-        Probe::NEW
-    }
+/// The probe for a value in a condition of the class `T`. The closure only gives the value its type.
+pub fn value_in_condition<T, V: ?Sized>(_: fn(&T, &View<'_>) -> Probe<V>) -> Probe<V> {
+    Probe::NEW
 }
 
 macro_rules! marker {

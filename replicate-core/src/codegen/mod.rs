@@ -13,7 +13,8 @@ mod probe;
 mod thread_safety;
 
 pub use crate::returns::{not_run, or_default, sent, sent_or_default};
-pub use blocks::{Block, BlockOf, OnlyOneActorBlockMayOmitPart, Part, is_actor};
+pub use blocks::{Block, BlockOf, ClassOf, OnlyOneActorBlockMayOmitPart, Part, is_actor};
+pub use conditions::value_in_condition;
 pub use console::Reply;
 pub use handlers::Handler;
 pub use inheritance::Lists;
@@ -23,7 +24,7 @@ pub use thread_safety::{Checked, is_send, is_sync};
 pub use crate::class::{CallSpec, ClassBuilder, Declarations, Kind, Reads};
 pub use crate::console::admit;
 pub use crate::schema::{Delivery, Direction};
-pub use crate::stub::{Gate, Route, runs_here};
+pub use crate::stub::{RoleFilter, Route, runs_here};
 pub use crate::wire::{Codec, DecodeError, Decoder, Encoder, Quantising, Shape, Shapes};
 pub use crate::world::motion::Smoothing;
 

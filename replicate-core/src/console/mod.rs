@@ -13,7 +13,7 @@ use crate::error::AccessError;
 use crate::handle::ActorRef;
 use crate::id::ActorId;
 use crate::problem::Printable;
-use crate::stub::{Gate, runs_here};
+use crate::stub::{RoleFilter, runs_here};
 use crate::world::World;
 
 /// How much of a typed word an error repeats.
@@ -89,8 +89,8 @@ pub enum Failure {
 }
 
 /// The local test, for a command. Its stub would absorb the call without saying so.
-pub fn admit<T: 'static>(actor: &T, cx: &Context<'_, T>, gate: Gate) -> Result<(), Failure> {
-    runs_here(actor, cx, gate).then_some(()).ok_or(Failure::Absorbed)
+pub fn admit<T: 'static>(actor: &T, cx: &Context<'_, T>, roles: RoleFilter) -> Result<(), Failure> {
+    runs_here(actor, cx, roles).then_some(()).ok_or(Failure::Absorbed)
 }
 
 impl World {

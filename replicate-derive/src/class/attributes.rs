@@ -5,32 +5,10 @@ use crate::options::options;
 options! {
     /// `#[actor(..)]` on the struct.
     ClassOptions in "an actor's struct" {
-        name = "name",
-        kind = "kind",
-        parts = "parts",
-        implements = "implements",
-        root = "crate",
-        remote_role = "remote_role",
-        net_priority = "net_priority",
-        net_update_frequency = "net_update_frequency",
-        always_relevant = "always_relevant",
-        only_relevant_to_owner = "only_relevant_to_owner",
-        only_owner_see = "only_owner_see",
-        hidden = "hidden",
-        block_actors = "block_actors",
-        cull_distance = "cull_distance",
-        always_relevant_distance = "always_relevant_distance",
-        net_temporary = "net_temporary",
-        life_span = "life_span",
-        persistent = "persistent",
-        is_static = "is_static",
-        no_delete = "no_delete",
-        client_authoritative = "client_authoritative",
-        replicate_movement = "replicate_movement",
-        location_precision = "location_precision",
-        smoothing = "smoothing",
-        predicted = "predicted",
-        lag_compensation = "lag_compensation",
+        name, kind, parts, implements, root = "crate", remote_role, net_priority, net_update_frequency, always_relevant,
+        only_relevant_to_owner, only_owner_see, hidden, block_actors, cull_distance, always_relevant_distance,
+        net_temporary, life_span, persistent, is_static, no_delete, client_authoritative, replicate_movement,
+        location_precision, rotation_precision, smoothing, predicted, lag_compensation,
     }
     hints &[
         (&["base", "extends", "parent", "inherits"], "hold the base in a field, and mark that `#[actor(base)]`"),
@@ -54,7 +32,7 @@ options! {
 
 options! {
     /// `#[actor(..)]` on a field.
-    RoleOptions in "`#[actor]` on a field" { base = "base", state = "state" }
+    RoleOptions in "`#[actor]` on a field" { base, state }
     hints &[
         (&["super", "parent", "extends", "flatten"], "write `#[actor(base)]`"),
         (&["replicated", "if", "notify", "precision", "range"], "replication is set with `#[replicated(..)]`"),
@@ -64,14 +42,7 @@ options! {
 
 options! {
     /// `#[replicated(..)]`.
-    FieldOptions in "`#[replicated]`" {
-        condition = "if",
-        notify = "notify",
-        notify_host = "notify_host",
-        precision = "precision",
-        range = "range",
-        interpolate = "interpolate",
-    }
+    FieldOptions in "`#[replicated]`" { condition = "if", notify, notify_host, precision, range, interpolate }
     hints &[
         (&["condition", "cond", "when"], "write `if = <condition>`"),
         (&["owner_only", "COND_OwnerOnly", "owner", "net_owner", "bNetOwner"], "write `if = net_owner`"),

@@ -1,14 +1,14 @@
 //! Class defaults. Any may stand together, since relevancy has an order of precedence and most can change at run time.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Ident, Path};
 
 use super::attributes::ClassOptions;
 use crate::{
     errors::Errors,
     options::Setting,
-    syntax::{generated_at, shown, variant},
+    syntax::{generated_at, relocated, shown, variant},
 };
 
 const KINDS: &[&str] =
@@ -55,6 +55,11 @@ pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<Cla
     }
     add(&options.always_relevant_distance, &mut |setting| Some(setting.distance("2_000.0", errors)?.cast("f32")));
     add(&options.location_precision, &mut |setting| Some(setting.positive("0.01", errors)?.cast("f64")));
+    add(&options.rotation_precision, &mut |setting| {
+        let (step, span) = (setting.positive("256", errors)?.cast("f64"), generated_at(setting.key_span()));
+        let root = relocated(&quote!(#root), span);
+        Some(quote_spanned!(span=> const { #root::__private::Quantising::rotation_step(#step) }))
+    });
     for setting in [
         &options.always_relevant,
         &options.only_relevant_to_owner,

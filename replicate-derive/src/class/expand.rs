@@ -13,7 +13,7 @@ use super::{
 use crate::{
     parts,
     probe::{probe, tiers},
-    stand_in::{StandIn, StandIns},
+    stand_in::stand_in,
     syntax::{generated_at, relocated, shown},
 };
 
@@ -51,7 +51,7 @@ pub fn expand(class: &Class, is_sound: bool) -> TokenStream {
 fn declarations(class: &Class, private: &TokenStream) -> TokenStream {
     let (own, blocks, traits) = (rules::declarations(class), blocks(class, private), class.implements.len());
     let base = match &class.base {
-        Some(Place { ty, .. }) => quote!(#private::Probe::<#ty>::DECLARED),
+        Some(Place { ty, .. }) => quote!(#private::ClassOf::<#ty>::DECLARED),
         None => quote!(::core::option::Option::None),
     };
     let tiers = tiers(private);
@@ -91,22 +91,19 @@ fn placeholder(class: &Class) -> TokenStream {
 
 fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStream {
     let root = &class.root;
-    let mut stand_ins = StandIns::default();
     let inheritance = inheritance::describe(class, private);
     let defaults = class.defaults.iter().map(|ClassDefault { name, value }| quote!(__class.#name(#value);));
     let state = class
         .state
         .iter()
         .map(|Place { member, ty }| quote!(__class.state(|__a| <#ty as #root::State>::is_simulated(&__a.#member));));
-    let fields: Vec<_> = class.fields.iter().map(|each| field(each, class, private, &mut stand_ins)).collect();
+    let fields = class.fields.iter().map(|each| field(each, class, private));
     let local_fields = class.local_types.iter().filter(|_| is_sound).map(|ty| probe(ty, "local_field", private));
     let blocks = blocks(class, private);
-    let stand_ins = stand_ins.expand(&class.input.ident);
     let tiers = tiers(private);
     quote! {
         fn __describe(__class: &mut #private::ClassBuilder<Self>) {
             #tiers
-            #stand_ins
             #inheritance
             #(#defaults)*
             #(#state)*
@@ -117,20 +114,25 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
     }
 }
 
-fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut StandIns) -> TokenStream {
+fn field(field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
     let (name, Place { member, ty }) = (field.place.name(), &field.place);
     let codec = probe(ty, "field_codec", private);
     let quantising = field.quantising.expand(ty, private);
     let condition = field.condition.as_ref().map(|condition| condition.expand(private));
     let notify = field.notify.as_ref().map(|notify| match notify {
         Notify::Method(method) => {
-            stand_ins.add(missing_handler(method, field, class));
             let span = Span::call_site().located_at(method.span());
             let mut method = method.clone();
             method.set_span(span);
-            checked_handler(&quote_spanned!(span=> Self::#method), ty, span, private)
+            checked_handler(
+                &quote_spanned!(span=> Self::#method),
+                Some(missing_handler(&method, ty, class)),
+                ty,
+                span,
+                private,
+            )
         }
-        Notify::Path(function) => checked_handler(&quote!(#function), ty, generated_at(function.span()), private),
+        Notify::Path(function) => checked_handler(&quote!(#function), None, ty, generated_at(function.span()), private),
         Notify::Event => quote!(.notify_event()),
     });
     let verification = field.quantising.verification(ty, private);
@@ -145,20 +147,22 @@ fn field(field: &Field, class: &Class, private: &TokenStream, stand_ins: &mut St
 }
 
 /// Passes a handler through the probe, whose message for a wrong signature is plainer than the compiler's own.
-fn checked_handler(handler: &TokenStream, field: &Type, span: Span, private: &TokenStream) -> TokenStream {
+fn checked_handler(
+    handler: &TokenStream,
+    stand_in: Option<TokenStream>,
+    field: &Type,
+    span: Span,
+    private: &TokenStream,
+) -> TokenStream {
     let private = relocated(private, span);
-    quote_spanned!(span=> .notify((&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler()))
+    quote_spanned!(span=> .notify({ #stand_in (&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler() }))
 }
 
-fn missing_handler(method: &Ident, field: &Field, class: &Class) -> StandIn {
-    let (root, class, ty) = (&class.root, &class.input.ident, shown(field.place.ty));
-    StandIn {
-        name: method.clone(),
-        signature: quote!(<__Old>(&mut self, _: &mut #root::Context<'_, Self>, _: __Old)),
-        message: format!("`{class}` has no method `{method}` for `notify` to call"),
-        note: format!(
-            "add `fn {method}(&mut self, cx: &mut Context<Self>, old: {ty})`, as `pub(crate)` if it is in another \
-             module"
-        ),
-    }
+fn missing_handler(method: &Ident, field: &Type, class: &Class) -> TokenStream {
+    let (root, class, ty) = (&class.root, &class.input.ident, shown(field));
+    let signature = quote!(<__Old>(&mut self, _: &mut #root::Context<'_, Self>, _: __Old));
+    let note = format!(
+        "add `fn {method}(&mut self, cx: &mut Context<Self>, old: {ty})`, as `pub(crate)` if it is in another module"
+    );
+    stand_in(class, method, &signature, &format!("`{class}` has no method `{method}` for `notify` to call"), &note)
 }

@@ -10,6 +10,7 @@ mod rules;
 use proc_macro2::TokenStream;
 use syn::{DeriveInput, Path};
 
+pub use self::attributes::ClassOptions;
 use crate::errors::Errors;
 
 pub fn derive(input: TokenStream, root: Path) -> syn::Result<TokenStream> {

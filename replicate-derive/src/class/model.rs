@@ -95,72 +95,72 @@ impl<'a> Class<'a> {
             class.is_supported = true;
             class.field_names = fields.members().map(|member| member_name(&member)).collect();
             for (member, field) in fields.members().zip(fields) {
-                class.add_field(Place { member, ty: &field.ty }, field, errors);
+                add_field(&mut class, Place { member, ty: &field.ty }, field, errors);
             }
         }
         class
     }
+}
 
-    fn add_field(&mut self, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
-        for attribute in options::named(&field.attrs, "net") {
-            errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
-        }
-        let is_base = self.read_role(&place, field, errors);
-        let Some(attribute) = options::named(&field.attrs, "replicated").next() else {
-            return self.local_types.extend((!is_base).then_some(place.ty));
-        };
-        if is_base {
-            return errors.at(attribute, "a base's replicated fields are inherited already; remove `#[replicated]`");
-        }
-        if let Type::Reference(_) = bare_type(place.ty) {
-            return errors.at(place.ty, "a replicated field owns its value; use `String`, `Vec<T>` or `ActorRef<T>`");
-        }
-        let options: FieldOptions = options::from_attributes(options::named(&field.attrs, "replicated"), errors);
-        let notify_host = options.notify_host.as_ref().and_then(|setting| setting.word(errors));
-        let notify = match &options.notify {
-            Some(setting) => read_notify(setting, &place, errors),
-            None => notify_host.and_then(|span| default_handler(&place, span, errors)),
-        };
-        self.fields.push(Field {
-            condition: options
-                .condition
-                .and_then(|setting| Condition::parse(&setting, &self.field_names, &self.root, errors)),
-            notify_host: notify_host.is_some() && notify.is_some(),
-            notify,
-            interpolate: options.interpolate.and_then(|setting| setting.word(errors)).is_some(),
-            quantising: Quantising::new(options.precision, options.range, errors),
-            place,
-        });
+fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
+    for attribute in options::named(&field.attrs, "net") {
+        errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
     }
+    let is_base = read_role(class, &place, field, errors);
+    let Some(attribute) = options::named(&field.attrs, "replicated").next() else {
+        return class.local_types.extend((!is_base).then_some(place.ty));
+    };
+    if is_base {
+        return errors.at(attribute, "a base's replicated fields are inherited already; remove `#[replicated]`");
+    }
+    if let Type::Reference(_) = bare_type(place.ty) {
+        return errors.at(place.ty, "a replicated field owns its value; use `String`, `Vec<T>` or `ActorRef<T>`");
+    }
+    let options: FieldOptions = options::from_attributes(options::named(&field.attrs, "replicated"), errors);
+    let notify_host = options.notify_host.as_ref().and_then(|setting| setting.word(errors));
+    let notify = match &options.notify {
+        Some(setting) => read_notify(setting, &place, errors),
+        None => notify_host.and_then(|span| default_handler(&place, span, errors)),
+    };
+    class.fields.push(Field {
+        condition: options
+            .condition
+            .and_then(|setting| Condition::parse(&setting, &class.field_names, &class.root, errors)),
+        notify_host: notify_host.is_some() && notify.is_some(),
+        notify,
+        interpolate: options.interpolate.and_then(|setting| setting.word(errors)).is_some(),
+        quantising: Quantising::new(options.precision, options.range, errors),
+        place,
+    });
+}
 
-    /// Reads `#[actor(base)]` and `#[actor(state)]`, and returns whether the field is marked as a base.
-    fn read_role(&mut self, place: &Place<'a>, field: &syn::Field, errors: &mut Errors) -> bool {
-        let Some(attribute) = options::named(&field.attrs, "actor").next() else { return false };
-        let read = |errors: &mut Errors| options::from_attributes(options::named(&field.attrs, "actor"), errors);
-        let Some(RoleOptions { base, state }) = errors.if_clean(read) else { return false };
-        let (setting, slot, instead) = match (&base, &state) {
-            (Some(base), None) => (base, &mut self.base, "share behaviour through a trait and `implements(..)`"),
-            (None, Some(state)) => (state, &mut self.state, "combine the two in one enum"),
-            (Some(_), Some(state)) => {
-                errors.at(state, "a base's state is inherited already; remove `state`");
-                self.base.get_or_insert_with(|| place.clone());
-                return true;
-            }
-            (None, None) => {
-                errors.at(attribute, "write `#[actor(base)]` or `#[actor(state)]`; to send it, `#[replicated]`");
-                return false;
-            }
-        };
-        setting.word(errors);
-        match slot {
-            Some(first) => {
-                let (role, first) = (setting.name(), first.name());
-                errors.at(setting, format!("an actor has one {role}, and `{first}` is it already; {instead}"));
-            }
-            None => *slot = Some(place.clone()),
+/// Reads `#[actor(base)]` and `#[actor(state)]`, and returns whether the field is marked as a base.
+fn read_role<'a>(class: &mut Class<'a>, place: &Place<'a>, field: &syn::Field, errors: &mut Errors) -> bool {
+    let Some(attribute) = options::named(&field.attrs, "actor").next() else { return false };
+    let read = |errors: &mut Errors| options::from_attributes(options::named(&field.attrs, "actor"), errors);
+    let Some(RoleOptions { base, state }) = errors.if_clean(read) else { return false };
+    let (setting, slot, instead) = match (&base, &state) {
+        (Some(base), None) => (base, &mut class.base, "share behaviour through a trait and `implements(..)`"),
+        (None, Some(state)) => (state, &mut class.state, "combine the two in one enum"),
+        (Some(_), Some(state)) => {
+            errors.at(state, "a base's state is inherited already; remove `state`");
+            class.base.get_or_insert_with(|| place.clone());
+            return true;
         }
-        base.is_some()
+        (None, None) => {
+            errors.at(attribute, "write `#[actor(base)]` or `#[actor(state)]`; to send it, `#[replicated]`");
+            return false;
+        }
+    };
+    setting.word(errors);
+    match slot {
+        Some(first) => {
+            let (role, first) = (setting.name(), first.name());
+            errors.at(setting, format!("an actor has one {role}, and `{first}` is it already; {instead}"));
+        }
+        None => *slot = Some(place.clone()),
     }
+    base.is_some()
 }
 
 fn supported_fields<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<&'a syn::Fields> {

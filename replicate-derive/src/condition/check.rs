@@ -24,7 +24,7 @@ use crate::{
 pub fn check(expr: &Expr, quoted: bool, fields: &[String], errors: &mut Errors) {
     let mut checker = Checker { quoted, fields, errors, locals: Vec::new(), names: Vec::new() };
     checker.visit_expr(expr);
-    // A guard or an `if let` may come before the pattern that binds its names, so names are judged last.
+    // A guard or an `if let` may come before the pattern that binds its names, so names are checked last.
     for ident in std::mem::take(&mut checker.names) {
         let name = name_of(&ident);
         if !checker.locals.contains(&name)

@@ -101,7 +101,7 @@ impl Condition {
         let tests = self.type_tests.iter().map(|(value, test)| {
             let tokens = &value.tokens;
             let closure = value.closure(&TokenStream::new(), &quote!(#private::Probe::of(&#tokens)));
-            quote!((&&&&#private::Probe::<Self>::value_in_condition(#closure)).#test())
+            quote!((&&&&#private::value_in_condition::<Self, _>(#closure)).#test())
         });
         let holds = body.closure(&quote!(-> ::core::primitive::bool), &body.tokens);
         quote! {

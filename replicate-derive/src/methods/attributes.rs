@@ -1,40 +1,21 @@
 //! The options on an actor's impl block and on its methods.
 
-use crate::options::options;
+use crate::{class::ClassOptions, options::options};
 
 options! {
     /// `#[actor(..)]` on an impl block.
-    BlockOptions in "an actor's impl block" { part = "part", server_cfg = "server_cfg", root = "crate" }
+    BlockOptions in "an actor's impl block" { part, server_cfg, root = "crate" }
     hints &[
         (&["parts"], "`parts(a, b)` goes on the struct; each impl block names its own with `part = a`"),
         (&["cfg", "feature", "server"], "write `server_cfg(feature = \"server\")`"),
-        (
-            &[
-                "name", "kind", "implements", "remote_role", "net_priority", "net_update_frequency", "always_relevant",
-                "only_relevant_to_owner", "only_owner_see", "hidden", "block_actors", "cull_distance",
-                "always_relevant_distance", "net_temporary", "life_span", "persistent", "is_static", "no_delete",
-                "client_authoritative", "replicate_movement", "location_precision",
-            ],
-            "it goes on the struct, below `#[derive(Actor)]`",
-        ),
+        (ClassOptions::KEYS, "it goes on the struct, below `#[derive(Actor)]`"),
     ]
 }
 
 options! {
     /// `#[rpc(..)]`.
     RpcOptions in "`#[rpc]`" {
-        server = "server",
-        client = "client",
-        multicast = "multicast",
-        demo = "demo",
-        reliable = "reliable",
-        unreliable = "unreliable",
-        sequenced = "sequenced",
-        simulated = "simulated",
-        validate = "validate",
-        or_default = "or_default",
-        rate = "rate",
-        max_size = "max_size",
+        server, client, multicast, demo, reliable, unreliable, sequenced, simulated, validate, or_default, rate, max_size,
     }
     hints &[
         (&["NetMulticast", "broadcast", "all", "clients"], "write `multicast`"),
@@ -50,7 +31,7 @@ options! {
 
 options! {
     /// `#[event(..)]`.
-    EventOptions in "`#[event]`" { simulated = "simulated", authority = "authority" }
+    EventOptions in "`#[event]`" { simulated, authority }
     hints &[
         (&["server"], "write `authority`; for a call that is sent, `#[rpc(server, ..)]`"),
         (&["client"], "write `simulated`; for a call that is sent, `#[rpc(client, ..)]`"),
@@ -60,12 +41,7 @@ options! {
 
 options! {
     /// `#[function(..)]`.
-    FunctionOptions in "`#[function]`" {
-        simulated = "simulated",
-        authority = "authority",
-        exec = "exec",
-        or_default = "or_default",
-    }
+    FunctionOptions in "`#[function]`" { simulated, authority, exec, or_default }
     hints &[
         (
             &["server", "client", "multicast", "demo", "reliable", "unreliable", "sequenced", "validate", "rate"],

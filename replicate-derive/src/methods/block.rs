@@ -96,13 +96,14 @@ impl Function {
         crate::options::named(&self.attributes, "cfg")
     }
 
-    /// Removes `#[net]` from the parameters, where the compiler would not know it.
-    pub fn strip_parameter_attributes(&mut self) {
+    /// The function without `#[net]` on its parameters, where the compiler would not know it.
+    pub fn without_net_attributes(mut self) -> Self {
         for input in &mut self.signature.inputs {
             if let FnArg::Typed(typed) = input {
                 typed.attrs.retain(|attribute| !attribute.path().is_ident("net"));
             }
         }
+        self
     }
 
     /// The function as a plain one, once `async` has been reported. The compiler would find more fault with it.
@@ -114,9 +115,9 @@ impl Function {
         self
     }
 
-    /// Runs `statements` before the body. They go after its inner attributes and leading items, which lints expect
+    /// The function with `statements` before its body. They go after its inner attributes and leading items, which lints expect
     /// first.
-    pub fn prepend(&mut self, statements: &TokenStream) {
+    pub fn with_prelude(mut self, statements: &TokenStream) -> Self {
         let split = |input: ParseStream| {
             let attributes = input.call(Attribute::parse_inner)?;
             let items: Vec<_> = std::iter::from_fn(|| leading_item(input)).collect();
@@ -126,6 +127,7 @@ impl Function {
         let body = self.body.stream();
         let content = split.parse2(body.clone()).unwrap_or_else(|_| quote!(#statements #body));
         self.body = with_content(&self.body, content);
+        self
     }
 }
 

@@ -6,11 +6,11 @@ use syn::{Attribute, Expr, ExprLit, Ident, Lit, spanned::Spanned};
 
 use super::{
     events::{Event, Runs},
-    marker::{Gate, Rpc},
+    marker::{RoleFilter, Rpc},
     model::{Kind, Method, Methods},
     rules,
     signature::{Parameter, Passing},
-    stub::{argument_codec, gate_path},
+    stub::argument_codec,
 };
 use crate::{
     options::{self, Number},
@@ -26,8 +26,8 @@ pub fn expand(block: &Methods) -> TokenStream {
         let row = match &method.kind {
             Kind::Rpc { rpc, .. } => call(method, rpc, &private),
             Kind::Event { event: which, .. } => event(method, which),
-            Kind::Function { exec: true, gate, .. } => command(method, *gate, &private),
-            Kind::Function { exec: false, .. } => return None,
+            Kind::Function(local) if local.exec => command(method, local.roles, &private),
+            Kind::Function(_) => return None,
         };
         let conditions = method.function.conditions();
         Some(quote!(#(#conditions)* { #row }))
@@ -54,7 +54,7 @@ fn event(method: &Method, event: &Event) -> TokenStream {
     // Each name has its parameter's place, so that a wrong type is blamed there.
     let values: Vec<_> = method.parameters.iter().enumerate().map(|(index, each)| value_name(index, each)).collect();
     let span = match &method.function.signature.output {
-        syn::ReturnType::Type(_, ty) if event.runs == Runs::AsVerdict => ty.span(),
+        syn::ReturnType::Type(_, ty) if event.runs == Runs::OnSender => ty.span(),
         _ => handler.span(),
     };
     let mut handler = handler.clone();
@@ -92,7 +92,7 @@ fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
     }
 }
 
-fn command(method: &Method, gate: Gate, private: &TokenStream) -> TokenStream {
+fn command(method: &Method, roles: RoleFilter, private: &TokenStream) -> TokenStream {
     let name = name_of(&method.function.signature.ident);
     let arguments = method.arguments();
     let names: Vec<_> = arguments.iter().map(Parameter::name).collect();
@@ -102,12 +102,12 @@ fn command(method: &Method, gate: Gate, private: &TokenStream) -> TokenStream {
     let help = first_paragraph(&method.function.attributes);
     let parsers = arguments.iter().map(|argument| probe(argument.referent(), "console_parser", private));
     let is_last = (1..=arguments.len()).map(|position| position == arguments.len());
-    let (gate, (bindings, run)) = (gate_path(gate, private), invocation(method));
+    let (roles, (bindings, run)) = (roles.path(private), invocation(method));
     quote! {
         __class.command(#name, #usage, #help, |__this, __cx, __words| {
             #(let #bindings = __words.argument(#names, #parsers, #is_last)?;)*
             __words.finish()?;
-            #private::admit(__this, __cx, #gate)?;
+            #private::admit(__this, __cx, #roles)?;
             (&&&&&#private::Reply(#run)).console_reply()
         });
     }

@@ -3,7 +3,7 @@
 use syn::{FnArg, ReturnType, Signature, Type};
 
 use super::{
-    marker::Gate,
+    marker::RoleFilter,
     signature::{Parameter, Passing},
 };
 use crate::{
@@ -28,7 +28,7 @@ pub enum Runs {
     /// On every copy that receives an update.
     OnReceivers,
     /// On the sender, as a question: it has no context and no role.
-    AsVerdict,
+    OnSender,
 }
 
 const EVENTS: &[Event] = &[
@@ -39,7 +39,7 @@ const EVENTS: &[Event] = &[
     Event { name: "torn_off", argument: None, runs: Runs::OnReceivers },
     Event { name: "post_net_receive", argument: None, runs: Runs::OnReceivers },
     Event { name: "replicated_event", argument: Some(("field", "&'static str")), runs: Runs::OnReceivers },
-    Event { name: "is_relevant_to", argument: None, runs: Runs::AsVerdict },
+    Event { name: "is_relevant_to", argument: None, runs: Runs::OnSender },
 ];
 
 /// What other engines call the events.
@@ -85,21 +85,21 @@ pub fn find(signature: &Signature, errors: &mut Errors) -> Option<&'static Event
 }
 
 impl Event {
-    /// The gate of its stub, given what the attribute says.
-    pub fn gate(&self, written: Gate, attribute: &syn::Attribute, errors: &mut Errors) -> Gate {
+    /// The roles on which its body runs, given what the attribute says.
+    pub fn roles(&self, written: RoleFilter, attribute: &syn::Attribute, errors: &mut Errors) -> RoleFilter {
         let name = self.name;
         match (self.runs, written) {
-            (Runs::OnReceivers, Gate::Authority) => {
+            (Runs::OnReceivers, RoleFilter::Authority) => {
                 errors
                     .at(attribute, format!("`{name}` runs on the copies that receive updates; write `#[event]` alone"));
             }
-            (Runs::AsVerdict, Gate::Authority | Gate::Simulated) => {
+            (Runs::OnSender, RoleFilter::Authority | RoleFilter::Simulated) => {
                 errors.at(
                     attribute,
                     format!("`{name}` is asked wherever the actor is sent from; write `#[event]` alone"),
                 );
             }
-            (Runs::ByState, Gate::Simulated) => errors.at(
+            (Runs::ByState, RoleFilter::Simulated) => errors.at(
                 attribute,
                 format!(
                     "`{name}` runs on proxies in the states that `State::is_simulated` names; write `#[event]` alone"
@@ -107,14 +107,14 @@ impl Event {
             ),
             _ => {}
         }
-        if self.runs == Runs::ByRole || written == Gate::Authority { written } else { Gate::Simulated }
+        if self.runs == Runs::ByRole || written == RoleFilter::Authority { written } else { RoleFilter::Simulated }
     }
 
-    /// Checks what can be told from the spelling. Aliases are left for the compiler to judge.
+    /// Checks what can be told from the spelling. Aliases are left for the compiler to check.
     pub fn check_signature(&self, signature: &Signature, parameters: &[Parameter], errors: &mut Errors) {
-        let is_verdict = self.runs == Runs::AsVerdict;
+        let is_question = self.runs == Runs::OnSender;
         let expected = match self.argument {
-            _ if is_verdict => "&self, view: &View) -> Option<bool>".to_owned(),
+            _ if is_question => "&self, view: &View) -> Option<bool>".to_owned(),
             Some((name, ty)) => format!("&mut self, cx: &mut Context<Self>, {name}: {ty})"),
             None => "&mut self, cx: &mut Context<Self>)".to_owned(),
         };
@@ -130,11 +130,11 @@ impl Event {
         );
         if let Some(extra) = parameters.get(count) {
             errors.at(&extra.ty, message);
-        } else if parameters.len() < count || (is_verdict && output.is_none()) {
+        } else if parameters.len() < count || (is_question && output.is_none()) {
             errors.at(&signature.ident, message);
-        } else if is_verdict && writes {
+        } else if is_question && writes {
             errors.at(signature.receiver(), message);
-        } else if is_verdict
+        } else if is_question
             && (parameters[0].passing() != Passing::Shared || shown(&parameters[0].ty).contains("Context"))
         {
             errors.at(&parameters[0].ty, message);
@@ -142,7 +142,7 @@ impl Event {
             && shown(&parameters[1].ty) != ty
         {
             errors.at(&parameters[1].ty, message);
-        } else if let Some(output) = output.filter(|output| !is_verdict || is_builtin(output)) {
+        } else if let Some(output) = output.filter(|output| !is_question || is_builtin(output)) {
             errors.at(output, message);
         }
     }

@@ -1,6 +1,7 @@
 //! What `#[rpc]`, `#[event]` or `#[function]` says about a method.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 use syn::{Attribute, Ident, Path};
 
 use super::attributes::{EventOptions, FunctionOptions, RpcOptions};
@@ -12,19 +13,36 @@ use crate::{
 
 pub const MARKERS: [&str; 3] = ["rpc", "event", "function"];
 
-pub enum Marker {
-    Rpc(Box<Rpc>),
-    Event { gate: Gate },
-    Function { gate: Gate, exec: bool, or_default: bool },
-}
-
 /// The roles on which a body runs.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Gate {
+pub enum RoleFilter {
     /// The authority and the autonomous proxy.
-    Plain,
+    Default,
     Simulated,
     Authority,
+}
+
+impl RoleFilter {
+    fn read(simulated: Option<&Setting>, authority: Option<&Setting>, errors: &mut Errors) -> Self {
+        match (word(simulated, errors), word(authority, errors)) {
+            (None, None) => Self::Default,
+            (Some(_), None) => Self::Simulated,
+            (None, Some(_)) => Self::Authority,
+            (Some(_), Some(_)) => {
+                errors.at(authority, "`simulated` runs on every role and `authority` on one; keep one of them");
+                Self::Authority
+            }
+        }
+    }
+
+    /// The library's value of the same name.
+    pub fn path(self, private: &TokenStream) -> TokenStream {
+        match self {
+            Self::Default => quote!(#private::RoleFilter::Default),
+            Self::Simulated => quote!(#private::RoleFilter::Simulated),
+            Self::Authority => quote!(#private::RoleFilter::Authority),
+        }
+    }
 }
 
 pub struct Rpc {
@@ -32,7 +50,7 @@ pub struct Rpc {
     pub direction: Ident,
     /// A variant of the library's `Delivery`.
     pub delivery: Ident,
-    pub simulated: bool,
+    pub roles: RoleFilter,
     /// Where the attribute asks for a validator.
     pub validate: Option<Span>,
     pub or_default: bool,
@@ -46,6 +64,13 @@ impl Rpc {
     }
 }
 
+/// `#[function]`.
+pub struct Local {
+    pub roles: RoleFilter,
+    pub exec: bool,
+    pub or_default: bool,
+}
+
 /// Which marker `path` names: `rpc`, or the same behind the library's path.
 pub fn name(path: &Path, root: &Path) -> Option<&'static str> {
     let (first, last) = (&path.segments.first()?.ident, &path.segments.last()?.ident);
@@ -55,38 +80,29 @@ pub fn name(path: &Path, root: &Path) -> Option<&'static str> {
     MARKERS.into_iter().find(|marker| is_ours && last == marker)
 }
 
-/// Reads the marker called `name`. Gives `None` if it has a mistake.
-pub fn read(name: &str, attribute: &Attribute, errors: &mut Errors) -> Option<Marker> {
-    match name {
-        "rpc" => {
-            // A misspelt option is not missing as well.
-            let options = errors.if_clean(|errors| options::from_attributes([attribute], errors))?;
-            errors.if_clean(|errors| read_rpc(&options, attribute, errors))?.map(Box::new).map(Marker::Rpc)
-        }
-        "event" => errors.if_clean(|errors| {
-            let options: EventOptions = options::from_attributes([attribute], errors);
-            Marker::Event { gate: read_gate(options.simulated.as_ref(), options.authority.as_ref(), errors) }
-        }),
-        _ => errors.if_clean(|errors| {
-            let options: FunctionOptions = options::from_attributes([attribute], errors);
-            Marker::Function {
-                gate: read_gate(options.simulated.as_ref(), options.authority.as_ref(), errors),
-                exec: word(options.exec.as_ref(), errors).is_some(),
-                or_default: word(options.or_default.as_ref(), errors).is_some(),
-            }
-        }),
+pub fn read_event(attribute: &Attribute, errors: &mut Errors) -> RoleFilter {
+    let EventOptions { simulated, authority } = options::from_attributes([attribute], errors);
+    RoleFilter::read(simulated.as_ref(), authority.as_ref(), errors)
+}
+
+pub fn read_function(attribute: &Attribute, errors: &mut Errors) -> Local {
+    let FunctionOptions { simulated, authority, exec, or_default } = options::from_attributes([attribute], errors);
+    Local {
+        roles: RoleFilter::read(simulated.as_ref(), authority.as_ref(), errors),
+        exec: word(exec.as_ref(), errors).is_some(),
+        or_default: word(or_default.as_ref(), errors).is_some(),
     }
 }
 
-fn read_rpc(options: &RpcOptions, attribute: &Attribute, errors: &mut Errors) -> Option<Rpc> {
+pub fn read_rpc(attribute: &Attribute, errors: &mut Errors) -> Option<Rpc> {
+    // A misspelt option is not missing as well.
+    let options: RpcOptions = errors.if_clean(|errors| options::from_attributes([attribute], errors))?;
     let direction = one_of([&options.server, &options.client, &options.multicast, &options.demo], "direction", errors);
     let delivery = one_of([&options.reliable, &options.unreliable, &options.sequenced], "delivery", errors);
-    let (directions, deliveries) =
-        ("`server`, `client`, `multicast` or `demo`", "`reliable`, `unreliable` or `sequenced`");
     let missing = match (&direction, &delivery) {
-        (None, None) => Some("say where this call runs and how it travels, as in `#[rpc(server, reliable)]`".into()),
-        (None, Some(_)) => Some(format!("say where this call runs: add {directions}")),
-        (Some(_), None) => Some(format!("say how this call travels: add {deliveries}")),
+        (None, None) => Some("say where this call runs and how it travels, as in `#[rpc(server, reliable)]`"),
+        (None, Some(_)) => Some("say where this call runs: add `server`, `client`, `multicast` or `demo`"),
+        (Some(_), None) => Some("say how this call travels: add `reliable`, `unreliable` or `sequenced`"),
         (Some(_), Some(_)) => None,
     };
     if let Some(missing) = missing {
@@ -95,18 +111,14 @@ fn read_rpc(options: &RpcOptions, attribute: &Attribute, errors: &mut Errors) ->
     if options.rate.is_some() && direction.as_ref().is_some_and(|direction| direction != "server") {
         errors.at(&options.rate, "`rate` limits what clients send, so it is for `server` calls; remove it");
     }
-    let rate = options.rate.as_ref().and_then(|setting| setting.positive("10", errors));
-    let max_size = options.max_size.as_ref().and_then(|setting| setting.count("65_536", errors));
-    let [simulated, validate, or_default] =
-        [&options.simulated, &options.validate, &options.or_default].map(|setting| word(setting.as_ref(), errors));
     Some(Rpc {
+        rate: options.rate.and_then(|setting| setting.positive("10", errors)),
+        max_size: options.max_size.and_then(|setting| setting.count("65_536", errors)),
+        roles: RoleFilter::read(options.simulated.as_ref(), None, errors),
+        validate: word(options.validate.as_ref(), errors),
+        or_default: word(options.or_default.as_ref(), errors).is_some(),
         direction: variant(&direction?),
         delivery: variant(&delivery?),
-        simulated: simulated.is_some(),
-        validate,
-        or_default: or_default.is_some(),
-        rate,
-        max_size,
     })
 }
 
@@ -120,18 +132,6 @@ fn one_of<const N: usize>(choices: [&Option<Setting>; N], what: &str, errors: &m
         errors.at(other, format!("a call has one {what}; keep either `{first}` or `{second}`"));
     }
     Some(first.name())
-}
-
-fn read_gate(simulated: Option<&Setting>, authority: Option<&Setting>, errors: &mut Errors) -> Gate {
-    match (word(simulated, errors), word(authority, errors)) {
-        (None, None) => Gate::Plain,
-        (Some(_), None) => Gate::Simulated,
-        (None, Some(_)) => Gate::Authority,
-        (Some(_), Some(_)) => {
-            errors.at(authority, "`simulated` runs on every role and `authority` on one; keep one of them");
-            Gate::Authority
-        }
-    }
 }
 
 fn word(setting: Option<&Setting>, errors: &mut Errors) -> Option<Span> {

@@ -51,13 +51,8 @@ pub fn stray_marker(name: &str, item: TokenStream) -> TokenStream {
     let message =
         format!("`#[{name}]` works on a method written inside an `#[actor]` block; add `#[actor]` above the `impl`");
     errors.push(syn::Error::new(Span::call_site(), message));
-    errors.before(match syn::parse2::<Function>(item.clone()) {
-        Ok(mut function) => {
-            function.strip_parameter_attributes();
-            function.into_token_stream()
-        }
-        Err(_) => item,
-    })
+    let function = syn::parse2::<Function>(item.clone());
+    errors.before(function.map_or(item, |function| function.without_net_attributes().into_token_stream()))
 }
 
 /// What to say if `item` is not an impl block at all.

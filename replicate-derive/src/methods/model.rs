@@ -7,7 +7,7 @@ use super::{
     attributes::BlockOptions,
     block::{Block, Function, Item},
     events::{self, Event, Runs},
-    marker::{self, Gate, MARKERS, Marker, Rpc},
+    marker::{self, Local, MARKERS, RoleFilter, Rpc},
     signature::{self, Parameter},
     validator::Validator,
 };
@@ -40,8 +40,8 @@ pub struct Method {
 
 pub enum Kind {
     Rpc { rpc: Box<Rpc>, validator: Option<Validator> },
-    Event { event: &'static Event, gate: Gate },
-    Function { gate: Gate, exec: bool, or_default: bool },
+    Event { event: &'static Event, roles: RoleFilter },
+    Function(Local),
 }
 
 impl Method {
@@ -67,11 +67,11 @@ impl Methods {
         }
         let plain: Vec<&Function> = block.functions().collect();
         let (mut methods, mut broken) = (Vec::new(), Vec::new());
-        for (mut function, (name, attribute)) in marked {
+        for (function, (name, attribute)) in marked {
             let reader =
                 Reader { function: &function, attribute: &attribute, class: &block.header.self_ty, plain: &plain };
             let read = if is_supported { errors.if_clean(|errors| reader.read(name, errors)).flatten() } else { None };
-            function.strip_parameter_attributes();
+            let function = function.without_net_attributes();
             match read {
                 Some((parameters, kind)) => methods.push(Method { function, parameters, kind }),
                 None => broken.push(Item::Function(Box::new(function.without_async()))),
@@ -158,42 +158,55 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&self, name: &str, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
-        let signature = &self.function.signature;
-        let marker = marker::read(name, self.attribute, errors);
-        let event = if name == "event" { Some(events::find(signature, errors)?) } else { None };
-        let is_verdict = event.is_some_and(|event| event.runs == Runs::AsVerdict);
-        let usual = if is_verdict { "&self, view: &View" } else { "&mut self, cx: &mut Context<Self>" };
-        let parameters = errors.if_clean(|errors| signature::parameters(signature, name, usual, errors))?;
-        if !is_verdict {
-            errors.if_clean(|errors| {
-                signature::check_context(signature, &parameters, self.class, name == "rpc", errors)
-            })?;
+    fn read(&self, marker: &str, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
+        match marker {
+            "rpc" => self.rpc(errors),
+            "event" => self.event(errors),
+            _ => self.local(errors),
         }
-        let arguments = parameters.get(1..).unwrap_or_default();
-        signature::check_unquantised(if name == "rpc" { &parameters[..1] } else { &parameters }, errors);
-        let kind = match marker? {
-            Marker::Rpc(rpc) => {
-                signature::check_concrete(signature, arguments, "an `#[rpc]`", errors);
-                errors.if_clean(|errors| signature::check_rebuilt(arguments, errors))?;
-                let validator =
-                    rpc.validate.map(|span| Validator::find(&signature.ident, span, arguments, self.plain, errors));
-                Kind::Rpc { validator, rpc }
-            }
-            Marker::Event { gate } => {
-                let event = event?;
-                errors.if_clean(|errors| signature::check_concrete(signature, arguments, "an event", errors))?;
-                event.check_signature(signature, &parameters, errors);
-                Kind::Event { event, gate: event.gate(gate, self.attribute, errors) }
-            }
-            Marker::Function { gate, exec, or_default } => {
-                if exec {
-                    signature::check_concrete(signature, arguments, "a console command", errors);
-                    signature::check_rebuilt(arguments, errors);
-                }
-                Kind::Function { gate, exec, or_default }
-            }
+    }
+
+    fn rpc(&self, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
+        let signature = &self.function.signature;
+        let rpc = errors.if_clean(|errors| marker::read_rpc(self.attribute, errors)).flatten();
+        let parameters = self.parameters("rpc", errors)?;
+        let (rpc, arguments) = (Box::new(rpc?), &parameters[1..]);
+        signature::check_concrete(signature, arguments, "an `#[rpc]`", errors);
+        errors.if_clean(|errors| signature::check_rebuilt(arguments, errors))?;
+        let validator = rpc.validate.map(|span| Validator::find(&signature.ident, span, arguments, self.plain, errors));
+        Some((parameters, Kind::Rpc { rpc, validator }))
+    }
+
+    fn event(&self, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
+        let signature = &self.function.signature;
+        let written = errors.if_clean(|errors| marker::read_event(self.attribute, errors));
+        let event = events::find(signature, errors)?;
+        let parameters = match event.runs {
+            Runs::OnSender => signature::parameters(signature, "event", "&self, view: &View", errors)?,
+            _ => self.parameters("event", errors)?,
         };
-        Some((parameters, kind))
+        let (written, arguments) = (written?, parameters.get(1..).unwrap_or_default());
+        errors.if_clean(|errors| signature::check_concrete(signature, arguments, "an event", errors))?;
+        event.check_signature(signature, &parameters, errors);
+        Some((parameters, Kind::Event { event, roles: event.roles(written, self.attribute, errors) }))
+    }
+
+    fn local(&self, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
+        let local = marker::read_function(self.attribute, errors);
+        let parameters = self.parameters("function", errors)?;
+        if local.exec {
+            signature::check_concrete(&self.function.signature, &parameters[1..], "a console command", errors);
+            signature::check_rebuilt(&parameters[1..], errors);
+        }
+        Some((parameters, Kind::Function(local)))
+    }
+
+    /// The context and then the arguments.
+    fn parameters(&self, marker: &str, errors: &mut Errors) -> Option<Vec<Parameter>> {
+        let signature = &self.function.signature;
+        let parameters = signature::parameters(signature, marker, "&mut self, cx: &mut Context<Self>", errors)?;
+        errors
+            .if_clean(|errors| signature::check_context(signature, &parameters, self.class, marker == "rpc", errors))?;
+        Some(parameters)
     }
 }

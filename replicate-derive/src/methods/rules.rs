@@ -5,6 +5,7 @@ use quote::quote;
 
 use super::{
     block::Function,
+    marker::Local,
     model::{Kind, Method, Methods},
     unhooked,
 };
@@ -35,7 +36,7 @@ pub fn declarations(block: &Methods) -> Vec<TokenStream> {
 pub fn expand(block: &Methods, private: &TokenStream) -> TokenStream {
     let class = &block.block.header.self_ty;
     let class_name = last_name(class);
-    let is_plain_function = |method: &&Method| matches!(method.kind, Kind::Function { exec: false, .. });
+    let is_plain_function = |method: &&Method| matches!(method.kind, Kind::Function(Local { exec: false, .. }));
     let never_sent = block.methods.iter().filter(is_plain_function).map(|method| &method.function);
     let rules = (never_sent.chain(block.block.functions()).map(|function| (function, unhooked::rule(function))))
         .chain(block.methods.iter().map(|method| (&method.function, is_new(method, &class_name))));
@@ -50,8 +51,8 @@ pub fn expand(block: &Methods, private: &TokenStream) -> TokenStream {
 fn member<'a>(kind: &Kind, name: &'a str) -> Option<Declaration<'a>> {
     match kind {
         Kind::Event { .. } => None,
-        Kind::Function { exec: true, .. } => Some(Declaration::Command(name)),
-        Kind::Function { .. } | Kind::Rpc { .. } => Some(Declaration::Method(name)),
+        Kind::Function(Local { exec: true, .. }) => Some(Declaration::Command(name)),
+        Kind::Function(_) | Kind::Rpc { .. } => Some(Declaration::Method(name)),
     }
 }
 

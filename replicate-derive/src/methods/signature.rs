@@ -37,7 +37,7 @@ pub enum Passing {
 }
 
 impl Parameter {
-    fn new(index: usize, input: &PatType, errors: &mut Errors) -> Self {
+    fn new(index: usize, input: &PatType, is_sent: bool, errors: &mut Errors) -> Self {
         let span = generated_at(input.pat.span());
         let (ident, pattern) = match &*input.pat {
             // The stub uses every argument, and lints object to a use of the user's own `_name`.
@@ -50,7 +50,12 @@ impl Parameter {
         if let Some(attribute) = options::named(&input.attrs, "cfg").next() {
             errors.at(attribute, "an argument cannot depend on `cfg`; put the `#[cfg]` on the whole method");
         }
-        Self { ident, pattern, ty: (*input.ty).clone(), quantising: Quantising::from_attributes(&input.attrs, errors) }
+        let quantising = Quantising::from_attributes(&input.attrs, errors);
+        if let Some(origin) = quantising.origin.as_ref().filter(|_| !is_sent) {
+            errors
+                .at(origin, "only the arguments of an `#[rpc]` are sent, so only they are quantised; remove `#[net]`");
+        }
+        Self { ident, pattern, ty: (*input.ty).clone(), quantising }
     }
 
     /// The name in the schema and in messages. Marking a parameter as unused does not change it.
@@ -76,21 +81,26 @@ impl Parameter {
 }
 
 /// The parameters after `self`, the context first. `usual` is how the first two should be written.
-pub fn parameters(signature: &Signature, marker: &str, usual: &str, errors: &mut Errors) -> Vec<Parameter> {
-    check_qualifiers(signature, marker, errors);
-    let name = &signature.ident;
-    match signature.receiver() {
-        None => errors.at(name, format!("`#[{marker}]` is for methods; write `fn {name}({usual}, ..)`")),
-        Some(receiver) if !borrows(&receiver.kind) => {
-            errors.at(receiver, "an actor stays in its world, so a method borrows it; write `&mut self`");
+pub fn parameters(signature: &Signature, marker: &str, usual: &str, errors: &mut Errors) -> Option<Vec<Parameter>> {
+    errors.if_clean(|errors| {
+        check_qualifiers(signature, marker, errors);
+        let name = &signature.ident;
+        match signature.receiver() {
+            None => errors.at(name, format!("`#[{marker}]` is for methods; write `fn {name}({usual}, ..)`")),
+            Some(receiver) if !borrows(&receiver.kind) => {
+                errors.at(receiver, "an actor stays in its world, so a method borrows it; write `&mut self`");
+            }
+            Some(_) => {}
         }
-        Some(_) => {}
-    }
-    let typed = signature.inputs.iter().filter_map(|input| match input {
-        FnArg::Typed(typed) => Some(typed),
-        FnArg::Receiver(_) => None,
-    });
-    typed.enumerate().map(|(index, input)| Parameter::new(index, input, errors)).collect()
+        let typed = signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(typed) => Some(typed),
+            FnArg::Receiver(_) => None,
+        });
+        typed
+            .enumerate()
+            .map(|(index, input)| Parameter::new(index, input, marker == "rpc" && index > 0, errors))
+            .collect()
+    })
 }
 
 fn borrows(receiver: &ReceiverKind) -> bool {
@@ -144,7 +154,7 @@ pub fn check_context(
         Some(late) if context_segment(&parameters[late]).is_some_and(|segment| is_for(segment, class)) => {
             errors.at(&parameters[late].ty, "the context comes first; move it to just after `self`");
         }
-        // An alias of the context is left for the compiler to judge.
+        // An alias of the context is left for the compiler to check.
         _ if parameters.first().is_some_and(may_be_context) => {}
         _ => errors.at(
             signature.receiver(),
@@ -216,13 +226,6 @@ pub fn check_rebuilt(arguments: &[Parameter], errors: &mut Errors) {
         {
             errors.at(lifetime, "an argument that arrives lives only as long as the call; remove `'static`");
         }
-    }
-}
-
-/// Reports `#[net]` on parameters that never travel.
-pub fn check_unquantised(parameters: &[Parameter], errors: &mut Errors) {
-    for origin in parameters.iter().filter_map(|parameter| parameter.quantising.origin.as_ref()) {
-        errors.at(origin, "only the arguments of an `#[rpc]` are sent, so only they are quantised; remove `#[net]`");
     }
 }
 

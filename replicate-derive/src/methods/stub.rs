@@ -7,14 +7,14 @@ use syn::{FnArg, Ident, Pat, ReturnType, parse_quote, spanned::Spanned};
 use super::{
     block::{Function, with_content},
     events::Runs,
-    marker::{Gate, Rpc},
+    marker::{RoleFilter, Rpc},
     model::{Kind, Method, Methods},
     signature::{Parameter, Passing},
     validator::{self, Validator},
 };
 use crate::{
     probe::{probe, tiers},
-    stand_in::{StandIn, StandIns},
+    stand_in::stand_in,
     syntax::{generated_at, last_name, name_of, relocated},
 };
 
@@ -22,18 +22,10 @@ pub fn expand(method: &Method, block: &Methods) -> TokenStream {
     let root = &block.root;
     let stub = Stub { method, block, private: quote!(#root::__private) };
     match &method.kind {
-        Kind::Event { event, .. } if event.runs == Runs::AsVerdict => method.function.to_token_stream(),
-        Kind::Event { gate, .. } => stub.gated(*gate, false),
-        Kind::Function { gate, or_default, .. } => stub.gated(*gate, *or_default),
+        Kind::Event { event, .. } if event.runs == Runs::OnSender => method.function.to_token_stream(),
+        Kind::Event { roles, .. } => stub.filtered(*roles, false),
+        Kind::Function(local) => stub.filtered(local.roles, local.or_default),
         Kind::Rpc { rpc, validator } => stub.routed(rpc, validator.as_ref()),
-    }
-}
-
-pub fn gate_path(gate: Gate, private: &TokenStream) -> TokenStream {
-    match gate {
-        Gate::Plain => quote!(#private::Gate::Default),
-        Gate::Simulated => quote!(#private::Gate::Simulated),
-        Gate::Authority => quote!(#private::Gate::Authority),
     }
 }
 
@@ -51,23 +43,22 @@ struct Stub<'a> {
 }
 
 impl Stub<'_> {
-    fn gated(&self, gate: Gate, or_default: bool) -> TokenStream {
+    fn filtered(&self, roles: RoleFilter, or_default: bool) -> TokenStream {
         let (root, private, (this, cx)) = (&self.block.root, &self.private, self.this_and_context());
-        let gate = gate_path(gate, private);
+        let roles = roles.path(private);
         let not_run = self.answer(if or_default { "or_default" } else { "not_run" }, quote!(#root::NotRun::Absorbed));
-        self.behind(&quote!(if !#private::runs_here(#this, #cx, #gate) { return #not_run; })).into_token_stream()
+        self.behind(&quote!(if !#private::runs_here(#this, #cx, #roles) { return #not_run; })).into_token_stream()
     }
 
     fn routed(&self, rpc: &Rpc, validator: Option<&Validator>) -> TokenStream {
         let (private, (this, cx)) = (&self.private, self.this_and_context());
         let name = name_of(&self.method.function.signature.ident);
-        let direction = &rpc.direction;
-        let gate = gate_path(if rpc.simulated { Gate::Simulated } else { Gate::Plain }, private);
+        let (direction, roles) = (&rpc.direction, rpc.roles.path(private));
         let route =
-            quote!(let __route = #private::Route::of(#this, #cx, #name, #private::Direction::#direction, #gate););
+            quote!(let __route = #private::Route::of(#this, #cx, #name, #private::Direction::#direction, #roles););
         let write = self.write_arguments();
-        let verdict = match validator {
-            Some(validator) => self.verdict(validator),
+        let validation = match validator {
+            Some(validator) => self.validation(validator),
             None => quote!(::core::result::Result::Ok(())),
         };
         // A multicast that is sent runs here too, so its body gives the result.
@@ -80,8 +71,8 @@ impl Stub<'_> {
         let answer = self.answer(function, quote!(__outcome));
         let whole = self.behind(&quote! {
             #route
-            let __verdict = #verdict;
-            if let ::core::ops::ControlFlow::Break(#outcome) = __route.finish(#cx, __verdict, #write) {
+            let __validation = #validation;
+            if let ::core::ops::ControlFlow::Break(#outcome) = __route.finish(#cx, __validation, #write) {
                 return #answer;
             }
         });
@@ -119,30 +110,24 @@ impl Stub<'_> {
     }
 
     /// Asks the validator, if the body is to run here.
-    fn verdict(&self, validator: &Validator) -> TokenStream {
+    fn validation(&self, validator: &Validator) -> TokenStream {
         let (root, (this, cx)) = (&self.block.root, self.this_and_context());
         let (span, class) = (Span::call_site().located_at(validator.name.span()), &self.block.block.header.self_ty);
         let name = format_ident!("{}", validator.name, span = span);
-        let mut stand_ins = StandIns::default();
-        if !validator.is_in_block {
+        let stand_in = (!validator.is_in_block).then(|| {
             let types: Vec<_> = (0..self.method.arguments().len()).map(|index| format_ident!("__T{index}")).collect();
-            stand_ins.add(StandIn {
-                name: name.clone(),
-                signature: quote! {
-                    <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*)
-                        -> ::core::result::Result<(), #root::Reject>
-                },
-                message: format!("`{}` has no method `{name}` for `validate` to call", last_name(class)),
-                note: self.advice_on(validator),
-            });
-        }
-        let stand_ins = stand_ins.expand(class);
+            let signature = quote! {
+                <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*) -> ::core::result::Result<(), #root::Reject>
+            };
+            let message = format!("`{}` has no method `{name}` for `validate` to call", last_name(class));
+            stand_in(class, &name, &signature, &message, &self.advice_on(validator))
+        });
         let arguments = self.method.arguments().iter().map(|argument| &argument.ident);
         quote_spanned! {span=>
             if !__route.runs_here() {
                 ::core::result::Result::<(), #root::Reject>::Ok(())
             } else {
-                #stand_ins
+                #stand_in
                 Self::#name(#this, #cx, #(&#arguments),*)
             }
         }
@@ -177,9 +162,7 @@ impl Stub<'_> {
                 .filter(|pattern| !matches!(pattern, Pat::Wild(_)))
                 .map(|pattern| quote!(let #pattern = ::core::convert::identity(#ident);))
         });
-        let mut function = self.named_parameters();
-        function.prepend(&quote!(#prelude #(#patterns)*));
-        function
+        self.named_parameters().with_prelude(&quote!(#prelude #(#patterns)*))
     }
 
     /// The method, with a name in place of each pattern among its parameters.

@@ -34,18 +34,20 @@ pub trait Options: FromMeta + Default {
     const HINTS: &[(&[&str], &str)];
 }
 
-/// Declares a struct with one optional [`Setting`] for each key.
+/// Declares a struct with one optional [`Setting`] for each key. A key that is a keyword is written `field = "key"`.
 macro_rules! options {
-    ($(#[$doc:meta])* $name:ident in $place:literal { $($field:ident = $key:literal),* $(,)? } hints $hints:expr) => {
+    (@key $field:ident) => { stringify!($field) };
+    (@key $field:ident $key:literal) => { $key };
+    ($(#[$doc:meta])* $name:ident in $place:literal { $($field:ident $(= $key:literal)?),* $(,)? } hints $hints:expr) => {
         $(#[$doc])*
         #[derive(darling::FromMeta, Default)]
         pub struct $name {
-            $(#[darling(rename = $key)] pub $field: Option<$crate::options::Setting>,)*
+            $($(#[darling(rename = $key)])? pub $field: Option<$crate::options::Setting>,)*
         }
 
         impl $crate::options::Options for $name {
             const PLACE: &str = $place;
-            const KEYS: &[&str] = &[$($key),*];
+            const KEYS: &[&str] = &[$($crate::options::options!(@key $field $($key)?)),*];
             const HINTS: &[(&[&str], &str)] = $hints;
         }
     };

@@ -59,9 +59,10 @@ mod game {
         ConsoleCommand ConsoleError Context Extends Interpolate Map NetMode NetValue NotRun Placed Plane Predict Printable
         Problem ProblemKind Quat Refused Reject Rewound Role Rotator SpawnParams State Vector View ViewTime World
 
-        Block BlockOf CallSpec Checked ClassBuilder Codec Declarations DecodeError Decoder Delivery Direction Encoder
+        Block BlockOf CallSpec Checked ClassBuilder ClassOf Codec Declarations DecodeError Decoder Delivery Direction Encoder
         Handler Kind Lists OnlyOneActorBlockMayOmitPart Part Probe Quantising Reads Reply RoleFilter Route Shape Shapes
         Smoothing admit engine is_actor is_send is_sync not_run or_default runs_here sent sent_or_default tiers
+        value_in_condition
 
         ArgumentTier ComparableTier ContainerTier DirectTier FieldTier FittingHandler NestedActor NoBlock NoDeclarations
         NoNestedActor ParsedValue ParserTier PlainTier Reimplement ReplyTier UnfitHandler Unsendable UnsendableSlice
