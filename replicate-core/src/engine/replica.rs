@@ -4,7 +4,7 @@ use crate::class::{ClassError, ClassId, Classes};
 use crate::id::ActorId;
 use crate::role::ConnectionId;
 use crate::state::Snapshot;
-use crate::wire::ValueLimits;
+use crate::wire::{NetValue, ValueLimits, standalone};
 use crate::world::receiving::{self, Receipt};
 use crate::world::recording::{self, Tap};
 use crate::world::{LinkState, SlotIndex, World};
@@ -24,6 +24,12 @@ impl<'w> Replica<'w> {
     /// A client's world, whose copies may take `max_bytes` of memory.
     pub fn new_world(classes: Classes, limits: ValueLimits, max_bytes: usize) -> Result<World, ClassError> {
         receiving::new_world(classes, limits, max_bytes)
+    }
+
+    /// A value as the bytes of a login, unless it would not arrive as it is.
+    pub fn pack_login<T: NetValue>(value: &T) -> Result<Vec<u8>, ClassError> {
+        let class = std::any::type_name::<T>();
+        standalone::to_bytes(value).map_err(|cause| ClassError::Unsendable { class, member: "login", cause })
     }
 
     /// Lets handles that are saved here be read back in a server's world in this process, and the reverse.

@@ -3,15 +3,18 @@
 use super::bits::BitBuf;
 use super::coder::{Decoder, Encoder, Flaws};
 use super::scalar::Quantising;
+use super::shape::Shapes;
 use super::value::NetValue;
 use crate::serde_bridge::Guard;
 
-/// Packs a value. Its size and depth are left for the reader to judge.
-pub fn to_bytes(value: &impl NetValue) -> Vec<u8> {
+/// Packs a value, or says why it cannot be sent. Its size and depth are left for the reader to judge.
+pub fn to_bytes<T: NetValue>(value: &T) -> Result<Vec<u8>, String> {
+    let (mut shapes, mut flaws) = (Shapes::default(), Flaws::default());
+    T::__shape(&Quantising::EXACT, &mut shapes);
     let (mut bits, mut bytes) = (BitBuf::default(), Vec::new());
-    value.__write(&Quantising::EXACT, &mut Encoder { bits: &mut bits, flaws: &mut Flaws::default(), depth: u32::MAX });
+    value.__write(&Quantising::EXACT, &mut Encoder { bits: &mut bits, flaws: &mut flaws, depth: u32::MAX });
     bits.copy_bytes_to(&mut bytes);
-    bytes
+    shapes.error.or(flaws.error.map(|error| error.to_string())).map_or(Ok(bytes), Err)
 }
 
 /// The reverse of [`to_bytes`], if these bytes are one `T` and no more.

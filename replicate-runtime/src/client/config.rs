@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use replicate_core::__private::engine::standalone;
-use replicate_core::{Map, NetValue};
+use replicate_core::__private::engine::Replica;
+use replicate_core::{ClassError, Map, NetValue};
 
 use crate::limits::{DEFAULT_BUDGET, Limits};
 
@@ -13,6 +13,8 @@ use crate::limits::{DEFAULT_BUDGET, Limits};
 pub struct ClientConfig {
     pub(super) version: String,
     pub(super) login: Vec<u8>,
+    /// Why the value that was given as the login cannot be sent.
+    pub(super) login_error: Option<ClassError>,
     pub(super) maps: Vec<Map>,
     pub(super) asks_for_maps: bool,
     pub(super) limits: Limits,
@@ -27,6 +29,7 @@ impl Default for ClientConfig {
         Self {
             version: String::new(),
             login: Vec::new(),
+            login_error: None,
             maps: Vec::new(),
             asks_for_maps: false,
             limits,
@@ -44,12 +47,16 @@ impl ClientConfig {
 
     /// What the server's approval hook and its `Joined` event get: a name, a password, a token.
     pub fn login(self, payload: impl Into<Vec<u8>>) -> Self {
-        Self { login: payload.into(), ..self }
+        Self { login: payload.into(), login_error: None, ..self }
     }
 
-    /// As [`login`](Self::login), with a value that the server reads with [`Login::value`](crate::Login::value).
+    /// As [`login`](Self::login), with a value that the server reads with [`Login::value`](crate::Login::value). If the
+    /// value cannot be sent, [`Client::new`](crate::Client::new) says why.
     pub fn login_value(self, value: &impl NetValue) -> Self {
-        self.login(standalone::to_bytes(value))
+        match Replica::pack_login(value) {
+            Ok(bytes) => self.login(bytes),
+            Err(error) => Self { login_error: Some(error), ..self },
+        }
     }
 
     /// Adds a map that the client loads at once whenever the server names it.

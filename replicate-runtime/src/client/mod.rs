@@ -90,6 +90,7 @@ impl Client {
     /// # Errors
     /// If two classes have the same name, or one has a field or argument that cannot be sent.
     pub fn new(classes: Classes, config: ClientConfig, mut transport: impl Transport) -> Result<Self, ClassError> {
+        config.login_error.clone().map_or(Ok(()), Err)?;
         let world = receiving::new_world(classes, config.limits.values, config.limits.world_bytes)?;
         transport.configure(TransportSettings::new(&config.limits));
         Ok(Self {

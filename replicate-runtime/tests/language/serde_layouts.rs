@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use replicate_runtime::{Classes, NotRun, ProblemKind, World, prelude::*};
+use replicate_runtime::{Classes, ClientConfig, NotRun, ProblemKind, World, prelude::*};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Game;
@@ -189,4 +189,14 @@ fn what_registration_cannot_see_is_reported_by_the_sender_and_not_sent() {
         let outcome = game.sim.client(game.ann).update(post, |post, cx| post.send(cx, rare, hidden)).unwrap();
         assert_eq!(outcome, Err(NotRun::Rejected));
     }
+}
+
+#[test]
+#[should_panic = "Ticket.login` cannot be sent: in `Shifted`: it writes `first`"]
+fn a_login_that_would_arrive_as_another_is_refused_when_the_client_is_made() {
+    #[derive(NetValue)]
+    struct Ticket(Option<Shifted>);
+
+    let config = ClientConfig::default().login_value(&Ticket(None));
+    Game::with::<Post>().sim.join_with(super::bad_link(), config).ok();
 }
