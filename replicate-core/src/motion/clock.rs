@@ -26,6 +26,8 @@ pub struct Clock {
     since_sample: f64,
     /// How many samples in a row were far behind.
     stragglers: u32,
+    /// How far the last tick found it behind, if that made it jump.
+    jumped: f64,
     /// The time of the newest packet, and what that was at the last tick.
     newest: f64,
     newest_before: f64,
@@ -53,6 +55,7 @@ impl Default for Clock {
             samples: 0,
             since_sample: 0.0,
             stragglers: 0,
+            jumped: 0.0,
             newest: 0.0,
             newest_before: 0.0,
             oldest: None,
@@ -141,6 +144,9 @@ impl Clock {
             self.confirmed = self.arriving;
             return;
         }
+        // A stall may be told of only in the frame after the one that found its packets.
+        let jumped = std::mem::take(&mut self.jumped);
+        let dt = if dt > LONGEST_TICK { (dt - jumped).max(0.0) } else { dt };
         let last_drawn = self.arriving;
         if self.samples > 0 {
             self.arriving += dt;
@@ -178,6 +184,7 @@ impl Clock {
         self.stragglers = if surprise < -FAR_OFF { self.stragglers + 1 } else { 0 };
         // A packet can be late, but not early.
         if surprise > FAR_OFF / 2.0 || self.stragglers > 3 {
+            self.jumped = surprise.max(0.0);
             (self.arriving, self.error, self.samples, self.stragglers) = (self.newest, 0.0, 0, 0);
         } else {
             let weight = (self.since_sample / 2.0).min(0.25).max(1.0 / f64::from(self.samples + 1));

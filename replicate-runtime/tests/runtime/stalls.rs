@@ -110,6 +110,26 @@ fn nor_on_a_lossy_link() {
 }
 
 #[test]
+fn a_clients_stall_upsets_neither_its_clock_nor_its_delay() {
+    let calm = Link::perfect().latency(ms(50));
+    // An engine may report the long frame as it was, cut it short, or report it a frame late.
+    let reports = [[TICK * 120, TICK], [ms(250), TICK], [TICK, TICK * 120]];
+    for (link, reported) in reports.into_iter().flat_map(|dts| [(calm, dts), (calm.jitter(ms(20)).loss(0.05), dts)]) {
+        let mut pair = Pair::new(link, Limits::default());
+        pair.run(300);
+        let error = |pair: &Pair| pair.client.world().server_time() - pair.server.world().time();
+        let (usual, delay) = (error(&pair), pair.client.world().interpolation_delay());
+        (1..120).for_each(|_| pair.step(Some(TICK), None));
+        for dt in reported.into_iter().chain([TICK; 90]) {
+            pair.step(Some(TICK), Some(dt));
+            let now = pair.client.world().interpolation_delay();
+            assert!((error(&pair) - usual).abs() < 0.04, "{reported:?}: {} for {usual}", error(&pair));
+            assert!(now < delay + 0.04, "{reported:?}: {now} for {delay}");
+        }
+    }
+}
+
+#[test]
 fn a_client_whose_first_frames_take_for_ever_connects_and_still_notices_silence() {
     for long in [secs(31), Duration::MAX] {
         let mut pair = Pair::new(Link::perfect().latency(ms(50)), Limits::default());
