@@ -1,25 +1,6 @@
-//! The traits that `#[derive(Actor)]` implements and relies on.
+//! What all actors have in common, and how their classes relate.
 
 use std::any::Any;
-
-use crate::class::{ClassBuilder, Declarations};
-
-/// A struct that lives in a [`World`](crate::World) and can be replicated. Implement it with `#[derive(Actor)]` only.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an actor",
-    label = "not an actor",
-    note = "put `#[derive(Actor, Default)]` on the struct"
-)]
-pub trait Actor: Default + Send + Sync + 'static {
-    #[doc(hidden)]
-    const __NAME: &'static str;
-
-    #[doc(hidden)]
-    const __DECLARED: Option<&'static Declarations> = None;
-
-    #[doc(hidden)]
-    fn __describe(class: &mut ClassBuilder<Self>);
-}
 
 /// An actor of any class: what a bare [`ActorRef`](crate::ActorRef) or [`Context`](crate::Context) refers to.
 pub trait AnyActor: Any + Send + Sync + Sealed {
@@ -29,14 +10,6 @@ pub trait AnyActor: Any + Send + Sync + Sealed {
 
 /// Keeps [`AnyActor`] to actors, so that it can grow.
 pub trait Sealed {}
-
-impl<T: Actor> Sealed for T {}
-
-impl<T: Actor> AnyActor for T {
-    fn class_name(&self) -> &'static str {
-        T::__NAME
-    }
-}
 
 /// Holds when `Base` is this class, one of its bases, a trait in its own `implements` list, or `dyn AnyActor`.
 #[diagnostic::on_unimplemented(
@@ -49,7 +22,42 @@ pub trait Extends<Base: ?Sized> {}
 
 impl<T: ?Sized> Extends<dyn AnyActor> for T {}
 
-/// The type of an `#[actor(state)]` field.
+/// The type of an `#[actor(state)]` field, which says when the `state_code` event runs on other players' copies.
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// #[derive(NetValue, Default, PartialEq)]
+/// enum Phase {
+///     #[default]
+///     Resting,
+///     Falling,
+/// }
+///
+/// impl State for Phase {
+///     fn is_simulated(&self) -> bool {
+///         *self == Phase::Falling
+///     }
+/// }
+///
+/// #[derive(Actor, Default)]
+/// struct Boulder(#[replicated] #[actor(state)] Phase);
+///
+/// #[actor]
+/// impl Boulder {
+///     #[event]
+///     fn state_code(&mut self, cx: &mut Context<Self>, dt: f32) {
+///         if self.0 == Phase::Falling {
+///             cx.set_location(cx.location() - Vector::new(0.0, 0.0, 5.0 * dt));
+///         }
+///     }
+/// }
+///
+/// let mut world = World::new(Classes::new().with::<Boulder>())?;
+/// let boulder = world.spawn(Boulder(Phase::Falling), SpawnParams::default());
+/// world.tick(std::time::Duration::from_secs(1));
+/// assert_eq!(world.info(boulder)?.location().z, -5.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an actor's state",
     note = "implement `State` for it: `fn is_simulated(&self) -> bool` says which states run on proxies"
@@ -58,3 +66,5 @@ pub trait State {
     /// Whether `state_code` runs in this state on proxies that are not autonomous.
     fn is_simulated(&self) -> bool;
 }
+
+pub(crate) use crate::class::Actor;

@@ -109,13 +109,22 @@ impl ArgumentCodec for Text {
 /// Takes a call's arguments in order.
 #[derive(Debug)]
 pub struct ArgumentWriter<'a> {
-    pub(crate) out: &'a mut BitBuf,
-    pub(crate) scratch: &'a mut BitBuf,
-    pub(crate) flaws: &'a mut Flaws,
-    pub(crate) depth: u32,
+    out: &'a mut BitBuf,
+    scratch: &'a mut BitBuf,
+    flaws: &'a mut Flaws,
+    depth: u32,
 }
 
-impl ArgumentWriter<'_> {
+impl<'a> ArgumentWriter<'a> {
+    pub(crate) fn new(out: &'a mut BitBuf, scratch: &'a mut BitBuf, flaws: &'a mut Flaws, depth: u32) -> Self {
+        Self { out, scratch, flaws, depth }
+    }
+
+    /// For arguments with a coding of their own.
+    pub(crate) fn bits(&mut self) -> &mut BitBuf {
+        self.out
+    }
+
     /// Writes an argument.
     #[inline]
     pub fn write<C: ArgumentCodec>(&mut self, codec: C, quantising: Quantising, value: &C::Sent) {

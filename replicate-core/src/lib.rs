@@ -11,6 +11,7 @@ mod console;
 mod context;
 mod engine;
 mod error;
+mod field_codec;
 mod handle;
 mod id;
 mod look;
@@ -18,7 +19,6 @@ mod math;
 mod motion;
 mod prefetch;
 mod problem;
-mod returns;
 mod role;
 mod schema;
 mod serde_bridge;
@@ -32,8 +32,8 @@ mod world;
 #[path = "private.rs"]
 pub mod __private;
 
-pub use actor::{Actor, AnyActor, Extends, State};
-pub use class::{ClassError, Classes};
+pub use actor::{AnyActor, Extends, State};
+pub use class::{Actor, ClassError, Classes};
 pub use console::{ConsoleCommand, ConsoleError};
 pub use context::Context;
 pub use error::{AccessError, NotRun, Refused, Reject};

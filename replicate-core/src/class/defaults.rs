@@ -1,13 +1,12 @@
 //! The settings that a class's actors start with.
 
-use std::ops::BitOr;
+#![allow(missing_docs, reason = "kinds and flags are named as in `#[actor(..)]`")]
 
 use crate::role::Role;
 use crate::world::motion::MotionSpec;
 
 /// A preset of priority, update frequency and relevancy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "named as in `#[actor(kind = ..)]`")]
 pub enum Kind {
     #[default]
     Plain,
@@ -50,46 +49,36 @@ impl Kind {
     }
 }
 
-/// An actor's yes-or-no settings and states.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags(u16);
-
-#[expect(missing_docs, reason = "named as the class defaults are")]
-impl Flags {
-    pub const ALWAYS_RELEVANT: Self = Self(1);
-    pub const ONLY_RELEVANT_TO_OWNER: Self = Self(1 << 1);
-    pub const ONLY_OWNER_SEE: Self = Self(1 << 2);
-    pub const HIDDEN: Self = Self(1 << 3);
-    pub const BLOCK_ACTORS: Self = Self(1 << 4);
-    pub const NET_TEMPORARY: Self = Self(1 << 5);
-    pub const PERSISTENT: Self = Self(1 << 6);
-    pub const IS_STATIC: Self = Self(1 << 7);
-    pub const NO_DELETE: Self = Self(1 << 8);
-    pub const CLIENT_AUTHORITATIVE: Self = Self(1 << 9);
-    pub const REPLICATE_MOVEMENT: Self = Self(1 << 10);
-    /// A player's controller.
-    pub const PLAYER: Self = Self(1 << 11);
-    pub const TORN_OFF: Self = Self(1 << 12);
-    /// Placed in the map, and kept by clients.
-    pub const KEPT: Self = Self(1 << 13);
-    /// A temporary actor that its owner has already been sent.
-    pub const SPENT_FOR_OWNER: Self = Self(1 << 14);
-
-    /// Whether any of these is set.
-    #[inline]
-    pub fn has(self, flags: Self) -> bool {
-        self.0 & flags.0 != 0
-    }
-
-    pub(crate) fn set(&mut self, flags: Self, on: bool) {
-        self.0 = if on { self.0 | flags.0 } else { self.0 & !flags.0 };
+bitflags::bitflags! {
+    /// An actor's yes-or-no settings, named as the class options are, and its states.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u16 {
+        const ALWAYS_RELEVANT = 1;
+        const ONLY_RELEVANT_TO_OWNER = 1 << 1;
+        const ONLY_OWNER_SEE = 1 << 2;
+        const HIDDEN = 1 << 3;
+        const BLOCK_ACTORS = 1 << 4;
+        const NET_TEMPORARY = 1 << 5;
+        const PERSISTENT = 1 << 6;
+        const IS_STATIC = 1 << 7;
+        const NO_DELETE = 1 << 8;
+        const CLIENT_AUTHORITATIVE = 1 << 9;
+        const REPLICATE_MOVEMENT = 1 << 10;
+        /// A player's controller.
+        const PLAYER = 1 << 11;
+        const TORN_OFF = 1 << 12;
+        /// Placed in the map, and kept by clients.
+        const KEPT = 1 << 13;
+        /// A temporary actor that its owner has already been sent.
+        const SPENT_FOR_OWNER = 1 << 14;
     }
 }
 
-impl BitOr for Flags {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+impl Flags {
+    /// Whether any of these is set.
+    #[inline]
+    pub fn has(self, flags: Self) -> bool {
+        self.intersects(flags)
     }
 }
 
@@ -106,9 +95,6 @@ pub struct ClassDefaults {
     pub(crate) cull_distance: Option<f32>,
     pub(crate) always_relevant_distance: Option<f32>,
     pub(crate) life_span: Option<f32>,
-    pub(crate) location_precision: f64,
-    pub(crate) has_location_precision: bool,
-    pub(crate) rotation_precision: Option<u16>,
     pub(crate) motion: MotionSpec,
 }
 
@@ -124,9 +110,6 @@ impl Default for ClassDefaults {
             cull_distance: None,
             always_relevant_distance: None,
             life_span: None,
-            location_precision: crate::wire::fine::STEP.into(),
-            has_location_precision: false,
-            rotation_precision: None,
             motion: MotionSpec::default(),
         }
     }

@@ -4,30 +4,32 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::builder::forever;
-use super::field::{FieldOps, Source};
-use super::members::{Call, CallSpec, Events, Field, Hook, Reads};
-use super::{Class, ClassDefaults, Flags, typed};
+use super::defaults::Flags;
+use super::erased::{Hook, forever, typed};
+use super::field::FieldOps;
+use super::members::{Call, CallSpec, Field};
+use super::table::Class;
 use crate::actor::{AnyActor, Sealed};
 use crate::arguments::Arguments;
 use crate::context::Context;
+use crate::field_codec::Source;
 use crate::id::ActorId;
 use crate::role::NetMode;
 use crate::schema::{ClassSchema, Form, Schema};
 use crate::state::builtin::Status;
-use crate::state::{Capture, Layout, Snapshot, UnitKind};
+use crate::state::{Capture, Snapshot, UnitKind};
 use crate::wire::{BitBuf, Codec, DecodeError, Decoder, Encoder, Quantising, Scalar, Shape, Shapes};
 
 /// The fields and array elements that all classes of a foreign schema may have together.
-const MOST_UNITS: u64 = 1 << 20;
+const MAX_PROPERTIES: u64 = 1 << 20;
 
 /// The actor of every foreign class. Without a state, it has its class default.
 #[derive(Debug, Default)]
-pub(crate) struct Puppet(pub Option<Snapshot>);
+pub(crate) struct MirroredActor(pub Option<Snapshot>);
 
-impl Sealed for Puppet {}
+impl Sealed for MirroredActor {}
 
-impl AnyActor for Puppet {
+impl AnyActor for MirroredActor {
     fn class_name(&self) -> &'static str {
         "foreign actor"
     }
@@ -65,7 +67,11 @@ impl Schema {
                 };
             }
         }
-        if units > MOST_UNITS { Err("the classes have more than 1,048,576 fields and array elements") } else { Ok(()) }
+        if units > MAX_PROPERTIES {
+            Err("the classes have more than 1,048,576 fields and array elements")
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -93,84 +99,57 @@ fn is_sound(shape: &Shape) -> bool {
     }
 }
 
-impl Class {
-    /// A class from a schema that has passed [`Schema::check_foreign`]. Like any class it is never freed, so each is
-    /// built once, however many relays join its game.
-    pub(super) fn foreign(schema: ClassSchema, default: Snapshot) -> &'static Self {
-        static BUILT: Mutex<BTreeMap<String, Vec<(&Class, &Snapshot)>>> = Mutex::new(BTreeMap::new());
-        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-        let namesakes = built.entry(schema.name.clone()).or_default();
-        let same = namesakes.iter().find(|(class, known)| {
-            class.schema == schema && class.layout.units.iter().all(|unit| known.agrees_with(&default, unit))
-        });
-        if let Some((class, _)) = same {
-            return class;
-        }
-        let default = forever(default);
-        let class = Self::build_foreign(schema, default);
-        namesakes.push((class, default));
-        class
+/// A class from a schema that has passed [`Schema::check_foreign`]. Like any class it is never freed, so each is
+/// built once, however many relays join its game.
+pub(super) fn foreign_class(schema: ClassSchema, default: Snapshot) -> &'static Class {
+    static BUILT: Mutex<BTreeMap<String, Vec<(&Class, &Snapshot)>>> = Mutex::new(BTreeMap::new());
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    let namesakes = built.entry(schema.name.clone()).or_default();
+    let same = namesakes.iter().find(|(class, known)| {
+        class.schema == schema && class.layout.units.iter().all(|unit| known.agrees_with(&default, unit))
+    });
+    if let Some((class, _)) = same {
+        return class;
     }
-
-    fn build_foreign(schema: ClassSchema, default: &'static Snapshot) -> &'static Self {
-        let (layout, names) = (Layout::new(&schema), forever(schema.clone()));
-        let ops: Hook<dyn FieldOps> = Hook { depth: 0, run: forever(PuppetField { default }) };
-        let fields = names.fields.iter().map(|field| Field {
-            class: &field.name.class,
-            name: &field.name.name,
-            condition: None,
-            ops,
-            notify: None,
-            notify_host: false,
-            may_hold_handles: false,
-        });
-        let calls = names.calls.iter().enumerate().map(|(index, call)| {
-            let receive = move |_: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
-                if cx.net_mode() != NetMode::Client {
-                    let mut call = ForeignCall { actor: cx.slot().id, call: index, arguments: BitBuf::default() };
-                    call.arguments.append(arguments.unread());
-                    cx.world.emit(call);
-                }
-                Ok(())
-            };
-            let (direction, delivery, max_size) = (call.direction, call.delivery, call.max_size);
-            let spec = CallSpec { name: &call.name.name, direction, delivery, rate: None, max_size };
-            Call { class: &call.name.class, spec, receive: Hook { depth: 0, run: forever(receive) } }
-        });
-        let status = Status::from_word(default.lanes(&layout.units[layout.first_trailing()])[0]);
-        let mut defaults = ClassDefaults { remote_role: status.remote_role, ..ClassDefaults::default() };
-        defaults.flags.set(Flags::HIDDEN, status.hidden);
-        // The game's server says which actors go with a map.
-        defaults.flags.set(Flags::PERSISTENT, true);
-        forever(Self {
-            name: &names.name,
-            fields: fields.collect(),
-            calls: calls.collect(),
-            schema,
-            layout,
-            defaults,
-            conditions: Vec::new(),
-            reads: Reads::Flags,
-            commands: Vec::new(),
-            type_id: TypeId::of::<Puppet>(),
-            create: || Box::new(Puppet::default()),
-            events: Events::default(),
-            copies: 0,
-            notifies_host: false,
-            error: None,
-            base: None,
-            views: Vec::new(),
-        })
-    }
+    let default = forever(default);
+    let class = build(schema, default);
+    namesakes.push((class, default));
+    class
 }
 
-struct PuppetField {
+fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
+    let (names, ops) = (forever(schema.clone()), forever(MirroredField { default }));
+    let mut class = Class::new(&names.name, schema, TypeId::of::<MirroredActor>(), || Box::new(MirroredActor(None)));
+    class.fields = names.fields.iter().map(|field| Field::new(&field.name.class, &field.name.name, ops)).collect();
+    let calls = names.calls.iter().enumerate().map(|(index, call)| {
+        let receive = move |_: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
+            if cx.net_mode() != NetMode::Client {
+                let mut call = ForeignCall { actor: cx.slot().id, call: index, arguments: BitBuf::default() };
+                call.arguments.append(arguments.unread());
+                cx.world.emit(call);
+            }
+            Ok(())
+        };
+        let (direction, delivery, max_size) = (call.direction, call.delivery, call.max_size);
+        let spec = CallSpec { name: &call.name.name, direction, delivery, rate: None, max_size };
+        Call { class: &call.name.class, spec, receive: Hook::own(forever(receive)) }
+    });
+    class.calls = calls.collect();
+    let status = Status::from_word(default.lanes(&class.layout.units[class.layout.first_trailing()])[0]);
+    class.defaults.remote_role = status.remote_role;
+    class.defaults.flags.set(Flags::HIDDEN, status.hidden);
+    // The game's server says which actors go with a map.
+    class.defaults.flags.set(Flags::PERSISTENT, true);
+    forever(class)
+}
+
+struct MirroredField {
     default: &'static Snapshot,
 }
 
-impl FieldOps for PuppetField {
+impl FieldOps for MirroredField {
     fn capture(&self, part: &dyn Any, field: usize, capture: &mut Capture<'_>) {
-        let (state, layout) = (typed::<Puppet>(part).0.as_ref().unwrap_or(self.default), capture.layout);
+        let (state, layout) = (typed::<MirroredActor>(part).0.as_ref().unwrap_or(self.default), capture.layout);
         for index in layout.fields[field].clone() {
             let unit = &layout.units[index];
             match unit.kind {

@@ -1,42 +1,16 @@
 //! The rows of a class's table. Each works on the part of an actor that declared it, `depth` bases down.
 
 use std::any::{Any, TypeId};
-use std::fmt;
 
-use super::field::{FieldOps, Source};
+use super::erased::Hook;
+use super::field::FieldOps;
 use crate::arguments::Arguments;
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
+use crate::field_codec::Source;
 use crate::schema::{Delivery, Direction};
 use crate::view::View;
 use crate::wire::DecodeError;
-
-/// Game code, with its types erased.
-pub(crate) struct Hook<F: ?Sized + 'static> {
-    pub depth: u32,
-    pub run: &'static F,
-}
-
-impl<F: ?Sized> Hook<F> {
-    /// The same code, as a derived class finds it.
-    pub fn inherited(self) -> Self {
-        Self { depth: self.depth + 1, run: self.run }
-    }
-}
-
-impl<F: ?Sized> Clone for Hook<F> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<F: ?Sized> Copy for Hook<F> {}
-
-impl<F: ?Sized> fmt::Debug for Hook<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Hook at depth {}", self.depth)
-    }
-}
 
 pub(crate) type Event<A = ()> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;
 pub(crate) type Question<R> = Hook<dyn Fn(&dyn Any, &View<'_>) -> R + Sync>;
@@ -99,14 +73,29 @@ pub struct Field {
     pub(crate) may_hold_handles: bool,
 }
 
-/// What a condition reads, which decides when it is judged again.
+impl Field {
+    /// A field with no options.
+    pub(super) fn new(class: &'static str, name: &'static str, ops: &'static dyn FieldOps) -> Self {
+        Self {
+            class,
+            name,
+            condition: None,
+            ops: Hook::own(ops),
+            notify: None,
+            notify_host: false,
+            may_hold_handles: false,
+        }
+    }
+}
+
+/// What a condition reads, which decides when it is evaluated again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reads {
     /// Ownership, roles and other flags: when one of them changes.
     Flags,
-    /// Also `self`: whenever the actor is looked at.
+    /// Also the actor's plain data: whenever the actor is written to.
     Actor,
-    /// Also the world, the time or the viewers: whenever the actor is due, changed or not.
+    /// Also the world, the viewers or whatever else can change unseen: whenever the actor is due, written to or not.
     World,
 }
 
@@ -152,24 +141,10 @@ pub(crate) struct Command {
     pub run: Hook<RunCommand>,
 }
 
-/// From an actor to its `#[actor(base)]` field.
-pub(super) trait Projection: Send + Sync {
-    fn get<'a>(&self, actor: &'a dyn Any) -> &'a dyn Any;
-    fn get_mut<'a>(&self, actor: &'a mut dyn Any) -> &'a mut dyn Any;
-}
-
-/// From an actor's part to a `T`.
-#[expect(clippy::type_complexity, reason = "an alias would hide the lifetimes")]
-pub(super) struct Cast<T: ?Sized> {
-    pub get: Box<dyn Fn(&dyn Any) -> &T + Send + Sync>,
-    pub get_mut: Box<dyn Fn(&mut dyn Any) -> &mut T + Send + Sync>,
-}
-
 /// A type that a class's actors can be seen as.
 #[derive(Clone, Copy)]
-pub(super) struct Viewed {
+pub(super) struct Cast {
     pub type_id: TypeId,
-    pub depth: u32,
-    /// A [`Cast`] to that type.
-    pub cast: &'static (dyn Any + Send + Sync),
+    /// A `&dyn Projection` to that type.
+    pub to: Hook<dyn Any + Sync>,
 }

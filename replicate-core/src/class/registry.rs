@@ -1,11 +1,14 @@
-//! The classes that a game replicates, and one world's numbering of them.
+//! One world's numbering of its classes.
 
 use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
 
-use super::{Class, Source};
-use crate::actor::Actor;
+use super::classes::Classes;
+use super::error::ClassError;
+use super::members::Field;
+use super::table::Class;
+use crate::field_codec::Source;
 use crate::look::{self, Builtins};
 use crate::schema::Schema;
 use crate::state::Snapshot;
@@ -13,56 +16,6 @@ use crate::wire::ValueLimits;
 
 /// A class's index in its world. Registered classes come first, by name, so both sides agree on theirs.
 pub type ClassId = u32;
-
-/// The actor classes of a game. Client and server need the same ones, in any order.
-#[derive(Clone, Debug, Default)]
-pub struct Classes {
-    classes: Vec<&'static Class>,
-}
-
-impl Classes {
-    /// No classes.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds `T` and its bases.
-    #[must_use]
-    pub fn with<T: Actor>(mut self) -> Self {
-        for class in std::iter::successors(Some(Class::of::<T>()), |class| class.base()) {
-            if !self.classes.iter().any(|known| known.type_id == class.type_id) {
-                self.classes.push(class);
-            }
-        }
-        self
-    }
-
-    pub(crate) fn foreign(schema: Schema, defaults: Vec<Snapshot>) -> Self {
-        Self {
-            classes: schema.0.into_iter().zip(defaults).map(|(class, state)| Class::foreign(class, state)).collect(),
-        }
-    }
-}
-
-/// Why a set of classes cannot be replicated.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ClassError {
-    /// Two types go by one name.
-    #[error("two classes are called `{0}`; give one of them `#[actor(name = \"..\")]`")]
-    DuplicateName(&'static str),
-    /// A field or argument cannot travel as it is declared.
-    #[error("`{class}.{member}` cannot be sent: {cause}")]
-    #[non_exhaustive]
-    Unsendable {
-        /// The class that declares it.
-        class: &'static str,
-        /// The field or function.
-        member: &'static str,
-        /// What is wrong with it.
-        cause: String,
-    },
-}
 
 /// One class in one world.
 #[derive(Debug)]
@@ -87,8 +40,8 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
-    pub fn new(Classes { mut classes }: Classes, limits: ValueLimits) -> Result<Self, ClassError> {
-        classes.sort_by_key(|class| class.name);
+    pub fn new(classes: Classes, limits: ValueLimits) -> Result<Self, ClassError> {
+        let classes = classes.into_sorted();
         if let Some(pair) = classes.windows(2).find(|pair| pair[0].name == pair[1].name) {
             return Err(ClassError::DuplicateName(pair[0].name));
         }
@@ -130,9 +83,8 @@ fn default_snapshot(class: &'static Class, limits: ValueLimits) -> Result<Snapsh
         return Err(error.clone());
     }
     let unsendable =
-        |field: &super::Field, cause: String| ClassError::Unsendable { class: field.class, member: field.name, cause };
-    let precision = class.defaults.location_precision;
-    if !(precision.is_normal() && precision > 0.0) {
+        |field: &Field, cause: String| ClassError::Unsendable { class: field.class, member: field.name, cause };
+    if let Some(precision) = class.schema.location_precision.filter(|step| !(step.is_normal() && *step > 0.0)) {
         let cause = format!("its precision, {precision}, is not a positive number");
         return Err(ClassError::Unsendable { class: class.name, member: "location", cause });
     }

@@ -4,8 +4,7 @@
 
 use std::marker::PhantomData;
 
-use crate::actor::Actor;
-use crate::class::{ClassBuilder, Declarations};
+use crate::class::{Actor, ClassBuilder, Declarations};
 
 /// Implemented by each `#[actor]` impl block, with a [`Part`] or [`OnlyOneActorBlockMayOmitPart`].
 pub trait Block<P>: Sized {

@@ -2,6 +2,7 @@
 
 use super::probe::Probe;
 use crate::class::ClassBuilder;
+use crate::world::motion::Predict;
 
 /// Holds if `Heir` implements the trait that has this `Number` among those that `Self` and its bases list. Numbers
 /// are `()`, `((),)` and so on.
@@ -25,3 +26,16 @@ impl<Base: Lists<Heir, Number>, Heir, Number> Reimplement<Base, Heir, Number> fo
 }
 
 impl<Base, Heir, Number> Reimplement<Base, Heir, Number> for Probe<(Base, Heir, Number)> {}
+
+/// Does for `Predict` what [`Reimplement`] does for listed traits.
+pub trait OwnStep<Heir> {
+    fn replace_step(&self, _: &mut ClassBuilder<Heir>) {}
+}
+
+impl<Heir: Predict> OwnStep<Heir> for &Probe<Heir> {
+    fn replace_step(&self, class: &mut ClassBuilder<Heir>) {
+        class.replace_step();
+    }
+}
+
+impl<Heir> OwnStep<Heir> for Probe<Heir> {}

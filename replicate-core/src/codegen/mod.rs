@@ -10,21 +10,22 @@ mod handlers;
 mod inheritance;
 mod nested_actors;
 mod probe;
+mod returns;
+mod stub;
 mod thread_safety;
 
-pub use crate::returns::{not_run, or_default, sent, sent_or_default};
 pub use blocks::{Block, BlockOf, ClassOf, OnlyOneActorBlockMayOmitPart, Part, is_actor};
 pub use conditions::value_in_condition;
 pub use console::Reply;
 pub use handlers::Handler;
 pub use inheritance::Lists;
 pub use probe::Probe;
+pub use returns::{not_run, or_default, sent, sent_or_default};
+pub use stub::{RoleFilter, Route, admit, runs_here};
 pub use thread_safety::{Checked, is_send, is_sync};
 
-pub use crate::class::{CallSpec, ClassBuilder, Declarations, Kind, Reads};
-pub use crate::console::admit;
+pub use crate::class::{CallSpec, ClassBuilder, Declarations, Kind, Reads, class_of};
 pub use crate::schema::{Delivery, Direction};
-pub use crate::stub::{RoleFilter, Route, runs_here};
 pub use crate::wire::{Codec, DecodeError, Decoder, Encoder, Quantising, Shape, Shapes};
 pub use crate::world::motion::Smoothing;
 
@@ -35,6 +36,6 @@ pub mod tiers {
     pub use super::conditions::{ComparableTier as _, ContainerTier as _, DirectTier as _, PlainTier as _};
     pub use super::console::{ParsedValue as _, ParserTier as _, ReplyTier as _};
     pub use super::handlers::{FittingHandler as _, UnfitHandler as _};
-    pub use super::inheritance::Reimplement as _;
+    pub use super::inheritance::{OwnStep as _, Reimplement as _};
     pub use super::nested_actors::{NestedActor as _, NoNestedActor as _};
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, RwLock};
 
 use super::probe::Probe;
-use crate::actor::Actor;
-use crate::class::{Chosen, Whole};
+use crate::class::Actor;
+use crate::field_codec::{Chosen, Whole};
 use crate::wire::Refusal;
 
 /// An actor, or a standard container with one inside. `Path` only keeps the impls apart, and is inferred.

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::str::FromStr;
 
-use super::quoted;
+use super::error::quoted;
 use super::words::{Parser, Words};
 use crate::math::{Rotator, Vector};
 

@@ -1,6 +1,6 @@
 //! Splits a typed line into words.
 
-use super::{Failure, quoted};
+use super::error::{Failure, quoted};
 
 /// Opening and closing quotes, also as phones and word processors type them.
 const QUOTES: [(char, char); 6] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('„', '“'), ('«', '»')];
@@ -14,13 +14,13 @@ pub struct Words<'a>(&'a str);
 
 impl<'a> Words<'a> {
     /// `None` if the text holds a second line.
-    pub(super) fn of_line(line: &'a str) -> Option<Self> {
+    pub(crate) fn of_line(line: &'a str) -> Option<Self> {
         let line = line.trim_matches(is_space);
         (!line.contains(['\n', '\r'])).then_some(Self(line))
     }
 
     /// The first word, without the slash that chat boxes ask for. `None` if the line is blank.
-    pub(super) fn command_name(&mut self) -> Option<&'a str> {
+    pub(crate) fn command_name(&mut self) -> Option<&'a str> {
         self.0 = self.0.strip_prefix('/').unwrap_or(self.0).trim_start_matches(is_space);
         (!self.is_empty()).then(|| self.until(is_space))
     }

@@ -1,7 +1,9 @@
 //! The actors of one machine.
 
 mod access;
+mod calls;
 mod changes;
+mod console;
 mod emitted;
 mod grid;
 mod host;
@@ -10,6 +12,7 @@ mod ledger;
 mod lifecycle;
 mod map;
 pub mod motion;
+mod outbox;
 mod placement;
 mod players;
 mod proxy_writes;
@@ -32,6 +35,7 @@ pub use changes::ActorChange;
 pub use grid::{Grid, GridEntry};
 pub use info::ActorInfo;
 pub use map::{Map, Placed};
+pub use outbox::{Outbox, OutgoingCall, Target};
 pub use players::{LinkState, Player, Players};
 pub use restrictions::LostParent;
 pub use slots::{DirtyFlags, Extra, Slot, SlotIndex, SlotNumber, Slots, Touch};
@@ -45,7 +49,6 @@ use crate::id::ActorId;
 use crate::math::Vector;
 use crate::problem::{Problem, ProblemKind, Problems};
 use crate::role::{ConnectionId, NetMode, Role};
-use crate::stub::Outbox;
 use crate::wire::ValueLimits;
 
 /// The longest that one tick counts as, so that no sum of times overflows or comes to a stop.

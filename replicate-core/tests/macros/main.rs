@@ -1,5 +1,6 @@
 //! The macros, as a crate that depends on the core alone uses them.
 
+mod classes;
 mod console;
 mod game;
 #[cfg(feature = "glam")]

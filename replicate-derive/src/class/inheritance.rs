@@ -16,13 +16,16 @@ pub const MAX_INHERITED_TRAITS: usize = 32;
 
 /// The statements that add the base and the traits to `__class`.
 pub fn describe(class: &Class, private: &TokenStream) -> TokenStream {
+    let own_step =
+        class.options.predicted.is_none().then(|| quote!((&&#private::Probe::<Self>::NEW).replace_step(__class);));
     let base = class.base.iter().map(|Place { member, ty }| {
         let attempts =
             std::iter::repeat_n(quote!(let __trait = (&&__trait).reimplement(__class);), MAX_INHERITED_TRAITS);
         quote! {
-            __class.base::<#ty>(|__a| &__a.#member, |__a| &mut __a.#member);
+            __class.base(#private::class_of::<#ty>(), |__a| &__a.#member, |__a| &mut __a.#member);
             let __trait = #private::Probe::<(#ty, Self, ())>::NEW;
             #(#attempts)*
+            #own_step
         }
     });
     let traits = class.implements.iter().map(|name| {

@@ -62,10 +62,10 @@ mod game {
         Block BlockOf CallSpec Checked ClassBuilder ClassOf Codec Declarations DecodeError Decoder Delivery Direction Encoder
         Handler Kind Lists OnlyOneActorBlockMayOmitPart Part Probe Quantising Reads Reply RoleFilter Route Shape Shapes
         Smoothing admit engine is_actor is_send is_sync not_run or_default runs_here sent sent_or_default tiers
-        value_in_condition
+        class_of value_in_condition
 
         ArgumentTier ComparableTier ContainerTier DirectTier FieldTier FittingHandler NestedActor NoBlock NoDeclarations
-        NoNestedActor ParsedValue ParserTier PlainTier Reimplement ReplyTier UnfitHandler Unsendable UnsendableSlice
+        NoNestedActor OwnStep ParsedValue ParserTier PlainTier Reimplement ReplyTier UnfitHandler Unsendable UnsendableSlice
         ValueTier
     }
 }

@@ -10,8 +10,8 @@ use crate::motion::{ClientPrediction, MoveTime};
 use crate::role::Role;
 use crate::state::Snapshot;
 use crate::state::builtin::Status;
-use crate::stub::{self, Target};
 use crate::view::Audience;
+use crate::world::Target;
 use crate::world::{Slot, World, sending};
 
 impl World {
@@ -117,7 +117,8 @@ pub fn send_moves(world: &mut World) {
     for (&index, prediction) in predictions.iter_mut().filter(|(_, prediction)| prediction.is_due(now)) {
         let class = world.slots[index].class;
         if let Some(call) = class.defaults.motion.predictor.and_then(|by| class.call_index(by.class, MOVES)) {
-            stub::send(world, index, call, Target::Server, &|call| prediction.write_message(now, sharers, call.out));
+            _ = world
+                .send_call(index, call, Target::Server, &|call| prediction.write_message(now, sharers, call.bits()));
             prediction.note_sent(now);
         }
     }

@@ -12,8 +12,8 @@ use crate::motion::{MoveTime, Pose, ServerMoveQueue, ServerTime};
 use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, Role};
 use crate::state::builtin::Status;
-use crate::stub::{self, Target};
 use crate::wire::{DecodeError, Quantising};
+use crate::world::Target;
 use crate::world::{Slot, Touch, World};
 
 /// What a server knows of one client's timing.
@@ -215,7 +215,7 @@ fn finish_tick<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, idle: f64) {
         && cx.world.players.link(connection).is_up
     {
         let state = predict::save(actor, cx);
-        stub::send(cx.world, cx.index, call, Target::Client(connection), &|arguments| {
+        _ = cx.world.send_call(cx.index, call, Target::Client(connection), &|arguments| {
             arguments.write(Value::PACKED, Quantising::EXACT, &after.units());
             arguments.write(Value::PACKED, Quantising::EXACT, &is_teleport);
             arguments.write(Value::PACKED, Quantising::EXACT, &state);

@@ -1,16 +1,13 @@
-//! The options of the field or call that was just added to a class.
+//! The options of the field that was just added to a class.
 
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::builder::forever;
 use super::draft::Draft;
-use super::field::Source;
-use super::field_codec::FieldCodec;
-use super::members::{Condition, Hook, Notify, Reads};
-use super::{typed, typed_mut};
-use crate::arguments::ArgumentCodec;
+use crate::class::erased::{Hook, forever, typed, typed_mut};
+use crate::class::members::{Condition, Notify, Reads};
 use crate::context::Context;
+use crate::field_codec::{FieldCodec, Source};
 use crate::view::View;
 use crate::wire::Quantising;
 
@@ -30,7 +27,7 @@ impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
     /// Sends it only while `holds`.
     pub fn condition(self, text: &'static str, reads: Reads, holds: fn(&T, &View<'_>) -> bool) -> Self {
         let run = move |part: &dyn Any, view: &View<'_>| holds(typed(part), view);
-        self.draft.add_condition(Condition { text, reads, holds: Hook { depth: 0, run: forever(run) } });
+        self.draft.add_condition(Condition { text, reads, holds: Hook::own(forever(run)) });
         self
     }
 
@@ -53,18 +50,6 @@ impl<T: 'static, F: 'static, C: FieldCodec<F>> FieldBuilder<'_, T, F, C> {
     /// Also notifies on a listen server and in standalone play.
     pub fn notify_host(self) -> Self {
         self.draft.last_field().notify_host = true;
-        self
-    }
-}
-
-/// The arguments of the function that was just added.
-#[expect(missing_debug_implementations, reason = "only generated code holds one")]
-pub struct CallBuilder<'a>(pub(super) &'a mut Draft);
-
-impl CallBuilder<'_> {
-    /// Adds an argument.
-    pub fn argument(self, name: &str, codec: impl ArgumentCodec, quantising: Quantising) -> Self {
-        self.0.add_argument(name, &|shapes| codec.shape(&quantising, shapes));
         self
     }
 }

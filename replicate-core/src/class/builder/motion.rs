@@ -2,11 +2,13 @@
 
 use std::any::TypeId;
 
-use super::Class;
-use super::builder::{ClassBuilder, forever};
-use super::members::CallSpec;
+use super::ClassBuilder;
+use super::draft::FINITE;
 use crate::actor::AnyActor;
 use crate::arguments::Value;
+use crate::class::erased::forever;
+use crate::class::members::CallSpec;
+use crate::class::table::Class;
 use crate::motion::{Arrival, FieldTracks, Interpolate};
 use crate::schema::{Delivery, Direction};
 use crate::wire::Quantising;
@@ -18,17 +20,18 @@ const EXTENDS: &str = "a class extends the one that declares its member";
 impl<T: 'static> ClassBuilder<T> {
     /// Sets this class default.
     pub fn smoothing(&mut self, smoothing: Smoothing) {
-        self.draft.defaults.motion.smoothing = Some(smoothing);
+        self.draft.defaults().motion.smoothing = Some(smoothing);
     }
 
     /// Sets this class default.
     pub fn lag_compensation(&mut self, seconds: f32) {
-        self.draft.defaults.motion.lag_compensation = Some(seconds);
+        self.draft.check(None, "lag_compensation", seconds, FINITE);
+        self.draft.defaults().motion.lag_compensation = Some(seconds);
     }
 
     /// Has clients keep a field's recent values.
     pub fn interpolate<F: Interpolate>(&mut self, get: fn(&T) -> &F) {
-        let interpolated = &mut self.draft.defaults.motion.interpolated;
+        let interpolated = &mut self.draft.defaults().motion.interpolated;
         let place = interpolated.len();
         interpolated.push(forever(
             move |class: &'static Class, actor: &dyn AnyActor, tracks: &mut FieldTracks, arrival: Option<&Arrival>| {
@@ -37,13 +40,23 @@ impl<T: 'static> ClassBuilder<T> {
         ));
     }
 
+    /// Has the class's own step replace that of a predicted base.
+    pub(crate) fn replace_step(&mut self)
+    where
+        T: Predict,
+    {
+        if self.draft.defaults().motion.predictor.is_some() {
+            self.predicted();
+        }
+    }
+
     /// Predicts with the class's own step. Moves and corrections are calls, and so are checked, limited and compared
     /// in the handshake like any others.
     pub fn predicted(&mut self)
     where
         T: Predict,
     {
-        self.draft.defaults.motion.predictor = Some(Predictor {
+        self.draft.defaults().motion.predictor = Some(Predictor {
             class: TypeId::of::<T>(),
             run_moves: motion::run_moves::<T>,
             save: |class, actor| Box::new(class.caster::<T>().expect(EXTENDS).get(actor).save()),
