@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use crate::{Client, Server};
+use crate::Client;
 
 const STEP: Duration = Duration::from_millis(10);
 
@@ -13,19 +13,6 @@ impl Client {
     pub fn disconnect_blocking(&mut self) {
         self.disconnect();
         while self.disconnect_reason().is_none() {
-            thread::sleep(STEP);
-            self.tick(STEP);
-        }
-        self.transport.wait_for_farewells();
-    }
-}
-
-impl Server {
-    /// As [`shutdown`](Self::shutdown), but ticks in real time until every client has been told, so that the program can
-    /// exit. That takes about a round trip, and at most some ten seconds.
-    pub fn shutdown_blocking(&mut self, reason: impl Into<String>) {
-        self.shutdown(reason);
-        while !self.is_shut_down() {
             thread::sleep(STEP);
             self.tick(STEP);
         }

@@ -45,3 +45,13 @@ impl Status {
         }
     }
 }
+
+/// A status that says that the actor is hidden, and nothing of where it has been.
+pub fn concealed(status: u32) -> u32 {
+    Status { hidden: true, teleports: 0, ..Status::from_word(status) }.to_word()
+}
+
+/// Whether a status says that the actor is hidden.
+pub fn is_hidden(status: u32) -> bool {
+    Status::from_word(status).hidden
+}

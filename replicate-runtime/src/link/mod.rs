@@ -8,7 +8,6 @@ mod acks;
 mod budget;
 mod connection;
 mod ids;
-mod old_names;
 mod overflow;
 mod packet;
 mod sent;
@@ -20,8 +19,7 @@ mod writer;
 
 pub use connection::Link;
 pub use ids::{LinkTime, PacketNumber, StreamId};
-pub use old_names::*;
 pub use packet::ReceivedPacket;
 pub use sent::{Carried, DeliveryStatus};
-pub use stream::{Hold, SendStream, TooLong};
+pub use stream::{Hold, SendStream as SendLane, SendStream, TooLong};
 pub use writer::{MAX_ITEM_BITS, PacketScratch, PacketWriter};

@@ -46,13 +46,7 @@ pub struct CallShares {
     pub is_saturated: bool,
 }
 
-pub use {CallOrder as Place, UnreliableCalls as LooseCalls};
-
 impl CallShares {
-    pub fn send_lanes(&self, packets: &mut PacketWriter<'_>) {
-        self.send_streams(packets);
-    }
-
     #[inline]
     pub fn send_streams(&self, packets: &mut PacketWriter<'_>) {
         packets.stream(StreamId::MAIN, self.reliable);

@@ -13,7 +13,8 @@ pub enum Kind {
     Open,
     /// A channel.
     Close,
-    /// A channel, and an absolute update: one that is too large for a packet, or sent before the opening's answer.
+    /// A channel, and an absolute update: one that is too large for a packet, or needs one that is not yet answered.
+    /// Then the age of what it needs.
     Update,
     /// The milliseconds since the stream's last such message. What follows in the stream was written at that time.
     Time,
@@ -40,11 +41,6 @@ impl Kind {
     }
 }
 
-#[inline]
-pub fn write_channel(channel: u32, out: &mut BitBuf) {
-    ChannelId(channel).write(out);
-}
-
 /// Puts messages together, one at a time.
 #[derive(Debug, Default)]
 pub struct Composer {
@@ -59,6 +55,15 @@ impl Composer {
         self.bits.clear();
         kind.write(&mut self.bits);
         &mut self.bits
+    }
+
+    /// Composes an absolute update that needs the one of so many milliseconds before, or with zero none.
+    pub fn update(&mut self, channel: ChannelId, update: BitReader<'_>, needs: u32) -> BitReader<'_> {
+        let out = self.start(Kind::Update);
+        channel.write(out);
+        out.append(update);
+        out.write_golomb(needs.into(), 6);
+        out.reader()
     }
 
     pub fn message(&self) -> &BitBuf {

@@ -15,8 +15,6 @@ use crate::link::{Carried, MAX_ITEM_BITS, PacketWriter};
 /// The largest update that fits in a packet, whichever way it goes.
 pub const MAX_UPDATE_BITS: usize = MAX_ITEM_BITS - 64;
 
-pub const MOST_UPDATE_BITS: usize = MAX_UPDATE_BITS;
-
 const LENGTH_BITS: u32 = 14;
 const COUNT_BITS: u32 = 4;
 const GAP_SIZE_BITS: u32 = 4;
@@ -116,7 +114,7 @@ impl Encoded {
 /// An update that a channel is to be sent.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pick {
-    pub channel: u32,
+    pub channel: ChannelId,
     pub version: u32,
     /// Which of the encoded ones it is.
     pub entry: u32,
@@ -132,7 +130,7 @@ pub fn write<'a>(
     arena: &BitBuf,
     packets: &mut PacketWriter<'_>,
 ) {
-    let mean_gap = picks.last().map_or(0, |last| last.channel / picks.len() as u32);
+    let mean_gap = picks.last().map_or(0, |last| last.channel.0 / picks.len() as u32);
     let gap_bits = bit_length((mean_gap / 2).into()).min(15);
     while let Some(first) = picks.first() {
         packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + encoded(first.entry).bits());
@@ -143,7 +141,7 @@ pub fn write<'a>(
         let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, &mut tally, out));
         out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
         write_channels(written, gap_bits, out);
-        packets.carry(written.iter().map(|pick| Carried { channel: pick.channel, version: pick.version }));
+        packets.carry(written.iter().map(|pick| Carried { channel: pick.channel.0, version: pick.version }));
         packets.end_packet();
         picks = rest;
     }
@@ -184,7 +182,7 @@ fn write_updates<'a>(
             break;
         }
         write_in_full(update, mem::replace(&mut previous, update.header), arena, out);
-        tally.count(pick.channel);
+        tally.count(pick.channel.0);
         tally.room -= (out.len() - start) as isize;
         count += 1;
         if picks.get(count).is_some_and(|next| encoded(next.entry).header == previous) {
@@ -210,7 +208,7 @@ fn write_repeats<'a>(
         let Encoded { header: own, repeat, repeat_bits, .. } = *encoded(pick.entry);
         (own == header && repeat_bits > 0 && isize::from(repeat_bits) <= left.room).then(|| {
             left.room -= isize::from(repeat_bits);
-            left.count(pick.channel);
+            left.count(pick.channel.0);
             rest = later;
             (repeat, repeat_bits.into())
         })
@@ -240,9 +238,9 @@ fn write_channels(picks: &[Pick], gap_bits: u32, out: &mut BitBuf) {
     let (mut out, mut next_channel) = (out.packer(), 0);
     out.write(gap_bits.into(), GAP_SIZE_BITS);
     out.write_golomb(picks.len() as u64, COUNT_BITS);
-    for run in picks.chunk_by(|pick, next| pick.channel + 1 == next.channel) {
-        out.write_golomb((run[0].channel - next_channel).into(), gap_bits);
-        next_channel = run[0].channel + run.len() as u32;
+    for run in picks.chunk_by(|pick, next| pick.channel.0 + 1 == next.channel.0) {
+        out.write_golomb((run[0].channel.0 - next_channel).into(), gap_bits);
+        next_channel = run[0].channel.0 + run.len() as u32;
         // A gap of zero is all zero bits.
         let mut zeros = (run.len() as u32 - 1) * golomb_bits(0, gap_bits);
         while let count @ 1.. = zeros.min(64) {

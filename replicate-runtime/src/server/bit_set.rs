@@ -77,7 +77,7 @@ impl BitSet {
 
     /// Moves its numbers to `out`.
     #[inline]
-    pub fn drain_into(&mut self, out: &mut Vec<u32>) {
+    pub fn drain_into<T>(&mut self, out: &mut Vec<T>, wrap: impl Fn(u32) -> T) {
         for (index, summary) in self.summary.iter_mut().enumerate() {
             for place in ones(std::mem::take(summary), index * 64) {
                 let mut word = std::mem::take(&mut self.words[place]);
@@ -85,7 +85,7 @@ impl BitSet {
                 out.extend((0..word.count_ones()).map(|_| {
                     let bit = word.trailing_zeros();
                     word &= word.wrapping_sub(1);
-                    place as u32 * 64 + bit
+                    wrap(place as u32 * 64 + bit)
                 }));
             }
         }

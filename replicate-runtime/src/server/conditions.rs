@@ -1,122 +1,127 @@
 //! Which of an actor's conditions hold for a connection, in four bytes however many its class has.
 
-use replicate_core::__private::engine::{Audience, Class, Flags, Slot, motion, sending};
+use replicate_core::__private::engine::{Audience, Class, Engine, Flags, Slot, motion};
 use replicate_core::World;
 use rustc_hash::FxHashMap;
 
-/// A unit is sent while its gate is open. A class's conditions follow these.
-pub type Gate = usize;
-/// Guards no unit: it is what an absolute update says of ownership.
-pub const OWNER: Gate = 0;
-pub const ALWAYS: Gate = 1;
-pub const MOVEMENT: Gate = 2;
-/// Open while the copy is paused and should not be drawn: its status says that it is hidden.
-pub const CONCEALED: Gate = 3;
-pub const FIRST_CONDITION: Gate = 4;
+/// Each property has a condition, and is sent while that holds. A class's own follow these built-in ones.
+pub type Condition = usize;
+/// Guards no property: it is what an absolute update says of ownership.
+pub const OWNER: Condition = 0;
+/// Holds unless the channel is paused.
+pub const ALWAYS: Condition = 1;
+pub const MOVEMENT: Condition = 2;
+/// Guards no property: it holds while a paused copy is told that it is hidden.
+pub const CONCEALED: Condition = 3;
+pub const FIRST_OF_CLASS: Condition = 4;
 
-/// The gate of each of a class's units.
-pub fn gates_of(class: &Class) -> Vec<Gate> {
-    let of_field = |field: usize| class.fields[field].condition.map_or(ALWAYS, |condition| FIRST_CONDITION + condition);
-    let units = class.layout.units.iter().enumerate();
-    units.map(|(index, unit)| if index == 0 { MOVEMENT } else { unit.field.map_or(ALWAYS, of_field) }).collect()
-}
-
-/// A set of open gates: their bits, or with the top bit set an index into [`GateSets`].
+/// The conditions that hold: their bits, or with the top bit set an index among the wide sets of [`Conditions`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Gates(u32);
+pub struct ConditionSet(u32);
 
-const WIDE: u32 = 1 << 31;
+impl ConditionSet {
+    const WIDE: u32 = 1 << 31;
 
-impl Gates {
-    /// Those of a paused channel, which let no value through.
+    /// That of a paused channel, which lets no value through.
     pub fn paused(is_concealed: bool) -> Self {
         Self(u32::from(is_concealed) << CONCEALED)
     }
+
+    #[inline]
+    fn wide_index(self) -> Option<usize> {
+        self.0.checked_sub(Self::WIDE).map(|index| index as usize)
+    }
 }
 
-/// The sets that are too wide for four bytes, each kept once for as long as a channel has it.
+/// Which of an actor's conditions to evaluate, and for what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    Opening,
+    Update,
+    /// Only those that have held so far.
+    Recheck(ConditionSet),
+}
+
+/// Evaluates conditions, and keeps one copy of each set that is too wide for four bytes.
 #[derive(Debug, Default)]
-pub struct GateSets {
-    sets: Vec<(Vec<u64>, usize)>,
-    indices: FxHashMap<Vec<u64>, u32>,
-    free: Vec<u32>,
+pub struct Conditions {
+    /// By class: the condition of each property.
+    of_properties: Vec<Vec<Condition>>,
+    wide: Vec<Vec<u64>>,
+    indices: FxHashMap<Vec<u64>, usize>,
+    free: Vec<usize>,
+    /// How many wide sets there may be before unused ones are looked for.
+    collect_at: usize,
     scratch: Vec<u64>,
 }
 
-impl GateSets {
-    /// Judges an actor's conditions. The caller [`release`](Self::release)s the result.
-    pub fn judge(&mut self, world: &World, actor: &Slot, audience: &Audience, is_initial: bool) -> Gates {
-        self.judge_among(None, world, actor, audience, is_initial)
+impl Conditions {
+    pub fn new(world: &World) -> Self {
+        let of_class = |class: &Class| {
+            let of_field = |field: usize| class.fields[field].condition.map_or(ALWAYS, |index| FIRST_OF_CLASS + index);
+            let after_movement = class.layout.units[1..].iter().map(|property| property.field.map_or(ALWAYS, of_field));
+            [MOVEMENT].into_iter().chain(after_movement).collect()
+        };
+        Self { of_properties: world.classes().map(|(class, _)| of_class(class)).collect(), ..Self::default() }
     }
 
-    /// As [`judge`](Self::judge), but a condition that is not among `open` counts as false.
-    pub fn judge_among(
-        &mut self,
-        open: Option<Gates>,
-        world: &World,
-        actor: &Slot,
-        audience: &Audience,
-        is_initial: bool,
-    ) -> Gates {
-        let is_predicted = || audience.owns(actor) && motion::predicting_connection(actor).is_some();
-        let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT) && !is_predicted();
-        let built_in = u32::from(audience.owns(actor)) << OWNER | 1 << ALWAYS | u32::from(moves) << MOVEMENT;
+    /// The condition of each of an actor's properties.
+    #[inline]
+    pub fn of_properties(&self, actor: &Slot) -> &[Condition] {
+        &self.of_properties[actor.class_id as usize]
+    }
+
+    /// Runs an actor's conditions.
+    pub fn evaluate(&mut self, world: &World, actor: &Slot, audience: &Audience, occasion: Occasion) -> ConditionSet {
+        let (is_owner, is_initial) = (audience.owns(actor), occasion == Occasion::Opening);
+        let is_predicted = is_owner && motion::predicting_connection(actor).is_some();
+        let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT) && !is_predicted;
+        let built_in = u32::from(is_owner) << OWNER | 1 << ALWAYS | u32::from(moves) << MOVEMENT;
         if actor.class.conditions.is_empty() {
-            return Gates(built_in);
+            return ConditionSet(built_in);
         }
         self.scratch.clear();
         self.scratch.push(built_in.into());
-        for condition in 0..actor.class.conditions.len() {
-            let gate = FIRST_CONDITION + condition;
-            if open.is_none_or(|open| self.is_open(open, gate))
-                && sending::condition_holds(world, actor, condition, audience, is_initial)
-            {
-                self.scratch.resize(gate / 64 + 1, 0);
-                self.scratch[gate / 64] |= 1 << (gate % 64);
+        for index in 0..actor.class.conditions.len() {
+            let condition = FIRST_OF_CLASS + index;
+            let is_skipped = matches!(occasion, Occasion::Recheck(held) if !self.holds(held, condition));
+            if !is_skipped && world.condition_holds(actor, index, audience, is_initial) {
+                self.scratch.resize(condition / 64 + 1, 0);
+                self.scratch[condition / 64] |= 1 << (condition % 64);
             }
         }
-        if let [word] = self.scratch[..]
-            && word < WIDE.into()
-        {
-            return Gates(word as u32);
+        match self.scratch[..] {
+            [word] if word < ConditionSet::WIDE.into() => ConditionSet(word as u32),
+            _ => ConditionSet(ConditionSet::WIDE | self.intern() as u32),
         }
-        let index = self.indices.get(&self.scratch).copied().unwrap_or_else(|| {
-            let index = self.free.pop().unwrap_or_else(|| {
-                self.sets.push(Default::default());
-                self.sets.len() as u32 - 1
-            });
-            self.sets[index as usize] = (self.scratch.clone(), 0);
+    }
+
+    fn intern(&mut self) -> usize {
+        self.indices.get(&self.scratch).copied().unwrap_or_else(|| {
+            let index = self.free.pop().unwrap_or(self.wide.len());
+            self.wide.resize(self.wide.len().max(index + 1), Vec::new());
+            self.wide[index].clone_from(&self.scratch);
             self.indices.insert(self.scratch.clone(), index);
             index
-        });
-        self.retain(Gates(WIDE | index))
-    }
-
-    /// Another hold on a set, to be released as well.
-    #[inline]
-    pub fn retain(&mut self, gates: Gates) -> Gates {
-        if gates.0 >= WIDE {
-            self.sets[(gates.0 - WIDE) as usize].1 += 1;
-        }
-        gates
+        })
     }
 
     #[inline]
-    pub fn release(&mut self, gates: Gates) {
-        let Some(index) = gates.0.checked_sub(WIDE) else { return };
-        let (words, holds) = &mut self.sets[index as usize];
-        *holds -= 1;
-        if *holds == 0 {
-            self.indices.remove(words);
-            self.free.push(index);
+    pub fn holds(&self, set: ConditionSet, condition: Condition) -> bool {
+        match set.wide_index() {
+            None => condition < 31 && set.0 >> condition & 1 != 0,
+            Some(index) => self.wide[index].get(condition / 64).is_some_and(|word| word >> (condition % 64) & 1 != 0),
         }
     }
 
-    #[inline]
-    pub fn is_open(&self, gates: Gates, gate: Gate) -> bool {
-        match gates.0.checked_sub(WIDE) {
-            None => gate < 31 && gates.0 >> gate & 1 != 0,
-            Some(index) => self.sets[index as usize].0.get(gate / 64).is_some_and(|word| word >> (gate % 64) & 1 != 0),
+    /// Once enough wide sets have been made to pay for the search, frees those that are not `in_use`.
+    pub fn collect_garbage(&mut self, in_use: impl Iterator<Item = ConditionSet>) {
+        if self.indices.len() <= self.collect_at {
+            return;
         }
+        let (mut is_used, mut searched) = (vec![false; self.wide.len()], 0);
+        in_use.inspect(|_| searched += 1).filter_map(ConditionSet::wide_index).for_each(|index| is_used[index] = true);
+        self.free.extend(self.indices.extract_if(|_, index| !is_used[*index]).map(|(_, index)| index));
+        self.collect_at = 2 * self.indices.len() + searched / 8;
     }
 }

@@ -1,17 +1,49 @@
 //! The answer to "why isn't this replicating?".
 
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, Flags, Slot, Unit, builtin, is_newer, sending};
-use replicate_core::{ActorRef, ConnectionId, Refused};
+use replicate_core::__private::engine::{Engine, Flags, SlotIndex, Unit, builtin, is_newer};
+use replicate_core::{ActorRef, World};
 
-use super::channels::{Channel, Stage};
-use super::connection::Seat;
-use super::relevancy::Relevancy;
-use super::replicator::{Replicator, subject};
+use super::connection::{Channels, Connection, Stage};
+use super::encode::Subject;
+use super::ids::ConnectionIndex;
+use super::interest::{Interest, Subscriber};
+use super::relevancy::{Evaluator, Relevancy};
+use super::send::Shared;
+use crate::protocol::ChannelId;
 
 /// Why a client has, or does not have, an actor and each of its values. `Display` gives it all in words.
+///
+/// Ask [`Server::explain`](crate::Server::explain) for one when something does not arrive.
+///
+/// ```
+/// use replicate_runtime::{Classes, Freshness, prelude::*, sim::{Link, Sim}};
+///
+/// #[derive(Actor, Default)]
+/// #[actor(always_relevant)]
+/// struct Turret {
+///     #[replicated(if = net_owner)]
+///     ammo: u8,
+/// }
+///
+/// let mut sim = Sim::new(Classes::new().with::<Turret>(), 1);
+/// let ann = sim.join(Link::perfect());
+/// let turret = sim.server().spawn(Turret { ammo: 9 }, SpawnParams::default());
+/// sim.run(std::time::Duration::from_millis(100));
+///
+/// let why = sim.server_endpoint().explain(turret, ann)?;
+/// assert_eq!(why.field("ammo").unwrap().freshness, Freshness::Withheld);
+/// assert!(why.to_string().starts_with(
+///     "Turret: it is relevant, because it is `always_relevant`
+///   channel: open
+///   movement: up to date
+///   ammo: withheld, because `net_owner` is false"
+/// ));
+/// # Ok::<(), replicate_runtime::Refused>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -75,7 +107,7 @@ pub struct FieldExplanation {
 pub enum Freshness {
     /// The client has acknowledged the server's value.
     UpToDate,
-    /// The value has changed since the last look, which waits for the end of the tick or for the update frequency.
+    /// The value has changed since it was last compared, which waits for the end of the tick or for the update frequency.
     AwaitsLook,
     /// The value is on its way, or waits for room in the budget.
     Unacknowledged,
@@ -89,91 +121,78 @@ pub enum Freshness {
     NoChannel,
 }
 
-impl Replicator {
-    pub fn explain(&self, id: ActorId, connection: ConnectionId) -> Result<Explanation, Refused> {
-        let seat = self.connections.seat_of(connection).ok_or(Refused::NoSuchConnection)?;
-        let slot = sending::slots(&self.world).find(id).ok_or(Refused::Gone)?;
-        let (actor, connection) = (&sending::slots(&self.world)[slot], &self.connections[seat]);
-        let mut audience = connection.audience.clone();
-        sending::refresh_viewers(&self.world, &mut audience);
-        let verdict = super::relevancy::Judge { audience: &audience, ..self.judge(seat) }.judge(actor);
-        let watcher = self.records.get(slot).and_then(|record| record.watcher(seat));
-        let number = watcher.and_then(|watcher| watcher.channel());
-        let channel = match number.map(|number| (number, connection.channels[number])) {
-            _ if connection.maps_loading > 0 => ChannelState::LoadingMap,
-            None if watcher.is_some() => ChannelState::Spent,
-            None => ChannelState::Closed,
-            Some((number, channel)) if channel.is_lingering() => ChannelState::Lingering(
-                connection.channels.closing.deadline(number).map_or(Duration::ZERO, |at| at.saturating_sub(self.now)),
-            ),
-            Some((_, Channel { stage: Stage::Waiting, .. })) => ChannelState::Waiting,
-            Some((_, Channel { stage: Stage::Opening, .. })) => ChannelState::Opening,
-            Some((_, Channel { stage: Stage::Frozen, .. })) => ChannelState::SendingLargeUpdate,
-            Some(_) => ChannelState::Open,
-        };
+/// Explains one actor to one admitted connection.
+pub fn explain(
+    (world, shared): (&World, &Shared<'_>),
+    interest: &Interest,
+    (index, connection): (ConnectionIndex, &Connection),
+    slot: SlotIndex,
+) -> Explanation {
+    let (actor, mut audience) = (&world.slots()[slot], connection.audience().clone());
+    world.refresh_viewers(&mut audience);
+    let verdict = Evaluator { audience: &audience, ..interest.evaluator(world, connection) }.evaluate(actor);
+    let (channels, subscriber) = (connection.channels(), interest.subscriber(index, slot));
+    let (id, is_paused) = (subscriber.and_then(Subscriber::channel), subscriber.is_some_and(Subscriber::is_paused));
+    let channel = match id.map(|id| channels[id].stage) {
+        _ if connection.is_loading() => ChannelState::LoadingMap,
+        None if subscriber.is_some() => ChannelState::Spent,
+        None => ChannelState::Closed,
+        _ if let Some(at) = interest.closes_at(index, slot) => ChannelState::Lingering(at.saturating_sub(shared.now)),
+        Some(Stage::Waiting) => ChannelState::Waiting,
+        Some(Stage::Opening) => ChannelState::Opening,
+        Some(Stage::Blocked) => ChannelState::SendingLargeUpdate,
+        Some(_) => ChannelState::Open,
+    };
 
-        let is_paused = watcher.is_some_and(|watcher| watcher.is_paused());
-        let freshness = number
-            .filter(|&number| connection.channels[number].is_opened())
-            .map(|number| self.freshness(seat, number, actor));
-        let value = |name, condition, condition_holds: bool, units: std::ops::Range<usize>| {
-            let freshness = match &freshness {
-                None => Freshness::NoChannel,
-                Some(_) if is_paused => Freshness::Paused,
-                Some(_) if !condition_holds => Freshness::Withheld,
-                Some(all) => {
-                    all[units].iter().copied().find(|&unit| unit != Freshness::UpToDate).unwrap_or(Freshness::UpToDate)
-                }
-            };
-            FieldExplanation { name, condition, condition_holds, freshness }
-        };
-        let (class, first) = (actor.class, actor.class.layout.first_trailing());
-        let mut fields =
-            vec![value("movement", Some("replicate_movement"), actor.flags.has(Flags::REPLICATE_MOVEMENT), 0..1)];
-        fields.extend(class.fields.iter().zip(&class.layout.fields).map(|(field, units)| {
-            let holds = field
-                .condition
-                .is_none_or(|index| sending::condition_holds(&self.world, actor, index, &audience, false));
-            value(field.name, field.condition.map(|index| class.conditions[index].text), holds, units.clone())
-        }));
-        fields.extend((first..).zip(builtin::TRAILING).map(|(unit, name)| value(name, None, true, unit..unit + 1)));
-        let decided_by = (verdict.about != id).then(|| verdict.about.typed());
-        Ok(Explanation {
-            class: class.name,
-            relevancy: verdict.line,
-            decided_by,
-            has_lost_owner: actor.has_lost_owner(),
-            channel,
-            is_paused,
-            is_saturated: connection.is_saturated,
-            fields,
-        })
-    }
-
-    /// The freshness of each unit, were its condition to hold.
-    fn freshness(&self, seat: Seat, number: u32, actor: &Slot) -> Vec<Freshness> {
-        let channels = &self.connections[seat].channels;
-        let channel = &channels[number];
-        let subject = subject(&self.world, &self.records, &self.unit_gates, &self.sets, channel.actor);
-        let (shadow, now) = (&subject.tracked.shadow, sending::peek(&self.world, actor));
-        let gaps = channels.gaps.get(&number).map_or(&[][..], |gaps| &gaps.list);
-        let unsendable = sending::unsendable_fields(&self.world, actor);
-        let of_unit = |(index, unit): (usize, &Unit)| {
-            let is_judged_open = self.sets.is_open(channel.gates, subject.unit_gates[index]);
-            let is_unacked = is_newer(shadow.stamps[index], channel.acked_version, shadow.version);
-            if unit.field.is_some_and(|field| unsendable.contains(&field)) {
-                Freshness::Unsendable
-            } else if !is_judged_open || now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, unit)) {
-                Freshness::AwaitsLook
-            } else if channel.stage != Stage::Open || is_unacked || gaps.iter().any(|gap| subject.is_missed(index, gap))
-            {
-                Freshness::Unacknowledged
-            } else {
-                Freshness::UpToDate
+    let opened = id.filter(|&id| channels[id].is_opened());
+    let freshness = opened.map(|id| freshness(world, shared.subject(slot), channels, id));
+    let value = |name, condition, condition_holds: bool, properties: Range<usize>| {
+        let freshness = match &freshness {
+            None => Freshness::NoChannel,
+            Some(_) if is_paused => Freshness::Paused,
+            Some(_) if !condition_holds => Freshness::Withheld,
+            Some(all) => {
+                all[properties].iter().copied().find(|&each| each != Freshness::UpToDate).unwrap_or(Freshness::UpToDate)
             }
         };
-        actor.class.layout.units.iter().enumerate().map(of_unit).collect()
+        FieldExplanation { name, condition, condition_holds, freshness }
+    };
+    let (class, first) = (actor.class, actor.class.layout.first_trailing());
+    let mut fields =
+        vec![value("movement", Some("replicate_movement"), actor.flags.has(Flags::REPLICATE_MOVEMENT), 0..1)];
+    fields.extend(class.fields.iter().zip(&class.layout.fields).map(|(field, properties)| {
+        let holds = field.condition.is_none_or(|index| world.condition_holds(actor, index, &audience, false));
+        value(field.name, field.condition.map(|index| class.conditions[index].text), holds, properties.clone())
+    }));
+    fields.extend((first..).zip(builtin::TRAILING).map(|(index, name)| value(name, None, true, index..index + 1)));
+    Explanation {
+        class: class.name,
+        relevancy: verdict.line,
+        decided_by: (verdict.about != actor.id).then(|| verdict.about.typed()),
+        has_lost_owner: actor.has_lost_owner(),
+        channel,
+        is_paused,
+        is_saturated: connection.is_saturated(),
+        fields,
     }
+}
+
+/// The freshness of each property, were its condition to hold.
+fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: ChannelId) -> Vec<Freshness> {
+    let (channel, shadow) = (&channels[id], subject.tracked.shadow());
+    let (now, unsendable) = (world.peek(subject.actor), world.unsendable_fields(subject.actor));
+    let of_property = |(index, property): (usize, &Unit)| {
+        let has_changed = now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, property));
+        let is_unacked = is_newer(shadow.stamps[index], channel.acked_version, shadow.version)
+            || channels.missed(id).iter().any(|missed| subject.is_missed(index, missed));
+        match () {
+            () if property.field.is_some_and(|field| unsendable.contains(&field)) => Freshness::Unsendable,
+            () if has_changed || !subject.allows(channel.conditions, index) => Freshness::AwaitsLook,
+            () if is_unacked || channel.stage != Stage::Open => Freshness::Unacknowledged,
+            () => Freshness::UpToDate,
+        }
+    };
+    subject.actor.class.layout.units.iter().enumerate().map(of_property).collect()
 }
 
 impl Explanation {

@@ -2,7 +2,37 @@
 
 use replicate_core::{ActorRef, Vector, World};
 
-/// Fog, walls and portals. It is asked only about actors that nothing cheaper has decided on.
+/// The game's walls, portals and fog, so that a client is not sent what its player cannot see.
+///
+/// Give one to [`ServerConfig::geometry`](crate::ServerConfig::geometry). It is asked only about actors that no earlier
+/// line of the [`Relevancy`](crate::Relevancy) checklist has decided on, about four times a second for each viewer.
+///
+/// ```
+/// use replicate_runtime::{Classes, Geometry, ServerConfig, Sight, prelude::*, sim::{Link, Sim}};
+///
+/// /// One wall, at X = 100.
+/// struct Level;
+///
+/// impl Geometry for Level {
+///     fn is_in_line_of_sight(&self, sight: &Sight<'_>) -> bool {
+///         (sight.from.x < 100.0) == (sight.to.x < 100.0)
+///     }
+/// }
+///
+/// #[derive(Actor, Default)]
+/// struct Player;
+/// #[derive(Actor, Default)]
+/// struct Barrel;
+///
+/// let config = ServerConfig::default().geometry(Level);
+/// let mut sim = Sim::builder(Classes::new().with::<Player>().with::<Barrel>()).server(config).build()?;
+/// let ann = sim.join(Link::perfect());
+/// sim.server().spawn(Player, SpawnParams::player(ann));
+/// let [near, behind] = [50.0, 150.0].map(|x| sim.server().spawn(Barrel, SpawnParams::at(Vector::new(x, 0.0, 0.0))));
+/// sim.step();
+/// assert!(sim.client(ann).contains(near) && !sim.client(ann).contains(behind));
+/// # Ok::<(), replicate_runtime::ClassError>(())
+/// ```
 pub trait Geometry: Send + Sync + 'static {
     /// Whether nothing stands between the viewer and the actor's centre.
     fn is_in_line_of_sight(&self, sight: &Sight<'_>) -> bool;
@@ -28,7 +58,7 @@ pub struct Sight<'a> {
     pub viewer: ActorRef,
     /// Where it looks from.
     pub from: Vector,
-    /// The actor being judged.
+    /// The actor being asked about.
     pub actor: ActorRef,
     /// Where that is.
     pub to: Vector,

@@ -1,45 +1,59 @@
 //! The server: it owns the true world, and keeps each client's copy of it up to date.
+//!
+//! [`tick`] lists the stages of a tick. Each module here may use only those to its left:
+//!
+//! `ids`, `conditions`, `relevancy` < `encode` < `connection` < `gateway`, `send`, `flush` < `interest` < `diff` <
+//! `lifecycle` < `calls`, `recorder` < `tick`
 
 mod bit_set;
-mod channels;
+mod calls;
 mod conditions;
 mod config;
 mod connection;
-mod dispatch;
-mod encoder;
+mod diff;
+mod encode;
 mod event;
 mod explain;
+mod flush;
 mod gateway;
 mod geometry;
+mod ids;
 mod interest;
-mod looks;
+mod lifecycle;
 #[cfg(feature = "metrics")]
 mod metrics;
-mod openings;
 mod recorder;
-mod records;
 mod relevancy;
-mod replicator;
-mod schedule;
-mod waiting;
+mod send;
+mod tick;
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, thread};
 
+use conditions::Conditions;
 pub use config::ServerConfig;
+use connection::Connections;
 pub use event::{Approval, Login, ServerEvent};
 pub use explain::{ChannelState, Explanation, FieldExplanation, Freshness};
-use gateway::{Gateway, OnChat, Scope};
+use flush::{Activity, Outcome};
+use gateway::Gateway;
 pub use geometry::{Geometry, Sight};
+use ids::Clock;
+use interest::Interest;
+use lifecycle::Lifecycle;
+use recorder::Recorder;
 pub use relevancy::Relevancy;
-use replicate_core::__private::engine::{ActorId, MAX_TICK, sending};
+use replicate_core::__private::engine::{ActorId, Authority, ChangeTracker, Engine, Tracking, ValueLimits};
 use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, World};
-use replicator::Replicator;
+use send::{SendWorker, Shared};
 
-use crate::link::MAIN;
+use crate::demo::{Recording, Saving};
+use crate::link::StreamId;
 use crate::protocol::control::ToClient;
+use crate::protocol::delta::HISTORY_MS;
+use crate::protocol::message::Composer;
 use crate::stats::ConnectionStats;
-use crate::traffic::Traffic;
+use crate::traffic::{Meter, Traffic};
 use crate::transport::{PeerId, Transport, TransportEvent, TransportSettings};
 
 /// A dedicated server, a listen server, or a standalone game.
@@ -52,10 +66,48 @@ use crate::transport::{PeerId, Transport, TransportEvent, TransportSettings};
 /// those defer) does not leave the tick: it is reported as [`ProblemKind::Panicked`](crate::ProblemKind::Panicked),
 /// and ends that client's connection. Any other does. A game that catches one from an actor's `tick` may go on; after
 /// one from a condition, a verdict or the [`Geometry`], drop the server.
+///
+/// ```
+/// use std::time::Duration;
+/// use replicate_runtime::{Classes, Server, ServerConfig, ServerEvent, prelude::*};
+///
+/// #[derive(Actor, Default)]
+/// struct Player;
+///
+/// // `Server::new` takes a transport too, such as a `quic::QuicServer`.
+/// let mut server = Server::standalone(Classes::new().with::<Player>(), ServerConfig::default())?;
+/// for _ in 0..30 {
+///     server.tick(Duration::from_secs(1) / 30);
+///     for event in server.take_events() {
+///         // A client sees the world from its controller, so give each one.
+///         if let ServerEvent::Joined { connection, .. } = event {
+///             server.world_mut().spawn(Player, SpawnParams::player(connection));
+///         }
+///     }
+/// }
+/// assert!((server.world().time() - 1.0).abs() < 1e-6);
+/// # Ok::<(), replicate_runtime::ClassError>(())
+/// ```
 pub struct Server {
-    replicator: Replicator,
+    world: World,
+    clock: Clock,
     gateway: Gateway,
-    pub(crate) transport: Box<dyn Transport>,
+    connections: Connections,
+    tracker: ChangeTracker,
+    conditions: Conditions,
+    interest: Interest,
+    lifecycle: Lifecycle,
+    worker: SendWorker,
+    recorder: Option<Box<Recorder>>,
+    meter: Meter,
+    /// What a recording starts from.
+    version: String,
+    value_limits: ValueLimits,
+    /// These are kept between ticks for their memory.
+    activity: Activity,
+    outcomes: Vec<Outcome>,
+    composer: Composer,
+    transport: Box<dyn Transport>,
 }
 
 /// The transport of a game with no network.
@@ -95,76 +147,42 @@ impl Server {
         net_mode: NetMode,
         mut transport: Box<dyn Transport>,
     ) -> Result<Self, ClassError> {
-        let mut world = sending::new_world(classes, net_mode, config.limits.values)?;
+        let mut world = Authority::new_world(classes, net_mode, config.limits.values)?;
         if let Some(map) = config.map.take() {
             world.travel(map).expect("only a client cannot travel");
         }
         transport.configure(TransportSettings::new(&config.limits));
         #[cfg(feature = "metrics")]
         let transport = metrics::count_packets(&config, transport);
-        let gateway = Gateway::new(&world, &mut config);
-        Ok(Self { replicator: Replicator::new(world, config), gateway, transport })
+        Ok(Self {
+            clock: Clock::default(),
+            gateway: Gateway::new(&world, &mut config),
+            connections: Connections::default(),
+            tracker: ChangeTracker::new(Tracking::Network(HISTORY_MS), config.limits.values),
+            conditions: Conditions::new(&world),
+            interest: Interest::new(&mut config),
+            lifecycle: Lifecycle::default(),
+            worker: SendWorker::default(),
+            recorder: None,
+            meter: Meter::default(),
+            version: config.version,
+            value_limits: config.limits.values,
+            activity: Activity::default(),
+            outcomes: Vec::new(),
+            composer: Composer::default(),
+            world,
+            transport,
+        })
     }
 
     /// The world.
     pub fn world(&self) -> &World {
-        &self.replicator.world
+        &self.world
     }
 
     /// The world, to change. It must not be swapped for another.
     pub fn world_mut(&mut self) -> &mut World {
-        &mut self.replicator.world
-    }
-
-    /// One whole tick: [`begin_tick`](Self::begin_tick), then [`end_tick`](Self::end_tick).
-    pub fn tick(&mut self, dt: Duration) {
-        self.begin_tick(dt);
-        self.end_tick();
-    }
-
-    /// Lets `dt` pass, runs the calls that have arrived, and ticks the world.
-    ///
-    /// A long `dt` is the server's own stall, and counts for a second at most towards any client's timeout.
-    pub fn begin_tick(&mut self, dt: Duration) {
-        self.begin_tick_with(dt, &mut |_, _| {});
-    }
-
-    pub(crate) fn begin_tick_with(&mut self, dt: Duration, on_chat: &mut OnChat<'_>) {
-        let _span = tracing::debug_span!("server_begin_tick").entered();
-        let (replicator, dt) = (&mut self.replicator, dt.min(MAX_TICK));
-        replicator.now += dt;
-        replicator.dt += dt;
-        replicator.meter.time(dt);
-        replicator.connections.prefetch();
-        self.gateway.receive(&mut scope(replicator), dt, &mut *self.transport, on_chat);
-        follow_gateway(replicator);
-        replicator.world.tick(dt);
-    }
-
-    /// Sends each client this tick's calls, and as much of what has changed as its budget allows.
-    pub fn end_tick(&mut self) {
-        let _span = tracing::debug_span!("server_end_tick").entered();
-        let (replicator, gateway) = (&mut self.replicator, &mut self.gateway);
-        replicator.begin_flush();
-        replicator.connections.flushed_at = replicator.time;
-        gateway.dismiss(&mut scope(replicator));
-        follow_gateway(replicator);
-        replicator.find_work();
-        let (meter, sending) = (replicator.meter.clone(), tracing::debug_span!("send").entered());
-        for seat in 0..replicator.connections.end() {
-            if let Some(peer) = replicator.connections.get(seat).map(|connection| connection.peer) {
-                replicator.serve(seat, &mut |packet| {
-                    meter.sent(packet);
-                    self.transport.send(peer, packet);
-                });
-            }
-        }
-        replicator.encoder.clear();
-        replicator.dt = Duration::ZERO;
-        gateway.finish_tick(&mut scope(replicator), &mut *self.transport);
-        follow_gateway(replicator);
-        drop(sending);
-        gateway.run_event_hook(&mut replicator.world);
+        &mut self.world
     }
 
     /// Takes what has happened to connections since the last call, whether or not [`ServerConfig::on_event`] has had it.
@@ -172,20 +190,14 @@ impl Server {
     /// The newest 4,096 are kept, or four for each of [`Limits::connections`](crate::Limits::connections). A call that
     /// comes too late for older ones reports a [`ProblemKind::Overflow`](crate::ProblemKind::Overflow).
     pub fn take_events(&mut self) -> Vec<ServerEvent> {
-        self.gateway.take_events(&mut self.replicator.world)
-    }
-
-    /// Kicks a client for a call that it made. If it is a relay, its primary spectator goes instead.
-    pub(crate) fn kick_caller(&mut self, connection: ConnectionId, reason: Option<String>) {
-        self.gateway.kick_caller(&mut scope(&mut self.replicator), connection, reason);
+        self.gateway.take_events(&mut self.world)
     }
 
     /// Sends a message to each client that has no more reliable data outstanding than `max_backlog`.
     pub(crate) fn broadcast(&mut self, message: &ToClient, max_backlog: usize) {
-        let Replicator { connections, composer, .. } = &mut self.replicator;
-        for seat in connections.admitted.clone() {
-            if connections[seat].link.outgoing[MAIN].unacked() <= max_backlog {
-                connections[seat].send_control(message, composer);
+        for connection in self.connections.iter_mut().filter(|connection| connection.id().is_some()) {
+            if connection.link().stream(StreamId::MAIN).unacked() <= max_backlog {
+                connection.send_control(message, &mut self.composer);
             }
         }
     }
@@ -195,24 +207,49 @@ impl Server {
     /// # Errors
     /// If the actor or the connection is gone.
     pub fn explain(&self, actor: ActorRef<impl ?Sized>, connection: ConnectionId) -> Result<Explanation, Refused> {
-        self.replicator.explain(ActorId::of(actor), connection)
+        let index = self.connections.by_id(connection).ok_or(Refused::NoSuchConnection)?;
+        let Self { world, tracker, conditions, meter, .. } = self;
+        let slot = world.slots().find(ActorId::of(actor)).ok_or(Refused::Gone)?;
+        let shared = Shared { slots: world.slots(), tracker, conditions, meter, now: self.clock.now };
+        Ok(explain::explain((world, &shared), &self.interest, (index, &self.connections[index]), slot))
     }
 
     /// How a connection is doing, unless it has ended.
     pub fn stats(&self, connection: ConnectionId) -> Option<ConnectionStats> {
-        let connection = &self.replicator.connections[self.replicator.connections.seat_of(connection)?];
-        Some(connection.link.stats(connection.channels.len(), connection.is_saturated))
+        self.connections.by_id(connection).map(|index| self.connections[index].stats())
+    }
+
+    /// Records every actor that is not kept to its owner or by its class, from the end of this tick on. A recording
+    /// that was under way is stopped, and returned.
+    pub fn start_recording(&mut self, recording: Recording) -> Option<Saving> {
+        let earlier = self.stop_recording();
+        self.recorder = Some(Box::new(Recorder::new(recording, &self.world, &self.version, self.value_limits)));
+        self.world.set_recording(true);
+        earlier
+    }
+
+    /// Ends the recording, if one was started. It does not block. Dropping the server ends it too, and waits up to two
+    /// seconds for it to be written.
+    pub fn stop_recording(&mut self) -> Option<Saving> {
+        self.world.set_recording(false);
+        self.recorder.take().map(|recorder| recorder.stop())
+    }
+
+    /// Whether it is recording. This turns false by itself if writing fails, and
+    /// [`stop_recording`](Self::stop_recording) then leads to the error.
+    pub fn is_recording(&self) -> bool {
+        self.recorder.as_ref().is_some_and(|recorder| recorder.is_running())
     }
 
     /// Starts or stops counting bytes by class, field and call, over all connections. It is off at first.
     pub fn measure_traffic(&mut self, on: bool) {
-        self.replicator.meter.switch(on);
+        self.meter.switch(on);
     }
 
     /// Takes what has been counted since the last call, or since [`measure_traffic`](Self::measure_traffic) began. It
     /// is empty while that is off.
     pub fn take_traffic(&mut self) -> Traffic {
-        self.replicator.meter.take()
+        self.meter.take()
     }
 
     /// Gives one connection its own budget, in place of [`ServerConfig::bytes_per_second`].
@@ -220,8 +257,8 @@ impl Server {
     /// # Errors
     /// [`Refused::NoSuchConnection`] if it has ended.
     pub fn set_bytes_per_second(&mut self, connection: ConnectionId, budget: u32) -> Result<(), Refused> {
-        let seat = self.replicator.connections.seat_of(connection).ok_or(Refused::NoSuchConnection)?;
-        self.replicator.connections[seat].link.set_budget(budget);
+        let index = self.connections.by_id(connection).ok_or(Refused::NoSuchConnection)?;
+        self.connections[index].link_mut().set_budget(budget);
         Ok(())
     }
 
@@ -231,25 +268,21 @@ impl Server {
         self.gateway.shut_down(reason.into());
     }
 
+    /// As [`shutdown`](Self::shutdown), but ticks in real time until every client has been told, so that the program can
+    /// exit. That takes about a round trip, and at most some ten seconds.
+    pub fn shutdown_blocking(&mut self, reason: impl Into<String>) {
+        const STEP: Duration = Duration::from_millis(10);
+        self.shutdown(reason);
+        while !self.is_shut_down() {
+            thread::sleep(STEP);
+            self.tick(STEP);
+        }
+        self.transport.wait_for_farewells();
+    }
+
     /// Whether a [`shutdown`](Self::shutdown) has finished.
     pub fn is_shut_down(&self) -> bool {
         self.gateway.is_shut_down()
-    }
-}
-
-fn scope(replicator: &mut Replicator) -> Scope<'_> {
-    let Replicator { world, connections, meter, now, .. } = replicator;
-    Scope { world, connections, meter, now: *now }
-}
-
-/// Starts and stops replicating to those that the gateway has let in and out.
-fn follow_gateway(replicator: &mut Replicator) {
-    while let Some(seat) = replicator.connections.joined.pop() {
-        replicator.judge_all_for(seat);
-    }
-    while let Some(seat) = replicator.connections.dismissed.pop() {
-        replicator.forget_connection(seat);
-        replicator.connections.free_if_removed(seat);
     }
 }
 
@@ -261,7 +294,7 @@ impl Drop for Server {
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let connections = self.replicator.connections.admitted.len();
+        let connections = self.connections.admitted().len();
         f.debug_struct("Server").field("world", self.world()).field("connections", &connections).finish_non_exhaustive()
     }
 }

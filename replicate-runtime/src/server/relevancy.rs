@@ -2,16 +2,56 @@
 
 use std::fmt;
 
-use replicate_core::__private::engine::{ActorId, Audience, Flags, Kind, LostParent, Slot, Viewer, sending};
+use replicate_core::__private::engine::{
+    ActorId, Audience, Engine, Flags, Kind, LostParent, Slot, Viewer, builtin, sending,
+};
 use replicate_core::{ActorRef, World};
 
-use super::encoder::STATUS_HIDDEN;
 use super::geometry::{Geometry, Sight};
 
 macro_rules! checklist {
     ($($Line:ident $is_relevant:literal $text:literal;)*) => {
-        /// The line of the relevancy checklist that decided. They are tried in this order, but the last two stand
-        /// in for the lines of a lost parent and for `ClassRefuses`.
+        /// Why a client has, or does not have, an actor: the line of the checklist that decided.
+        ///
+        /// A client is sent only the actors that are *relevant* to it. The first line that matches decides. A connection's
+        /// *viewers* are its controllers, and being relevant to one is enough. Each has a view target (itself, until
+        /// `set_view_target`) and a view location (the target's, until `set_view_location`). "Owned" means anywhere up the
+        /// owner chain.
+        ///
+        /// | The actor | Relevant | If the client has it already |
+        /// |---|---|---|
+        /// | has remote role `None`, is torn off, or is `is_static` and not `always_relevant` | no | closed |
+        /// | is a player's controller | to its own connection only | closed |
+        /// | is `only_relevant_to_owner` | to its owning connection only | closed |
+        /// | has an `is_relevant_to` event that returns `Some` | as that says | closed |
+        /// | is `always_relevant` | yes | |
+        /// | is the view target, is owned by it or the viewer, or has one of them as instigator | yes | |
+        /// | is seen by a connection that was admitted with `AdmitSeeingAll` | yes | |
+        /// | is seen by a connection with no controller | no | fades |
+        /// | has an ambient sound that reaches the viewer | yes | |
+        /// | is a pawn or vehicle, and is attached to the view target or that to it, or the viewer has `replicate_all_pawns`, or it is within its `always_relevant_distance` | yes | |
+        /// | is attached to another actor | as that actor | as that actor |
+        /// | was attached to one that is gone, and that this connection could not see | no | closed |
+        /// | is hidden or `only_owner_see`, does not `block_actors` and has no ambient sound | no | paused |
+        /// | is beyond the [`Geometry`]'s fog | no | fades |
+        /// | is beyond its `cull_distance` | no | updated, or fades if also out of sight |
+        /// | is a vehicle | yes | |
+        /// | has its centre in line of sight, directly or through a portal, or there is no [`Geometry`] | yes, else no | fades |
+        ///
+        /// - **Closed:** the copy is destroyed in that tick, and is sent none of that tick's changes or multicasts.
+        /// - **Paused:** from that tick the copy is sent nothing, except that it is hidden.
+        /// - **Fades:** it is updated for under a second more, and then paused. An actor that clients keep as part of the map is
+        ///   not hidden for this.
+        ///
+        /// A copy that is not closed stays for the [relevancy timeout](crate::ServerConfig::relevancy_timeout), and catches up
+        /// if the actor becomes relevant again by then. After that it is destroyed, and any return is a fresh copy under the
+        /// same handle.
+        ///
+        /// | A change of | Is noticed |
+        /// |---|---|
+        /// | an actor's owner, instigator, attachment or flags; a connection's controllers or view target | in that tick |
+        /// | what `is_relevant_to` reads | within the [interval](crate::ServerConfig::relevancy_interval), and before anything more is sent |
+        /// | distance or sight | within the interval; a loss of sight in under a second, if the actor has news |
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Relevancy {$(
@@ -66,6 +106,13 @@ checklist! {
     OwnerLost false "it is not relevant, because its `is_relevant_to` said so while its owner was there; `clear_owner` asks it anew";
 }
 
+impl Relevancy {
+    /// Whether it keeps an actor's state even from a client that has to be given a copy, to run a call on.
+    pub(super) fn withholds_state(self) -> bool {
+        matches!(self, Self::OnlyToOtherOwner | Self::ClassRefuses | Self::Hidden | Self::ParentLost | Self::OwnerLost)
+    }
+}
+
 /// What a connection may still be sent of an actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -89,24 +136,24 @@ pub struct Verdict {
     pub about: ActorId,
 }
 
-/// Judges actors for one connection.
+/// Evaluates actors for one connection.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct Evaluator<'a> {
     pub world: &'a World,
     pub geometry: Option<&'a dyn Geometry>,
     pub audience: &'a Audience,
     pub sees_all: bool,
     pub is_saturated: bool,
-    /// Whether an actor is judged for the last that is sent of it, which its tearing off does not forbid.
+    /// Whether an actor is evaluated for the last that is sent of it, which its tearing off does not forbid.
     pub ignores_tear_off: bool,
 }
 
-impl Judge<'_> {
+impl Evaluator<'_> {
     /// What follows from an actor's verdict.
     pub fn access(&self, actor: &Slot, verdict: Verdict) -> Access {
         let root = || ancestry(self.world, actor).last().unwrap_or(actor);
         let is_only_distant = |viewer| {
-            self.judge_for(actor, Some(viewer)).line == Relevancy::BeyondCullDistance
+            self.evaluate_for(actor, Some(viewer)).line == Relevancy::BeyondCullDistance
                 && self.by_line_of_sight(root(), viewer).is_relevant()
         };
         match verdict.line {
@@ -134,13 +181,13 @@ impl Judge<'_> {
 
     /// The first "yes" of any viewer, or else the "no" from furthest down the checklist.
     #[inline]
-    pub fn judge(&self, actor: &Slot) -> Verdict {
+    pub fn evaluate(&self, actor: &Slot) -> Verdict {
         let mut viewers = self.audience.viewers.iter();
-        let mut verdict = self.judge_for(actor, viewers.next());
+        let mut verdict = self.evaluate_for(actor, viewers.next());
         while !verdict.line.is_relevant()
             && let Some(viewer) = viewers.next()
         {
-            let other = self.judge_for(actor, Some(viewer));
+            let other = self.evaluate_for(actor, Some(viewer));
             if other.line.is_relevant() || other.line > verdict.line {
                 verdict = other;
             }
@@ -149,13 +196,13 @@ impl Judge<'_> {
     }
 
     #[inline]
-    fn judge_for<'s>(&'s self, mut actor: &'s Slot, viewer: Option<&Viewer>) -> Verdict {
+    fn evaluate_for<'s>(&'s self, mut actor: &'s Slot, viewer: Option<&Viewer>) -> Verdict {
         loop {
             let line = match (self.before_attachment(actor, viewer), viewer) {
                 (Some(line), _) => line,
                 (None, None) => Relevancy::NoViewer,
                 (None, Some(viewer)) => match actor.lost_parent(self.audience.connection) {
-                    None if let Some(parent) = sending::slots(self.world).get(actor.extra().parent) => {
+                    None if let Some(parent) = self.world.slots().get(actor.extra().parent) => {
                         actor = parent;
                         continue;
                     }
@@ -188,7 +235,7 @@ impl Judge<'_> {
         if flags.has(Flags::ONLY_RELEVANT_TO_OWNER) {
             return Some(if is_owner { Relevancy::OnlyToThisOwner } else { Relevancy::OnlyToOtherOwner });
         }
-        match sending::verdict(self.world, actor, self.audience, viewer.copied().unwrap_or_default()) {
+        match self.world.verdict(actor, self.audience, viewer.copied().unwrap_or_default()) {
             Some(false) if actor.is_barred_by_lost_owner(self.audience.connection) => {
                 return Some(Relevancy::OwnerLost);
             }
@@ -209,8 +256,7 @@ impl Judge<'_> {
             return None;
         }
         let target = ActorId::of(viewer.target);
-        let carries_target =
-            || sending::slots(self.world).get(target).is_some_and(|target| target.extra().parent == actor.id);
+        let carries_target = || self.world.slots().get(target).is_some_and(|target| target.extra().parent == actor.id);
         if actor.extra().parent == target || carries_target() {
             Some(Relevancy::PawnAttached)
         } else if viewer.all_pawns {
@@ -225,8 +271,7 @@ impl Judge<'_> {
         let is_viewers = |id: ActorId| id == ActorId::of(viewer.controller) || id == ActorId::of(viewer.target);
         is_viewers(actor.id)
             || is_viewers(actor.instigator)
-            || actor.owner != ActorId::NONE
-                && sending::slots(self.world).owners(actor).any(|owner| is_viewers(owner.id))
+            || actor.owner != ActorId::NONE && self.world.slots().owners(actor).any(|owner| is_viewers(owner.id))
     }
 
     #[inline]
@@ -280,16 +325,15 @@ pub fn is_hidden_fixture(world: &World, actor: &Slot) -> bool {
     let status = || &actor.class.layout.units[actor.class.layout.first_trailing()];
     actor.flags.has(Flags::KEPT)
         && actor.flags.has(Flags::HIDDEN)
-        && sending::default_of(world, actor.class_id).lanes(status())[0] & STATUS_HIDDEN == 0
+        && !builtin::is_hidden(world.default_state(actor.class_id).lanes(status())[0])
 }
 
 /// An actor, what it is attached to, and so on.
 fn ancestry<'a>(world: &'a World, actor: &'a Slot) -> impl Iterator<Item = &'a Slot> {
-    let slots = sending::slots(world);
-    std::iter::successors(Some(actor), |child| slots.get(child.extra().parent)).take(slots.end() as usize + 1)
+    [actor].into_iter().chain(world.slots().parents(actor))
 }
 
-/// Whether an actor that is judged in rotation can be refused or hidden at any moment, with no flag changed.
+/// Whether an actor that is evaluated in rotation can be refused or hidden at any moment, with no flag changed.
 pub fn is_volatile(world: &World, actor: &Slot) -> bool {
     ancestry(world, actor).any(|each| each.class.has_verdict() || each.is_unseen())
 }
@@ -302,7 +346,7 @@ pub enum Watch {
     Never,
     /// By sweeping each viewer's neighbourhood. Being within its cull distance is enough, geometry aside.
     Grid,
-    /// By judging it for every connection in rotation.
+    /// By evaluating it for every connection in rotation.
     Rotation,
 }
 

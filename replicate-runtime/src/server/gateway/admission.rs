@@ -10,8 +10,8 @@ use super::{Gateway, Peer, Phase, peer_at};
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::Link;
 use crate::protocol::control::{MapStamp, ToClient};
-use crate::server::connection::Seat;
 use crate::server::event::{Approval, Login, ServerEvent};
+use crate::server::ids::ConnectionIndex;
 use crate::transport::PeerId;
 
 impl Gateway {
@@ -19,39 +19,49 @@ impl Gateway {
         if let Some(reason) = &self.shutdown {
             return self.farewells.push((id, Ending::from(DisconnectReason::Shutdown(reason.clone())).farewell()));
         }
-        if scope.connections.seat_of_peer(id).is_some() {
+        if scope.connections.by_peer(id).is_some() {
             return;
         }
-        if let Some((seat, reason)) = self.sources.displaced_by(address, &self.limits) {
-            self.end(scope, seat, DisconnectReason::Refused(reason).into());
+        if let Some((index, reason)) = self.sources.displaced_by(address, &self.limits) {
+            self.end(scope, index, DisconnectReason::Refused(reason).into());
         }
         let epoch = scope.world.map_epoch();
         if self.offer.map.epoch != epoch {
             self.offer.map = MapStamp::of(scope.world.map(), epoch);
         }
-        let seat = scope.connections.insert(id, Link::new(Side::Server, self.budget, scope.now), scope.now, epoch);
-        scope.connections[seat].send_control(&ToClient::Offer(self.offer.clone()), &mut self.composer);
-        self.sources.add(address, seat);
-        self.peers.resize_with(self.peers.len().max(usize::from(seat) + 1), || None);
-        let (phase, caller) = (Phase::Handshake { has_catalogue: false }, Caller::new(seat));
-        self.peers[usize::from(seat)] =
+        let index = scope.connections.insert(id, Link::new(Side::Server, self.budget, scope.now), scope.now, epoch);
+        scope.connections[index].send_control(&ToClient::Offer(self.offer.clone()), &mut self.composer);
+        self.sources.add(address, index);
+        self.peers.resize_with(self.peers.len().max(index.as_usize() + 1), || None);
+        let (phase, caller) = (Phase::Handshake { has_catalogue: false }, Caller::new(index));
+        self.peers[index.as_usize()] =
             Some(Peer { id, address, phase, since: self.clock, heard_at: self.clock, caller });
     }
 
-    pub(super) fn hello(&mut self, scope: &mut Scope<'_>, seat: Seat, payload: Vec<u8>) -> Result<(), Ending> {
+    pub(super) fn hello(
+        &mut self,
+        scope: &mut Scope<'_>,
+        index: ConnectionIndex,
+        payload: Vec<u8>,
+    ) -> Result<(), Ending> {
         if payload.len() > self.limits.login_bytes {
             return Err(Ending::over_limit("the login is too large", "login_bytes", self.limits.login_bytes));
         }
-        let login = Login::new(payload, peer_at(&mut self.peers, seat).address, self.limits.values);
-        self.consider(scope, seat, login)
+        let login = Login::new(payload, peer_at(&mut self.peers, index).address, self.limits.values);
+        self.consider(scope, index, login)
     }
 
     /// Admits a client, refuses it, or leaves it to the next tick.
-    pub(super) fn consider(&mut self, scope: &mut Scope<'_>, seat: Seat, login: Login) -> Result<(), Ending> {
+    pub(super) fn consider(
+        &mut self,
+        scope: &mut Scope<'_>,
+        index: ConnectionIndex,
+        login: Login,
+    ) -> Result<(), Ending> {
         // So that the approval hook sees the world as those who came and went before have left it.
         self.events.run_hook(scope.world);
         let most = self.limits.connections;
-        let is_full = scope.connections.admitted.len() >= most;
+        let is_full = scope.connections.admitted().len() >= most;
         let full = is_full.then(|| format!("the server is full, at {most} connections"));
         let approval = match (full.or_else(|| self.sources.refusal(login.address(), &self.limits)), &mut self.approve) {
             (Some(reason), _) => Approval::Refuse(reason),
@@ -68,19 +78,19 @@ impl Gateway {
         };
         match approval {
             Approval::Refuse(reason) => return Err(DisconnectReason::Refused(reason).into()),
-            Approval::Undecided => peer_at(&mut self.peers, seat).phase = Phase::Undecided(Box::new(login)),
-            Approval::Admit => self.admit(scope, seat, login, false),
-            Approval::AdmitSeeingAll => self.admit(scope, seat, login, true),
+            Approval::Undecided => peer_at(&mut self.peers, index).phase = Phase::Undecided(Box::new(login)),
+            Approval::Admit => self.admit(scope, index, login, false),
+            Approval::AdmitSeeingAll => self.admit(scope, index, login, true),
         }
         Ok(())
     }
 
-    fn admit(&mut self, scope: &mut Scope<'_>, seat: Seat, login: Login, sees_all: bool) {
-        let (id, peer) = (nth_connection(self.admitted_so_far), peer_at(&mut self.peers, seat));
+    fn admit(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, login: Login, sees_all: bool) {
+        let (id, peer) = (nth_connection(self.admitted_so_far), peer_at(&mut self.peers, index));
         self.admitted_so_far += 1;
         (peer.phase, peer.since) = (Phase::Admitted, self.clock);
-        self.sources.admit(peer.address, seat);
-        scope.connections.admit(seat, id, sees_all, &mut self.composer);
+        self.sources.admit(peer.address, index);
+        scope.connections.admit(index, id, sees_all, &mut self.composer);
         scope.world.authority().add_player(id);
         self.raise(ServerEvent::Joined { connection: id, login }, scope.now);
     }

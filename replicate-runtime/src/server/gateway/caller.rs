@@ -9,10 +9,10 @@ use super::rates::{Arrival, CallRates, OverRate, RateTime};
 use super::scope::Scope;
 use crate::disconnect::Ending;
 use crate::limits::Limits;
-use crate::protocol::calls::{Place, Sequencer};
+use crate::protocol::calls::{CallOrder, Sequencer};
 use crate::protocol::control::ToClient;
 use crate::protocol::message::{Composer, Kind};
-use crate::server::connection::Seat;
+use crate::server::ids::ConnectionIndex;
 
 /// Whose calls a connection carries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub struct Rules<'a> {
 
 #[derive(Debug)]
 pub struct Caller {
-    seat: Seat,
+    connection_index: ConnectionIndex,
     author: Author,
     rates: CallRates,
     sequencer: Sequencer,
@@ -43,9 +43,9 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(seat: Seat) -> Self {
+    pub fn new(connection_index: ConnectionIndex) -> Self {
         let (rates, sequencer) = Default::default();
-        Self { seat, author: Author::Itself, rates, sequencer, is_blocked: false }
+        Self { connection_index, author: Author::Itself, rates, sequencer, is_blocked: false }
     }
 
     /// Runs the held calls whose turn has come.
@@ -114,7 +114,7 @@ impl Caller {
         scope: &mut Scope<'_>,
         rules: Rules<'_>,
         input: BitReader<'_>,
-        place: Place,
+        place: CallOrder,
     ) -> Result<(), Ending> {
         self.consider(scope, rules, input, Arrival::Unreliable, Some(place)).map(drop)
     }
@@ -126,9 +126,9 @@ impl Caller {
         Rules { limits, time }: Rules<'_>,
         mut input: BitReader<'_>,
         arrival: Arrival,
-        place: Option<Place>,
+        place: Option<CallOrder>,
     ) -> Result<Result<(), OverRate>, Ending> {
-        let (world, connection) = (&mut *scope.world, &scope.connections[self.seat]);
+        let (world, connection) = (&mut *scope.world, &scope.connections[self.connection_index]);
         let is_heard =
             |&caller: &ConnectionId| self.author != Author::KickedSpectator && !world.players().is_being_kicked(caller);
         let Some(caller) = connection.id().filter(is_heard) else { return Ok(Ok(())) };
@@ -167,7 +167,7 @@ impl Caller {
                 scope.meter.call(slots[slot].class, index, input.remaining());
                 let place = place.filter(|_| call.spec.delivery == Delivery::Sequenced);
                 if place.is_none_or(|place| self.sequencer.admits(id, index, place, |id| slots.find(id).is_some())) {
-                    motion::set_round_trip(world, caller, || connection.link.round_trip());
+                    motion::set_round_trip(world, caller, || connection.link().round_trip());
                     let run = |world: &mut World| world.run_call(slot, index, input, Some(caller));
                     let weight = world.authority().isolate(member, Some(caller), run).unwrap_or(size);
                     self.rates.surcharge(weight.saturating_sub(size), arrival, limits);
@@ -202,7 +202,8 @@ impl Caller {
         if self.author == Author::Spectator {
             self.author = Author::KickedSpectator;
             self.rates.clear_held();
-            scope.connections[self.seat].send_control(&ToClient::KickPrimary(reason), &mut Composer::default());
+            scope.connections[self.connection_index]
+                .send_control(&ToClient::KickPrimary(reason), &mut Composer::default());
         }
         self.author != Author::Itself
     }

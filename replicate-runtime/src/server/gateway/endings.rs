@@ -10,36 +10,37 @@ use super::scope::Scope;
 use super::{Gateway, Peer, Phase, peer_at};
 use crate::disconnect::{DisconnectReason, Ending};
 use crate::limits::Limits;
-use crate::link::MAIN;
-use crate::server::connection::{Connection, Seat};
+use crate::link::StreamId;
+use crate::server::connection::Connection;
 use crate::server::event::ServerEvent;
+use crate::server::ids::ConnectionIndex;
 use crate::transport::Transport;
 
 impl Gateway {
     /// The stage after the game's calls are queued: starts to part from those who are kicked, or in a shutdown from all.
     pub fn dismiss(&mut self, scope: &mut Scope<'_>) {
         for (id, reason) in mem::take(scope.world.authority().kicks()) {
-            if let Some(seat) = scope.connections.seat_of(id)
+            if let Some(index) = scope.connections.by_id(id)
                 // A relay's moves are its primary spectator's, as its calls are.
-                && (reason.is_some() || !peer_at(&mut self.peers, seat).caller.kick_spectator(scope, None))
+                && (reason.is_some() || !peer_at(&mut self.peers, index).caller.kick_spectator(scope, None))
             {
-                self.part(scope, seat, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
+                self.part(scope, index, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
             }
         }
         if let Some(reason) = self.shutdown.clone() {
-            for seat in 0..self.peers.len() as Seat {
-                self.part(scope, seat, DisconnectReason::Shutdown(reason.clone()));
+            for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
+                self.part(scope, index, DisconnectReason::Shutdown(reason.clone()));
             }
         }
     }
 
     /// The last stage of a tick: ends the connections that have run out of time or room, and flushes the transport.
     pub fn finish_tick(&mut self, scope: &mut Scope<'_>, transport: &mut dyn Transport) {
-        for seat in 0..self.peers.len() as Seat {
-            if let Some(peer) = &mut self.peers[usize::from(seat)]
-                && let Some(ending) = peer.expiry(&scope.connections[seat], &self.limits, self.clock)
+        for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
+            if let Some(peer) = &mut self.peers[index.as_usize()]
+                && let Some(ending) = peer.expiry(&scope.connections[index], &self.limits, self.clock)
             {
-                self.end(scope, seat, ending);
+                self.end(scope, index, ending);
             }
         }
         #[cfg(feature = "metrics")]
@@ -65,21 +66,21 @@ impl Gateway {
 
     /// Kicks a client for a call that it made. If it is a relay, its primary spectator goes instead.
     pub fn kick_caller(&mut self, scope: &mut Scope<'_>, id: ConnectionId, reason: Option<String>) {
-        if let Some(seat) = scope.connections.seat_of(id)
-            && !peer_at(&mut self.peers, seat).caller.kick_spectator(scope, reason.clone())
+        if let Some(index) = scope.connections.by_id(id)
+            && !peer_at(&mut self.peers, index).caller.kick_spectator(scope, reason.clone())
         {
             scope.world.authority().kicks().push((id, reason));
         }
     }
 
     /// Ends a connection for the game now, and for the client once it has had its reliable calls.
-    fn part(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
-        match self.peers[usize::from(seat)].as_ref().map(|peer| &peer.phase) {
-            Some(Phase::Handshake { .. } | Phase::Undecided(_)) => self.end(scope, seat, reason.into()),
+    fn part(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, reason: DisconnectReason) {
+        match self.peers[index.as_usize()].as_ref().map(|peer| &peer.phase) {
+            Some(Phase::Handshake { .. } | Phase::Undecided(_)) => self.end(scope, index, reason.into()),
             Some(Phase::Admitted) => {
-                self.announce_end(scope, seat, reason.clone());
-                let until = self.clock + scope.connections[seat].link.parting_time();
-                peer_at(&mut self.peers, seat).phase =
+                self.announce_end(scope, index, reason.clone());
+                let until = self.clock + scope.connections[index].link().parting_time();
+                peer_at(&mut self.peers, index).phase =
                     Phase::Parting { until, farewell: Ending::from(reason).farewell() };
             }
             Some(Phase::Parting { .. }) | None => {}
@@ -87,27 +88,27 @@ impl Gateway {
     }
 
     /// Ends a connection at once.
-    pub(super) fn end(&mut self, scope: &mut Scope<'_>, seat: Seat, ending: Ending) {
-        let peer = peer_at(&mut self.peers, seat);
+    pub(super) fn end(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, ending: Ending) {
+        let peer = peer_at(&mut self.peers, index);
         self.farewells.push((peer.id, peer.farewell(&ending)));
-        self.remove(scope, seat, ending.here);
+        self.remove(scope, index, ending.here);
     }
 
     /// Forgets a connection that has ended.
-    pub(super) fn remove(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
-        self.announce_end(scope, seat, reason);
-        self.sources.remove(peer_at(&mut self.peers, seat).address, seat);
-        self.peers[usize::from(seat)] = None;
-        scope.connections.remove(seat);
+    pub(super) fn remove(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, reason: DisconnectReason) {
+        self.announce_end(scope, index, reason);
+        self.sources.remove(peer_at(&mut self.peers, index).address, index);
+        self.peers[index.as_usize()] = None;
+        scope.connections.remove(index);
     }
 
     /// Takes a connection out of the game, unless it is out already.
-    fn announce_end(&mut self, scope: &mut Scope<'_>, seat: Seat, reason: DisconnectReason) {
-        let Peer { address, ref phase, .. } = *peer_at(&mut self.peers, seat);
+    fn announce_end(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, reason: DisconnectReason) {
+        let Peer { address, ref phase, .. } = *peer_at(&mut self.peers, index);
         if phase.is_joining() {
             self.raise(ServerEvent::NotAdmitted { address, reason }, scope.now);
-        } else if let Some(id) = scope.connections.dismiss(seat) {
-            self.sources.dismiss(address, seat);
+        } else if let Some(id) = scope.connections.dismiss(index) {
+            self.sources.dismiss(address, index);
             scope.world.authority().set_link(id, LinkState::default());
             self.ended.push(id);
             let controllers = scope.world.controllers(id).collect();
@@ -125,7 +126,7 @@ impl Peer {
     /// not be heard from before that.
     #[inline]
     fn expiry(&mut self, connection: &Connection, limits: &Limits, clock: Duration) -> Option<Ending> {
-        let unacked = connection.link.outgoing[MAIN].unacked();
+        let unacked = connection.link().stream(StreamId::MAIN).unacked();
         let (waited, is_silent) = (clock - self.since, clock - self.heard_at > limits.silence);
         let is_timed_out = match self.phase {
             Phase::Handshake { .. } => waited > limits.handshake,

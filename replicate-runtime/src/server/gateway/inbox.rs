@@ -9,11 +9,11 @@ use super::caller::Rules;
 use super::scope::Scope;
 use super::{Gateway, Phase, peer_at};
 use crate::disconnect::{DisconnectReason, Ending, Side};
-use crate::link::{LARGE_CALLS, MAIN, TooLong};
-use crate::protocol::calls::Place;
+use crate::link::{StreamId, TooLong};
+use crate::protocol::calls::CallOrder;
 use crate::protocol::control::{self, ClientControl, MOST_CHAT_BYTES, ToServer};
 use crate::protocol::message::Kind;
-use crate::server::connection::Seat;
+use crate::server::ids::ConnectionIndex;
 use crate::transport::{Transport, TransportEvent};
 
 /// More than a message takes besides its arguments or login.
@@ -44,11 +44,11 @@ impl Gateway {
         }
         let span = tracing::debug_span!("receive").entered();
         // What has waited comes before what arrives now.
-        for seat in 0..self.peers.len() as Seat {
-            if self.peers[usize::from(seat)].is_some()
-                && let Err(ending) = self.resume(scope, seat, on_chat)
+        for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
+            if self.peers[index.as_usize()].is_some()
+                && let Err(ending) = self.resume(scope, index, on_chat)
             {
-                self.end(scope, seat, ending);
+                self.end(scope, index, ending);
             }
         }
         while let Some(event) = transport.poll() {
@@ -59,10 +59,10 @@ impl Gateway {
                 }
                 TransportEvent::Packet(peer, bytes) => {
                     scope.meter.received(bytes);
-                    if let Some(seat) = scope.connections.seat_of_peer(peer)
-                        && let Err(ending) = self.read_packet(scope, seat, bytes, on_chat)
+                    if let Some(index) = scope.connections.by_peer(peer)
+                        && let Err(ending) = self.read_packet(scope, index, bytes, on_chat)
                     {
-                        self.end(scope, seat, ending);
+                        self.end(scope, index, ending);
                     }
                     continue;
                 }
@@ -72,11 +72,11 @@ impl Gateway {
                 TransportEvent::TimedOut(peer) => (peer, DisconnectReason::TimedOut),
                 TransportEvent::Failed(peer, cause) => (peer, DisconnectReason::Transport(cause)),
             };
-            if let Some(seat) = scope.connections.seat_of_peer(peer) {
-                if let Some(id) = scope.connections[seat].id() {
-                    peer_at(&mut self.peers, seat).caller.report_waiting(scope.world, id);
+            if let Some(index) = scope.connections.by_peer(peer) {
+                if let Some(id) = scope.connections[index].id() {
+                    peer_at(&mut self.peers, index).caller.report_waiting(scope.world, id);
                 }
-                self.remove(scope, seat, reason);
+                self.remove(scope, index, reason);
             }
         }
         while let Some(connection) = self.recording_changed.pop_first() {
@@ -87,43 +87,48 @@ impl Gateway {
     }
 
     #[inline]
-    fn resume(&mut self, scope: &mut Scope<'_>, seat: Seat, on_chat: &mut OnChat<'_>) -> Result<(), Ending> {
-        let (peer, rules) = (peer_at(&mut self.peers, seat), Rules { limits: &self.limits, time: self.rate_time });
+    fn resume(
+        &mut self,
+        scope: &mut Scope<'_>,
+        index: ConnectionIndex,
+        on_chat: &mut OnChat<'_>,
+    ) -> Result<(), Ending> {
+        let (peer, rules) = (peer_at(&mut self.peers, index), Rules { limits: &self.limits, time: self.rate_time });
         peer.caller.run_held(scope, rules, &mut self.message)?;
         if let Phase::Undecided(login) = &peer.phase {
             let login = (**login).clone();
-            self.consider(scope, seat, login)?;
+            self.consider(scope, index, login)?;
         }
-        self.read_streams(scope, seat, on_chat)
+        self.read_streams(scope, index, on_chat)
     }
 
     fn read_packet(
         &mut self,
         scope: &mut Scope<'_>,
-        seat: Seat,
+        index: ConnectionIndex,
         bytes: &[u8],
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
-        let connection = &mut scope.connections[seat];
-        if !connection.link.parse(bytes, scope.now, &mut self.packet)? {
+        let connection = &mut scope.connections[index];
+        if !connection.link().parse(bytes, scope.now, &mut self.packet)? {
             return Ok(());
         }
         if self.packet.bits.slice(self.packet.updates.clone()).read_bit() {
             return Err(Ending::violation("a client sent state"));
         }
         connection.accept(&mut self.packet, scope.now);
-        let peer = peer_at(&mut self.peers, seat);
+        let peer = peer_at(&mut self.peers, index);
         peer.heard_at = self.clock;
         if peer.phase.is_joining() && !self.packet.loose.is_empty() {
             return Err(unexpected(Kind::Call, true));
         }
-        self.read_streams(scope, seat, on_chat)?;
-        let (peer, rules) = (peer_at(&mut self.peers, seat), Rules { limits: &self.limits, time: self.rate_time });
+        self.read_streams(scope, index, on_chat)?;
+        let (peer, rules) = (peer_at(&mut self.peers, index), Rules { limits: &self.limits, time: self.rate_time });
         for range in &self.packet.loose {
             let mut input = self.packet.bits.slice(range.clone());
             match Kind::read(&mut input) {
                 Kind::Call => {
-                    peer.caller.receive_unreliable(scope, rules, input, Place::in_packet(self.packet.sequence))?;
+                    peer.caller.receive_unreliable(scope, rules, input, CallOrder::in_packet(self.packet.sequence))?;
                 }
                 kind => return Err(unexpected(kind, false)),
             }
@@ -133,10 +138,15 @@ impl Gateway {
 
     /// Reads whole messages, up to one that has to wait for the connection's rates.
     #[inline]
-    fn read_streams(&mut self, scope: &mut Scope<'_>, seat: Seat, on_chat: &mut OnChat<'_>) -> Result<(), Ending> {
-        for stream in [MAIN, LARGE_CALLS] {
-            while scope.connections[seat].link.incoming[stream].unread() > 0
-                && self.read_message(scope, seat, stream, on_chat)?
+    fn read_streams(
+        &mut self,
+        scope: &mut Scope<'_>,
+        index: ConnectionIndex,
+        on_chat: &mut OnChat<'_>,
+    ) -> Result<(), Ending> {
+        for stream in [StreamId::MAIN, StreamId::LARGE_CALLS] {
+            while scope.connections[index].link().recv_stream(stream).unread() > 0
+                && self.read_message(scope, index, stream, on_chat)?
             {}
         }
         Ok(())
@@ -146,56 +156,58 @@ impl Gateway {
     fn read_message(
         &mut self,
         scope: &mut Scope<'_>,
-        seat: Seat,
-        stream: usize,
+        index: ConnectionIndex,
+        stream: StreamId,
         on_chat: &mut OnChat<'_>,
     ) -> Result<bool, Ending> {
-        let (peer, rules) = (peer_at(&mut self.peers, seat), Rules { limits: &self.limits, time: self.rate_time });
+        let (peer, rules) = (peer_at(&mut self.peers, index), Rules { limits: &self.limits, time: self.rate_time });
         let is_joining = peer.phase.is_joining();
         let (what, setting, limit) = match is_joining {
             true => ("the login is too large", "login_bytes", self.limits.login_bytes),
             false => ("a call is too large", "server_call_bytes", self.max_call_bytes),
         };
-        let incoming = &scope.connections[seat].link.incoming[stream];
+        let incoming = scope.connections[index].link().recv_stream(stream);
         let size = incoming.peek(limit.saturating_add(MESSAGE_OVERHEAD), &mut self.message);
         let Some(size) = size.map_err(|TooLong| Ending::over_limit(what, setting, limit))? else { return Ok(false) };
         let (mut input, behind, mut control) = (self.message.reader(), incoming.unread() - size, None);
         match (Kind::read(&mut input), stream) {
-            (Kind::Call, MAIN) if !is_joining => {
+            (Kind::Call, StreamId::MAIN) if !is_joining => {
                 if !peer.caller.receive_reliable(scope, rules, (&self.message, input), behind)? {
                     return Ok(false);
                 }
             }
             // The handshake has few messages, and so needs no rate.
-            (Kind::Control, MAIN) => match is_joining || peer.caller.admit_control(scope, rules, size, behind)? {
-                true => control = Some(control::read(input)?),
-                false => return Ok(false),
-            },
-            (Kind::LateCall, LARGE_CALLS) if !is_joining => {
-                let place = Place::read_late(&mut input);
+            (Kind::Control, StreamId::MAIN) => {
+                match is_joining || peer.caller.admit_control(scope, rules, size, behind)? {
+                    true => control = Some(control::read(input)?),
+                    false => return Ok(false),
+                }
+            }
+            (Kind::LateCall, StreamId::LARGE_CALLS) if !is_joining => {
+                let place = CallOrder::read_late(&mut input);
                 peer.caller.receive_unreliable(scope, rules, input, place)?;
             }
-            (Kind::Time, LARGE_CALLS) => {}
+            (Kind::Time, StreamId::LARGE_CALLS) => {}
             (kind, _) => return Err(unexpected(kind, is_joining)),
         }
-        scope.connections[seat].link.incoming[stream].skip(size);
-        control.map_or(Ok(()), |message| self.receive_control(scope, seat, message, on_chat)).map(|()| true)
+        scope.connections[index].link_mut().recv_stream_mut(stream).skip(size);
+        control.map_or(Ok(()), |message| self.receive_control(scope, index, message, on_chat)).map(|()| true)
     }
 
     fn receive_control(
         &mut self,
         scope: &mut Scope<'_>,
-        seat: Seat,
+        index: ConnectionIndex,
         message: ToServer,
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
-        let (peer, connection) = (peer_at(&mut self.peers, seat), &mut scope.connections[seat]);
+        let (peer, connection) = (peer_at(&mut self.peers, index), &mut scope.connections[index]);
         match (&mut peer.phase, message) {
             (Phase::Handshake { has_catalogue: sent @ false }, ToServer::WantCatalogue) => {
                 *sent = true;
                 connection.send_control(&self.catalogue, &mut self.composer);
             }
-            (Phase::Handshake { .. }, ToServer::Hello { login }) => return self.hello(scope, seat, login),
+            (Phase::Handshake { .. }, ToServer::Hello { login }) => return self.hello(scope, index, login),
             (Phase::Admitted | Phase::Parting { .. }, ToServer::Loaded) if connection.is_loading() => {
                 connection.finish_loading();
                 peer.since = self.clock;
@@ -210,7 +222,7 @@ impl Gateway {
                     self.recording_changed.insert(id);
                 }
                 // Only a client that the game trusts can answer for another.
-                (ClientControl::Relaying, _) if connection.sees_all => peer.caller.start_relaying(),
+                (ClientControl::Relaying, _) if connection.sees_all() => peer.caller.start_relaying(),
                 _ => {}
             },
             _ => return Err(Ending::violation("a client's message is out of turn")),

@@ -27,12 +27,12 @@ pub use scope::Scope;
 use sources::Sources;
 
 use super::config::ServerConfig;
-use super::connection::Seat;
 use super::event::{Approve, Login, ServerEvent};
+use super::ids::ConnectionIndex;
 #[cfg(feature = "metrics")]
 use super::metrics::Metrics;
 use crate::limits::Limits;
-use crate::link::Incoming;
+use crate::link::ReceivedPacket;
 use crate::protocol::control::{Catalogue, MapStamp, Offer, ToClient};
 use crate::protocol::message::Composer;
 use crate::transport::PeerId;
@@ -47,7 +47,7 @@ pub struct Gateway {
     /// The time that deadlines are measured in. It leaves out the server's own stalls, when nobody could be heard.
     clock: Duration,
     rate_time: RateTime,
-    /// By seat.
+    /// By index.
     peers: Vec<Option<Peer>>,
     sources: Sources,
     admitted_so_far: u64,
@@ -62,7 +62,7 @@ pub struct Gateway {
     events: Events,
     #[cfg(feature = "metrics")]
     metrics: Option<Metrics>,
-    packet: Incoming,
+    packet: ReceivedPacket,
     message: BitBuf,
     composer: Composer,
 }
@@ -100,8 +100,8 @@ impl Phase {
 }
 
 #[inline]
-fn peer_at(peers: &mut [Option<Peer>], seat: Seat) -> &mut Peer {
-    peers[usize::from(seat)].as_mut().expect("a seat is named only while it is taken")
+fn peer_at(peers: &mut [Option<Peer>], index: ConnectionIndex) -> &mut Peer {
+    peers[index.as_usize()].as_mut().expect("an index is used only while its connection lasts")
 }
 
 impl Gateway {
@@ -131,7 +131,7 @@ impl Gateway {
             events: Events::new(config.on_event.take(), &limits),
             #[cfg(feature = "metrics")]
             metrics: config.metrics.as_deref().map(Metrics::register),
-            packet: Incoming::default(),
+            packet: ReceivedPacket::default(),
             message: BitBuf::default(),
             composer: Composer::default(),
             limits,

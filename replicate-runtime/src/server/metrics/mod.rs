@@ -116,9 +116,9 @@ impl Metrics {
 
     fn sample_connections(&mut self, connections: &Connections) {
         let (mut saturated, mut unacknowledged, mut channels) = (0, 0, 0);
-        for &seat in &connections.admitted {
-            let connection = &connections[seat];
-            let stats = connection.link.stats(connection.channels.len(), connection.is_saturated);
+        for &index in connections.admitted() {
+            let connection = &connections[index];
+            let stats = connection.stats();
             self.round_trip.record(stats.round_trip);
             self.loss.record(stats.loss);
             saturated += usize::from(stats.is_saturated);

@@ -2,17 +2,16 @@
 //!
 //! An update that is large enough starts a *chain*. Until it is acknowledged, the channel's updates may leave out what
 //! it carried, and say that they need it; a client that lacks it ignores them. Those that are large themselves join the
-//! chain. Any doubt breaks the chain, and the next update carries all that is unacknowledged, as usual.
+//! chain. Any doubt ends the chain, and the next update carries all that is unacknowledged, as usual.
 
 use std::collections::VecDeque;
 
-/// The size from which an update is not worth repeating.
-pub const BULK_BITS: usize = 64 * 8;
+use crate::server::ids::Timestamp;
 
 /// A large update that has not been acknowledged.
 #[derive(Clone, Copy, Debug)]
 pub struct BulkUpdate {
-    pub sent_at: u32,
+    pub sent_at: Timestamp,
     pub version: u32,
 }
 
@@ -21,16 +20,16 @@ pub struct BulkChain {
     /// Oldest first. Each needs the one before it.
     updates: VecDeque<BulkUpdate>,
     /// The last flush before the acknowledgement of the one that the oldest needs.
-    advanced_after: Option<u64>,
+    advanced_after: Option<Timestamp>,
 }
 
 impl BulkChain {
-    pub fn restart(&mut self) {
-        self.updates.clear();
-        self.advanced_after = None;
-    }
-
-    pub fn push(&mut self, update: BulkUpdate) {
+    /// Adds an update, as the only one unless it needs the newest.
+    pub fn push(&mut self, update: BulkUpdate, is_chained: bool) {
+        if !is_chained {
+            self.updates.clear();
+            self.advanced_after = None;
+        }
         self.updates.push_back(update);
     }
 
@@ -38,14 +37,14 @@ impl BulkChain {
         self.updates.back().copied()
     }
 
-    pub fn contains(&self, sent_at: u32) -> bool {
+    pub fn contains(&self, sent_at: Timestamp) -> bool {
         self.updates.iter().any(|update| update.sent_at == sent_at)
     }
 
     /// Takes in that one of its updates has arrived, and returns whether the client is sure to have applied it.
     ///
     /// It has if the one before came first. Acknowledgements that are heard together do not tell their order.
-    pub fn confirm(&mut self, sent_at: u32, last_flush: u64) -> bool {
+    pub fn confirm(&mut self, sent_at: Timestamp, last_flush: Timestamp) -> bool {
         self.advanced_after.replace(last_flush) != Some(last_flush)
             && self.updates.pop_front_if(|update| update.sent_at == sent_at).is_some()
     }

@@ -6,7 +6,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::channels::{Channel, Stage};
+use super::channel::{Channel, Stage};
+use crate::protocol::ChannelId;
+use crate::server::ids::Timestamp;
 
 /// How much something wants to be sent. The tick that has just passed counts as time waited.
 #[inline]
@@ -28,7 +30,7 @@ impl WaitingLine {
         self.queues.is_empty()
     }
 
-    pub fn push(&mut self, number: u32, priority: f32, channels: &[Channel]) {
+    pub fn push(&mut self, ChannelId(number): ChannelId, priority: f32, channels: &[Channel]) {
         // Priorities within 3% share a queue, which bounds their number.
         let priority = f32::from_bits(priority.max(0.0).to_bits() & !0x3_ffff);
         let index = self.queues.iter().position(|(other, _)| *other == priority).unwrap_or_else(|| {
@@ -50,7 +52,7 @@ impl WaitingLine {
         push_back(queue, number);
     }
 
-    pub fn pop(&mut self, channels: &[Channel], time: u32) -> Option<u32> {
+    pub fn pop(&mut self, channels: &[Channel], now: Timestamp) -> Option<ChannelId> {
         self.queues.retain_mut(|(_, queue)| {
             while queue.front().is_some_and(|run| channels[run.start as usize].stage != Stage::Waiting) {
                 pop_front(queue);
@@ -58,14 +60,14 @@ impl WaitingLine {
             !queue.is_empty()
         });
         let score = |(priority, queue): &(f32, VecDeque<Range<u32>>)| {
-            urgency(*priority, time.wrapping_sub(channels[queue[0].start as usize].waiting_since))
+            urgency(*priority, now.since(channels[queue[0].start as usize].waiting_since))
         };
         let (best, _) = self.queues.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let number = pop_front(&mut self.queues[best].1);
         if self.queues[best].1.is_empty() {
             self.queues.remove(best);
         }
-        number
+        number.map(ChannelId)
     }
 }
 

@@ -1,0 +1,80 @@
+//! One actor on one connection: little more than what the client has acknowledged.
+
+use bitflags::bitflags;
+use replicate_core::__private::engine::SlotIndex;
+
+use crate::link::StreamId;
+use crate::server::conditions::ConditionSet;
+use crate::server::encode::UpdateKey;
+use crate::server::ids::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Free,
+    /// Its actor is relevant, and the opening has yet to be written.
+    Waiting,
+    /// The opening is in a stream.
+    Opening,
+    Open,
+    /// An update too large for a packet is in a stream. Later changes wait for it.
+    Blocked,
+    /// Its id is used again once all that was said about it has been acknowledged.
+    Closing,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug)]
+    pub struct ChannelFlags: u8 {
+        /// It has been passed over for want of budget, or its update was lost.
+        const HAS_WAITED = 1;
+        /// A condition has turned true on values that the client may lack.
+        const CATCHING_UP = 1 << 1;
+        /// It changed while a stream had its last state.
+        const OWED = 1 << 2;
+        /// It has a [`BulkChain`](super::bulk::BulkChain).
+        const HAS_BULK = 1 << 3;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Channel {
+    pub actor: SlotIndex,
+    /// The newest version that the client is sure to get, and when that was sent.
+    pub acked_version: u32,
+    pub acked_at: Timestamp,
+    pub sent_at: Timestamp,
+    /// Since when it has wanted to be served, if it is waiting or has waited.
+    pub waiting_since: Timestamp,
+    pub conditions: ConditionSet,
+    pub stage: Stage,
+    /// The stream that its opening or blocking update is in.
+    pub stream: StreamId,
+    /// How many of its messages are in streams.
+    pub unacked_messages: u8,
+    pub flags: ChannelFlags,
+}
+
+impl Channel {
+    /// Whether the client has it, or will.
+    #[inline]
+    pub fn is_opened(&self) -> bool {
+        matches!(self.stage, Stage::Opening | Stage::Open | Stage::Blocked)
+    }
+
+    /// Whether sending a small update on it takes nothing more than noting the time.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.stage == Stage::Open && self.flags.is_empty()
+    }
+
+    /// Whether its updates are the same as those of any other channel with its [`key`](Self::key).
+    #[inline]
+    pub fn shares_updates(&self) -> bool {
+        self.stage == Stage::Open && !self.flags.contains(ChannelFlags::CATCHING_UP)
+    }
+
+    #[inline]
+    pub fn key(&self, now: Timestamp) -> UpdateKey {
+        UpdateKey::acked(self.acked_version, self.conditions, now.since(self.acked_at), self.sent_at == self.acked_at)
+    }
+}
