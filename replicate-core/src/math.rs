@@ -1,11 +1,23 @@
-//! Positions and directions, each with a compressed form on the wire.
+//! Positions, directions and rotations. How each travels is on [`NetValue`](trait@crate::NetValue).
 
 use std::f32::consts::TAU;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
-/// A point or direction. It arrives within 0.01 and 0.1°, unless it is given a `precision`.
+/// A point or a direction, in your game's own unit: metres, centimetres or pixels.
+///
+/// Unless it is given a `precision`, it [arrives](trait@crate::NetValue#how-values-arrive) close in both size and
+/// direction, however long or short it is.
+///
+/// ```
+/// use replicate_core::Vector;
+///
+/// let (here, there) = (Vector::new(1.0, 2.0, 0.0), Vector::new(4.0, 6.0, 0.0));
+/// assert_eq!(here.distance(there), 5.0);
+/// let step = (there - here).normalize_or_zero() * 2.5;
+/// assert!((here + step).is_within(0.001, here.lerp(there, 0.5)));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vector {
     /// Forward, for an unrotated actor.
@@ -92,7 +104,18 @@ impl From<Vector> for [f32; 3] {
     }
 }
 
-/// A direction, at 65,536 units a turn. It arrives exactly, unless it is given a `precision`.
+/// A rotation as three angles, in whole units of which [`TURN`](Self::TURN), 65,536, make a full turn.
+///
+/// It [arrives](trait@crate::NetValue#how-values-arrive) exactly, unless it is given a `precision` in those units.
+///
+/// ```
+/// use replicate_core::{Rotator, Vector};
+///
+/// let sideways = Vector::new(0.0, 1.0, 0.0);
+/// let facing = Rotator::facing(sideways);
+/// assert_eq!(facing, Rotator::new(0, Rotator::TURN / 4, 0));
+/// assert!(facing.forward().is_within(0.001, sideways));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rotator {
     /// Turns X toward Z.
@@ -195,7 +218,18 @@ impl Neg for Rotator {
     }
 }
 
-/// A rotation as a unit quaternion. It arrives negated if W is negative, which is the same rotation.
+/// A rotation as a quaternion, the form that renderers and physics engines take.
+///
+/// It [arrives](trait@crate::NetValue#how-values-arrive) negated if W is negative, which is the same rotation. Nothing
+/// makes its length one, so normalise one that a client has sent.
+///
+/// ```
+/// use replicate_core::{Quat, Rotator};
+///
+/// assert_eq!(Quat::from(Rotator::ZERO), Quat::IDENTITY);
+/// let about_turn = Quat::from(Rotator::new(0, Rotator::TURN / 2, 0));
+/// assert!((about_turn.z - 1.0).abs() < 1e-6 && about_turn.w.abs() < 1e-6);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quat {
     /// The axis' X, times the sine of half the angle.
@@ -239,7 +273,17 @@ impl Default for Quat {
     }
 }
 
-/// A plane. It arrives exactly, unless it is given a `precision`.
+/// A plane, as its normal and its distance from the origin.
+///
+/// It [arrives](trait@crate::NetValue#how-values-arrive) exactly, unless it is given a `precision`.
+///
+/// ```
+/// use replicate_core::{Plane, Vector};
+///
+/// let slope = Plane::new(0.0, 0.6, 0.8, 2.0);
+/// let height_above = |point: Vector| Vector::new(slope.x, slope.y, slope.z).dot(point) - slope.w;
+/// assert_eq!(height_above(Vector::new(7.0, 0.0, 5.0)), 2.0);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plane {
     /// The normal's X.
@@ -259,7 +303,22 @@ impl Plane {
     }
 }
 
-/// A moving body. It travels as two [`Vector`]s and a [`Rotator`].
+/// A moving body that is not an actor of its own, such as a ragdoll's limb. Actors replicate their movement by themselves.
+///
+/// It [travels](trait@crate::NetValue#how-values-arrive) as two [`Vector`]s and a [`Rotator`].
+///
+/// ```
+/// use replicate_core::prelude::*;
+///
+/// #[derive(Actor, Default)]
+/// struct Ragdoll {
+///     #[replicated(precision = 0.05)]
+///     limbs: [CompressedPosition; 5],
+/// }
+///
+/// let mut ragdoll = Ragdoll::default();
+/// ragdoll.limbs[0].velocity = Vector::new(0.0, 0.0, -9.8);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompressedPosition {
     /// Where it is.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::actor_id::{ActorId, RunTag, SERIAL};
+use super::{ActorId, RunTag, SERIAL};
 
 /// The key of each world that is alive.
 fn keys() -> MutexGuard<'static, BTreeMap<RunTag, u64>> {
@@ -61,19 +61,21 @@ pub(crate) fn in_transit<T>(run: RunTag, code: impl FnOnce() -> T) -> T {
     code()
 }
 
-/// The number that serde gets for an id.
-pub(crate) fn to_serde(id: ActorId) -> u64 {
-    match TRANSIT.get() {
-        Some(run) => id.sent_from(run).bits(),
-        None => keys().get(&id.run()).map_or(0, |key| (id.bits() ^ key) | id.run().spread()),
+impl ActorId {
+    /// The number that serde gets for it.
+    pub(crate) fn to_serde(self) -> u64 {
+        match TRANSIT.get() {
+            Some(run) => self.sent_from(run).bits(),
+            None => keys().get(&self.run()).map_or(0, |key| (self.bits() ^ key) | self.run().spread()),
+        }
     }
-}
 
-/// The reverse of [`to_serde`], or no actor if the id's world is not in this process.
-pub(crate) fn from_serde(number: u64) -> ActorId {
-    if let Some(run) = TRANSIT.get() {
-        return ActorId::from_bits(number).in_run(run);
+    /// The reverse of [`to_serde`](Self::to_serde), or no actor if the id's world is not in this process.
+    pub(crate) fn from_serde(number: u64) -> Self {
+        if let Some(run) = TRANSIT.get() {
+            return Self::from_bits(number).in_run(run);
+        }
+        let run = RunTag::within(number);
+        keys().get(&run).map_or(Self::NONE, |key| Self::from_bits(number ^ key ^ run.spread()).loaded_in(run))
     }
-    let run = RunTag::within(number);
-    keys().get(&run).map_or(ActorId::NONE, |key| ActorId::from_bits(number ^ key ^ run.spread()).loaded_in(run))
 }

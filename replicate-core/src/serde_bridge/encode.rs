@@ -7,9 +7,10 @@ use std::sync::{PoisonError, RwLock};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::decode::{Guard, decode};
+use super::decode::decode;
 use super::dry_run::{MAX_DEPTH, Rename, dry_run};
 use super::error::{SerdeError, contain_panic};
+use super::guard::Guard;
 use super::shape::{Kind, SerdeShape};
 use super::trace::trace;
 

@@ -72,7 +72,7 @@ impl SerdeError {
     }
 
     #[cold]
-    pub(super) fn malformed(cause: &str) -> Self {
+    pub(crate) fn malformed(cause: &str) -> Self {
         Self::Malformed(printable(cause, MAX_MESSAGE_CHARS))
     }
 }

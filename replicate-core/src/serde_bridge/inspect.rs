@@ -8,8 +8,11 @@ use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
+use super::decode::decode;
+use super::error::SerdeError;
+use super::guard::Guard;
+use super::inspected::Inspected;
 use super::shape::{HANDLE, Kind, Member, Node, SerdeShape};
-use super::{Guard, Inspected, SerdeError, decode};
 
 /// Decodes a value of the type that `shape` describes. Neither the shape nor the bytes need be trusted.
 ///

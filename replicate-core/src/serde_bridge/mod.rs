@@ -6,19 +6,18 @@ mod decode;
 mod dry_run;
 mod encode;
 mod error;
-mod guarded;
+mod guard;
 mod inspect;
 mod inspected;
 mod shape;
-mod shape_text;
-mod table;
 #[cfg(test)]
 mod tests;
 mod trace;
 
-pub use decode::{Guard, decode};
+pub use decode::decode;
 pub use encode::{encode, encode_checked, shape_of};
 pub use error::SerdeError;
+pub use guard::Guard;
 pub use inspect::inspect;
 pub use inspected::Inspected;
 pub use shape::{HANDLE, SerdeShape};

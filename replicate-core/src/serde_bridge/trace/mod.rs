@@ -70,8 +70,7 @@ impl Tracer<'_> {
             let mut run = Run::new(route, &mut self.samples);
             // Most runs end in an error by design; what matters is what they found on the way.
             let _ = contain_panic(|| (self.drive)(&mut run));
-            let finding = run.finding;
-            match finding {
+            match run.into_finding() {
                 Finding::Blocked if self.samples.vary_refused() => {}
                 finding => return finding,
             }

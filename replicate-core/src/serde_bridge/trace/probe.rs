@@ -73,7 +73,7 @@ pub(super) enum Finding {
 pub(super) struct Run<'a> {
     route: &'a [Step],
     samples: &'a mut Samples,
-    pub(super) finding: Finding,
+    finding: Finding,
 }
 
 impl<'a> Run<'a> {
@@ -90,6 +90,10 @@ impl<'a> Run<'a> {
             self.finding = Finding::Filled;
             value
         }))
+    }
+
+    pub(super) fn into_finding(self) -> Finding {
+        self.finding
     }
 
     fn fills(&self) -> bool {

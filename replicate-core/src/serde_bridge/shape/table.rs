@@ -1,6 +1,6 @@
 //! A serde shape as plain rows, for files that must outlive any change to how it is held in memory.
 
-use super::shape::{Kind, Member, Node, SerdeShape};
+use super::{Kind, Member, Node, SerdeShape};
 
 /// A kind's number, a type's name, and each member's name and row.
 pub type ShapeRow = (u8, String, Vec<(String, u32)>);

@@ -9,10 +9,10 @@ use serde::de::{
     Visitor,
 };
 
-use super::columns::ColumnId;
-use super::decode::Decoding;
-use super::error::{Fault, NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
-use super::shape::{HANDLE, Kind};
+use super::decoding::Decoding;
+use crate::serde_bridge::columns::{ColumnId, Columns};
+use crate::serde_bridge::error::{Fault, NAMES_AS_DATA, SELF_DESCRIBING, SerdeError};
+use crate::serde_bridge::shape::{HANDLE, Kind};
 
 /// Collections reserve from the hint before the size of their elements is known here, so long ones get none.
 const MAX_SIZE_HINT: usize = 4096;
@@ -20,21 +20,27 @@ const MAX_SIZE_HINT: usize = 4096;
 type Name = &'static str;
 type Outcome<T> = Result<T, Fault>;
 
+/// Reads a whole value from bitcode's deserializer.
+pub(super) fn read<'de, T: Deserialize<'de>, D: Deserializer<'de>>(inner: D, state: &mut Decoding) -> Outcome<T> {
+    let place = Place { column: Columns::ROOT, depth: state.guard().depth, room: size_of::<T>() };
+    T::deserialize(Guarded { inner, state, place })
+}
+
 /// Where a value is being decoded.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) column: ColumnId,
+struct Place {
+    column: ColumnId,
     /// Levels of nesting left.
-    pub(super) depth: u32,
+    depth: u32,
     /// The size of the value that is wanted here. Anything larger is going into a box.
-    pub(super) room: usize,
+    room: usize,
 }
 
 /// Wraps one of bitcode's deserializers or accessors, or one of the type's visitors or seeds.
-pub(super) struct Guarded<'a, T> {
-    pub(super) inner: T,
-    pub(super) state: &'a mut Decoding,
-    pub(super) place: Place,
+struct Guarded<'a, T> {
+    inner: T,
+    state: &'a mut Decoding,
+    place: Place,
 }
 
 #[inline]
@@ -42,7 +48,13 @@ fn settle<T, E>(state: &mut Decoding, result: Result<Outcome<T>, E>) -> Outcome<
     result.unwrap_or_else(|_| Err(state.bad_bytes()))
 }
 
-impl<T> Guarded<'_, T> {
+impl<'a, T> Guarded<'a, T> {
+    /// The same place, with something else inside.
+    #[inline]
+    fn around<U>(self, inner: U) -> (T, Guarded<'a, U>) {
+        (self.inner, Guarded { inner, state: self.state, place: self.place })
+    }
+
     /// Starts on a value of `size` bytes that holds others.
     #[inline]
     fn open(&mut self, size: usize) -> Outcome<()> {
@@ -181,23 +193,23 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
         self.open_as(Kind::Option, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.deserialize_option(OfOption(visitor)))
+        self.relay(visitor, |inner, visitor| inner.deserialize_option(Visiting(visitor)))
     }
 
     fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
         self.open_as(Kind::Seq, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.deserialize_seq(OfSeq(visitor)))
+        self.relay(visitor, |inner, visitor| inner.deserialize_seq(Visiting(visitor)))
     }
 
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
         self.open_as(Kind::Map, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.deserialize_map(OfMap(visitor)))
+        self.relay(visitor, |inner, visitor| inner.deserialize_map(Visiting(visitor)))
     }
 
     #[inline]
     fn deserialize_tuple<V: Visitor<'de>>(mut self, len: usize, visitor: V) -> Outcome<V::Value> {
         self.open_fields(len, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.deserialize_tuple(len, OfFields(visitor)))
+        self.relay(visitor, |inner, visitor| inner.deserialize_tuple(len, VisitingFields(visitor)))
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: Name, len: usize, visitor: V) -> Outcome<V::Value> {
@@ -212,7 +224,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
     #[inline]
     fn deserialize_enum<V: Visitor<'de>>(mut self, _: Name, _: &'static [Name], visitor: V) -> Outcome<V::Value> {
         self.open_as(Kind::Enum, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.deserialize_enum("", &[], OfEnum(visitor)))
+        self.relay(visitor, |inner, visitor| inner.deserialize_enum("", &[], Visiting(visitor)))
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Outcome<V::Value> {
@@ -242,24 +254,16 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guarded<'_, S> {
     }
 }
 
-/// Declares a visitor for bitcode around one of the type's.
-macro_rules! visitor {
-    ($name:ident { $($methods:tt)* }) => {
-        struct $name<'a, V>(Guarded<'a, V>);
+/// Stands between bitcode and one of the type's visitors, for an option, a collection or an enum.
+struct Visiting<'a, V>(Guarded<'a, V>);
 
-        impl<'de, V: Visitor<'de>> Visitor<'de> for $name<'_, V> {
-            type Value = Outcome<V::Value>;
+impl<'de, V: Visitor<'de>> Visitor<'de> for Visiting<'_, V> {
+    type Value = Outcome<V::Value>;
 
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                self.0.inner.expecting(formatter)
-            }
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.inner.expecting(formatter)
+    }
 
-            $($methods)*
-        }
-    };
-}
-
-visitor!(OfOption {
     #[inline]
     fn visit_none<E>(self) -> Result<Self::Value, E> {
         Ok(self.0.inner.visit_none())
@@ -267,41 +271,44 @@ visitor!(OfOption {
 
     #[inline]
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
-        let mut some = Guarded { inner, state: self.0.state, place: self.0.place };
-        Ok(some.select(1).and_then(|()| some.descend()).and_then(|()| self.0.inner.visit_some(some)))
+        let (visitor, mut some) = self.0.around(inner);
+        Ok(some.select(1).and_then(|()| some.descend()).and_then(|()| visitor.visit_some(some)))
     }
-});
 
-visitor!(OfFields {
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
-        Ok(self.0.inner.visit_seq(Fields(Guarded { inner, state: self.0.state, place: self.0.place })))
+        let (len, (visitor, access)) = (inner.size_hint(), self.0.around(inner));
+        Ok(Elements::open(access, len).and_then(|elements| visitor.visit_seq(elements)))
     }
-});
 
-visitor!(OfSeq {
-    #[inline]
-    fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
-        let len = inner.size_hint();
-        let elements = Elements::open(Guarded { inner, state: self.0.state, place: self.0.place }, len);
-        Ok(elements.and_then(|elements| self.0.inner.visit_seq(elements)))
-    }
-});
-
-visitor!(OfMap {
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
-        let len = inner.size_hint();
-        let entries = Elements::open(Guarded { inner, state: self.0.state, place: self.0.place }, len);
-        Ok(entries.and_then(|entries| self.0.inner.visit_map(entries)))
+        let (len, (visitor, access)) = (inner.size_hint(), self.0.around(inner));
+        Ok(Elements::open(access, len).and_then(|entries| visitor.visit_map(entries)))
     }
-});
 
-visitor!(OfEnum {
     #[inline]
     fn visit_enum<A: EnumAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
-        Ok(self.0.inner.visit_enum(Guarded { inner, state: self.0.state, place: self.0.place }))
+        let (visitor, access) = self.0.around(inner);
+        Ok(visitor.visit_enum(access))
     }
-});
+}
+
+/// As [`Visiting`], for a struct or a tuple, which bitcode also gives as a sequence.
+struct VisitingFields<'a, V>(Guarded<'a, V>);
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for VisitingFields<'_, V> {
+    type Value = Outcome<V::Value>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.inner.expecting(formatter)
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<Self::Value, A::Error> {
+        let (visitor, access) = self.0.around(inner);
+        Ok(visitor.visit_seq(Fields(access)))
+    }
+}
 
 struct Fields<'a, A>(Guarded<'a, A>);
 
@@ -437,7 +444,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
 
     fn tuple_variant<V: Visitor<'de>>(mut self, len: usize, visitor: V) -> Outcome<V::Value> {
         self.open_fields(len, size_of::<V::Value>())?;
-        self.relay(visitor, |inner, visitor| inner.tuple_variant(len, OfFields(visitor)))
+        self.relay(visitor, |inner, visitor| inner.tuple_variant(len, VisitingFields(visitor)))
     }
 
     fn struct_variant<V: Visitor<'de>>(self, fields: &'static [Name], visitor: V) -> Outcome<V::Value> {

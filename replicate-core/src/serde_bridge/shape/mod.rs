@@ -1,5 +1,8 @@
 //! The structure of a serde type, as handshakes compare it and demo files keep it.
 
+mod table;
+mod text;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -18,27 +21,27 @@ pub const HANDLE: &str = "$replicate::ActorRef";
 pub struct SerdeShape {
     /// The type itself, then every distinct type within it, breadth first. The table is flat so that recursive types
     /// need nothing special, and decoding a shape takes five levels of nesting whatever it describes.
-    pub(super) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Node {
-    pub(super) kind: Kind,
+pub(crate) struct Node {
+    pub kind: Kind,
     /// Empty for all but structs and enums.
-    pub(super) name: String,
-    pub(super) members: Vec<Member>,
+    pub name: String,
+    pub members: Vec<Member>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Member {
+pub(crate) struct Member {
     /// Empty for all but named fields and variants.
-    pub(super) name: String,
-    pub(super) node: u32,
+    pub name: String,
+    pub node: u32,
 }
 
 /// Files hold these by position: add new ones at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// A part that tracing could not reach.
     Opaque,
     Unit,

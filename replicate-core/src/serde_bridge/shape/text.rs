@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::error::printable;
-use super::shape::{Kind, Member, Node, SerdeShape};
+use super::{Kind, Member, Node, SerdeShape};
+use crate::serde_bridge::error::printable;
 
 const MAX_SHORT_BYTES: usize = 256;
 const MAX_EXPANDED_BYTES: usize = 16 * 1024;
