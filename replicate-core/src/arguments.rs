@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use crate::serde_bridge::Guard;
 use crate::wire::{
     BitBuf, BitReader, Codec, DecodeError, Decoder, Encoder, Flaws, NetValue, Packed, Quantising, Shape, Shapes,
-    read_items, write_items,
 };
 
 /// Moves one argument, which the caller may only have borrowed.
@@ -77,11 +76,11 @@ impl<T, C: Codec<T>> ArgumentCodec for Slice<T, C> {
     }
 
     fn write(&self, items: &[T], quantising: &Quantising, out: &mut Encoder<'_>) {
-        write_items(items.iter(), false, out, |item, out| self.0.write(item, quantising, out));
+        out.items(items.iter(), false, |item, out| self.0.write(item, quantising, out));
     }
 
     fn read(&self, quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Vec<T>, DecodeError> {
-        read_items(input, |input| self.0.read(quantising, input))
+        input.items(|input| self.0.read(quantising, input))
     }
 }
 
@@ -129,7 +128,7 @@ impl<'a> ArgumentWriter<'a> {
     #[inline]
     pub fn write<C: ArgumentCodec>(&mut self, codec: C, quantising: Quantising, value: &C::Sent) {
         self.scratch.clear();
-        codec.write(value, &quantising, &mut Encoder { bits: self.scratch, flaws: self.flaws, depth: self.depth });
+        codec.write(value, &quantising, &mut Encoder::new(self.scratch, self.flaws, self.depth));
         if self.out.write_bit(!self.scratch.reader().is_zero()) {
             self.out.append(self.scratch.reader());
         }
@@ -145,24 +144,19 @@ impl<'a> Arguments<'a> {
         Self(Decoder::new(bits, guard))
     }
 
-    pub(crate) fn unread(&self) -> BitReader<'a> {
-        self.0.bits
+    pub(crate) fn unread(&mut self) -> BitReader<'a> {
+        *self.0.bits()
     }
 
     /// For arguments with a coding of their own.
     pub(crate) fn bits(&mut self) -> &mut BitReader<'a> {
-        &mut self.0.bits
+        self.0.bits()
     }
 
     /// Reads an argument.
     #[inline]
     pub fn read<C: ArgumentCodec>(&mut self, codec: C, quantising: Quantising) -> Result<C::Received, DecodeError> {
-        if self.0.bits.read_bit() {
-            codec.read(&quantising, &mut self.0)
-        } else {
-            // An empty reader gives as many zeros as the type asks for.
-            codec.read(&quantising, &mut Decoder::new(BitReader::default(), self.0.guard))
-        }
+        self.0.argument(|input| codec.read(&quantising, input))
     }
 
     /// Checks that the arguments were all there. The call must not run before this.

@@ -14,7 +14,7 @@ use crate::wire::{
 
 scalar_value!(
     [T: ?Sized + 'static] for ActorRef<T>,
-    |_| Scalar::Handle,
+    |_, _| Scalar::Handle,
     |value, scalar, flaws| scalar.pack(ActorId::of(value).sent_from(flaws.run).bits() as i64),
     |lanes, guard| {
         let bits = (guard.map_handle)(scalar.unpack(lanes) as u64);

@@ -11,7 +11,6 @@ mod console;
 mod context;
 mod engine;
 mod error;
-mod field_codec;
 mod handle;
 mod id;
 mod look;

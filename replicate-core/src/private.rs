@@ -12,16 +12,17 @@ pub mod engine {
     pub use crate::problem::{PROBLEM_KINDS, Problems};
     pub use crate::role::nth_connection;
     pub use crate::schema::{
-        CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema,
+        CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema, bytes,
     };
     pub use crate::state::{
-        CaptureScratch, Change, Elements, Layout, Shadow, Snapshot, Unit, UnitKind, UnitWords, builtin, is_newer,
+        CaptureScratch, Change, Elements, Layout, Loss, Migration, PropertyValue, Shadow, Snapshot, Unit, UnitKind,
+        UnitWords, builtin, is_newer,
     };
     pub use crate::stub::{Outbox, OutgoingCall, Target};
     pub use crate::view::{Audience, Viewer};
     pub use crate::wire::{
-        BitBuf, BitPacker, BitReader, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits, read_handle,
-        standalone, unzigzag, write_handle, zigzag,
+        BitBuf, BitPacker, BitReader, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits,
+        read_handle, standalone, unzigzag, write_handle, zigzag,
     };
     pub use crate::world::{
         ChangeTracker, DirtyFlags, Extra, Grid, GridEntry, LinkState, LostParent, MAX_TICK, Player, Players, Slot,

@@ -10,7 +10,7 @@ pub const RATE: u32 = 30;
 pub const DT: Duration = Duration::from_micros(33_334);
 
 #[derive(Actor, Default)]
-#[actor(kind = pawn)]
+#[actor(kind = pawn, location_precision = 1.0, rotation_precision = 256)]
 pub struct Pawn {
     #[replicated]
     health: i32,
@@ -63,7 +63,7 @@ impl Game {
             let state = world.get(pawn).ok().zip(world.info(pawn).ok()).map(|(pawn, info)| {
                 let (location, velocity) = (info.location(), info.velocity());
                 let lanes = [location.x, location.y, velocity.x, velocity.y].map(|lane| lane.round() as i32);
-                (pawn.health, lanes, info.rotation().yaw >> 8)
+                (pawn.health, lanes, ((info.rotation().yaw + 128) >> 8) as u8)
             });
             state.hash(&mut hasher);
         }

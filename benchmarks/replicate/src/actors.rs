@@ -5,7 +5,7 @@ use replicate_runtime::prelude::*;
 use replicate_runtime::{Classes, ConnectionId, Server, ServerEvent, World};
 
 #[derive(Actor, Default)]
-#[actor(kind = controller)]
+#[actor(kind = controller, location_precision = 1.0, rotation_precision = 256)]
 pub struct Controller {
     /// How many inputs the server has had, and a sum of their arguments.
     pub inputs: (u64, i64),
@@ -14,14 +14,22 @@ pub struct Controller {
 #[actor]
 impl Controller {
     #[rpc(server, sequenced)]
-    pub fn steer(&mut self, _: &mut Context<Self>, tick: u16, forward: i8, sideways: i8, aim: Rotator, buttons: u8) {
+    pub fn steer(
+        &mut self,
+        _: &mut Context<Self>,
+        tick: u16,
+        forward: i8,
+        sideways: i8,
+        #[net(precision = 256)] aim: Rotator,
+        buttons: u8,
+    ) {
         let sum = i64::from(tick) + i64::from(forward) + i64::from(sideways) + i64::from(aim.yaw) + i64::from(buttons);
         self.inputs = (self.inputs.0 + 1, self.inputs.1 + sum);
     }
 }
 
 #[derive(Actor, Default)]
-#[actor(kind = pawn)]
+#[actor(kind = pawn, location_precision = 1.0, rotation_precision = 256)]
 struct Pawn {
     #[replicated]
     health: i32,
@@ -34,6 +42,7 @@ struct Pawn {
 }
 
 #[derive(Actor, Default)]
+#[actor(location_precision = 1.0, rotation_precision = 256)]
 struct Tree {
     #[replicated]
     health: i32,

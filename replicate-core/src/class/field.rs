@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use super::erased::{typed, typed_mut};
-use crate::field_codec::{Chosen, FieldCodec, Source};
 use crate::state::Capture;
+use crate::state::{Chosen, FieldCodec, Source};
 use crate::wire::{DecodeError, Quantising};
 
 /// What the library does with a field, whatever its type.
@@ -28,35 +28,17 @@ pub(super) struct TypedField<T, F, C> {
     pub copy: usize,
 }
 
-impl<T, F: Send + Sync + 'static, C: FieldCodec<F>> TypedField<T, F, C> {
-    /// Compares a value with its decoded copy, and encodes it only if they differ.
-    #[inline(never)]
-    fn capture_unless_equal(&self, value: &F, equals: fn(&F, &F) -> bool, index: usize, capture: &mut Capture<'_>) {
-        let (codec, unit) = (self.chosen.codec, capture.layout.fields[index].start);
-        let copy = capture.shadow.copies[self.copy].as_deref().map(|copy| typed::<F>(copy));
-        if copy.is_some_and(|copy| equals(copy, value)) {
-            return;
-        }
-        let (had_copy, changes) = (copy.is_some(), capture.scratch.changes.len());
-        codec.capture(value, &self.quantising, unit, capture);
-        if !had_copy || capture.scratch.changes.len() > changes {
-            // Decoding, where a clone would do, shows the sender a value that no client could read.
-            let mut guard = capture.limits.guard();
-            let mut source = Source::new(&capture.shadow.snapshot, capture.layout, index, &mut guard);
-            let copy =
-                codec.load(&self.quantising, &mut source).map_err(|error| capture.flaws.error.get_or_insert(error));
-            capture.shadow.copies[self.copy] = copy.ok().map(|copy| Box::new(copy) as _);
-        }
-    }
-}
-
 impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedField<T, F, C> {
     fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>) {
         let (value, codec) = ((self.get)(typed(part)), self.chosen.codec);
-        let unit = capture.layout.fields[index].start;
+        let write =
+            |capture: &mut Capture<'_>| codec.capture(value, &self.quantising, capture.first_of(index), capture);
         match self.chosen.equals {
-            None => codec.capture(value, &self.quantising, unit, capture),
-            Some(equals) => self.capture_unless_equal(value, equals, index, capture),
+            None => write(capture),
+            Some(equals) => {
+                let load = |source: &mut Source<'_>| codec.load(&self.quantising, source);
+                capture.unless_equal((index, self.copy), |copy| equals(copy, value), write, load);
+            }
         }
     }
 

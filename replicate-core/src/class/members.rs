@@ -7,8 +7,8 @@ use super::field::FieldOps;
 use crate::arguments::Arguments;
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
-use crate::field_codec::Source;
 use crate::schema::{Delivery, Direction};
+use crate::state::Source;
 use crate::view::View;
 use crate::wire::DecodeError;
 

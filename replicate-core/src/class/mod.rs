@@ -13,7 +13,7 @@ mod members;
 mod registry;
 mod table;
 
-pub(crate) use crate::field_codec::Source;
+pub(crate) use crate::state::Source;
 pub use actor::{Actor, class_of};
 pub use builder::ClassBuilder;
 pub(crate) use builder::OnRep;

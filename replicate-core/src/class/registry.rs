@@ -8,10 +8,10 @@ use super::classes::Classes;
 use super::error::ClassError;
 use super::members::Field;
 use super::table::Class;
-use crate::field_codec::Source;
 use crate::look::{self, Builtins};
 use crate::schema::Schema;
 use crate::state::Snapshot;
+use crate::state::Source;
 use crate::wire::ValueLimits;
 
 /// A class's index in its world. Registered classes come first, by name, so both sides agree on theirs.

@@ -2,7 +2,7 @@
 
 use super::probe::{Probe, tiers};
 use crate::arguments::{Slice, Text, Value};
-use crate::field_codec::{Array, Chosen, Entries, Items, Whole};
+use crate::state::{Array, Chosen, Entries, Items, Whole};
 use crate::wire::{Mapping, NetValue, Packed, Refusal, Sequence, Serde, SerdeValue};
 
 /// A type that can be a replicated field through serde.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use super::probe::Probe;
 use crate::class::Actor;
-use crate::field_codec::{Chosen, Whole};
+use crate::state::{Chosen, Whole};
 use crate::wire::Refusal;
 
 /// An actor, or a standard container with one inside. `Path` only keeps the impls apart, and is inferred.

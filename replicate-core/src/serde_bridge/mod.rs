@@ -21,6 +21,7 @@ pub use guard::Guard;
 pub use inspect::inspect;
 pub use inspected::Inspected;
 pub use shape::{HANDLE, SerdeShape};
+pub(crate) use shape::{Kind, Member, Node};
 
 /// The bitcode format generation, for handshakes and demos.
 pub const FORMAT: &str = "bitcode 0.6";

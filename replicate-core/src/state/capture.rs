@@ -6,9 +6,10 @@ use super::elements::Elements;
 use super::layout::{Layout, UnitKind};
 use super::list_diff::assign_keys;
 use super::snapshot::{Snapshot, UnitWords};
+use super::source::Source;
 use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
-use crate::wire::{BitBuf, Codec, Encoder, Flaws, Quantising, ValueLimits};
+use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, Quantising, ValueLimits};
 
 /// Versions wrap at an actor's eighth change rather than after a year of play, so that every test goes through that.
 const FIRST_VERSION: u32 = u32::MAX - 7;
@@ -65,10 +66,10 @@ pub struct CaptureScratch {
 /// One look in progress.
 #[derive(Debug)]
 pub struct Capture<'a> {
-    pub(crate) layout: &'a Layout,
-    pub(crate) shadow: &'a mut Shadow,
-    pub(crate) scratch: &'a mut CaptureScratch,
-    pub(crate) limits: ValueLimits,
+    layout: &'a Layout,
+    shadow: &'a mut Shadow,
+    scratch: &'a mut CaptureScratch,
+    limits: ValueLimits,
     pub(crate) flaws: Flaws,
     version: u32,
 }
@@ -83,6 +84,53 @@ impl<'a> Capture<'a> {
         scratch.changes.clear();
         let version = shadow.version.wrapping_add(1).max(1);
         Self { layout, shadow, scratch, limits, flaws: limits.flaws(), version }
+    }
+
+    /// The index of a field's first unit.
+    #[inline]
+    pub(crate) fn first_of(&self, field: usize) -> usize {
+        self.layout.fields[field].start
+    }
+
+    /// Compares a field with its decoded copy, the shadow's `copy`th, and has it captured only if they differ.
+    #[inline(never)]
+    pub(crate) fn unless_equal<F: Any + Send + Sync>(
+        &mut self,
+        (field, copy): (usize, usize),
+        is_equal: impl FnOnce(&F) -> bool,
+        capture: impl FnOnce(&mut Self),
+        load: impl FnOnce(&mut Source<'_>) -> Result<F, DecodeError>,
+    ) {
+        let held = self.shadow.copies[copy].as_deref().and_then(|held| held.downcast_ref());
+        let (had_copy, changes) = (held.is_some(), self.scratch.changes.len());
+        if held.is_some_and(is_equal) {
+            return;
+        }
+        capture(self);
+        if !had_copy || self.scratch.changes.len() > changes {
+            // Decoding, where a clone would do, shows the sender a value that no client could read.
+            let loaded = load(&mut Source::new(&self.shadow.snapshot, self.layout, field, &mut self.limits.guard()));
+            let loaded = loaded.map_err(|error| self.flaws.error.get_or_insert(error));
+            self.shadow.copies[copy] = loaded.ok().map(|value| Box::new(value) as _);
+        }
+    }
+
+    /// Compares a field that is quantised already, in another snapshot.
+    pub(crate) fn field_of(&mut self, field: usize, state: &Snapshot) {
+        for index in self.layout.fields[field].clone() {
+            let unit = &self.layout.units[index];
+            match unit.kind {
+                UnitKind::Movement | UnitKind::Scalar(_) => self.words(index, &state.words_of(unit)),
+                UnitKind::Blob => {
+                    self.scratch.bits.clone_from(state.blob(unit));
+                    self.finish_blob(index);
+                }
+                UnitKind::List => {
+                    self.scratch.list.copy_values(state.list(unit));
+                    self.finish_list(index, false);
+                }
+            }
+        }
     }
 
     #[inline]
@@ -120,7 +168,7 @@ impl<'a> Capture<'a> {
             return self.words(index, &lanes);
         }
         self.scratch.bits.clear();
-        let mut out = Encoder { bits: &mut self.scratch.bits, flaws: &mut self.flaws, depth: self.limits.depth };
+        let mut out = Encoder::new(&mut self.scratch.bits, &mut self.flaws, self.limits.depth);
         codec.write(value, quantising, &mut out);
         self.finish_blob(index);
     }
@@ -182,7 +230,7 @@ pub(crate) struct ElementWriter<'a> {
 impl ElementWriter<'_> {
     #[inline]
     pub fn element(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
-        write(&mut Encoder { bits: &mut self.list.bits, flaws: self.flaws, depth: self.depth });
+        write(&mut Encoder::new(&mut self.list.bits, self.flaws, self.depth));
         self.list.end_element(0);
     }
 }

@@ -74,6 +74,11 @@ impl Elements {
         self.bits.slice(start as usize..self.entries[index].end as usize)
     }
 
+    /// The elements' values, in order.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = BitReader<'_>> {
+        (0..self.len()).map(|index| self.value(index))
+    }
+
     /// Removes all elements, keeping the memory.
     pub fn clear(&mut self) {
         self.bits.clear();

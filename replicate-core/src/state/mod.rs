@@ -3,16 +3,22 @@
 pub mod builtin;
 mod capture;
 mod elements;
+mod field_codec;
 mod layout;
 mod list_diff;
+mod migration;
 mod movement;
 mod snapshot;
+mod source;
 
-pub(crate) use capture::{Capture, ElementWriter};
+pub(crate) use capture::Capture;
 pub use capture::{CaptureScratch, Change, Shadow};
 pub use elements::Elements;
+pub use field_codec::{Array, Chosen, Entries, FieldCodec, Items, Whole};
 pub use layout::{Layout, Unit, UnitKind};
+pub use migration::{Loss, Migration, PropertyValue};
 pub use snapshot::{Snapshot, UnitWords};
+pub use source::Source;
 
 /// Whether something stamped `stamp` changed after version `known`, when it is now version `current`.
 ///

@@ -3,7 +3,7 @@
 use super::builtin::{LOCATION, MOVEMENT_WORDS, ROTATION, VELOCITY};
 use crate::math::{Rotator, Vector};
 use crate::schema::ClassSchema;
-use crate::wire::{Flaws, Lanes, Scalar, fine};
+use crate::wire::{Coding, Flaws, Lanes, Scalar};
 
 /// Under this speed an actor is at rest, so that a velocity which decays is not sent for ever.
 const RESTING_SPEED: f32 = 1e-5;
@@ -28,8 +28,8 @@ impl Movement {
     pub(super) fn of(class: &ClassSchema) -> Self {
         let stepped = class.location_precision.map(|precision| Scalar::Vector { precision, range: None });
         Self {
-            location: stepped.unwrap_or(Scalar::Location),
-            velocity: stepped.unwrap_or(Scalar::FineVector { range: None }),
+            location: stepped.unwrap_or(Scalar::CodedVector { coding: Coding::Location, range: None }),
+            velocity: stepped.unwrap_or(Scalar::CodedVector { coding: Coding::Direction, range: None }),
             rotation: class.rotation_precision.map_or(Scalar::Rotator, |precision| Scalar::CoarseRotator { precision }),
         }
     }
@@ -41,7 +41,7 @@ impl Movement {
     /// The distance between two locations that can be sent.
     #[inline]
     pub fn location_step(&self) -> f64 {
-        if let Scalar::Vector { precision, .. } = self.location { precision } else { fine::STEP.into() }
+        if let Scalar::Vector { precision, .. } = self.location { precision } else { Coding::STEP.into() }
     }
 
     /// The velocity in some words, as steps of the location in a second.
@@ -49,7 +49,7 @@ impl Movement {
     pub fn steps_per_second(&self, words: &[u32]) -> [i32; 3] {
         let [x, y, z] = lanes(words, VELOCITY);
         let steps = |lane: u32| match self.velocity {
-            Scalar::FineVector { .. } => (fine::vector_component(lane as i32) / fine::STEP) as i32,
+            Scalar::CodedVector { .. } => (Coding::Direction.component(lane as i32) / Coding::STEP) as i32,
             _ => lane as i32,
         };
         [steps(x), steps(y), steps(z)]

@@ -41,6 +41,18 @@ impl Snapshot {
         }
     }
 
+    /// The value of a unit that is sent whole.
+    #[inline]
+    pub fn blob(&self, unit: &Unit) -> &BitBuf {
+        &self.blobs[unit.at]
+    }
+
+    /// A collection's elements.
+    #[inline]
+    pub fn list(&self, unit: &Unit) -> &Elements {
+        &self.lists[unit.at]
+    }
+
     /// A scalar unit's value.
     #[inline]
     pub fn lanes(&self, unit: &Unit) -> Lanes {

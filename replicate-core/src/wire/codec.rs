@@ -3,15 +3,14 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::coder::{DecodeError, Decoder, Encoder, Flaws, malformed};
-use super::scalar::{Lanes, Quantising, Scalar};
+use super::coder::{DecodeError, Decoder, Encoder};
+use super::limits::Flaws;
+use super::quantising::Quantising;
+use super::scalar::{Lanes, Scalar};
 use super::shape::{Shape, Shapes};
 use super::value::NetValue;
 use crate::id::in_transit;
 use crate::serde_bridge::{self, Guard};
-
-/// Serde values of up to this many bytes, all zero, are sent as their length alone.
-const LONGEST_ZERO_RUN: usize = 64;
 
 /// Writes and reads values of `T`.
 pub trait Codec<T>: Copy + Send + Sync + 'static {
@@ -31,7 +30,7 @@ pub trait Codec<T>: Copy + Send + Sync + 'static {
 
     /// The reverse of [`quantise`](Self::quantise).
     fn restore(self, _: &Scalar, _: Lanes, _: &mut Guard) -> Result<T, DecodeError> {
-        Err(malformed("not a scalar"))
+        Err(DecodeError::malformed("not a scalar"))
     }
 }
 
@@ -84,24 +83,24 @@ pub struct Serde;
 impl<T: SerdeValue> Codec<T> for Serde {
     fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape {
         if *quantising != Quantising::EXACT {
-            shapes.error.get_or_insert("it travels through serde, where `precision` and `range` do nothing".into());
+            shapes.refuse("it travels through serde, where `precision` and `range` do nothing");
         }
         serde_bridge::shape_of::<T>().map(Shape::Serde).unwrap_or_else(|error| {
-            shapes.error.get_or_insert(error.to_string());
+            shapes.refuse(error);
             Shape::Tuple(Vec::new())
         })
     }
 
     fn write(self, value: &T, _: &Quantising, out: &mut Encoder<'_>) {
-        match in_transit(out.flaws.run, || serde_bridge::encode_checked(value, out.depth)) {
-            Ok(bytes) => write_serde_bytes(&bytes, out),
-            Err(error) => out.flaws.error = Some(error),
+        match in_transit(out.flaws().run, || serde_bridge::encode_checked(value, out.depth())) {
+            Ok(bytes) => out.serde_bytes(&bytes),
+            Err(error) => out.flaws().error = Some(error),
         }
     }
 
     fn read(self, _: &Quantising, input: &mut Decoder<'_>) -> Result<T, DecodeError> {
-        let bytes = read_serde_bytes(input)?;
-        in_transit(input.guard.run, || serde_bridge::decode(&bytes, input.guard))
+        let bytes = input.serde_bytes()?;
+        in_transit(input.guard().run, || serde_bridge::decode(&bytes, input.guard()))
     }
 }
 
@@ -117,26 +116,6 @@ impl<T> Codec<T> for Refusal {
     fn write(self, _: &T, _: &Quantising, _: &mut Encoder<'_>) {}
 
     fn read(self, _: &Quantising, _: &mut Decoder<'_>) -> Result<T, DecodeError> {
-        Err(malformed("the type has no codec"))
-    }
-}
-
-/// A single zero byte, as bitcode writes `None`, an empty list or a first variant, comes out as zero bits only.
-pub(super) fn write_serde_bytes(bytes: &[u8], out: &mut Encoder<'_>) {
-    let is_zero_run = (1..=LONGEST_ZERO_RUN).contains(&bytes.len()) && bytes.iter().all(|&byte| byte == 0);
-    if out.bits.write_bit(!is_zero_run) {
-        out.bytes(bytes);
-    } else {
-        out.bits.write_varint(bytes.len() as u64 - 1);
-    }
-}
-
-pub(super) fn read_serde_bytes(input: &mut Decoder<'_>) -> Result<Vec<u8>, DecodeError> {
-    if input.bits.read_bit() {
-        return input.bytes();
-    }
-    match input.bits.read_varint() {
-        extra if extra < LONGEST_ZERO_RUN as u64 => Ok(vec![0; extra as usize + 1]),
-        _ => Err(malformed("a run of zeros is too long")),
+        Err(DecodeError::malformed("the type has no codec"))
     }
 }

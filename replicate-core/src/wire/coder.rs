@@ -1,85 +1,60 @@
-//! What values are written to and read from: bits, plus the limits and checks that apply to every type.
+//! What values are written to and read from: bits, and the limits and checks that apply to every type.
+
+use std::mem;
 
 use super::bits::{BitBuf, BitReader, bit_length};
-use crate::id::{ActorId, Origin, RunTag};
+use super::limits::Flaws;
 use crate::serde_bridge::{Guard, SerdeError};
 
-/// How much memory a decoded value may take, for each byte that its size limit allows on the wire.
-const MEMORY_PER_BYTE: usize = 256;
-
-/// How large and deep values may be.
-#[derive(Clone, Copy, Debug)]
-pub struct ValueLimits {
-    /// A field's value, or the arguments of a call to a client.
-    pub value_bytes: usize,
-    /// The arguments of a call to the server, unless it has a `max_size`.
-    pub server_call_bytes: usize,
-    /// Levels of nesting.
-    pub depth: u32,
-    /// The world that they are in, whose handles they may hold.
-    pub run: RunTag,
-}
-
-impl Default for ValueLimits {
-    fn default() -> Self {
-        Self { value_bytes: 1 << 20, server_call_bytes: 4 << 10, depth: 64, run: RunTag::default() }
-    }
-}
-
-impl ValueLimits {
-    /// The size on the wire that is allowed this much memory.
-    pub(crate) fn size_for_memory(memory: usize) -> usize {
-        memory / MEMORY_PER_BYTE
-    }
-
-    /// No flaws yet, in a value that is about to be written.
-    pub fn flaws(&self) -> Flaws {
-        Flaws { run: self.run, ..Flaws::default() }
-    }
-
-    /// The guard for what a server sends.
-    pub fn guard(&self) -> Guard {
-        Guard { run: self.run, ..Guard::new(self.depth, self.value_bytes.saturating_mul(MEMORY_PER_BYTE)) }
-    }
-
-    /// The guard for a client's call of at most `size_limit` bytes.
-    pub fn client_guard(&self, size_limit: usize) -> Guard {
-        Guard {
-            memory: size_limit.saturating_mul(MEMORY_PER_BYTE),
-            finite_only: true,
-            contains_panics: false,
-            map_handle: |bits| if ActorId::from_bits(bits).origin() == Origin::Client { 0 } else { bits },
-            ..self.guard()
-        }
-    }
-}
+/// serde values of up to this many bytes, all zero, are sent as their length alone.
+const LONGEST_ZERO_RUN: usize = 64;
 
 /// Why bits could not be made into a value.
 pub type DecodeError = SerdeError;
 
-/// What was wrong with a value that was written.
-#[derive(Debug, Default)]
-pub struct Flaws {
-    /// It was outside what can be sent, and the nearest value went instead.
-    pub clamped: bool,
-    /// It held a NaN or an infinity.
-    pub not_finite: bool,
-    /// It cannot be sent at all.
-    pub error: Option<SerdeError>,
-    /// The world that it is sent from, if that is known. A handle that was saved in another goes as `NONE`.
-    pub run: RunTag,
-    pub(crate) is_unrounded: bool,
-}
-
 /// Where a value writes itself.
 #[derive(Debug)]
 pub struct Encoder<'a> {
-    pub(crate) bits: &'a mut BitBuf,
-    pub(crate) flaws: &'a mut Flaws,
-    pub(crate) depth: u32,
+    bits: &'a mut BitBuf,
+    flaws: &'a mut Flaws,
+    depth: u32,
+    is_unrounded: bool,
 }
 
-impl Encoder<'_> {
+impl<'a> Encoder<'a> {
+    /// Adds to `bits` values of up to `depth` levels.
+    #[inline]
+    pub(crate) fn new(bits: &'a mut BitBuf, flaws: &'a mut Flaws, depth: u32) -> Self {
+        Self { bits, flaws, depth, is_unrounded: false }
+    }
+
+    #[inline]
+    pub(crate) fn bits(&mut self) -> &mut BitBuf {
+        self.bits
+    }
+
+    #[inline]
+    pub(crate) fn flaws(&mut self) -> &mut Flaws {
+        self.flaws
+    }
+
+    #[inline]
+    pub(crate) fn is_unrounded(&self) -> bool {
+        self.is_unrounded
+    }
+
+    /// Writes with no rounding.
+    pub(super) fn unrounded(&mut self, write: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.is_unrounded, true);
+        write(self);
+        self.is_unrounded = outer;
+    }
+
+    /// The levels that are left.
+    pub(super) fn depth(&self) -> u32 {
+        self.depth
+    }
+
     /// Writes which of an enum's `count` variants follows.
     pub fn variant(&mut self, index: u32, count: u32) {
         self.bits.write(index.into(), variant_bits(count));
@@ -88,6 +63,41 @@ impl Encoder<'_> {
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.bits.write_golomb(bytes.len() as u64, 3);
         self.bits.write_bytes(bytes);
+    }
+
+    /// A single zero byte, as bitcode writes `None`, an empty list or a first variant, comes out as zero bits only.
+    pub(crate) fn serde_bytes(&mut self, bytes: &[u8]) {
+        let is_zero_run = (1..=LONGEST_ZERO_RUN).contains(&bytes.len()) && bytes.iter().all(|&byte| byte == 0);
+        if self.bits.write_bit(!is_zero_run) {
+            self.bytes(bytes);
+        } else {
+            self.bits.write_varint(bytes.len() as u64 - 1);
+        }
+    }
+
+    /// Writes a count and the items. Those of an `unordered` collection are sorted, so that equal ones are equal bits.
+    pub(crate) fn items<T>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = T>,
+        unordered: bool,
+        write: impl Fn(T, &mut Encoder<'_>),
+    ) {
+        self.bits.write_golomb(items.len() as u64, 2);
+        self.nested(|out| {
+            if !unordered || items.len() < 2 {
+                return items.for_each(|item| write(item, out));
+            }
+            let mut whole = mem::take(out.bits);
+            let mut ranges = Vec::with_capacity(items.len());
+            for item in items {
+                let start = out.bits.len();
+                write(item, out);
+                ranges.push(start..out.bits.len());
+            }
+            ranges.sort_unstable_by(|a, b| out.bits.slice(a.clone()).compare(out.bits.slice(b.clone())));
+            ranges.into_iter().for_each(|range| whole.append(out.bits.slice(range)));
+            *out.bits = whole;
+        });
     }
 
     /// Goes one level down, through something by which a type can contain itself.
@@ -105,29 +115,60 @@ impl Encoder<'_> {
 /// Where a value reads itself from.
 #[derive(Debug)]
 pub struct Decoder<'a> {
-    pub(crate) bits: BitReader<'a>,
-    pub(crate) guard: &'a mut Guard,
-    pub(crate) is_unrounded: bool,
+    bits: BitReader<'a>,
+    guard: &'a mut Guard,
+    is_unrounded: bool,
 }
 
 impl<'a> Decoder<'a> {
     /// Reads `bits` within the limits of `guard`.
+    #[inline]
     pub fn new(bits: BitReader<'a>, guard: &'a mut Guard) -> Self {
         Self { bits, guard, is_unrounded: false }
+    }
+
+    /// What is left to read.
+    #[inline]
+    pub fn bits(&mut self) -> &mut BitReader<'a> {
+        &mut self.bits
+    }
+
+    /// What is left of the limits.
+    #[inline]
+    pub fn guard(&mut self) -> &mut Guard {
+        self.guard
+    }
+
+    #[inline]
+    pub(crate) fn is_unrounded(&self) -> bool {
+        self.is_unrounded
+    }
+
+    /// Reads what was written with no rounding.
+    pub(super) fn unrounded<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = mem::replace(&mut self.is_unrounded, true);
+        let value = read(self);
+        self.is_unrounded = outer;
+        value
     }
 
     /// Reads which of an enum's `count` variants follows. The result is less than `count`.
     pub fn variant(&mut self, count: u32) -> Result<u32, DecodeError> {
         let index = self.bits.read(variant_bits(count)) as u32;
-        if index < count { Ok(index) } else { Err(malformed("an enum has no such variant")) }
+        if index < count { Ok(index) } else { Err(SerdeError::malformed("an enum has no such variant")) }
     }
 
     /// Checks that all reads so far were of bits that exist and made sense.
     pub fn check(&self) -> Result<(), DecodeError> {
-        if self.bits.has_failed() { Err(malformed("the value is cut short or out of range")) } else { Ok(()) }
+        if self.bits.has_failed() {
+            Err(SerdeError::malformed("the value is cut short or out of range"))
+        } else {
+            Ok(())
+        }
     }
 
-    pub(crate) fn bytes(&mut self) -> Result<Vec<u8>, DecodeError> {
+    /// Reads a count of bytes, and the bytes.
+    pub fn bytes(&mut self) -> Result<Vec<u8>, DecodeError> {
         let len = self.bits.read_golomb(3);
         let mut bytes = Vec::new();
         if len > 0 {
@@ -138,19 +179,49 @@ impl<'a> Decoder<'a> {
         Ok(bytes)
     }
 
+    /// Reads a string.
+    pub fn text(&mut self) -> Result<String, DecodeError> {
+        String::from_utf8(self.bytes()?).map_err(|_| SerdeError::malformed("a string is not UTF-8"))
+    }
+
+    /// Reads the bytes of a serde value.
+    pub fn serde_bytes(&mut self) -> Result<Vec<u8>, DecodeError> {
+        if self.bits.read_bit() {
+            return self.bytes();
+        }
+        match self.bits.read_varint() {
+            extra if extra < LONGEST_ZERO_RUN as u64 => Ok(vec![0; extra as usize + 1]),
+            _ => Err(SerdeError::malformed("a run of zeros is too long")),
+        }
+    }
+
+    /// Reads a count and so many items.
+    pub fn items<T, C: FromIterator<T>>(
+        &mut self,
+        mut read: impl FnMut(&mut Decoder<'_>) -> Result<T, DecodeError>,
+    ) -> Result<C, DecodeError> {
+        let count = self.bits.read_golomb(2);
+        let count = self.reserve::<T>(count)?;
+        self.nested(|input| (0..count).map(|_| input.check().and_then(|()| read(input))).collect())
+    }
+
+    /// Reads one of a call's arguments: a bit, and the value unless all its bits are zero.
+    #[inline]
+    pub fn argument<T>(&mut self, read: impl FnOnce(&mut Decoder<'_>) -> T) -> T {
+        // An empty reader gives as many zeros as the type asks for.
+        if self.bits.read_bit() { read(self) } else { read(&mut Decoder::new(BitReader::default(), self.guard)) }
+    }
+
     /// Charges for `count` values of `T` on the heap, before they are allocated.
-    pub(crate) fn reserve<T>(&mut self, count: u64) -> Result<usize, DecodeError> {
+    pub fn reserve<T>(&mut self, count: u64) -> Result<usize, DecodeError> {
         let count = usize::try_from(count).map_err(|_| SerdeError::TooLarge)?;
         let bytes = count.checked_mul(size_of::<T>().max(1));
         self.guard.memory = bytes.and_then(|bytes| self.guard.memory.checked_sub(bytes)).ok_or(SerdeError::TooLarge)?;
         Ok(count)
     }
 
-    /// See [`Encoder::nested`].
-    pub(crate) fn nested<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
-    ) -> Result<T, DecodeError> {
+    /// Goes one level down, through something by which a type can contain itself.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, DecodeError>) -> Result<T, DecodeError> {
         self.guard.depth = self.guard.depth.checked_sub(1).ok_or(SerdeError::TooDeep)?;
         let value = read(self);
         self.guard.depth += 1;
@@ -160,8 +231,4 @@ impl<'a> Decoder<'a> {
 
 fn variant_bits(count: u32) -> u32 {
     bit_length(count.saturating_sub(1).into())
-}
-
-pub(crate) fn malformed(cause: &str) -> DecodeError {
-    SerdeError::Malformed(cause.into())
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
-use std::mem;
 
-use super::coder::{DecodeError, Decoder, Encoder, Flaws};
-use super::scalar::{Lanes, Quantising, Scalar};
+use super::coder::{DecodeError, Decoder, Encoder};
+use super::limits::Flaws;
+use super::quantising::{Quantising, TakesPrecision, TakesRange};
+use super::scalar::{Lanes, Scalar};
 use super::shape::{Shape, Shapes};
-use super::value::{NetValue, TakesPrecision, TakesRange};
+use super::value::NetValue;
 use crate::serde_bridge::Guard;
 
 /// A list or set.
@@ -30,39 +31,6 @@ pub trait Mapping: FromIterator<(Self::Key, Self::Value)> + Send + Sync + 'stati
     const UNORDERED: bool;
     /// Its entries.
     fn entries(&self) -> impl ExactSizeIterator<Item = (&Self::Key, &Self::Value)>;
-}
-
-pub(crate) fn write_items<T>(
-    items: impl ExactSizeIterator<Item = T>,
-    unordered: bool,
-    out: &mut Encoder<'_>,
-    write: impl Fn(T, &mut Encoder<'_>),
-) {
-    out.bits.write_golomb(items.len() as u64, 2);
-    out.nested(|out| {
-        if !unordered || items.len() < 2 {
-            return items.for_each(|item| write(item, out));
-        }
-        let mut whole = mem::take(out.bits);
-        let mut ranges = Vec::with_capacity(items.len());
-        for item in items {
-            let start = out.bits.len();
-            write(item, out);
-            ranges.push(start..out.bits.len());
-        }
-        ranges.sort_unstable_by(|a, b| out.bits.slice(a.clone()).compare(out.bits.slice(b.clone())));
-        ranges.into_iter().for_each(|range| whole.append(out.bits.slice(range)));
-        *out.bits = whole;
-    });
-}
-
-pub(crate) fn read_items<T, C: FromIterator<T>>(
-    input: &mut Decoder<'_>,
-    read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
-) -> Result<C, DecodeError> {
-    let count = input.bits.read_golomb(2);
-    let count = input.reserve::<T>(count)?;
-    input.nested(|input| (0..count).map(|_| input.check().and_then(|()| read(input))).collect())
 }
 
 pub(crate) fn read_array<T, const N: usize>(
@@ -120,11 +88,11 @@ macro_rules! sequences {
             }
 
             fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
-                write_items(self.iter(), $unordered, out, |item, out| item.__write(quantising, out));
+                out.items(self.iter(), $unordered, |item, out| item.__write(quantising, out));
             }
 
             fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-                read_items(input, |input| T::__read(quantising, input))
+                input.items(|input| T::__read(quantising, input))
             }
         }
     )*};
@@ -155,14 +123,14 @@ macro_rules! mappings {
             }
 
             fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
-                write_items(self.iter(), $unordered, out, |(key, value), out| {
+                out.items(self.iter(), $unordered, |(key, value), out| {
                     key.__write(&Quantising::EXACT, out);
                     value.__write(quantising, out);
                 });
             }
 
             fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-                read_items(input, |input| Ok((K::__read(&Quantising::EXACT, input)?, V::__read(quantising, input)?)))
+                input.items(|input| Ok((K::__read(&Quantising::EXACT, input)?, V::__read(quantising, input)?)))
             }
         }
     )*};
@@ -193,14 +161,14 @@ impl<T: NetValue> NetValue for Option<T> {
     }
 
     fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
-        out.bits.write_bit(self.is_some());
+        out.bits().write_bit(self.is_some());
         if let Some(value) = self {
             value.__write(quantising, out);
         }
     }
 
     fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-        input.bits.read_bit().then(|| T::__read(quantising, input)).transpose()
+        input.bits().read_bit().then(|| T::__read(quantising, input)).transpose()
     }
 }
 
@@ -272,3 +240,21 @@ macro_rules! tuples {
 }
 
 tuples!(A a B b C c D d E e F f G g H h I i J j K k L l);
+
+/// A `T` whose floats, vectors and rotators travel as they are, whatever their precision. A `range` still clamps.
+#[derive(Debug)]
+pub struct Unrounded<T>(pub T);
+
+impl<T: NetValue> NetValue for Unrounded<T> {
+    fn __shape(quantising: &Quantising, shapes: &mut Shapes) -> Shape {
+        shapes.unrounded(|shapes| T::__shape(quantising, shapes))
+    }
+
+    fn __write(&self, quantising: &Quantising, out: &mut Encoder<'_>) {
+        out.unrounded(|out| self.0.__write(quantising, out));
+    }
+
+    fn __read(quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        input.unrounded(|input| T::__read(quantising, input)).map(Self)
+    }
+}

@@ -2,10 +2,12 @@
 //!
 //! Its vectors are exact unless they are given a `precision`.
 
-use super::coder::{DecodeError, Decoder, Encoder, Flaws};
-use super::scalar::{Lanes, Quantising, Scalar};
+use super::coder::{DecodeError, Decoder, Encoder};
+use super::limits::Flaws;
+use super::quantising::{Quantising, TakesRange, takes_both};
+use super::scalar::{Lanes, Scalar};
 use super::shape::{Shape, Shapes};
-use super::value::{NetValue, TakesPrecision, TakesRange};
+use super::value::NetValue;
 use crate::math::{Plane, Quat, Vector};
 use crate::serde_bridge::Guard;
 
@@ -48,6 +50,15 @@ macro_rules! by_component {
                 NetValue::__read(quantising, input).map(Self::from_array)
             }
         }
+    )*};
+}
+
+by_component!(Vec2: [f32; 2], Vec4: [f32; 4], DVec2: [f64; 2], DVec3: [f64; 3], DVec4: [f64; 4]);
+takes_both!(glam::Vec2, glam::Vec4, glam::DVec2, glam::DVec3, glam::DVec4);
+
+macro_rules! of_integers {
+    ($($Type:ident: [$Part:ident; $len:literal]),*) => {$(
+        by_component!($Type: [$Part; $len]);
 
         #[diagnostic::do_not_recommend]
         impl TakesRange for glam::$Type {
@@ -56,8 +67,7 @@ macro_rules! by_component {
     )*};
 }
 
-by_component!(Vec2: [f32; 2], Vec4: [f32; 4], DVec2: [f64; 2], DVec3: [f64; 3], DVec4: [f64; 4]);
-by_component!(IVec2: [i32; 2], IVec3: [i32; 3], IVec4: [i32; 4], UVec2: [u32; 2], UVec3: [u32; 3], UVec4: [u32; 4]);
+of_integers!(IVec2: [i32; 2], IVec3: [i32; 3], IVec4: [i32; 4], UVec2: [u32; 2], UVec3: [u32; 3], UVec4: [u32; 4]);
 
 /// With a precision these travel as a [`Vector`] does, which lets changes be sent as differences.
 macro_rules! like_vector {
@@ -93,21 +103,11 @@ macro_rules! like_vector {
             }
         }
 
-        #[diagnostic::do_not_recommend]
-        impl TakesRange for glam::$Type {}
+        takes_both!(glam::$Type);
     )*};
 }
 
 like_vector!(Vec3, Vec3A);
-
-macro_rules! takes_precision {
-    ($($Type:ident),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl TakesPrecision for glam::$Type {}
-    )*};
-}
-
-takes_precision!(Vec2, Vec3, Vec3A, Vec4, DVec2, DVec3, DVec4);
 
 impl NetValue for glam::Quat {
     fn __shape(quantising: &Quantising, shapes: &mut Shapes) -> Shape {

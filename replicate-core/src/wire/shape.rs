@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::scalar::{NO_STEP, Scalar};
+use super::scalar::Scalar;
 use crate::serde_bridge::SerdeShape;
 
 /// What a value looks like on the wire. `{:#}` spells out named types.
@@ -60,43 +60,37 @@ impl fmt::Display for Shape {
     }
 }
 
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scaled = |range: Option<(i64, i64)>, step: f64| {
-            range.map(|(least, most)| (least as f64 / step.recip(), most as f64 / step.recip()))
-        };
-        let (name, precision, range) = match *self {
-            Self::Bool => ("bool".into(), None, None),
-            Self::Int { bits, signed, range } => {
-                (format!("{}{bits}", if signed { 'i' } else { 'u' }), None, scaled(range, 1.0))
-            }
-            Self::Float { bits, range } => (format!("f{bits}"), None, range),
-            Self::Steps { bits, precision, range } => (format!("f{bits}"), Some(precision), scaled(range, precision)),
-            Self::Vector { precision: NO_STEP, .. } => ("unrounded Vector".into(), None, None),
-            Self::Vector { precision, range } => ("Vector".into(), Some(precision), scaled(range, precision)),
-            Self::FineVector { range } => ("Vector".into(), None, range),
-            Self::Location => ("location".into(), None, None),
-            Self::Rotator => ("Rotator".into(), None, None),
-            Self::CoarseRotator { precision } => ("Rotator".into(), Some(precision.into()), None),
-            Self::Handle => ("ActorRef".into(), None, None),
-        };
-        f.write_str(&name)?;
-        if let Some(precision) = precision {
-            write!(f, " at precision {precision}")?;
-        }
-        range.map_or(Ok(()), |(least, most)| write!(f, " in {least}..={most}"))
-    }
-}
-
 /// Keeps track while one value's shape is worked out.
 #[derive(Debug, Default)]
 pub struct Shapes {
     enclosing: Vec<TypeId>,
-    pub(crate) error: Option<String>,
-    pub(crate) is_unrounded: bool,
+    refusal: Option<String>,
+    is_unrounded: bool,
 }
 
 impl Shapes {
+    /// Works out a shape, and why values of it cannot be sent if they cannot.
+    pub(crate) fn describe(describe: impl FnOnce(&mut Self) -> Shape) -> (Shape, Option<String>) {
+        let mut shapes = Self::default();
+        (describe(&mut shapes), shapes.refusal)
+    }
+
+    pub(super) fn refuse(&mut self, cause: impl fmt::Display) {
+        self.refusal.get_or_insert_with(|| cause.to_string());
+    }
+
+    pub(crate) fn is_unrounded(&self) -> bool {
+        self.is_unrounded
+    }
+
+    /// The shape of what is written with no rounding.
+    pub(super) fn unrounded(&mut self, describe: impl FnOnce(&mut Self) -> Shape) -> Shape {
+        let outer = std::mem::replace(&mut self.is_unrounded, true);
+        let shape = describe(self);
+        self.is_unrounded = outer;
+        shape
+    }
+
     /// The shape of the struct or enum `T`, which may contain itself.
     pub fn named<T: 'static>(&mut self, name: &str, describe: fn(&mut Self) -> Shape) -> Shape {
         if self.enclosing.contains(&TypeId::of::<T>()) {
@@ -110,6 +104,33 @@ impl Shapes {
 }
 
 impl Shape {
+    /// The shapes directly within it, in order.
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Scalar(_) | Self::String | Self::Recursive(_) | Self::Serde(_) => Vec::new(),
+            Self::Option(inner) | Self::Array(inner, _) | Self::List(inner) => vec![inner],
+            Self::Map(key, value) => vec![key, value],
+            Self::Tuple(items) | Self::Enum(_, items) => items.iter().collect(),
+            Self::Struct(_, fields) => fields.iter().map(|(_, shape)| shape).collect(),
+        }
+    }
+
+    /// Whether it, or a shape at any depth within it, passes a test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().into_iter().any(|part| part.any(test))
+    }
+
+    /// Whether its values can name actors.
+    pub fn may_hold_handles(&self) -> bool {
+        self.any(&|shape| matches!(shape, Self::Scalar(Scalar::Handle) | Self::Serde(_)))
+    }
+
+    /// It and another in backticks, spelled out if their names do not tell them apart.
+    pub fn contrast(&self, other: &Self) -> [String; 2] {
+        let look_alike = self.to_string() == other.to_string();
+        [self, other].map(|shape| if look_alike { format!("`{shape:#}`") } else { format!("`{shape}`") })
+    }
+
     /// A struct, or an enum's variant.
     pub fn structure<const N: usize>(name: &str, fields: [(&str, Shape); N]) -> Self {
         Self::Struct(name.into(), fields.into_iter().map(|(name, shape)| (name.into(), shape)).collect())

@@ -8,7 +8,7 @@ use crate::class::{Call, Flags};
 use crate::error::NotRun;
 use crate::problem::ProblemKind;
 use crate::schema::Delivery;
-use crate::wire::{DecodeError, Flaws};
+use crate::wire::DecodeError;
 
 impl World {
     /// Queues one of an actor's calls, or else reports a problem and says why it could not.
@@ -28,7 +28,7 @@ impl World {
         }
 
         let Outbox { arguments, scratch, calls, .. } = &mut self.outbox;
-        let (start, mut flaws) = (arguments.len(), Flaws::default());
+        let (start, mut flaws) = (arguments.len(), self.limits.flaws());
         write(&mut ArgumentWriter::new(arguments, scratch, &mut flaws, self.limits.depth));
         let size = (arguments.len() - start).div_ceil(8);
         let limit = self.limits.call_bytes(call.spec.direction, call.spec.max_size);

@@ -1,23 +1,16 @@
 //! A demo's first chunk: who recorded it, and the classes that its records are read by.
 
-use replicate_core::__private::engine::{
-    CallSchema, ClassSchema, Delivery, Direction, FieldSchema, Form, Layout, MemberName, Schema, Snapshot, sending,
-    serde_bridge,
-};
+use replicate_core::__private::engine::{ClassSchema, Layout, Schema, Snapshot, sending, serde_bridge};
 use replicate_core::{NetMode, World};
 
-use super::bytes::{Input, Put, code_of};
 use super::error::Fault;
-use super::shapes;
 use super::units::{self, Changes};
+use replicate_core::__private::engine::bytes::{Input, Put, code_of};
 
 /// In memory, a header takes some fifty times its size.
 pub const MOST_HEADER_BYTES: usize = 8 << 20;
 
 const NET_MODES: [NetMode; 4] = [NetMode::Standalone, NetMode::DedicatedServer, NetMode::ListenServer, NetMode::Client];
-const FORMS: [Form; 3] = [Form::Whole, Form::Array, Form::Collection];
-const DIRECTIONS: [Direction; 4] = [Direction::Server, Direction::Client, Direction::Multicast, Direction::Demo];
-const DELIVERIES: [Delivery; 3] = [Delivery::Reliable, Delivery::Unreliable, Delivery::Sequenced];
 
 #[derive(Debug)]
 pub struct Header {
@@ -55,7 +48,7 @@ impl Header {
         out.text(&self.game_version);
         out.text(&self.serde_format);
         out.count(self.classes.len());
-        self.classes.iter().for_each(|class| write_class(&class.schema, &mut out));
+        self.classes.iter().for_each(|class| class.schema.store(&mut out));
         for RecordedClass { layout, default, .. } in &self.classes {
             let blank = layout.blank();
             let differing: Vec<_> = units::differing(layout, &blank, default).collect();
@@ -65,9 +58,9 @@ impl Header {
     }
 
     pub fn decode(bytes: &[u8], format: u32) -> Result<Self, Fault> {
-        let input = &mut Input(bytes);
+        let input = &mut Input::new(bytes);
         let (net_mode, game_version, serde_format) = (input.choice(&NET_MODES)?, input.text()?, input.text()?);
-        let schema = Schema(input.list(|input| read_class(input, format))?);
+        let schema = Schema(input.list(|input| ClassSchema::load(input, format))?);
         schema.check_foreign()?;
         let mut changes = Changes::default();
         let classes = schema.0.into_iter().map(|schema| {
@@ -79,42 +72,4 @@ impl Header {
         });
         Ok(Self { game_version, serde_format, net_mode, classes: classes.collect::<Result<_, Fault>>()? })
     }
-}
-
-fn write_class(class: &ClassSchema, out: &mut Vec<u8>) {
-    let member = |name: &MemberName, out: &mut Vec<u8>| {
-        out.text(&name.class);
-        out.text(&name.name);
-    };
-    out.text(&class.name);
-    out.float(class.location_precision.unwrap_or(0.0));
-    out.number(class.rotation_precision.unwrap_or(0).into());
-    out.count(class.fields.len());
-    for field in &class.fields {
-        member(&field.name, out);
-        out.push(code_of(field.form, &FORMS));
-        shapes::write(&field.shape, out);
-    }
-    out.count(class.calls.len());
-    for call in &class.calls {
-        member(&call.name, out);
-        out.extend([code_of(call.direction, &DIRECTIONS), code_of(call.delivery, &DELIVERIES)]);
-        shapes::write_named(&call.arguments, out);
-    }
-}
-
-fn read_class(input: &mut Input<'_>, format: u32) -> Result<ClassSchema, Fault> {
-    let member = |input: &mut Input<'_>| Ok::<_, Fault>(MemberName { class: input.text()?, name: input.text()? });
-    Ok(ClassSchema {
-        name: input.text()?,
-        location_precision: Some(input.float()?).filter(|&step| step != 0.0 || format == 1),
-        rotation_precision: Some(if format == 1 { 256 } else { input.small()? }).filter(|&step| step != 0),
-        fields: input.list(|input| {
-            Ok(FieldSchema { name: member(input)?, form: input.choice(&FORMS)?, shape: shapes::read(input, 0)? })
-        })?,
-        calls: input.list(|input| {
-            let (name, direction, delivery) = (member(input)?, input.choice(&DIRECTIONS)?, input.choice(&DELIVERIES)?);
-            Ok(CallSchema { name, direction, delivery, max_size: None, arguments: shapes::read_named(input, 0)? })
-        })?,
-    })
 }

@@ -5,12 +5,10 @@
 //! [`Playback`].
 
 // The format.
-mod bytes;
 mod chunk;
 pub(crate) mod header;
 pub(crate) mod scene;
 pub(crate) mod scribe;
-mod shapes;
 mod units;
 
 // Recording.
@@ -31,6 +29,8 @@ mod file;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod tools;
+
+use replicate_core::__private::engine::bytes;
 
 pub use config::PlaybackConfig;
 pub use error::DemoError;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use replicate_core::__private::engine::{ActorId, BitBuf, Direction, Origin, Snapshot};
 
-use super::bytes::Input;
 use super::error::Fault;
 use super::header::Header;
 use super::units::{self, Changes};
 use crate::protocol::control::MapStamp;
+use replicate_core::__private::engine::bytes::Input;
 
 /// What an actor takes in memory besides its state, here and in the world that plays it.
 const ACTOR_BYTES: usize = 512;
@@ -75,7 +75,7 @@ impl Passage {
 
     /// The time of the frame that is to be read next, or else the end.
     pub fn next_time(&self) -> u64 {
-        let step = self.bytes.get(self.read + 1..).and_then(|rest| Input(rest).number().ok());
+        let step = self.bytes.get(self.read + 1..).and_then(|rest| Input::new(rest).number().ok());
         step.map_or(self.end, |step| self.time.saturating_add(step))
     }
 
@@ -121,11 +121,11 @@ impl Scene {
     /// Applies the next record, unless the passage has no more up to the time `until`.
     #[inline]
     pub fn step(&mut self, passage: &mut Passage, until: u64) -> Result<Option<Record>, Fault> {
-        let mut input = Input(&passage.bytes[passage.read..]);
-        while let Some(&tag) = input.0.split_off_first() {
+        let mut input = Input::new(&passage.bytes[passage.read..]);
+        while let Ok(tag) = input.byte() {
             if tag != tag::FRAME {
                 let record = self.read(tag, &mut input, &mut passage.last_index)?;
-                passage.read = passage.bytes.len() - input.0.len();
+                passage.read = passage.bytes.len() - input.remaining();
                 return Ok(Some(record));
             }
             let time = passage.time.checked_add(input.number()?).filter(|&time| time <= passage.end);
@@ -133,7 +133,7 @@ impl Scene {
             if time > until {
                 break;
             }
-            (passage.time, passage.last_index, passage.read) = (time, 0, passage.bytes.len() - input.0.len());
+            (passage.time, passage.last_index, passage.read) = (time, 0, passage.bytes.len() - input.remaining());
         }
         Ok(None)
     }

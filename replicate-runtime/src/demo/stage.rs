@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
-    ActorId, Elements, Flags, Flaws, LinkState, Snapshot, UnitKind, ValueLimits, motion, nth_connection, recording,
-    sending,
+    ActorId, Flags, LinkState, PropertyValue, Snapshot, ValueLimits, motion, nth_connection, recording, sending,
 };
 use replicate_core::{Classes, Map, World};
 
@@ -57,20 +56,18 @@ impl Stage {
                 {
                     pick(pairing, scene.changes.units.iter().copied(), &mut self.units);
                     let mut receipt = receiving::update(&mut self.world, slot);
-                    fill(&mut receipt, &self.units, figure, &scene.header, pairing, self.config.limits.values);
+                    fill(&mut receipt, &self.units, figure, pairing, &self.config.limits.values);
                     receipt.finish(changes_hands.then_some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
                 }
             }
             Record::Call(actor, recorded) => {
                 if let Some(slot) = self.slot_of(actor)
                     && let Some(pairing) = &self.pairings[scene.actors[&actor].class as usize]
-                    && let Some(call) = pairing.calls[recorded]
+                    && let Some((call, arguments)) = pairing.migration.call(recorded, &scene.arguments, &self.config.limits.values)
+                    // Nobody predicts in a demo.
+                    && pairing.class.calls[call].spec.name != motion::CORRECTION
                 {
-                    let converted = pairing.call_shapes[recorded].as_ref().map(|(was, now)| {
-                        was.convert_arguments(now, scene.arguments.reader(), &mut self.config.limits.values.guard())
-                    });
-                    let arguments = converted.as_ref().unwrap_or(&scene.arguments).reader();
-                    sending::run_call(&mut self.world, slot, call, arguments, None);
+                    sending::run_call(&mut self.world, slot, call, arguments.reader(), None);
                 }
             }
             Record::End { actor, is_torn_off } => match self.slot_of(actor) {
@@ -147,10 +144,10 @@ impl Stage {
             }
         }
         let Some(pairing) = pairing else { return Ok(()) };
-        pick(pairing, 0..pairing.units.len(), &mut self.units);
+        pick(pairing, 0..header.classes[figure.class as usize].layout.units.len(), &mut self.units);
         let default = &self.defaults[pairing.id as usize];
         if let Ok(mut receipt) = receiving::open(&mut self.world, actor, pairing.id, default, figure.is_temporary) {
-            fill(&mut receipt, &self.units, figure, header, pairing, self.config.limits.values);
+            fill(&mut receipt, &self.units, figure, pairing, &self.config.limits.values);
             receipt.finish(Some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
         }
         Ok(())
@@ -160,44 +157,20 @@ impl Stage {
 /// Finds the game's units for these recorded ones, in the game's order.
 fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, units: &mut Vec<(usize, usize)>) {
     units.clear();
-    units.extend(recorded.filter_map(|old| Some((pairing.units[old]?, old))));
+    units.extend(recorded.filter_map(|old| Some((pairing.migration.property(old)?, old))));
     units.sort_unstable();
 }
 
 /// Gives the game's units their recorded values, at the precisions that the class has now.
-fn fill(
-    receipt: &mut Receipt<'_>,
-    units: &[(usize, usize)],
-    figure: &Figure,
-    header: &Header,
-    pairing: &Pairing,
-    limits: ValueLimits,
-) {
-    let (state, old, new) = (&figure.state, &header.classes[figure.class as usize].layout, &pairing.class.layout);
+fn fill(receipt: &mut Receipt<'_>, units: &[(usize, usize)], figure: &Figure, pairing: &Pairing, limits: &ValueLimits) {
     for &(index, recorded) in units {
-        let unit = &old.units[recorded];
-        let shapes = unit.field.and_then(|field| pairing.field_shapes[field].as_ref());
-        match (unit.kind, new.units[index].kind, shapes) {
-            (UnitKind::Movement, ..) => {
-                let words = new.movement.quantise(old.movement.restore(&state.words), &mut Flaws::default());
-                receipt.set_words(index, &words);
+        match pairing.migration.value(recorded, &figure.state, limits) {
+            PropertyValue::Words([status, ..]) if index == pairing.class.layout.first_trailing() => {
+                receipt.set_words(index, &[recording::status_for_playback(status)]);
             }
-            _ if index == new.first_trailing() => {
-                receipt.set_words(index, &[recording::status_for_playback(state.words[unit.at])]);
-            }
-            (UnitKind::Scalar(from), UnitKind::Scalar(to), _) => {
-                receipt.set_words(index, &from.convert(state.lanes(unit), &to).unwrap_or_default());
-            }
-            (UnitKind::List, _, None) => receipt.set_list(index, &state.lists[unit.at]),
-            (UnitKind::List, _, Some((was, now))) => {
-                let (list, mut converted, mut guard) = (&state.lists[unit.at], Elements::default(), limits.guard());
-                (0..list.len()).for_each(|at| converted.push(0, was.convert(now, list.value(at), &mut guard).reader()));
-                receipt.set_list(index, &converted);
-            }
-            (_, _, None) => receipt.set_blob(index, state.blobs[unit.at].reader()),
-            (_, _, Some((was, now))) => {
-                receipt.set_blob(index, was.convert(now, state.blobs[unit.at].reader(), &mut limits.guard()).reader());
-            }
+            PropertyValue::Words(words) => receipt.set_words(index, &words),
+            PropertyValue::Blob(bits) => receipt.set_blob(index, bits.reader()),
+            PropertyValue::List(elements) => receipt.set_list(index, &elements),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use replicate_core::__private::engine::{BitBuf, Elements, Layout, Scalar, Snapshot, Unit, UnitKind};
+use replicate_core::__private::engine::{BitBuf, Elements, Layout, Snapshot, Unit, UnitKind};
 
-use super::bytes::{Input, Put};
 use super::error::Fault;
+use replicate_core::__private::engine::bytes::{Input, Put};
 
 /// What an element takes in memory besides its bits.
 const ELEMENT_BYTES: usize = 16;
@@ -112,11 +112,11 @@ impl Changes {
         self.growth = 0;
         let mut next = 0usize;
         for _ in 0..input.number()? {
-            let left = input.0.len();
+            let left = input.remaining();
             let index = next.saturating_add(input.small()?);
             self.read_unit(layout.units.get(index).ok_or("a value is for no field")?, state, input)?;
             self.units.push(index);
-            self.sizes.push(left - input.0.len());
+            self.sizes.push(left - input.remaining());
             next = index + 1;
         }
         Ok(())
@@ -180,20 +180,10 @@ pub fn check_ranges(layout: &Layout, state: &Snapshot) -> Result<(), Fault> {
 
 #[inline]
 fn check_range(unit: &Unit, state: &Snapshot) -> Result<(), Fault> {
-    let UnitKind::Scalar(scalar) = unit.kind else { return Ok(()) };
-    let lanes = || state.lanes(unit);
-    let is_within = match scalar {
-        Scalar::Int { range: Some((least, most)), .. } | Scalar::Steps { range: Some((least, most)), .. } => {
-            (least..=most).contains(&scalar.unpack(lanes()))
+    match &unit.kind {
+        UnitKind::Scalar(scalar) if !scalar.holds(state.lanes(unit)) => {
+            Err("a value is outside its field's range".into())
         }
-        Scalar::Vector { range: Some((least, most)), .. } => {
-            lanes().iter().all(|&lane| (least..=most).contains(&(lane as i32).into()))
-        }
-        Scalar::Float { bits: 32, range: Some((least, most)) } => {
-            (least as f32..=most as f32).contains(&f32::from_bits(lanes()[0]))
-        }
-        Scalar::Float { range: Some((least, most)), .. } => (least..=most).contains(&scalar.restore_float(lanes())),
-        _ => true,
-    };
-    if is_within { Ok(()) } else { Err("a value is outside its field's range".into()) }
+        _ => Ok(()),
+    }
 }

@@ -57,7 +57,7 @@ fn has_differences(scalar: &Scalar) -> bool {
 pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
     match scalar {
         _ if !has_differences(scalar) => scalar.write(new, out),
-        Scalar::Vector { .. } | Scalar::FineVector { .. } | Scalar::Location => {
+        Scalar::Vector { .. } | Scalar::CodedVector { .. } => {
             write_triple(minus(triple(&new, 0), triple(&old, 0)), &mut out.packer())
         }
         Scalar::Rotator | Scalar::CoarseRotator { .. } => write_turn(scalar, old, new, &mut out.packer()),
@@ -72,7 +72,7 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
-        Scalar::Vector { .. } | Scalar::FineVector { .. } | Scalar::Location => {
+        Scalar::Vector { .. } | Scalar::CodedVector { .. } => {
             plus(triple(&old, 0), read_triple(input)).map(|lane| within_range(scalar, lane.into()) as u32)
         }
         Scalar::Rotator | Scalar::CoarseRotator { .. } => read_turn(scalar, old, input),
@@ -89,12 +89,7 @@ pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> La
 /// has been overtaken is read against the wrong baseline.
 #[inline]
 fn within_range(scalar: &Scalar, value: i64) -> i64 {
-    match *scalar {
-        Scalar::Int { range: Some((least, most)), .. }
-        | Scalar::Steps { range: Some((least, most)), .. }
-        | Scalar::Vector { range: Some((least, most)), .. } => value.max(least).min(most),
-        _ => value,
-    }
+    scalar.range().map_or(value, |(least, most)| value.max(least).min(most))
 }
 
 /// A counter that wraps has made a small step.

@@ -178,3 +178,27 @@ fn a_quaternion_arrives_whole_near_a_half_turn_and_at_any_length() {
         assert!([x, y, z] == [sent.x, sent.y, sent.z].map(|part| part * sign) && (w - sent.w * sign).abs() <= 1e-5);
     }
 }
+
+#[derive(Actor, Default)]
+#[actor(always_relevant, location_precision = 1.0, rotation_precision = 256)]
+struct Unreal;
+
+#[derive(Actor, Default)]
+struct Heir {
+    #[actor(base)]
+    base: Unreal,
+}
+
+#[test]
+fn a_class_and_its_heirs_can_have_whole_units_and_byte_angles() {
+    let mut game = Game::with::<Heir>();
+    let heir = game.spawn_for_ann(Heir::default());
+    game.write(heir, |_, cx| {
+        cx.set_location(Vector::new(1.4, -2.6, 1e9));
+        cx.set_velocity(Vector::new(0.4, 0.6, 0.0));
+        cx.set_rotation(Rotator::new(0x12ff, -200, 0));
+    });
+    let info = game.sim.client(game.bob).info(heir).unwrap();
+    assert_eq!((info.location(), info.velocity()), (Vector::new(1.0, -3.0, 1e9), Vector::new(0.0, 1.0, 0.0)));
+    assert_eq!(info.rotation(), Rotator::new(0x1300, 0xff00, 0));
+}

@@ -35,6 +35,8 @@ impl Build {
 /// A soldier, or the base of a [`Tank`](crate::Tank). It is sent only to those who can see it.
 #[derive(Actor, Debug, Default)]
 #[actor(kind = pawn, predicted, smoothing = interpolate, lag_compensation = 0.5, parts(weapons))]
+// A unit is a pixel, and a byte is enough for the way that a pawn faces.
+#[actor(location_precision = 1.0, rotation_precision = 256)]
 pub struct Pawn {
     /// It never changes, so it is looked at for the opening only.
     #[replicated(if = net_initial)]

@@ -13,7 +13,7 @@ use crate::class::members::{Call, Cast, Command, Condition, Events, Field};
 use crate::class::table::Class;
 use crate::schema::{CallSchema, ClassSchema, FieldSchema, Form, MemberName};
 use crate::state::Layout;
-use crate::wire::{Scalar, Shape, Shapes};
+use crate::wire::{Shape, Shapes};
 
 /// Works out the shape of a field or argument.
 type Describe<'a> = &'a dyn Fn(&mut Shapes) -> Shape;
@@ -98,7 +98,7 @@ impl Draft {
         let shape = self.shape(name, describe);
         self.class
             .fields
-            .push(Field { may_hold_handles: may_hold_handles(&shape), ..Field::new(self.name(), name, ops) });
+            .push(Field { may_hold_handles: shape.may_hold_handles(), ..Field::new(self.name(), name, ops) });
         self.class.schema.fields.push(FieldSchema { name: self.member(name), shape, form });
     }
 
@@ -152,23 +152,10 @@ impl Draft {
     }
 
     fn shape(&mut self, member: &'static str, describe: Describe<'_>) -> Shape {
-        let mut shapes = Shapes::default();
-        let shape = describe(&mut shapes);
-        if let Some(cause) = shapes.error {
+        let (shape, refusal) = Shapes::describe(describe);
+        if let Some(cause) = refusal {
             self.class.error.get_or_insert(ClassError::Unsendable { class: self.class.name, member, cause });
         }
         shape
-    }
-}
-
-fn may_hold_handles(shape: &Shape) -> bool {
-    match shape {
-        Shape::Scalar(scalar) => *scalar == Scalar::Handle,
-        Shape::String | Shape::Recursive(_) => false,
-        Shape::Option(inner) | Shape::Array(inner, _) | Shape::List(inner) => may_hold_handles(inner),
-        Shape::Map(key, value) => may_hold_handles(key) || may_hold_handles(value),
-        Shape::Tuple(items) | Shape::Enum(_, items) => items.iter().any(may_hold_handles),
-        Shape::Struct(_, fields) => fields.iter().any(|(_, shape)| may_hold_handles(shape)),
-        Shape::Serde(_) => true,
     }
 }

@@ -7,7 +7,7 @@ use super::draft::Draft;
 use crate::class::erased::{Hook, forever, typed, typed_mut};
 use crate::class::members::{Condition, Notify, Reads};
 use crate::context::Context;
-use crate::field_codec::{FieldCodec, Source};
+use crate::state::{FieldCodec, Source};
 use crate::view::View;
 use crate::wire::Quantising;
 

@@ -20,9 +20,9 @@ use crate::actor::AnyActor;
 use crate::arguments::{ArgumentCodec, Arguments};
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
-use crate::field_codec::{Chosen, FieldCodec};
 use crate::role::Role;
 use crate::schema::ClassSchema;
+use crate::state::{Chosen, FieldCodec};
 use crate::view::View;
 use crate::wire::{DecodeError, Quantising};
 

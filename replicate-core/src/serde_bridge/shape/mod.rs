@@ -1,6 +1,5 @@
 //! The structure of a serde type, as handshakes compare it and demo files keep it.
 
-mod table;
 mod text;
 
 use std::collections::BTreeMap;
@@ -39,7 +38,6 @@ pub(crate) struct Member {
     pub node: u32,
 }
 
-/// Files hold these by position: add new ones at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Kind {
     /// A part that tracing could not reach.

@@ -11,9 +11,7 @@ use crate::math::Rotator;
 use crate::motion::{LONGEST_STEP, Movement, ViewTime};
 use crate::problem::ProblemKind;
 use crate::role::Role;
-use crate::wire::{
-    BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, NetValue, Quantising, Unrounded, ValueLimits,
-};
+use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, NetValue, Quantising, Unrounded, ValueLimits};
 use crate::world::World;
 
 /// A longer frame counts as this long.
@@ -221,9 +219,9 @@ impl World {
 pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], Unrounded<S>);
 
 fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Result<(), DecodeError> {
-    let mut flaws = Flaws::default();
+    let mut flaws = limits.flaws();
     bits.clear();
-    value.__write(&Quantising::EXACT, &mut Encoder { bits, flaws: &mut flaws, depth: limits.depth });
+    value.__write(&Quantising::EXACT, &mut Encoder::new(bits, &mut flaws, limits.depth));
     flaws.error.or(flaws.not_finite.then_some(DecodeError::NotFinite)).map_or(Ok(()), Err)
 }
 

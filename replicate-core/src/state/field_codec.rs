@@ -1,9 +1,9 @@
 //! The three forms in which a field travels: whole, as an array's separate elements, or as a collection's changes.
 
+use super::capture::{Capture, ElementWriter};
+use super::source::Source;
 use crate::schema::Form;
-use crate::serde_bridge::Guard;
-use crate::state::{Capture, ElementWriter, Layout, Snapshot, Unit, UnitKind};
-use crate::wire::{BitReader, Codec, DecodeError, Decoder, Mapping, Quantising, Sequence, Shape, Shapes, read_array};
+use crate::wire::{Codec, DecodeError, Mapping, Quantising, Sequence, Shape, Shapes, read_array};
 
 const EXACT: &Quantising = &Quantising::EXACT;
 
@@ -157,47 +157,4 @@ impl<F, C> Chosen<F, C> {
     {
         Self { codec, equals: Some(F::eq) }
     }
-}
-
-/// A field's units in a snapshot, to be decoded.
-#[derive(Debug)]
-pub struct Source<'a> {
-    snapshot: &'a Snapshot,
-    units: &'a [Unit],
-    guard: &'a mut Guard,
-}
-
-impl<'a> Source<'a> {
-    #[inline]
-    pub(crate) fn new(snapshot: &'a Snapshot, layout: &'a Layout, field: usize, guard: &'a mut Guard) -> Self {
-        Self { snapshot, units: &layout.units[layout.fields[field].clone()], guard }
-    }
-
-    #[inline]
-    fn value<T>(&mut self, index: usize, codec: impl Codec<T>, quantising: &Quantising) -> Result<T, DecodeError> {
-        let unit = &self.units[index];
-        match &unit.kind {
-            UnitKind::Scalar(scalar) => codec.restore(scalar, self.snapshot.lanes(unit), self.guard),
-            _ => decode(self.snapshot.blobs[unit.at].reader(), self.guard, |input| codec.read(quantising, input)),
-        }
-    }
-
-    fn elements<T, C: FromIterator<T>>(
-        &mut self,
-        read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
-    ) -> Result<C, DecodeError> {
-        let list = &self.snapshot.lists[self.units[0].at];
-        Decoder::new(BitReader::default(), self.guard).reserve::<T>(list.len() as u64)?;
-        (0..list.len()).map(|index| decode(list.value(index), self.guard, &read)).collect()
-    }
-}
-
-fn decode<T>(
-    bits: BitReader<'_>,
-    guard: &mut Guard,
-    read: impl FnOnce(&mut Decoder<'_>) -> Result<T, DecodeError>,
-) -> Result<T, DecodeError> {
-    let mut input = Decoder::new(bits, guard);
-    let value = read(&mut input)?;
-    input.check().map(|()| value)
 }

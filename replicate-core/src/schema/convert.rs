@@ -1,0 +1,171 @@
+//! Rewrites a value from one shape to a like one, for data that was stored when its type travelled otherwise.
+
+use crate::serde_bridge::{Guard, SerdeError};
+use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, Scalar, Shape};
+
+/// What one conversion may write, whatever its guard allows.
+const MAX_BYTES: usize = 256 << 20;
+
+type Fields = [(String, Shape)];
+
+/// Two shapes that differ at most in the widths, precisions and ranges of their numbers.
+#[derive(Debug)]
+pub struct Conversion {
+    from: Shape,
+    to: Shape,
+}
+
+impl Conversion {
+    pub(super) fn new(from: Shape, to: Shape) -> Option<Self> {
+        converts(&from, &to).then_some(Self { from, to })
+    }
+
+    pub(super) fn source(&self) -> &Shape {
+        &self.from
+    }
+
+    pub(super) fn is_needed(&self) -> bool {
+        self.from != self.to
+    }
+
+    /// The nearest value of the new shape. A damaged one comes out as no bits.
+    pub fn value(&self, bits: BitReader<'_>, guard: &mut Guard) -> BitBuf {
+        Converter::run(bits, guard, |converter, input| converter.value(&self.from, &self.to, input))
+    }
+
+    /// As [`value`](Self::value), for a call's arguments, whose shapes are two tuples.
+    pub fn arguments(&self, bits: BitReader<'_>, guard: &mut Guard) -> BitBuf {
+        Converter::run(bits, guard, |converter, input| {
+            self.from.parts().into_iter().zip(self.to.parts()).try_for_each(|(old, new)| {
+                converter.out.bits().write_bit(true);
+                input.argument(|input| converter.value(old, new, input))
+            })
+        })
+    }
+}
+
+fn converts(from: &Shape, to: &Shape) -> bool {
+    let is_alike = match (from, to) {
+        (Shape::Scalar(old), Shape::Scalar(new)) => old.convert([0; 3], new).is_some(),
+        (Shape::Struct(name, old), Shape::Struct(new_name, new)) => {
+            let shared_convert = shared_fields(old, new).all(|(old, new)| converts(old, new));
+            return name == new_name && Tail::of(name, old, new).is_some() && shared_convert;
+        }
+        (Shape::Enum(name, old), Shape::Enum(new_name, new)) => name == new_name && old.len() == new.len(),
+        (Shape::Tuple(old), Shape::Tuple(new)) => old.len() == new.len(),
+        (Shape::Array(_, old), Shape::Array(_, new)) => old == new,
+        (Shape::Option(_), Shape::Option(_)) | (Shape::List(_), Shape::List(_)) | (Shape::Map(..), Shape::Map(..)) => {
+            true
+        }
+        _ => from == to,
+    };
+    is_alike && from.parts().into_iter().zip(to.parts()).all(|(old, new)| converts(old, new))
+}
+
+/// The fields with which both structs start.
+fn shared_fields<'s>(old: &'s Fields, new: &'s Fields) -> impl Iterator<Item = (&'s Shape, &'s Shape)> {
+    old.iter().zip(new).take_while(|(old, new)| old.0 == new.0).map(|(old, new)| (&old.1, &new.1))
+}
+
+/// What follows a struct's shared fields. Two of our own types were laid out otherwise in demo format 1.
+enum Tail {
+    Nothing,
+    /// A `Quat` never had its W.
+    MissingW,
+    /// A `CompressedPosition` had a byte each of pitch and yaw.
+    PitchAndYaw,
+}
+
+impl Tail {
+    fn of(name: &str, old: &Fields, new: &Fields) -> Option<Self> {
+        const BYTE: Shape = Shape::Scalar(Scalar::Int { bits: 8, signed: false, range: None });
+        let shared = shared_fields(old, new).count();
+        match (name, &old[shared..], &new[shared..]) {
+            (_, [], []) => Some(Self::Nothing),
+            ("Quat", [], [(_, Shape::Option(_))]) => Some(Self::MissingW),
+            ("CompressedPosition", [(_, pitch), (_, yaw)], [(_, Shape::Scalar(Scalar::Rotator))]) => {
+                (*pitch == BYTE && *yaw == BYTE).then_some(Self::PitchAndYaw)
+            }
+            _ => None,
+        }
+    }
+
+    fn convert(self, input: &mut BitReader<'_>, out: &mut BitBuf) {
+        match self {
+            Self::Nothing => {}
+            Self::MissingW => out.write(0, 1),
+            Self::PitchAndYaw => {
+                let rotation = Scalar::BYTE_ROTATOR.restore_rotator([input.read(16) as u32, 0, 0]);
+                Scalar::Rotator.write(Scalar::Rotator.quantise_rotator(rotation), out);
+            }
+        }
+    }
+}
+
+struct Converter<'s, 'o> {
+    out: Encoder<'o>,
+    /// The structs and enums that the value in hand is inside: their names, and both their shapes.
+    enclosing: Vec<(&'s str, &'s Shape, &'s Shape)>,
+}
+
+impl<'s> Converter<'s, '_> {
+    fn run(
+        bits: BitReader<'_>,
+        guard: &mut Guard,
+        convert: impl FnOnce(&mut Converter<'s, '_>, &mut Decoder<'_>) -> Result<(), DecodeError>,
+    ) -> BitBuf {
+        guard.memory = guard.memory.min(MAX_BYTES);
+        let (mut converted, mut flaws, mut input) = (BitBuf::default(), Flaws::default(), Decoder::new(bits, guard));
+        let mut converter = Converter { out: Encoder::new(&mut converted, &mut flaws, 0), enclosing: Vec::new() };
+        convert(&mut converter, &mut input).and_then(|()| input.check()).map(|()| converted).unwrap_or_default()
+    }
+
+    fn value(&mut self, from: &'s Shape, to: &'s Shape, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
+        // No scalar is written larger than this, and a value of no bits must not be free.
+        input.reserve::<u128>(1)?;
+        let outside = self.enclosing.len();
+        if let Shape::Struct(name, _) | Shape::Enum(name, _) = from {
+            self.enclosing.push((name, from, to));
+        }
+        self.contents(from, to, input)?;
+        self.enclosing.truncate(outside);
+        Ok(())
+    }
+
+    fn contents(&mut self, from: &'s Shape, to: &'s Shape, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
+        let unlike = || SerdeError::malformed("the value is of another type");
+        let repeats = match (from, to) {
+            (Shape::Scalar(old), Shape::Scalar(new)) => {
+                let lanes = old.convert(old.read(input.bits()), new);
+                return lanes.map(|lanes| new.write(lanes, self.out.bits())).ok_or_else(unlike);
+            }
+            (Shape::String, _) => return input.bytes().map(|bytes| self.out.bytes(&bytes)),
+            (Shape::Serde(_), _) => return input.serde_bytes().map(|bytes| self.out.serde_bytes(&bytes)),
+            (Shape::Struct(name, old), Shape::Struct(_, new)) => {
+                shared_fields(old, new).try_for_each(|(old, new)| self.value(old, new, input))?;
+                return Tail::of(name, old, new)
+                    .map(|tail| tail.convert(input.bits(), self.out.bits()))
+                    .ok_or_else(unlike);
+            }
+            (Shape::Enum(_, old), Shape::Enum(_, new)) => {
+                let index = input.variant(old.len() as u32)?;
+                self.out.variant(index, new.len() as u32);
+                return self.contents(&old[index as usize], &new[index as usize], input);
+            }
+            (Shape::Recursive(name), _) => {
+                let &(_, old, new) = self.enclosing.iter().rfind(|(outer, ..)| outer == name).ok_or_else(unlike)?;
+                return input.nested(|input| self.value(old, new, input));
+            }
+            (Shape::Option(_), _) => self.out.bits().write_bit(input.bits().read_bit()).into(),
+            (Shape::Array(_, len), _) => u64::from(*len),
+            (Shape::List(_) | Shape::Map(..), _) => {
+                let count = input.bits().read_golomb(2);
+                self.out.bits().write_golomb(count, 2);
+                input.reserve::<u128>(count)? as u64
+            }
+            _ => 1,
+        };
+        let parts: Vec<_> = from.parts().into_iter().zip(to.parts()).collect();
+        (0..repeats).try_for_each(|_| parts.iter().try_for_each(|(old, new)| self.value(old, new, input)))
+    }
+}

@@ -1,0 +1,54 @@
+//! Decodes one field out of a snapshot.
+
+use super::layout::{Layout, Unit, UnitKind};
+use super::snapshot::Snapshot;
+use crate::serde_bridge::Guard;
+use crate::wire::{BitReader, Codec, DecodeError, Decoder, Quantising};
+
+/// A field's units in a snapshot, to be decoded.
+#[derive(Debug)]
+pub struct Source<'a> {
+    snapshot: &'a Snapshot,
+    units: &'a [Unit],
+    guard: &'a mut Guard,
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub(crate) fn new(snapshot: &'a Snapshot, layout: &'a Layout, field: usize, guard: &'a mut Guard) -> Self {
+        Self { snapshot, units: &layout.units[layout.fields[field].clone()], guard }
+    }
+
+    #[inline]
+    pub(super) fn value<T>(
+        &mut self,
+        index: usize,
+        codec: impl Codec<T>,
+        quantising: &Quantising,
+    ) -> Result<T, DecodeError> {
+        let unit = &self.units[index];
+        match &unit.kind {
+            UnitKind::Scalar(scalar) => codec.restore(scalar, self.snapshot.lanes(unit), self.guard),
+            _ => decode(self.snapshot.blob(unit).reader(), self.guard, |input| codec.read(quantising, input)),
+        }
+    }
+
+    pub(super) fn elements<T, C: FromIterator<T>>(
+        &mut self,
+        read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
+    ) -> Result<C, DecodeError> {
+        let list = self.snapshot.list(&self.units[0]);
+        Decoder::new(BitReader::default(), self.guard).reserve::<T>(list.len() as u64)?;
+        list.values().map(|bits| decode(bits, self.guard, &read)).collect()
+    }
+}
+
+fn decode<T>(
+    bits: BitReader<'_>,
+    guard: &mut Guard,
+    read: impl FnOnce(&mut Decoder<'_>) -> Result<T, DecodeError>,
+) -> Result<T, DecodeError> {
+    let mut input = Decoder::new(bits, guard);
+    let value = read(&mut input)?;
+    input.check().map(|()| value)
+}
