@@ -46,6 +46,9 @@ pub enum Refused {
 }
 
 /// Why a call neither ran on this machine nor was sent.
+///
+/// A call or `#[function]` gives it if it returns a `Result` whose error type has `From<NotRun>`. [`Reject`] has an
+/// example, and [`#[rpc]`](macro@crate::rpc) lists the return types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotRun {
@@ -60,7 +63,31 @@ pub enum NotRun {
     Rejected,
 }
 
-/// A validator's refusal of a call.
+/// A validator's refusal of a call. The validator runs just before the body, on the same machine.
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// #[derive(Actor, Default)]
+/// struct Player;
+///
+/// #[actor]
+/// impl Player {
+///     #[rpc(server, reliable, validate)]
+///     fn bet(&mut self, _: &mut Context<Self>, _gold: u32) -> Result<(), NotRun> {
+///         Ok(())
+///     }
+///
+///     fn validate_bet(&self, _: &Context<Self>, gold: &u32) -> Result<(), Reject> {
+///         if *gold > 100 { Err(Reject::new("over the table's limit")) } else { Ok(()) }
+///     }
+/// }
+///
+/// let mut world = World::new(Classes::new().with::<Player>())?;
+/// let player = world.spawn(Player, SpawnParams::local_player());
+/// assert_eq!(world.update(player, |player, cx| player.bet(cx, 500))?, Err(NotRun::Rejected));
+/// assert_eq!(world.take_problems()[0].detail, "over the table's limit");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Reject {
@@ -69,7 +96,7 @@ pub struct Reject {
 }
 
 impl Reject {
-    /// Drops the call, and reports it as a [`Problem`](crate::Problem).
+    /// Drops the call, and reports it as a [`Problem`](crate::Problem). This is for what lag can make an honest player do.
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), kicks: false }
     }

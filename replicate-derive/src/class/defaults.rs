@@ -7,7 +7,7 @@ use syn::{Ident, Path};
 use super::attributes::ClassOptions;
 use crate::{
     errors::Errors,
-    options::Setting,
+    options::{Options, Setting},
     syntax::{generated_at, relocated, shown, variant},
 };
 
@@ -15,67 +15,41 @@ const KINDS: &[&str] =
     &["pawn", "controller", "vehicle", "projectile", "matinee", "inventory", "pickup", "info", "team_info"];
 const REMOTE_ROLES: &[&str] = &["SimulatedProxy", "AutonomousProxy", "DumbProxy", "None"];
 
-/// One class default, named as in the attribute.
-pub struct ClassDefault {
-    pub name: Ident,
-    pub value: TokenStream,
+/// A builder call for each default that is set, named as the option is.
+pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<TokenStream> {
+    let set = |setting: &Setting| {
+        let (name, value) =
+            (Ident::new(&setting.name(), generated_at(setting.key_span())), value(setting, root, errors)?);
+        Some(quote!(__class.#name(#value);))
+    };
+    options.given().filter_map(set).collect()
 }
 
-/// The defaults that are set. `kind` comes first, since the others override its presets.
-pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<ClassDefault> {
-    let mut defaults = Vec::new();
-    let mut add = |setting: &Option<Setting>, value: &mut dyn FnMut(&Setting) -> Option<TokenStream>| {
-        if let Some(setting) = setting
-            && let Some(value) = value(setting)
-        {
-            defaults.push(ClassDefault { name: Ident::new(&setting.name(), generated_at(setting.key_span())), value });
+/// `None` for a mistake, and for the options that are no class defaults.
+fn value(setting: &Setting, root: &Path, errors: &mut Errors) -> Option<TokenStream> {
+    let named = |kind: TokenStream, word: Option<&str>| word.map(variant).map(|variant| quote!(#root::#kind::#variant));
+    let mut positive = |example, ty| Some(setting.positive(example, errors)?.cast(ty));
+    match setting.name().as_str() {
+        "name" | "parts" | "implements" | "crate" => None,
+        "kind" => named(quote!(__private::Kind), setting.choice(KINDS, errors)),
+        "remote_role" => named(quote!(Role), remote_role(setting, errors)),
+        "smoothing" => named(quote!(__private::Smoothing), setting.choice(&["interpolate", "extrapolate"], errors)),
+        "predicted" => setting.word(errors).map(|_| TokenStream::new()),
+        "net_priority" => positive("2.0", "f32"),
+        "net_update_frequency" => positive("10.0", "f32"),
+        "cull_distance" => positive("15_000.0", "f32"),
+        "life_span" => positive("5.0", "f32"),
+        "lag_compensation" => positive("0.5", "f32"),
+        "location_precision" => positive("0.01", "f64"),
+        "rotation_precision" => {
+            let (step, span) = (positive("256", "f64")?, generated_at(setting.key_span()));
+            let root = relocated(root, span);
+            Some(quote_spanned!(span=> const { #root::__private::Quantising::rotation_step(#step) }))
         }
-    };
-    add(&options.kind, &mut |setting| {
-        let variant = variant(setting.choice(KINDS, errors)?);
-        Some(quote!(#root::__private::Kind::#variant))
-    });
-    add(&options.remote_role, &mut |setting| {
-        let variant = variant(remote_role(setting, errors)?);
-        Some(quote!(#root::Role::#variant))
-    });
-    add(&options.smoothing, &mut |setting| {
-        let variant = variant(setting.choice(&["interpolate", "extrapolate"], errors)?);
-        Some(quote!(#root::__private::Smoothing::#variant))
-    });
-    add(&options.predicted, &mut |setting| setting.word(errors).map(|_| TokenStream::new()));
-    for (setting, example) in [
-        (&options.net_priority, "2.0"),
-        (&options.net_update_frequency, "10.0"),
-        (&options.cull_distance, "15_000.0"),
-        (&options.life_span, "5.0"),
-        (&options.lag_compensation, "0.5"),
-    ] {
-        add(setting, &mut |setting| Some(setting.positive(example, errors)?.cast("f32")));
+        "always_relevant_distance" => Some(setting.distance("2_000.0", errors)?.cast("f32")),
+        // The rest are flags.
+        _ => setting.switch(errors),
     }
-    add(&options.always_relevant_distance, &mut |setting| Some(setting.distance("2_000.0", errors)?.cast("f32")));
-    add(&options.location_precision, &mut |setting| Some(setting.positive("0.01", errors)?.cast("f64")));
-    add(&options.rotation_precision, &mut |setting| {
-        let (step, span) = (setting.positive("256", errors)?.cast("f64"), generated_at(setting.key_span()));
-        let root = relocated(&quote!(#root), span);
-        Some(quote_spanned!(span=> const { #root::__private::Quantising::rotation_step(#step) }))
-    });
-    for setting in [
-        &options.always_relevant,
-        &options.only_relevant_to_owner,
-        &options.only_owner_see,
-        &options.hidden,
-        &options.block_actors,
-        &options.net_temporary,
-        &options.persistent,
-        &options.is_static,
-        &options.no_delete,
-        &options.client_authoritative,
-        &options.replicate_movement,
-    ] {
-        add(setting, &mut |setting| setting.switch(errors));
-    }
-    defaults
 }
 
 fn remote_role(setting: &Setting, errors: &mut Errors) -> Option<&'static str> {

@@ -5,7 +5,6 @@ use quote::{quote, quote_spanned};
 use syn::{Ident, Type, parse_quote, spanned::Spanned};
 
 use super::{
-    defaults::ClassDefault,
     inheritance,
     model::{Class, Field, Notify, Place},
     rules,
@@ -92,7 +91,7 @@ fn placeholder(class: &Class) -> TokenStream {
 fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStream {
     let root = &class.root;
     let inheritance = inheritance::describe(class, private);
-    let defaults = class.defaults.iter().map(|ClassDefault { name, value }| quote!(__class.#name(#value);));
+    let defaults = &class.defaults;
     let state = class
         .state
         .iter()
@@ -119,22 +118,7 @@ fn field(field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
     let codec = probe(ty, "field_codec", private);
     let quantising = field.quantising.expand(ty, private);
     let condition = field.condition.as_ref().map(|condition| condition.expand(private));
-    let notify = field.notify.as_ref().map(|notify| match notify {
-        Notify::Method(method) => {
-            let span = Span::call_site().located_at(method.span());
-            let mut method = method.clone();
-            method.set_span(span);
-            checked_handler(
-                &quote_spanned!(span=> Self::#method),
-                Some(missing_handler(&method, ty, class)),
-                ty,
-                span,
-                private,
-            )
-        }
-        Notify::Path(function) => checked_handler(&quote!(#function), None, ty, generated_at(function.span()), private),
-        Notify::Event => quote!(.notify_event()),
-    });
+    let notify = field.notify.as_ref().map(|notify| self::notify(notify, ty, class, private));
     let verification = field.quantising.verification(ty, private);
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
     let interpolate = field.interpolate.then(|| quote!(__class.interpolate::<#ty>(|__a| &__a.#member);));
@@ -146,14 +130,17 @@ fn field(field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
     }
 }
 
-/// Passes a handler through the probe, whose message for a wrong signature is plainer than the compiler's own.
-fn checked_handler(
-    handler: &TokenStream,
-    stand_in: Option<TokenStream>,
-    field: &Type,
-    span: Span,
-    private: &TokenStream,
-) -> TokenStream {
+/// A handler passes through the probe, whose message for a wrong signature is plainer than the compiler's own.
+fn notify(notify: &Notify, field: &Type, class: &Class, private: &TokenStream) -> TokenStream {
+    let (span, handler, stand_in) = match notify {
+        Notify::Event => return quote!(.notify_event()),
+        Notify::Path(function) => (generated_at(function.span()), quote!(#function), None),
+        Notify::Method(method) => {
+            let (span, mut method) = (Span::call_site().located_at(method.span()), method.clone());
+            method.set_span(span);
+            (span, quote_spanned!(span=> Self::#method), Some(missing_handler(&method, field, class)))
+        }
+    };
     let private = relocated(private, span);
     quote_spanned!(span=> .notify({ #stand_in (&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler() }))
 }

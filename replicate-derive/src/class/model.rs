@@ -1,12 +1,12 @@
 //! An actor's struct, as far as it was written correctly.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::format_ident;
 use syn::{Data, DeriveInput, Ident, Member, Meta, Path, Type};
 
 use super::{
     attributes::{ClassOptions, FieldOptions, RoleOptions},
-    defaults::{self, ClassDefault},
+    defaults,
 };
 use crate::{
     condition::Condition,
@@ -23,7 +23,8 @@ pub struct Class<'a> {
     /// The name on the wire.
     pub name: String,
     pub options: ClassOptions,
-    pub defaults: Vec<ClassDefault>,
+    /// The statements that set the class defaults.
+    pub defaults: Vec<TokenStream>,
     pub parts: Vec<Ident>,
     pub implements: Vec<Path>,
     pub base: Option<Place<'a>>,

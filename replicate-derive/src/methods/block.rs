@@ -6,10 +6,12 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, FnArg, ImplItem, ItemImpl, Signature, Token, Visibility,
+    Attribute, FnArg, ImplItem, ItemImpl, Signature, Token, Type, Visibility,
     parse::{Parse, ParseStream, Parser, discouraged::Speculative},
     parse_quote, token,
 };
+
+use crate::{options, syntax::bare_type};
 
 pub struct Block {
     /// The block without its items.
@@ -93,16 +95,23 @@ impl Parse for Function {
 impl Function {
     /// Its `#[cfg]` attributes, which all that is generated for it must repeat.
     pub fn conditions(&self) -> impl Iterator<Item = &Attribute> {
-        crate::options::named(&self.attributes, "cfg")
+        options::named(&self.attributes, "cfg")
+    }
+
+    /// Whether it is a method whose first parameter is a reference, as the context is.
+    pub fn may_take_context(&self) -> bool {
+        let is_reference =
+            |input: &FnArg| matches!(input, FnArg::Typed(typed) if matches!(bare_type(&typed.ty), Type::Reference(_)));
+        self.signature.receiver().is_some() && self.signature.inputs.get(1).is_some_and(is_reference)
     }
 
     /// The function without `#[net]` on its parameters, where the compiler would not know it.
     pub fn without_net_attributes(mut self) -> Self {
-        for input in &mut self.signature.inputs {
+        self.signature.inputs.iter_mut().for_each(|input| {
             if let FnArg::Typed(typed) = input {
                 typed.attrs.retain(|attribute| !attribute.path().is_ident("net"));
             }
-        }
+        });
         self
     }
 

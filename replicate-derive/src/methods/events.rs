@@ -1,6 +1,6 @@
 //! The events that the engine calls, and their signatures.
 
-use syn::{FnArg, ReturnType, Signature, Type};
+use syn::{ReturnType, Signature, Type};
 
 use super::{
     marker::RoleFilter,
@@ -54,15 +54,10 @@ pub fn is_name(name: &str) -> bool {
     EVENTS.iter().any(|event| event.name == name)
 }
 
-/// Whether a method has an event's name, and takes what that event does.
+/// Whether a method has an event's name, and as many parameters.
 pub fn looks_like_one(signature: &Signature) -> bool {
-    let takes_context = matches!(signature.inputs.get(1), Some(FnArg::Typed(first)) if is_reference(&first.ty));
     let fits = |event: &Event| signature.inputs.len() == 2 + usize::from(event.argument.is_some());
-    takes_context && EVENTS.iter().any(|event| signature.ident == event.name && fits(event))
-}
-
-fn is_reference(ty: &Type) -> bool {
-    matches!(bare_type(ty), Type::Reference(_))
+    EVENTS.iter().any(|event| signature.ident == event.name && fits(event))
 }
 
 /// The event that a method's name says it handles.

@@ -30,7 +30,8 @@ pub fn rule(function: &Function) -> Option<Rule> {
         let cure = format!("add `validate` to the `#[rpc]` of `{call}`, in the class that has this method");
         (declared(Declaration::Method(call)), cure)
     } else {
-        events::looks_like_one(signature).then(|| (quote!(true), "mark it `#[event]`".to_owned()))?
+        (function.may_take_context() && events::looks_like_one(signature))
+            .then(|| (quote!(true), "mark it `#[event]`".to_owned()))?
     };
     let is_called = Declaration::Called(&name).is_own();
     signature.receiver().map(|_| Rule {

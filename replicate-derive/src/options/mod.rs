@@ -32,6 +32,9 @@ pub trait Options: FromMeta + Default {
     const KEYS: &[&str];
     /// Words that people bring from elsewhere, each group with what to write instead.
     const HINTS: &[(&[&str], &str)];
+
+    /// The options that are there, in the order of the keys.
+    fn given(&self) -> impl Iterator<Item = &Setting>;
 }
 
 /// Declares a struct with one optional [`Setting`] for each key. A key that is a keyword is written `field = "key"`.
@@ -49,6 +52,10 @@ macro_rules! options {
             const PLACE: &str = $place;
             const KEYS: &[&str] = &[$($crate::options::options!(@key $field $($key)?)),*];
             const HINTS: &[(&[&str], &str)] = $hints;
+
+            fn given(&self) -> impl Iterator<Item = &$crate::options::Setting> {
+                [$(&self.$field),*].into_iter().flatten()
+            }
         }
     };
 }

@@ -136,3 +136,20 @@ fn the_commands_of_a_part_are_found() {
     world.exec(turret, "heal 40").unwrap();
     assert_eq!(world.update(turret, |turret, cx| turret.hurt(cx, (5, 6), true, 0)), Ok(30));
 }
+
+#[test]
+fn a_plain_method_may_pass_a_call_on_to_its_base() {
+    #[derive(Actor, Default)]
+    struct Heir(#[actor(base)] Level1);
+    #[actor]
+    impl Heir {
+        fn add(&mut self, cx: &mut Context<Self>, amount: u32) {
+            self.0.add(&mut cx.upcast(), amount);
+        }
+    }
+
+    let mut world = World::new(Classes::new().with::<Heir>()).unwrap();
+    let heir = world.spawn(Heir::default(), SpawnParams::default());
+    world.update(heir, |heir, cx| heir.add(cx, 3)).unwrap();
+    assert_eq!(world.get(heir).unwrap().0.total, 3);
+}
