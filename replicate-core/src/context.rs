@@ -69,6 +69,11 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.world.set_flag(self.index, flag, on);
     }
 
+    /// Whether this is a client's own actor, whose code may take itself for the server's.
+    fn is_clients_own(&self) -> bool {
+        self.net_mode() == NetMode::Client && self.has_authority()
+    }
+
     /// Types cannot tell one pawn's `self` from another's.
     #[inline]
     #[track_caller]
@@ -172,7 +177,7 @@ impl<'w, T: ?Sized> Context<'w, T> {
         handle: ActorRef<A>,
         change: impl FnOnce(&mut A, &mut Context<'_, A>) -> R,
     ) -> Result<R, AccessError> {
-        self.world.update(handle, change)
+        update(self.is_clients_own(), self.world, handle, change)
     }
 
     /// Changes an actor once no actor's code is running, so that it is never busy. Deferred changes run in order,
@@ -182,7 +187,8 @@ impl<'w, T: ?Sized> Context<'w, T> {
         handle: ActorRef<A>,
         change: impl FnOnce(&mut A, &mut Context<'_, A>) -> R + Send + 'static,
     ) {
-        self.world.defer(move |world| drop(world.update(handle, change)));
+        let is_guarded = self.is_clients_own();
+        self.world.defer(move |world| drop(update(is_guarded, world, handle, change)));
     }
 
     /// See [`World::actors`]. This actor is among them, if it is an `A`.
@@ -357,10 +363,13 @@ impl<'w, T: ?Sized> Context<'w, T> {
         }
     }
 
-    /// Destroys the actor after so many seconds; with `None` or zero, never.
+    /// Destroys the actor after so many seconds; with `None` or zero, never. Its copies follow, also if it is torn off in
+    /// this tick, and a proxy keeps the life span that the server has given it.
     pub fn set_life_span(&mut self, seconds: impl Into<Option<f32>>) {
         let seconds = seconds.into();
-        if self.world.check_amount(self.index, "set_life_span", seconds).is_ok() {
+        if self.world.check_amount(self.index, "set_life_span", seconds).is_ok()
+            && !self.world.is_timed_by_server(self.index)
+        {
             self.world.set_life_span(self.index, seconds);
         }
     }
@@ -441,6 +450,21 @@ impl<'w, T: ?Sized> Context<'w, T> {
         }
         Ok(self.slot_mut().extra_mut())
     }
+}
+
+#[inline]
+fn update<A: ?Sized + 'static, R>(
+    is_guarded: bool,
+    world: &mut World,
+    handle: ActorRef<A>,
+    change: impl FnOnce(&mut A, &mut Context<'_, A>) -> R,
+) -> Result<R, AccessError> {
+    let before = if is_guarded { world.state_to_guard(ActorId::of(handle)) } else { None };
+    let result = world.update(handle, change);
+    if let Some(before) = before {
+        world.undo_writes(ActorId::of(handle), &before);
+    }
+    result
 }
 
 impl<T: ?Sized> fmt::Debug for Context<'_, T> {

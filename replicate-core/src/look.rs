@@ -7,7 +7,7 @@ use crate::actor::AnyActor;
 use crate::class::{Class, Field, Flags};
 use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
-use crate::state::builtin::Status;
+use crate::state::builtin::{Expiry, Status};
 use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
 use crate::wire::{Flaws, Scalar, ValueLimits};
 
@@ -22,6 +22,7 @@ pub(crate) struct Builtins {
     pub instigator: ActorId,
     pub parent: ActorId,
     pub offset: Vector,
+    pub expiry: Expiry,
 }
 
 impl Builtins {
@@ -36,6 +37,7 @@ impl Builtins {
             instigator: ActorId::NONE,
             parent: ActorId::NONE,
             offset: Vector::ZERO,
+            expiry: Expiry::Unset,
         }
     }
 }
@@ -60,6 +62,7 @@ pub(crate) fn capture_actor(
     let (first, status) = (class.layout.first_trailing(), builtins.status.to_word());
     let handle = |id: ActorId| Scalar::Handle.pack(id.bits() as i64);
     let (owner, instigator, parent) = (handle(builtins.owner), handle(builtins.instigator), handle(builtins.parent));
+    let expiry = builtins.expiry.to_lanes();
     let all = [
         status,
         owner[0],
@@ -71,9 +74,11 @@ pub(crate) fn capture_actor(
         offset[0],
         offset[1],
         offset[2],
+        expiry[0],
+        expiry[1],
     ];
     if !capture.holds(first, &all) {
-        for (index, lanes) in [[status, 0, 0], owner, instigator, parent, offset].iter().enumerate() {
+        for (index, lanes) in [[status, 0, 0], owner, instigator, parent, offset, expiry].iter().enumerate() {
             capture.words(first + index, lanes);
         }
     }

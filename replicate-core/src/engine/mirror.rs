@@ -1,5 +1,7 @@
 //! What a relay does to its server's world, whose classes are foreign: it poses each actor as the game's server had it.
 
+use std::time::Duration;
+
 use crate::class::ClassId;
 use crate::id::ActorId;
 use crate::role::ConnectionId;
@@ -30,9 +32,9 @@ impl<'w> Mirror<'w> {
         relaying::introduce(self.world, index);
     }
 
-    /// Gives an actor these units of `state`.
-    pub fn pose(self, index: SlotIndex, state: &Snapshot, units: &[usize]) {
-        relaying::pose(self.world, index, state, units);
+    /// Gives an actor these units of `state`, which it had at `time` of the recording.
+    pub fn pose(self, index: SlotIndex, state: &Snapshot, units: &[usize], time: Duration) {
+        relaying::pose(self.world, index, state, units, time);
     }
 
     /// Keeps an actor to one connection, or to none while `owner` is `None`; or with `is_private` false, shows it to all.

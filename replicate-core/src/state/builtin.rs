@@ -1,7 +1,11 @@
 //! The state that every actor has, and where it sits among a snapshot's words.
 
+use std::time::Duration;
+
 pub use super::movement::Movement;
+use super::{Layout, Snapshot};
 use crate::role::Role;
+use crate::wire::{Lanes, Scalar};
 
 /// The most words of a movement unit: location, velocity and rotation.
 pub const MOVEMENT_WORDS: usize = 9;
@@ -13,7 +17,54 @@ pub const VELOCITY: usize = 3;
 pub const ROTATION: usize = 6;
 
 /// The built-in units that follow a class's fields, in order. They change rarely, so they take the dearer indices.
-pub const TRAILING: [&str; 5] = ["status", "owner", "instigator", "attached_to", "attachment_offset"];
+pub const TRAILING: [&str; 6] = ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at"];
+
+/// When an actor's life span ends, in the time of the world, connection or demo that holds this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Expiry {
+    /// Nothing is said, so a new copy has its class's life span.
+    #[default]
+    Unset,
+    /// Its class's life span has been lifted.
+    Never,
+    /// At this time.
+    At(Duration),
+}
+
+impl Expiry {
+    /// How it is stored: as 0, as 1, or as its milliseconds and 2.
+    pub(crate) const SCALAR: Scalar = Scalar::Int { bits: 64, signed: false, range: None };
+
+    /// The last unit of a state.
+    pub fn of(layout: &Layout, state: &Snapshot) -> Self {
+        match Self::SCALAR.unpack(state.lanes(&layout.units[layout.units.len() - 1])) as u64 {
+            0 => Self::Unset,
+            1 => Self::Never,
+            millis => Self::At(Duration::from_millis(millis - 2)),
+        }
+    }
+
+    /// As that unit holds it.
+    #[inline]
+    pub fn to_lanes(self) -> Lanes {
+        Self::SCALAR.pack(match self {
+            Self::Unset => 0,
+            Self::Never => 1,
+            Self::At(time) => i64::try_from(time.as_millis() + 2).unwrap_or(i64::MAX),
+        })
+    }
+
+    /// Its time, if it has one.
+    pub fn time(self) -> Option<Duration> {
+        if let Self::At(time) = self { Some(time) } else { None }
+    }
+
+    /// The same moment, by a clock that reads `to` when this one's reads `from`.
+    #[must_use]
+    pub fn shifted(self, from: Duration, to: Duration) -> Self {
+        self.time().map_or(self, |time| Self::At(time.saturating_add(to).saturating_sub(from)))
+    }
+}
 
 /// The few bits of an actor's own status that its copies need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::builtin::{Movement, Status};
+use super::builtin::{Expiry, Movement, Status};
 use super::snapshot::Snapshot;
 use crate::schema::{ClassSchema, Form};
 use crate::wire::{Scalar, Shape};
@@ -65,7 +65,7 @@ impl Layout {
             layout.fields.push(first..layout.units.len());
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
-        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location] {
+        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR] {
             layout.push(UnitKind::Scalar(scalar), None);
         }
         layout

@@ -10,6 +10,7 @@ use crate::look;
 use crate::math::{Rotator, Vector};
 use crate::motion::Pose;
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::state::builtin::Expiry;
 use crate::state::{Capture, CaptureScratch, Shadow};
 
 /// The seconds after an update for which a copy may yet start to move: the longest delay, and the longest period
@@ -43,7 +44,7 @@ struct Info {
     vectors: [Option<Vector>; 4],
     rotation: Rotator,
     numbers: [Option<f32>; 3],
-    expires_at: Option<std::time::Duration>,
+    expiry: Expiry,
 }
 
 impl Info {
@@ -57,7 +58,7 @@ impl Info {
             vectors: [Some(slot.location), Some(slot.velocity), Some(extra.offset), extra.view_location],
             rotation: slot.rotation,
             numbers: [Some(slot.cull_distance), Some(slot.update_frequency), extra.priority],
-            expires_at: extra.expires_at,
+            expiry: extra.expiry,
         }
     }
 }

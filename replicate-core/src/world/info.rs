@@ -107,8 +107,8 @@ getters! {
     });
     /// How often a second it may be looked at for changes.
     net_update_frequency -> f32 = slot.update_frequency;
-    /// The seconds until it is destroyed.
-    life_span -> Option<f32> = slot.extra().expires_at.map(|time| time.saturating_sub(info.world.now).as_secs_f32());
+    /// The seconds until it is destroyed. A copy counts down to the end that the server has given it.
+    life_span -> Option<f32> = slot.extra().expiry.time().map(|time| time.saturating_sub(info.world.now).as_secs_f32());
     /// What a controller looks through: itself, unless another actor was set and is still there.
     view_target -> ActorRef = if slot.flags.has(Flags::PLAYER) { info.target() } else { slot }.id.typed();
     /// Where a controller looks from: its view target's location, unless another was set.

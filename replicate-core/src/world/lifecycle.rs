@@ -14,6 +14,7 @@ use crate::handle::ActorRef;
 use crate::id::{ActorId, Origin};
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
+use crate::state::builtin::Expiry;
 
 impl World {
     /// Adds an actor, of which this machine is the authority. Its `begin_play` runs once no other actor's code does.
@@ -167,7 +168,9 @@ impl World {
     fn unlink(&mut self, index: u32) {
         self.tap_end(index, false);
         self.cut_ties(index);
-        self.set_life_span(index, None);
+        if let Some(time) = self.slots[index].extra().expiry.time() {
+            self.expiries.remove(&(time, index));
+        }
         self.leave_grid(index);
         let slot = &self.slots[index];
         if let Some(player) = slot.connection.and_then(|connection| self.players.remote.get_mut(&connection))
@@ -212,11 +215,16 @@ impl World {
     pub(crate) fn set_life_span(&mut self, index: u32, seconds: Option<f32>) {
         let span =
             seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
-        let (old, new) = (self.slots[index].extra().expires_at, span.and_then(|span| self.now.checked_add(span)));
-        if old != new {
-            old.map(|time| self.expiries.remove(&(time, index)));
-            new.map(|time| self.expiries.insert((time, index)));
-            self.slots[index].extra_mut().expires_at = new;
+        let none = if self.slots[index].class.defaults.life_span.is_some() { Expiry::Never } else { Expiry::Unset };
+        self.set_expiry(index, span.and_then(|span| self.now.checked_add(span)).map_or(none, Expiry::At));
+    }
+
+    pub(super) fn set_expiry(&mut self, index: u32, expiry: Expiry) {
+        let old = self.slots[index].extra().expiry;
+        old.time().map(|time| self.expiries.remove(&(time, index)));
+        expiry.time().map(|time| self.expiries.insert((time, index)));
+        if old != expiry {
+            self.slots[index].extra_mut().expiry = expiry;
         }
     }
 
@@ -227,10 +235,15 @@ impl World {
         // Bounded, in case each death spawns an actor whose span is over at once.
         for _ in 0..self.expiries.len() {
             let Some(&(_, index)) = self.expiries.first().filter(is_over) else { break };
-            self.set_life_span(index, None);
-            // A proxy with a channel ends when the server says, which may have given it longer.
-            if self.obstacle_to_destroying(index).is_none() {
-                self.doom(index);
+            self.expiries.pop_first();
+            match self.obstacle_to_destroying(index) {
+                None => self.doom(index),
+                Some(Refused::Placed) => {
+                    self.set_life_span(index, None);
+                    self.touch(index, Touch::WRITTEN);
+                }
+                // A proxy with a channel ends when the server says, which may have given it longer.
+                Some(_) => {}
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Finds what a client writes to its proxies' replicated state, which no update will put right.
 //!
-//! A client may run ahead of the server, so a write is reported only once the server has had time to follow it.
+//! A client may run ahead of the server, so a write is reported only once the server has had time to follow it. A
+//! client's own actor that changes another's proxy has taken itself for the server, and that is undone at once.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use crate::id::ActorId;
 use crate::look;
 use crate::problem::ProblemKind;
 use crate::role::Role;
-use crate::state::builtin::{Status, TRAILING};
+use crate::state::builtin::{Expiry, Status, TRAILING};
 use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
 use crate::view::Audience;
 
@@ -44,6 +45,11 @@ impl World {
         let slot = &self.slots[index];
         let is_served = slot.role < Role::Authority && !slot.flags.has(Flags::NET_TEMPORARY);
         receiving::received(self, index, slot.id).filter(|_| is_served && self.players.server.is_up)
+    }
+
+    /// Whether a proxy has a life span from the server.
+    pub(crate) fn is_timed_by_server(&self, index: u32) -> bool {
+        self.servers_word(index).is_some_and(|word| Expiry::of(&self.slots[index].class.layout, word).time().is_some())
     }
 
     pub(super) fn check_proxies(&mut self) {
@@ -103,36 +109,57 @@ impl World {
                 let part = class.part_mut(&mut *untouched, member.ops.depth);
                 (0..range.len()).for_each(|place| drop(member.ops.run.store(part, place, &mut source)));
             }
+            if let Some(predictor) = class.defaults.motion.predictor.filter(|_| self.is_predicting(index)) {
+                (predictor.restore)(class, &mut *untouched, (predictor.save)(class, actor));
+            }
             let confirmed = differences(&[&*untouched, actor]);
             units.retain(|unit| confirmed.contains(unit) && !self.is_clients_own(index, *unit));
         }
         let pose = (slot.location, slot.velocity, slot.rotation);
-        let is_moved_by_server = slot.flags.has(Flags::REPLICATE_MOVEMENT) && !self.is_predicted_here(index);
+        let is_moved_by_server = slot.flags.has(Flags::REPLICATE_MOVEMENT) && !self.is_predicting(index);
         let has_moved = is_moved_by_server && self.received_movement(index) != Some(pose);
         if has_moved || builtins.status != status {
             let now = look::snapshot_of(class, actor, &builtins, self.limits, &mut |_, _| {});
             let built_in = has_moved.then_some(0).into_iter().chain([layout.first_trailing()]);
             units.extend(built_in.filter(|&unit| !now.agrees_with(received, &layout.units[unit])));
         }
+        let is_untimed = match Expiry::of(layout, received) {
+            Expiry::Unset => class.defaults.life_span.is_none(),
+            expiry => expiry == Expiry::Never,
+        };
+        units.extend(builtins.expiry.time().filter(|_| is_untimed).map(|_| layout.units.len() - 1));
         units
     }
 
-    fn is_predicted_here(&self, index: u32) -> bool {
-        let slot = &self.slots[index];
-        slot.role == Role::AutonomousProxy && slot.class.defaults.motion.predictor.is_some()
-    }
-
-    /// Whether the server leaves a field to this client: it is predicted, or goes only to others, as under `!net_owner`.
+    /// Whether the server leaves a field to this client: it goes only to others, as under `!net_owner`.
     fn is_clients_own(&self, index: u32, unit: usize) -> bool {
         let slot = &self.slots[index];
         let condition = slot.class.layout.units[unit].field.and_then(|field| slot.class.fields[field].condition);
         let holds = |condition, audience| sending::condition_holds(self, slot, condition, &audience, false);
-        self.is_predicted_here(index)
-            || condition.is_some_and(|condition| {
-                slot.class.conditions[condition].reads == Reads::Flags
-                    && !holds(condition, Audience { connection: slot.connection, ..Audience::default() })
-                    && holds(condition, Audience { is_recorder: true, ..Audience::default() })
-            })
+        condition.is_some_and(|condition| {
+            slot.class.conditions[condition].reads == Reads::Flags
+                && !holds(condition, Audience { connection: slot.connection, ..Audience::default() })
+                && holds(condition, Audience { is_recorder: true, ..Audience::default() })
+        })
+    }
+
+    /// The state of an actor that one of this client's own is about to change, if it is another's proxy.
+    pub(crate) fn state_to_guard(&self, id: ActorId) -> Option<Snapshot> {
+        let index = self.slots.find(id).filter(|&index| self.slots[index].connection.is_none())?;
+        self.servers_word(index).and_then(|_| sending::peek(self, &self.slots[index]))
+    }
+
+    /// Gives each unit of a proxy that has changed since `before` the server's value.
+    pub(crate) fn undo_writes(&mut self, id: ActorId, before: &Snapshot) {
+        let Some((index, after)) = self.slots.find(id).zip(self.state_to_guard(id)) else { return };
+        let layout = &self.slots[index].class.layout;
+        let first = usize::from(!self.slots[index].flags.has(Flags::REPLICATE_MOVEMENT));
+        let is_changed = |&unit: &usize| !after.agrees_with(before, &layout.units[unit]);
+        let units: Vec<_> = (first..layout.units.len()).filter(is_changed).collect();
+        units.iter().for_each(|&unit| self.restore_unit(index, unit));
+        let detail = "an actor of this client's own changed a proxy, and that was undone; `has_authority` holds for what \
+                      a client spawns too, so ask `net_mode` if you mean the server";
+        self.report_writes(index, &units, detail);
     }
 
     fn report_writes(&mut self, index: u32, units: &[usize], detail: &str) {

@@ -15,7 +15,7 @@ use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
-use crate::state::builtin::{MOVEMENT_WORDS, Status};
+use crate::state::builtin::{Expiry, MOVEMENT_WORDS, Status};
 use crate::state::{Elements, Snapshot};
 use crate::wire::{BitReader, Scalar, ValueLimits};
 
@@ -234,6 +234,9 @@ impl Receipt<'_> {
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id.filter(|_| is_owner);
         }
+        if written.last().is_some_and(|&(unit, _)| unit == class.layout.units.len() - 1) {
+            world.apply_expiry(index, occasion == Occasion::Spawn);
+        }
         world.tap_state(index);
         let mut has_status = is_owner.is_some();
         for &(unit, _) in &written {
@@ -309,11 +312,45 @@ impl World {
         Some(self.slots[index].class.layout.movement.restore(words))
     }
 
+    /// Gives one unit of a copy the value that it last received.
+    pub(super) fn restore_unit(&mut self, index: u32, unit: usize) {
+        let layout = &self.slots[index].class.layout;
+        match layout.units[unit].field {
+            Some(field) => self.store(index, field, unit),
+            None if unit == 0 => {
+                if let Some((location, velocity, rotation)) = self.received_movement(index) {
+                    (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
+                    self.set_location(index, location);
+                }
+            }
+            None if unit == layout.units.len() - 1 => self.apply_expiry(index, false),
+            None => self.apply_status(index),
+        }
+    }
+
+    /// Follows the first setting of the clock: the openings that came before it may have been on their way for long.
+    pub(super) fn correct_life_spans(&mut self) {
+        for index in self.slots.indices() {
+            if received(self, index, self.slots[index].id).is_some() {
+                self.apply_expiry(index, true);
+            }
+        }
+    }
+
+    fn apply_expiry(&mut self, index: u32, is_new: bool) {
+        let expiry = Expiry::of(&self.slots[index].class.layout, &self.replica.received[index as usize]);
+        if !is_new || expiry != Expiry::Unset {
+            // The copy is of the time that is arriving, so it lives for as long as its original is seen to.
+            self.set_expiry(index, expiry.shifted(self.arriving_time(), self.now));
+        }
+    }
+
     fn apply_status(&mut self, index: u32) {
         let (slot, received) = (&mut self.slots[index], &self.replica.received[index as usize]);
         let layout = &slot.class.layout;
         let lanes = |offset: usize| received.lanes(&layout.units[layout.first_trailing() + offset]);
-        let id = |offset: usize| ActorId::from_bits(Scalar::Handle.unpack(lanes(offset)) as u64);
+        let id =
+            |offset: usize| ActorId::from_bits(Scalar::Handle.unpack(lanes(offset)) as u64).in_run(self.limits.run);
         let status = Status::from_word(lanes(0)[0]);
         (slot.role, slot.remote_role) = (status.remote_role.for_client(slot.connection.is_some()), Role::Authority);
         slot.flags.set(Flags::HIDDEN, status.hidden);
@@ -414,6 +451,7 @@ pub fn tear_off(world: &mut World, index: u32) {
         slot.flags.set(Flags::TORN_OFF, true);
         let torn_off = slot.class.events.torn_off;
         world.stop_predicting(index);
+        world.set_expiry(index, world.slots[index].extra().expiry);
         world.ease_from(index, drawn);
         world.tap_end(index, true);
         world.note_write(index);

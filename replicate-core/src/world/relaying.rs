@@ -1,6 +1,7 @@
 //! What a relay does to its server's world, whose classes are foreign: it poses each actor as the game's server had it.
 
 use std::any::Any;
+use std::time::Duration;
 
 use super::{Map, Touch, World};
 use crate::class::{ClassId, Classes, Flags, Puppet};
@@ -8,7 +9,7 @@ use crate::id::{ActorId, Origin};
 use crate::role::{ConnectionId, Role};
 use crate::schema::Schema;
 use crate::state::Snapshot;
-use crate::state::builtin::Status;
+use crate::state::builtin::{Expiry, Status};
 use crate::stub::{OutgoingCall, Target};
 use crate::wire::{BitReader, Scalar};
 
@@ -43,8 +44,8 @@ pub fn introduce(world: &mut World, index: u32) {
     world.touch(index, Touch::SPAWNED.and(Touch::WRITTEN).and(Touch::REJUDGE));
 }
 
-/// Gives an actor these units of `state`.
-pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize]) {
+/// Gives an actor these units of `state`, which it had at `time` of the recording.
+pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize], time: Duration) {
     let slot = &mut world.slots[index];
     let layout = &slot.class.layout;
     match slot.actor.as_deref_mut().and_then(|actor| (actor as &mut dyn Any).downcast_mut()) {
@@ -68,6 +69,11 @@ pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize]) {
     if id(3) != ActorId::NONE || slot.extra().parent != ActorId::NONE {
         let extra = slot.extra_mut();
         (extra.parent, extra.offset) = (id(3), layout.movement.location.restore_vector(lanes(4)));
+    }
+    // It is only passed on: the game's server says when the actor ends.
+    let expiry = Expiry::of(layout, state).shifted(time, world.now);
+    if units.last() == Some(&(layout.units.len() - 1)) && expiry != slot.extra().expiry {
+        slot.extra_mut().expiry = expiry;
     }
     world.touch(index, Touch::WRITTEN.and(Touch::REJUDGE));
 }

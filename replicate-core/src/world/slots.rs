@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::ops::{Index, IndexMut};
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -16,7 +15,7 @@ use crate::look::Builtins;
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::role::{ConnectionId, Role};
-use crate::state::builtin::Status;
+use crate::state::builtin::{Expiry, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
@@ -138,7 +137,8 @@ pub struct Extra {
     pub(crate) offset: Vector,
     pub(crate) always_relevant_distance: Option<Option<f32>>,
     pub(crate) priority: Option<f32>,
-    pub(crate) expires_at: Option<Duration>,
+    /// When its life span ends.
+    pub expiry: Expiry,
     /// The actors here that it owns. Proxies are never listed: their owner is whatever the server says.
     pub(crate) owned: Vec<u32>,
     /// Its index in its owner's `owned`.
@@ -160,7 +160,7 @@ static NO_EXTRA: Extra = Extra {
     offset: Vector::ZERO,
     always_relevant_distance: None,
     priority: None,
-    expires_at: None,
+    expiry: Expiry::Unset,
     owned: Vec::new(),
     owned_index: None,
     attached: Vec::new(),
@@ -227,6 +227,7 @@ impl Slot {
             instigator: self.instigator,
             parent: self.extra().parent,
             offset: self.extra().offset,
+            expiry: self.extra().expiry,
         }
     }
 }

@@ -151,13 +151,13 @@ impl Recorder {
             let (is_local, is_owned) =
                 (|unit| self.local_units.contains(&(actor.id, unit)), actor.connection.is_some());
             if let Some(received) = receiving::received(world, index, actor.id) {
-                self.tape.scribe.update(actor.id, is_owned, received, |unit| !is_local(unit));
+                self.tape.scribe.update(actor, is_owned, received, |unit| !is_local(unit));
             }
             if self.local_units.last().is_some_and(|&(id, _)| id == actor.id)
                 && let Some(mut own) = sending::peek(world, actor)
             {
                 status.into_iter().for_each(|word| own.set_words(&actor.class.layout.units[status_unit], &[word]));
-                self.tape.scribe.update(actor.id, is_owned, &own, is_local);
+                self.tape.scribe.update(actor, is_owned, &own, is_local);
             }
         }
         self.candidates.retain(|&id| {

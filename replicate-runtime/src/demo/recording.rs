@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
+use replicate_core::__private::engine::Engine;
 use replicate_core::World;
 
 use super::header::Header;
@@ -83,7 +84,9 @@ impl Tape {
     pub fn start(recording: Recording, world: &World, game_version: &str) -> Self {
         let header = Arc::new(Header::of(world, game_version));
         let is_running = recording.queue.push(Job::Begin(Arc::clone(&header)));
-        Self { scribe: Scribe::new(header), recording, elapsed: Duration::ZERO, is_running }
+        let mut scribe = Scribe::new(header);
+        scribe.set_origin(world.now());
+        Self { scribe, recording, elapsed: Duration::ZERO, is_running }
     }
 
     pub fn advance(&mut self, dt: Duration) {

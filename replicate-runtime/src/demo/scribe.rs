@@ -1,9 +1,11 @@
 //! Turns what happens to actors into records.
 
+use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
+use replicate_core::__private::engine::builtin::Expiry;
 use replicate_core::__private::engine::{ActorId, BitReader, Flags, Slot, Snapshot};
 use rustc_hash::FxHashMap;
 
@@ -82,11 +84,24 @@ pub struct Scribe {
     written: FxHashMap<ActorId, Figure>,
     page: Page,
     changed: Vec<usize>,
+    /// The world's time when the records' is zero.
+    origin: Duration,
 }
 
 impl Scribe {
     pub fn new(header: Arc<Header>) -> Self {
-        Self { header, written: FxHashMap::default(), page: Page::default(), changed: Vec::new() }
+        Self {
+            header,
+            written: FxHashMap::default(),
+            page: Page::default(),
+            changed: Vec::new(),
+            origin: Duration::ZERO,
+        }
+    }
+
+    /// Says what time it is in the world that is recorded, at the start of the records.
+    pub fn set_origin(&mut self, origin: Duration) {
+        self.origin = origin;
     }
 
     /// Sets the time of the records that follow. It never goes back.
@@ -114,33 +129,47 @@ impl Scribe {
         self.page.map(map);
     }
 
-    pub fn open(&mut self, actor: ActorId, figure: Figure) {
-        self.page.open(&self.header, actor, &figure, &mut self.changed);
-        self.written.insert(actor, figure);
+    pub fn open(&mut self, actor: &Slot, is_owned: bool, mut state: Snapshot) {
+        let (class, is_temporary) = (actor.class_id, actor.flags.has(Flags::NET_TEMPORARY));
+        let layout = &actor.class.layout;
+        state.set_words(&layout.units[layout.units.len() - 1], &self.expiry_of(actor).to_lanes());
+        let figure = Figure { class, is_temporary, is_owned, state };
+        self.page.open(&self.header, actor.id, &figure, &mut self.changed);
+        self.written.insert(actor.id, figure);
+    }
+
+    fn expiry_of(&self, actor: &Slot) -> Expiry {
+        actor.extra().expiry.shifted(self.origin, Duration::ZERO)
     }
 
     /// Writes the units that are `wanted` and differ from what was last written.
     #[inline]
-    pub fn update(&mut self, actor: ActorId, is_owned: bool, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
-        let Some(figure) = self.written.get_mut(&actor) else { return };
-        let layout = &self.header.classes[figure.class as usize].layout;
+    pub fn update(&mut self, actor: &Slot, is_owned: bool, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
+        let expiry = self.expiry_of(actor).to_lanes();
+        let Some(figure) = self.written.get_mut(&actor.id) else { return };
+        let (layout, mut state) = (&actor.class.layout, Cow::Borrowed(state));
+        let last = layout.units.len() - 1;
         self.changed.clear();
-        self.changed.extend(units::differing(layout, &figure.state, state).filter(|&unit| wanted(unit)));
+        self.changed
+            .extend(units::differing(layout, &figure.state, &state).filter(|&unit| unit < last && wanted(unit)));
+        if !figure.state.has_words(&layout.units[last], &expiry) {
+            state.to_mut().set_words(&layout.units[last], &expiry);
+            self.changed.push(last);
+        }
         let changes_hands = mem::replace(&mut figure.is_owned, is_owned) != is_owned;
         if changes_hands || !self.changed.is_empty() {
-            let out = self.page.about(if changes_hands { tag::HAND_OVER } else { tag::UPDATE }, actor);
-            units::write(layout, &self.changed, &figure.state, state, out);
-            self.changed.iter().for_each(|&unit| figure.state.copy_unit(state, &layout.units[unit]));
+            let out = self.page.about(if changes_hands { tag::HAND_OVER } else { tag::UPDATE }, actor.id);
+            units::write(layout, &self.changed, &figure.state, &state, out);
+            self.changed.iter().for_each(|&unit| figure.state.copy_unit(&state, &layout.units[unit]));
         }
     }
 
     /// Writes what a client's copy has received, opening it if it is new.
     pub fn received(&mut self, actor: &Slot, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
-        let (is_temporary, is_owned) = (actor.flags.has(Flags::NET_TEMPORARY), actor.connection.is_some());
         if self.is_open(actor.id) {
-            self.update(actor.id, is_owned, state, wanted);
+            self.update(actor, actor.connection.is_some(), state, wanted);
         } else {
-            self.open(actor.id, Figure { class: actor.class_id, is_temporary, is_owned, state: state.clone() });
+            self.open(actor, actor.connection.is_some(), state.clone());
         }
     }
 

@@ -94,7 +94,7 @@ impl Gallery {
             Fault::OverMemory(limit) => over_memory("the game's actors hold too much", limit),
         };
         while let Some(record) = self.scene.step(&mut passage, u64::MAX).map_err(reason)? {
-            self.puppets.act(self.server.world_mut(), record, &self.scene, now);
+            self.puppets.act(self.server.world_mut(), record, &self.scene, Duration::from_micros(passage.time), now);
         }
         Ok(())
     }

@@ -45,8 +45,8 @@ impl Puppets {
         }
     }
 
-    /// Follows a record that has just been applied to `scene`.
-    pub fn act(&mut self, world: &mut World, record: Record, scene: &Scene, now: Duration) {
+    /// Follows a record that has just been applied to `scene`, and that had arrived at `time`.
+    pub fn act(&mut self, world: &mut World, record: Record, scene: &Scene, time: Duration, now: Duration) {
         match record {
             Record::Map => {
                 self.withdraw(world, Duration::MAX);
@@ -56,12 +56,12 @@ impl Puppets {
                     receiving::load_map(world, relaying::map(&stamp.name, stamp.digest), stamp.epoch);
                 }
             }
-            Record::Open(id) => self.open(world, id, &scene.actors[&id]),
+            Record::Open(id) => self.open(world, id, &scene.actors[&id], time),
             Record::Update { actor, changes_hands } => {
                 let (figure, Some(&Puppet { slot, .. })) = (&scene.actors[&actor], self.all.get(&actor)) else {
                     return;
                 };
-                relaying::pose(world, slot, &figure.state, &scene.changes.units);
+                relaying::pose(world, slot, &figure.state, &scene.changes.units, time);
                 if changes_hands {
                     self.reserve(world, actor, slot, figure.is_owned);
                 }
@@ -89,7 +89,7 @@ impl Puppets {
         }
     }
 
-    fn open(&mut self, world: &mut World, id: ActorId, figure: &Figure) {
+    fn open(&mut self, world: &mut World, id: ActorId, figure: &Figure, time: Duration) {
         let slot = match self.all.get(&id).map(|puppet| puppet.slot) {
             Some(slot) if sending::slots(world)[slot].class_id == figure.class => {
                 relaying::introduce(world, slot);
@@ -103,7 +103,7 @@ impl Puppets {
         self.all.insert(id, Puppet { slot, ended_at: None });
         self.every_unit.clear();
         self.every_unit.extend(0..sending::slots(world)[slot].class.layout.units.len());
-        relaying::pose(world, slot, &figure.state, &self.every_unit);
+        relaying::pose(world, slot, &figure.state, &self.every_unit, time);
         relaying::set_temporary(world, slot, figure.is_temporary);
         self.reserve(world, id, slot, figure.is_owned);
     }

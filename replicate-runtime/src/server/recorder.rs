@@ -13,7 +13,6 @@ use super::flush::{Activity, Flush, Outcome};
 use super::lifecycle::is_torn_off;
 use super::relevancy::Evaluator;
 use crate::demo::recording::Tape;
-use crate::demo::scene::Figure;
 use crate::demo::{Recording, Saving};
 use crate::protocol::control::MapStamp;
 
@@ -52,6 +51,7 @@ impl Recorder {
         self.tracker.set_time(world.now(), world.now());
         dirty.iter().for_each(|&(slot, dirty)| self.mark(slot, dirty));
         if self.epoch.is_none() {
+            self.tape.scribe.set_origin(world.now());
             world.slots().indices().for_each(|slot| self.mark(slot, DirtyFlags::RELEVANCY));
         } else {
             self.tape.advance(flush.clock.dt);
@@ -139,8 +139,7 @@ impl Recorder {
                 state.copy_unit(&tracked.shadow().snapshot, property);
             }
         }
-        let is_temporary = actor.flags.has(Flags::NET_TEMPORARY);
-        self.tape.scribe.open(actor.id, Figure { class: actor.class_id, is_temporary, is_owned: false, state });
+        self.tape.scribe.open(actor, false, state);
     }
 
     fn update(&mut self, flush: &mut Flush<'_>, slot: SlotIndex) {
@@ -151,7 +150,7 @@ impl Recorder {
         let occasion = if actor.flags.has(Flags::NET_TEMPORARY) { Occasion::Opening } else { Occasion::Update };
         let set = flush.conditions.evaluate(flush.world, actor, &self.audience, occasion);
         let is_allowed = |property: usize| flush.conditions.holds(set, flush.conditions.of_properties(actor)[property]);
-        self.tape.scribe.update(actor.id, false, &tracked.shadow().snapshot, is_allowed);
+        self.tape.scribe.update(actor, false, &tracked.shadow().snapshot, is_allowed);
     }
 
     fn end(&mut self, world: &World, slot: SlotIndex, is_torn_off: bool) {

@@ -136,10 +136,10 @@ fn a_temporary_actor_is_sent_once_to_each_connection_and_each_machine_ends_its_o
     assert_eq!(notes(sim.client(ann)), ["began with 1 at 0 facing 0"]);
     assert_eq!(notes(sim.client(bob)), ["began with 2 at 1 facing 0"]);
     assert_eq!(sim.server_endpoint().stats(ann).unwrap().channels, 1, "only its controller's is left");
-    sim.run(ms(700));
-    assert!(!sim.client(ann).contains(bullet) && sim.client(bob).contains(bullet));
-    sim.run(secs(1));
-    assert!(!sim.client(bob).contains(bullet));
+    sim.run(ms(500));
+    assert!(sim.client(ann).contains(bullet) && sim.client(bob).contains(bullet));
+    sim.run(ms(200));
+    assert!(!sim.client(ann).contains(bullet) && !sim.client(bob).contains(bullet));
 }
 
 #[test]

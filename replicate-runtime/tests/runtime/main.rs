@@ -12,6 +12,7 @@ mod explanations;
 mod fields;
 mod hiding;
 mod large_values;
+mod life_spans;
 mod maps;
 mod model;
 mod motion;

@@ -47,11 +47,14 @@ impl Orc {
     }
 }
 
+#[derive(Actor, Default)]
+struct Bomb;
+
 const WOUNDED: [&str; 4] = ["health", "movement", "scars", "status"];
 
 fn each_link(is_owned: bool, test: impl Fn(&mut Sim, ConnectionId, ActorRef<Orc>)) {
     for link in [Link::perfect(), Link::perfect().latency(ms(50)).jitter(ms(20)).loss(0.05)] {
-        let mut sim = Sim::new(Classes::new().with::<Player>().with::<Orc>(), 1);
+        let mut sim = Sim::new(Classes::new().with::<Player>().with::<Orc>().with::<Bomb>(), 1);
         let (client, player) = join(&mut sim, link);
         let loot = Loot((0..20).map(|count| (count.to_string(), count)).collect());
         let orc = Orc { health: 100, loot, facing: Rotator::new(900, 7000, 31_000).into(), ..Orc::default() };
@@ -69,6 +72,26 @@ fn reported(world: &mut World) -> Vec<&'static str> {
     let mut members = Vec::from_iter(problems.iter().map(|problem| problem.member));
     members.sort_unstable();
     members
+}
+
+#[test]
+fn what_a_clients_own_actor_does_to_anothers_proxy_is_undone_at_once() {
+    for defers in [false, true] {
+        each_link(false, |sim, client, orc| {
+            let world = sim.client(client);
+            let (bomb, place) = (world.spawn(Bomb, SpawnParams::default()), world.info(orc).unwrap().location());
+            let explode = |_: &mut Bomb, cx: &mut Context<Bomb>| match defers {
+                true => cx.defer(orc, Orc::wound),
+                false => cx.update(orc, Orc::wound).unwrap(),
+            };
+            world.update(bomb, explode).unwrap();
+            let (copy, info) = (world.get(orc).unwrap(), world.info(orc).unwrap());
+            assert_eq!((copy.health, copy.scars.len(), info.location(), info.is_hidden()), (100, 0, place, false));
+            assert_eq!(reported(world), WOUNDED);
+            sim.run(secs(2));
+            assert_eq!(reported(sim.client(client)), NOTHING);
+        });
+    }
 }
 
 #[test]

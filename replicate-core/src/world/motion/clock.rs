@@ -24,6 +24,13 @@ impl World {
         if self.net_mode == NetMode::Client { self.motion.clock.delay() as f32 } else { 0.0 }
     }
 
+    /// When the updates that are arriving now were sent. The first ones come before the clock has been set.
+    pub(in crate::world) fn arriving_time(&self) -> Duration {
+        let clock = &self.motion.clock;
+        let time = if clock.arriving().0 == 0.0 && !clock.is_exact() { clock.stamp() } else { clock.arriving() };
+        Duration::try_from_secs_f64(time.0).unwrap_or_default()
+    }
+
     /// The moment that this machine is drawing.
     pub fn view_time(&self) -> ViewTime {
         let time = if self.net_mode == NetMode::Client { self.motion.clock.arriving().0 } else { self.time() };
@@ -35,7 +42,11 @@ impl World {
 /// follow are taken to be of that time.
 #[inline]
 pub fn hear(world: &mut World, millis: u64, round_trip: Duration) {
+    let is_first = world.motion.clock.arriving().0 == 0.0;
     world.motion.clock.hear(ServerTime::from_millis(millis), round_trip.as_secs_f64());
+    if is_first {
+        world.correct_life_spans();
+    }
 }
 
 /// Gives the server's time of the updates that follow, which may have been on their way for long.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use replicate_core::__private::engine::builtin::TRAILING;
+use replicate_core::__private::engine::builtin::{Expiry, TRAILING};
 use replicate_core::__private::engine::serde_bridge::{self, Inspected};
 use replicate_core::__private::engine::{ActorId, Form, Shape, Snapshot, UnitKind};
 
@@ -123,6 +123,10 @@ fn add_units(
                 let flag = |bit: u32| Inspected::Bool(word >> bit & 1 != 0);
                 built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
                 built_in.push(("teleports".into(), Inspected::Unsigned((word >> 4 & 7).into())));
+            }
+            (None, _) if index == layout.units.len() - 1 => {
+                let time = Expiry::of(layout, state).time().map(|time| Inspected::F64(time.as_secs_f64()));
+                built_in.push(("expires_at".into(), time.unwrap_or(Inspected::Null)));
             }
             (None, UnitKind::Scalar(scalar)) => {
                 built_in.push((

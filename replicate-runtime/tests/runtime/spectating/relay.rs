@@ -90,6 +90,21 @@ impl Stadium {
 }
 
 #[test]
+fn a_late_spectator_reads_the_life_span_that_was_left_a_delay_ago() {
+    for (link, margin) in [(Link::perfect(), 0.2), (bad_link(), 0.6)] {
+        let mut stadium = Stadium::new(link, [relay_config(DELAY)]);
+        stadium.run(2.0);
+        let pawn = stadium.world().spawn(Pawn::default(), SpawnParams::default());
+        stadium.world().update(pawn, |_, cx| cx.set_life_span(20.0)).unwrap();
+        stadium.run(7.0);
+        let spectator = stadium.join(link, "");
+        stadium.run(4.0);
+        let left = stadium.seen_by(spectator).info(pawn).unwrap().life_span().unwrap();
+        assert!((left - 12.0).abs() <= margin, "{left}");
+    }
+}
+
+#[test]
 fn nothing_newer_than_the_delay_reaches_early_or_late_spectators() {
     for (link, most_lag) in [(Link::perfect(), 61), (bad_link(), 110)] {
         let mut stadium = Stadium::new(link, [relay_config(DELAY)]);
