@@ -29,7 +29,10 @@ use syn::{Error, parse_quote};
 
 // The second copy of each page is hidden from `cargo test`, so that its examples run once.
 macro_rules! entry_points {
-    ($library:ident, [$($shown:tt)*]: $derive_actor:ident as $Actor:ident, $derive_value:ident as $NetValue:ident, $actor:ident) => {
+    (
+        $library:ident, [$($shown:tt)*]:
+        $derive_actor:ident as $Actor:ident, $derive_value:ident as $NetValue:ident, $actor:ident
+    ) => {
         #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_actor.md"))]
         #[proc_macro_derive($Actor, attributes(actor, replicated, net))]
         pub fn $derive_actor(input: TokenStream) -> TokenStream {

@@ -31,7 +31,8 @@ containers! {
 
 /// Holds for no type.
 #[diagnostic::on_unimplemented(
-    message = "an actor cannot be a field of another, where its `#[replicated]` fields, calls and events would do nothing",
+    message = "an actor cannot be a field of another, where its `#[replicated]` fields, calls and events would do \
+               nothing",
     label = "this is an actor, or holds one",
     note = "to inherit from it, mark the field `#[actor(base)]`; to refer to it, spawn it and keep its `ActorRef`",
     note = "to keep one for spawning later, wrap it in a struct of your own"

@@ -1,7 +1,7 @@
 //! Decides by a concrete type, however the type is spelled.
 //!
-//! Method lookup on `&&&Probe<T>` peels references off one by one, and stops at the first tier whose impl applies. Where
-//! a type must be refused, its tier has the bound on the method, so that the compiler shows that bound's message.
+//! Method lookup on `&&&Probe<T>` peels references off one by one, and stops at the first tier whose impl applies.
+//! Where a type must be refused, its tier has the bound on the method, so that the compiler shows that bound's message.
 
 use std::marker::PhantomData;
 

@@ -142,7 +142,9 @@ fn notify(notify: &Notify, field: &Type, class: &Class, private: &TokenStream) -
         }
     };
     let private = relocated(private, span);
-    quote_spanned!(span=> .notify({ #stand_in (&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler() }))
+    quote_spanned! {span=>
+        .notify({ #stand_in (&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler() })
+    }
 }
 
 fn missing_handler(method: &Ident, field: &Type, class: &Class) -> TokenStream {

@@ -1,8 +1,8 @@
 //! The code for `#[actor(base)]` and `implements(..)`.
 //!
 //! A subclass's own impl of a trait that a base lists must win, though its derive cannot name that trait. So each class
-//! numbers the traits that it and its bases list, and offers each to any type that implements it. A subclass tries every
-//! number.
+//! numbers the traits that it and its bases list, and offers each to any type that implements it. A subclass tries
+//! every number.
 
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -104,9 +104,8 @@ impl Condition {
             quote!((&&&&#private::value_in_condition::<Self, _>(#closure)).#test())
         });
         let holds = body.closure(&quote!(-> ::core::primitive::bool), &body.tokens);
-        quote! {
-            .condition(#source, if #(#tests &&)* true { #private::Reads::#reads } else { #private::Reads::World }, #holds)
-        }
+        let reads = quote!(if #(#tests &&)* true { #private::Reads::#reads } else { #private::Reads::World });
+        quote!(.condition(#source, #reads, #holds))
     }
 }
 

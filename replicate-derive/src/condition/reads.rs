@@ -1,7 +1,7 @@
 //! Whether a condition's answer can change while its actor and its variables do not.
 //!
-//! Only forms that run no code of the game's are trusted. What `a.b`, `a[i]` or `a < b` runs depends on the type of `a`,
-//! so each gives a question that the library answers by that type.
+//! Only forms that run no code of the game's are trusted. What `a.b`, `a[i]` or `a < b` runs depends on the type of
+//! `a`, so each gives a question that the library answers by that type.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;

@@ -15,7 +15,8 @@ options! {
 options! {
     /// `#[rpc(..)]`.
     RpcOptions in "`#[rpc]`" {
-        server, client, multicast, demo, reliable, unreliable, sequenced, simulated, validate, or_default, rate, max_size,
+        server, client, multicast, demo, reliable, unreliable, sequenced, simulated, validate, or_default, rate,
+        max_size,
     }
     hints &[
         (&["NetMulticast", "broadcast", "all", "clients"], "write `multicast`"),

@@ -117,7 +117,8 @@ impl Stub<'_> {
         let stand_in = (!validator.is_in_block).then(|| {
             let types: Vec<_> = (0..self.method.arguments().len()).map(|index| format_ident!("__T{index}")).collect();
             let signature = quote! {
-                <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*) -> ::core::result::Result<(), #root::Reject>
+                <#(#types),*>(&self, _: &#root::Context<'_, Self>, #(_: #types),*)
+                    -> ::core::result::Result<(), #root::Reject>
             };
             let message = format!("`{}` has no method `{name}` for `validate` to call", last_name(class));
             stand_in(class, &name, &signature, &message, &self.advice_on(validator))

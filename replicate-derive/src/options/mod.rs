@@ -41,7 +41,9 @@ pub trait Options: FromMeta + Default {
 macro_rules! options {
     (@key $field:ident) => { stringify!($field) };
     (@key $field:ident $key:literal) => { $key };
-    ($(#[$doc:meta])* $name:ident in $place:literal { $($field:ident $(= $key:literal)?),* $(,)? } hints $hints:expr) => {
+    (
+        $(#[$doc:meta])* $name:ident in $place:literal { $($field:ident $(= $key:literal)?),* $(,)? } hints $hints:expr
+    ) => {
         $(#[$doc])*
         #[derive(darling::FromMeta, Default)]
         pub struct $name {

@@ -43,7 +43,13 @@ macro_rules! game {
             )*
 
             #[rpc(server, reliable, rate = 0 $(+ $Name::OURS)*)]
-            pub fn call(&mut self, _: &mut Cx, context: Context, #[net(range = 0..=0 $(+ $Name::OURS)*)] _: u8, reply: &Reply) {
+            pub fn call(
+                &mut self,
+                _: &mut Cx,
+                context: Context,
+                #[net(range = 0..=0 $(+ $Name::OURS)*)] _: u8,
+                reply: &Reply,
+            ) {
                 self.total += usize::from(context.value + reply.value $(+ $Name::OURS)*);
             }
         }
@@ -56,17 +62,18 @@ macro_rules! game {
 mod game {
     game! {
         AccessError Actor ActorChange ActorInfo ActorRef AnyActor ClassError Classes CompressedPosition ConnectionId
-        ConsoleCommand ConsoleError Context Extends Interpolate Map NetMode NetValue NotRun Placed Plane Predict Printable
-        Problem ProblemKind Quat Refused Reject Rewound Role Rotator SpawnParams State Vector View ViewTime World
+        ConsoleCommand ConsoleError Context Extends Interpolate Map NetMode NetValue NotRun Placed Plane Predict
+        Printable Problem ProblemKind Quat Refused Reject Rewound Role Rotator SpawnParams State Vector View ViewTime
+        World
 
-        Block BlockOf CallSpec Checked ClassBuilder ClassOf Codec Declarations DecodeError Decoder Delivery Direction Encoder
-        Handler Kind Lists OnlyOneActorBlockMayOmitPart Part Probe Quantising Reads Reply RoleFilter Route Shape Shapes
-        Smoothing admit engine is_actor is_send is_sync not_run or_default runs_here sent sent_or_default tiers
+        Block BlockOf CallSpec Checked ClassBuilder ClassOf Codec Declarations DecodeError Decoder Delivery Direction
+        Encoder Handler Kind Lists OnlyOneActorBlockMayOmitPart Part Probe Quantising Reads Reply RoleFilter Route Shape
+        Shapes Smoothing admit engine is_actor is_send is_sync not_run or_default runs_here sent sent_or_default tiers
         class_of value_in_condition
 
         ArgumentTier ComparableTier ContainerTier DirectTier FieldTier FittingHandler NestedActor NoBlock NoDeclarations
-        NoNestedActor OwnStep ParsedValue ParserTier PlainTier Reimplement ReplyTier UnfitHandler Unsendable UnsendableSlice
-        ValueTier
+        NoNestedActor OwnStep ParsedValue ParserTier PlainTier Reimplement ReplyTier UnfitHandler Unsendable
+        UnsendableSlice ValueTier
     }
 }
 

@@ -189,7 +189,8 @@ fn conditions_over_plain_fields_are_not_evaluated_while_their_actor_is_idle() {
         by_flags: u8,
         #[replicated(if = self.stats.health.abs() + 1 < LIMIT && self.boxed.health as f32 >= -0.5)]
         by_numbers: u8,
-        #[replicated(if = self.phase != Phase::Open && self.next != Some(Phase::Open) && matches!(self.next, None))]
+        #[replicated(if = self.phase == Phase::Shut && self.next != Some(Phase::Open)
+            && !matches!(self.phase, Phase::Open))]
         by_variants: u8,
         #[replicated(if = self.ammo[net_owner as usize] == 0 && self.items.is_empty() && !self.allies.contains(&1))]
         by_collections: u8,
