@@ -15,8 +15,8 @@ pub mod engine {
         CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema, bytes,
     };
     pub use crate::state::{
-        CaptureScratch, Change, Elements, Layout, Loss, Migration, PropertyValue, Shadow, Snapshot, Unit, UnitKind,
-        UnitWords, builtin, is_newer,
+        CaptureScratch, Change, Elements, Layout, Loss, Migration, Property, PropertyKind, PropertyValue,
+        PropertyWords, Shadow, Snapshot, builtin, is_newer,
     };
     pub use crate::stub::{Outbox, OutgoingCall, Target};
     pub use crate::view::{Audience, Viewer};

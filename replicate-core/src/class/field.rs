@@ -12,8 +12,8 @@ pub(crate) trait FieldOps: Sync {
     /// Compares the field, the class's `index`th, with the shadow.
     fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>);
 
-    /// Writes the `unit`th of the field's units to it.
-    fn store(&self, part: &mut dyn Any, unit: usize, source: &mut Source<'_>) -> Result<(), DecodeError>;
+    /// Writes the nth of the field's properties to it.
+    fn store(&self, part: &mut dyn Any, property: usize, source: &mut Source<'_>) -> Result<(), DecodeError>;
 
     /// Decodes the value and drops it, for the error or for what the guard sees on the way.
     fn scan(&self, source: &mut Source<'_>) -> Result<(), DecodeError>;
@@ -42,8 +42,8 @@ impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedF
         }
     }
 
-    fn store(&self, part: &mut dyn Any, unit: usize, source: &mut Source<'_>) -> Result<(), DecodeError> {
-        self.chosen.codec.store((self.get_mut)(typed_mut(part)), unit, &self.quantising, source)
+    fn store(&self, part: &mut dyn Any, property: usize, source: &mut Source<'_>) -> Result<(), DecodeError> {
+        self.chosen.codec.store((self.get_mut)(typed_mut(part)), property, &self.quantising, source)
     }
 
     fn scan(&self, source: &mut Source<'_>) -> Result<(), DecodeError> {

@@ -50,7 +50,7 @@ pub(super) fn foreign_class(schema: ClassSchema, default: Snapshot) -> &'static 
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
     let namesakes = built.entry(schema.name.clone()).or_default();
     let same = namesakes.iter().find(|(class, known)| {
-        class.schema == schema && class.layout.units.iter().all(|unit| known.agrees_with(&default, unit))
+        class.schema == schema && class.layout.properties.iter().all(|property| known.agrees_with(&default, property))
     });
     if let Some((class, _)) = same {
         return class;
@@ -79,7 +79,7 @@ fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
         Call { class: &call.name.class, spec, receive: Hook::own(forever(receive)) }
     });
     class.calls = calls.collect();
-    let status = Status::from_word(default.lanes(&class.layout.units[class.layout.first_trailing()])[0]);
+    let status = Status::from_word(default.lanes(&class.layout.properties[class.layout.first_trailing()])[0]);
     class.defaults.remote_role = status.remote_role;
     class.defaults.flags.set(Flags::HIDDEN, status.hidden);
     // The game's server says which actors go with a map.

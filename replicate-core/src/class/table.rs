@@ -17,7 +17,7 @@ pub struct Class {
     pub name: &'static str,
     /// What both sides must agree on.
     pub schema: ClassSchema,
-    /// Its units.
+    /// Its properties.
     pub layout: Layout,
     /// What its actors start with.
     pub defaults: ClassDefaults,

@@ -32,9 +32,9 @@ impl<'w> Mirror<'w> {
         relaying::introduce(self.world, index);
     }
 
-    /// Gives an actor these units of `state`, which it had at `time` of the recording.
-    pub fn pose(self, index: SlotIndex, state: &Snapshot, units: &[usize], time: Duration) {
-        relaying::pose(self.world, index, state, units, time);
+    /// Gives an actor these properties of `state`, which it had at `time` of the recording.
+    pub fn pose(self, index: SlotIndex, state: &Snapshot, properties: &[usize], time: Duration) {
+        relaying::pose(self.world, index, state, properties, time);
     }
 
     /// Keeps an actor to one connection, or to none while `owner` is `None`; or with `is_private` false, shows it to all.
@@ -47,7 +47,7 @@ impl<'w> Mirror<'w> {
         relaying::set_temporary(self.world, index, is_temporary);
     }
 
-    /// Closes an actor's channels, and keeps its slot: posing all of its units brings it back.
+    /// Closes an actor's channels, and keeps its slot: posing all of its properties brings it back.
     pub fn withdraw(self, index: SlotIndex) {
         relaying::withdraw(self.world, index);
     }

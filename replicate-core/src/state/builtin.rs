@@ -7,7 +7,7 @@ use super::{Layout, Snapshot};
 use crate::role::Role;
 use crate::wire::{Lanes, Scalar};
 
-/// The most words of a movement unit: location, velocity and rotation.
+/// The most words of a movement property: location, velocity and rotation.
 pub const MOVEMENT_WORDS: usize = 9;
 /// The first word of the location.
 pub const LOCATION: usize = 0;
@@ -16,7 +16,7 @@ pub const VELOCITY: usize = 3;
 /// The first word of the rotation.
 pub const ROTATION: usize = 6;
 
-/// The built-in units that follow a class's fields, in order. They change rarely, so they take the dearer indices.
+/// The built-in properties that follow a class's fields, in order. They change rarely, so they take the dearer indices.
 pub const TRAILING: [&str; 6] = ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at"];
 
 /// When an actor's life span ends, in the time of the world, connection or demo that holds this.
@@ -35,16 +35,16 @@ impl Expiry {
     /// How it is stored: as 0, as 1, or as its milliseconds and 2.
     pub(crate) const SCALAR: Scalar = Scalar::Int { bits: 64, signed: false, range: None };
 
-    /// The last unit of a state.
+    /// The last property of a state.
     pub fn of(layout: &Layout, state: &Snapshot) -> Self {
-        match Self::SCALAR.unpack(state.lanes(&layout.units[layout.units.len() - 1])) as u64 {
+        match Self::SCALAR.unpack(state.lanes(&layout.properties[layout.properties.len() - 1])) as u64 {
             0 => Self::Unset,
             1 => Self::Never,
             millis => Self::At(Duration::from_millis(millis - 2)),
         }
     }
 
-    /// As that unit holds it.
+    /// As that property holds it.
     #[inline]
     pub fn to_lanes(self) -> Lanes {
         Self::SCALAR.pack(match self {

@@ -3,9 +3,9 @@
 use std::any::Any;
 
 use super::elements::Elements;
-use super::layout::{Layout, UnitKind};
+use super::layout::{Layout, PropertyKind};
 use super::list_diff::assign_keys;
-use super::snapshot::{Snapshot, UnitWords};
+use super::snapshot::{PropertyWords, Snapshot};
 use super::source::Source;
 use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
@@ -19,7 +19,7 @@ const FIRST_VERSION: u32 = u32::MAX - 7;
 pub struct Shadow {
     /// The values.
     pub snapshot: Snapshot,
-    /// For each unit, the version that last changed it, or 0 if it has always had the class default.
+    /// For each property, the version that last changed it, or 0 if it has always had the class default.
     pub stamps: Box<[u32]>,
     /// Counts the looks that found a change. It wraps, and skips 0.
     pub version: u32,
@@ -37,25 +37,25 @@ impl Shadow {
 
     pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {
         let copies = (0..copies).map(|_| None).collect();
-        Self { snapshot, stamps: vec![0; layout.units.len()].into(), version: FIRST_VERSION, copies }
+        Self { snapshot, stamps: vec![0; layout.properties.len()].into(), version: FIRST_VERSION, copies }
     }
 }
 
-/// A unit that a look found changed.
+/// A property that a look found changed.
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
     /// Which one.
-    pub unit: u32,
+    pub property: u32,
     /// The version that gave it its old value.
     pub since: u32,
     /// The old value, if it is made of words.
-    pub old: UnitWords,
+    pub old: PropertyWords,
 }
 
 /// Memory that looks reuse.
 #[derive(Debug, Default)]
 pub struct CaptureScratch {
-    /// What the last look found, in unit order.
+    /// What the last look found, in property order.
     pub changes: Vec<Change>,
     bits: BitBuf,
     list: Elements,
@@ -86,7 +86,7 @@ impl<'a> Capture<'a> {
         Self { layout, shadow, scratch, limits, flaws: limits.flaws(), version }
     }
 
-    /// The index of a field's first unit.
+    /// The index of a field's first property.
     #[inline]
     pub(crate) fn first_of(&self, field: usize) -> usize {
         self.layout.fields[field].start
@@ -118,15 +118,15 @@ impl<'a> Capture<'a> {
     /// Compares a field that is quantised already, in another snapshot.
     pub(crate) fn field_of(&mut self, field: usize, state: &Snapshot) {
         for index in self.layout.fields[field].clone() {
-            let unit = &self.layout.units[index];
-            match unit.kind {
-                UnitKind::Movement | UnitKind::Scalar(_) => self.words(index, &state.words_of(unit)),
-                UnitKind::Blob => {
-                    self.scratch.bits.clone_from(state.blob(unit));
+            let property = &self.layout.properties[index];
+            match property.kind {
+                PropertyKind::Movement | PropertyKind::Scalar(_) => self.words(index, &state.words_of(property)),
+                PropertyKind::Blob => {
+                    self.scratch.bits.clone_from(state.blob(property));
                     self.finish_blob(index);
                 }
-                UnitKind::List => {
-                    self.scratch.list.copy_values(state.list(unit));
+                PropertyKind::List => {
+                    self.scratch.list.copy_values(state.list(property));
                     self.finish_list(index, false);
                 }
             }
@@ -134,36 +134,36 @@ impl<'a> Capture<'a> {
     }
 
     #[inline]
-    fn stamp(&mut self, unit: usize, old: UnitWords) {
-        let since = std::mem::replace(&mut self.shadow.stamps[unit], self.version);
+    fn stamp(&mut self, property: usize, old: PropertyWords) {
+        let since = std::mem::replace(&mut self.shadow.stamps[property], self.version);
         self.shadow.version = self.version;
-        self.scratch.changes.push(Change { unit: unit as u32, since, old });
+        self.scratch.changes.push(Change { property: property as u32, since, old });
     }
 
-    /// Whether some units in a row, from this one on, hold these words.
+    /// Whether some properties in a row, from this one on, hold these words.
     #[inline]
     pub(crate) fn holds<const N: usize>(&self, index: usize, words: &[u32; N]) -> bool {
-        self.shadow.snapshot.words[self.layout.units[index].at..].first_chunk() == Some(words)
+        self.shadow.snapshot.words[self.layout.properties[index].at..].first_chunk() == Some(words)
     }
 
     #[inline(always)]
     pub(crate) fn words(&mut self, index: usize, words: &[u32]) {
-        if !self.shadow.snapshot.has_words(&self.layout.units[index], words) {
+        if !self.shadow.snapshot.has_words(&self.layout.properties[index], words) {
             self.replace_words(index, words);
         }
     }
 
     #[inline]
     fn replace_words(&mut self, index: usize, words: &[u32]) {
-        let unit = &self.layout.units[index];
-        let old = self.shadow.snapshot.words_of(unit);
-        self.shadow.snapshot.set_words(unit, words);
+        let property = &self.layout.properties[index];
+        let old = self.shadow.snapshot.words_of(property);
+        self.shadow.snapshot.set_words(property, words);
         self.stamp(index, old);
     }
 
     #[inline]
     pub(crate) fn value<T>(&mut self, index: usize, value: &T, codec: impl Codec<T>, quantising: &Quantising) {
-        if let UnitKind::Scalar(scalar) = &self.layout.units[index].kind {
+        if let PropertyKind::Scalar(scalar) = &self.layout.properties[index].kind {
             let lanes = codec.quantise(value, scalar, &mut self.flaws);
             return self.words(index, &lanes);
         }
@@ -174,10 +174,10 @@ impl<'a> Capture<'a> {
     }
 
     fn finish_blob(&mut self, index: usize) {
-        let at = self.layout.units[index].at;
+        let at = self.layout.properties[index].at;
         if self.scratch.bits != self.shadow.snapshot.blobs[at] && self.is_sendable(self.scratch.bits.len() / 8) {
             self.shadow.snapshot.blobs[at].clone_from(&self.scratch.bits);
-            self.stamp(index, UnitWords::default());
+            self.stamp(index, PropertyWords::default());
         }
     }
 
@@ -211,11 +211,11 @@ impl<'a> Capture<'a> {
         } else {
             list
         };
-        let held = &mut self.shadow.snapshot.lists[self.layout.units[index].at];
+        let held = &mut self.shadow.snapshot.lists[self.layout.properties[index].at];
         if !held.same_values(new) {
             assign_keys(held, new, self.version);
             held.replace_with(new, self.version);
-            self.stamp(index, UnitWords::default());
+            self.stamp(index, PropertyWords::default());
         }
     }
 }

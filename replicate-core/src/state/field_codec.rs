@@ -7,7 +7,7 @@ use crate::wire::{Codec, DecodeError, Mapping, Quantising, Sequence, Shape, Shap
 
 const EXACT: &Quantising = &Quantising::EXACT;
 
-/// Moves a field of type `F` to and from its units.
+/// Moves a field of type `F` to and from its properties.
 pub trait FieldCodec<F>: Copy + Send + Sync + 'static {
     /// In what pieces it travels.
     const FORM: Form;
@@ -15,17 +15,17 @@ pub trait FieldCodec<F>: Copy + Send + Sync + 'static {
     /// What the whole value looks like.
     fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape;
 
-    /// Compares a value with the shadow, whose units for it start at `unit`.
-    fn capture(self, value: &F, quantising: &Quantising, unit: usize, capture: &mut Capture<'_>);
+    /// Compares a value with the shadow, whose properties for it start at `property`.
+    fn capture(self, value: &F, quantising: &Quantising, property: usize, capture: &mut Capture<'_>);
 
     /// Reads the whole value.
     fn load(self, quantising: &Quantising, source: &mut Source<'_>) -> Result<F, DecodeError>;
 
-    /// Reads one of the field's units into it.
+    /// Reads one of the field's properties into it.
     fn store(
         self,
         field: &mut F,
-        _unit: usize,
+        _property: usize,
         quantising: &Quantising,
         source: &mut Source<'_>,
     ) -> Result<(), DecodeError> {
@@ -34,7 +34,7 @@ pub trait FieldCodec<F>: Copy + Send + Sync + 'static {
     }
 }
 
-/// A field that is one unit.
+/// A field that is one property.
 #[derive(Clone, Copy, Debug)]
 pub struct Whole<C>(pub C);
 
@@ -46,8 +46,8 @@ impl<F, C: Codec<F>> FieldCodec<F> for Whole<C> {
     }
 
     #[inline]
-    fn capture(self, value: &F, quantising: &Quantising, unit: usize, capture: &mut Capture<'_>) {
-        capture.value(unit, value, self.0, quantising);
+    fn capture(self, value: &F, quantising: &Quantising, property: usize, capture: &mut Capture<'_>) {
+        capture.value(property, value, self.0, quantising);
     }
 
     #[inline]
@@ -56,7 +56,7 @@ impl<F, C: Codec<F>> FieldCodec<F> for Whole<C> {
     }
 }
 
-/// An array, of which each element is a unit.
+/// An array, of which each element is a property.
 #[derive(Clone, Copy, Debug)]
 pub struct Array<C>(pub C);
 
@@ -67,9 +67,9 @@ impl<T, C: Codec<T>, const N: usize> FieldCodec<[T; N]> for Array<C> {
         Shape::Array(Box::new(self.0.shape(quantising, shapes)), N as u32)
     }
 
-    fn capture(self, array: &[T; N], quantising: &Quantising, unit: usize, capture: &mut Capture<'_>) {
+    fn capture(self, array: &[T; N], quantising: &Quantising, property: usize, capture: &mut Capture<'_>) {
         for (index, item) in array.iter().enumerate() {
-            capture.value(unit + index, item, self.0, quantising);
+            capture.value(property + index, item, self.0, quantising);
         }
     }
 
@@ -80,11 +80,11 @@ impl<T, C: Codec<T>, const N: usize> FieldCodec<[T; N]> for Array<C> {
     fn store(
         self,
         array: &mut [T; N],
-        unit: usize,
+        property: usize,
         quantising: &Quantising,
         source: &mut Source<'_>,
     ) -> Result<(), DecodeError> {
-        array[unit] = source.value(unit, self.0, quantising)?;
+        array[property] = source.value(property, self.0, quantising)?;
         Ok(())
     }
 }
@@ -100,8 +100,8 @@ impl<F: Sequence, C: Codec<F::Item>> FieldCodec<F> for Items<C> {
         Shape::List(Box::new(self.0.shape(quantising, shapes)))
     }
 
-    fn capture(self, items: &F, quantising: &Quantising, unit: usize, capture: &mut Capture<'_>) {
-        capture.list(unit, F::UNORDERED, |list: &mut ElementWriter<'_>| {
+    fn capture(self, items: &F, quantising: &Quantising, property: usize, capture: &mut Capture<'_>) {
+        capture.list(property, F::UNORDERED, |list: &mut ElementWriter<'_>| {
             items.items().for_each(|item| list.element(|out| self.0.write(item, quantising, out)));
         });
     }
@@ -122,8 +122,8 @@ impl<F: Mapping, K: Codec<F::Key>, V: Codec<F::Value>> FieldCodec<F> for Entries
         Shape::Map(Box::new(self.0.shape(EXACT, shapes)), Box::new(self.1.shape(quantising, shapes)))
     }
 
-    fn capture(self, map: &F, quantising: &Quantising, unit: usize, capture: &mut Capture<'_>) {
-        capture.list(unit, F::UNORDERED, |list: &mut ElementWriter<'_>| {
+    fn capture(self, map: &F, quantising: &Quantising, property: usize, capture: &mut Capture<'_>) {
+        capture.list(property, F::UNORDERED, |list: &mut ElementWriter<'_>| {
             for (key, value) in map.entries() {
                 list.element(|out| {
                     self.0.write(key, EXACT, out);

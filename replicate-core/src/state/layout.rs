@@ -1,4 +1,4 @@
-//! Splits a class into units: the pieces that change, and are sent, independently.
+//! Splits a class into properties: the pieces that change, and are sent, independently.
 
 use std::ops::Range;
 
@@ -7,9 +7,9 @@ use super::snapshot::Snapshot;
 use crate::schema::{ClassSchema, Form};
 use crate::wire::{Scalar, Shape};
 
-/// How a unit is stored and sent.
+/// How a property is stored and sent.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum UnitKind {
+pub enum PropertyKind {
     /// Location, velocity and rotation.
     Movement,
     /// A few words, which can be sent as a difference.
@@ -22,9 +22,9 @@ pub enum UnitKind {
 
 /// One field, array element or built-in value.
 #[derive(Clone, Copy, Debug)]
-pub struct Unit {
+pub struct Property {
     /// How it is stored and sent.
-    pub kind: UnitKind,
+    pub kind: PropertyKind,
     /// Its first word, or its index among the blobs or the lists.
     pub at: usize,
     /// How many words it has.
@@ -33,12 +33,12 @@ pub struct Unit {
     pub field: Option<usize>,
 }
 
-/// The units of a class: movement, then the fields in order, then the other built-in ones.
+/// The properties of a class: movement, then the fields in order, then the other built-in ones.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    /// Every unit.
-    pub units: Vec<Unit>,
-    /// The units of each field.
+    /// Every property.
+    pub properties: Vec<Property>,
+    /// The properties of each field.
     pub fields: Vec<Range<usize>>,
     /// How its movement is quantised.
     pub movement: Movement,
@@ -51,41 +51,42 @@ impl Layout {
     /// Lays a class out. Memory grows with its array lengths, so check those first in a schema from elsewhere.
     pub fn new(class: &ClassSchema) -> Self {
         let movement = Movement::of(class);
-        let mut layout = Self { units: Vec::new(), fields: Vec::new(), movement, words: 0, blobs: 0, lists: 0 };
-        let whole =
-            |shape: &Shape| if let Shape::Scalar(scalar) = shape { UnitKind::Scalar(*scalar) } else { UnitKind::Blob };
-        layout.push(UnitKind::Movement, None);
+        let mut layout = Self { properties: Vec::new(), fields: Vec::new(), movement, words: 0, blobs: 0, lists: 0 };
+        let whole = |shape: &Shape| {
+            if let Shape::Scalar(scalar) = shape { PropertyKind::Scalar(*scalar) } else { PropertyKind::Blob }
+        };
+        layout.push(PropertyKind::Movement, None);
         for (index, field) in class.fields.iter().enumerate() {
-            let first = layout.units.len();
+            let first = layout.properties.len();
             match (field.form, &field.shape) {
                 (Form::Array, Shape::Array(item, len)) => (0..*len).for_each(|_| layout.push(whole(item), Some(index))),
-                (Form::Collection, _) => layout.push(UnitKind::List, Some(index)),
+                (Form::Collection, _) => layout.push(PropertyKind::List, Some(index)),
                 (_, shape) => layout.push(whole(shape), Some(index)),
             }
-            layout.fields.push(first..layout.units.len());
+            layout.fields.push(first..layout.properties.len());
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
         for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR] {
-            layout.push(UnitKind::Scalar(scalar), None);
+            layout.push(PropertyKind::Scalar(scalar), None);
         }
         layout
     }
 
-    fn push(&mut self, kind: UnitKind, field: Option<usize>) {
+    fn push(&mut self, kind: PropertyKind, field: Option<usize>) {
         let (next, width) = match kind {
-            UnitKind::Movement => (&mut self.words, self.movement.width()),
-            UnitKind::Scalar(scalar) => (&mut self.words, scalar.width()),
-            UnitKind::Blob => (&mut self.blobs, 0),
-            UnitKind::List => (&mut self.lists, 0),
+            PropertyKind::Movement => (&mut self.words, self.movement.width()),
+            PropertyKind::Scalar(scalar) => (&mut self.words, scalar.width()),
+            PropertyKind::Blob => (&mut self.blobs, 0),
+            PropertyKind::List => (&mut self.lists, 0),
         };
-        self.units.push(Unit { kind, at: *next, width, field });
+        self.properties.push(Property { kind, at: *next, width, field });
         *next += width.max(1);
     }
 
-    /// The index of the first of the built-in units that follow the fields.
+    /// The index of the first of the built-in properties that follow the fields.
     #[inline]
     pub fn first_trailing(&self) -> usize {
-        self.units.len() - super::builtin::TRAILING.len()
+        self.properties.len() - super::builtin::TRAILING.len()
     }
 
     /// A snapshot of this layout, all zero and empty.

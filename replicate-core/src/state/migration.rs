@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::elements::Elements;
-use super::layout::{Layout, UnitKind};
-use super::snapshot::{Snapshot, UnitWords};
+use super::layout::{Layout, PropertyKind};
+use super::snapshot::{PropertyWords, Snapshot};
 use crate::schema::{ClassSchema, Direction, MemberName, Target};
 use crate::wire::{BitBuf, Flaws, ValueLimits};
 
@@ -35,7 +35,7 @@ pub struct Loss {
 #[derive(Debug)]
 pub enum PropertyValue<'a> {
     /// Movement, or a scalar.
-    Words(UnitWords),
+    Words(PropertyWords),
     /// One that is sent whole.
     Blob(Cow<'a, BitBuf>),
     /// A collection.
@@ -57,7 +57,7 @@ impl Migration {
             properties.extend(stored.clone().map(|_| kept.next()));
             fields.push(target);
         }
-        properties.extend((new.first_trailing()..new.units.len()).map(Some));
+        properties.extend((new.first_trailing()..new.properties.len()).map(Some));
         let calls = was.calls.iter().zip(was.match_calls(now, reads_serde)).map(|(call, found)| {
             // Calls to a server are never stored, so nothing is lost with them.
             (call.direction != Direction::Server).then_some(found)?.map_err(|cause| lose(true, &call.name, cause)).ok()
@@ -79,27 +79,27 @@ impl Migration {
     /// The nearest value that today's class has, for a stored [property](Self::property) that it still has.
     #[inline]
     pub fn value<'a>(&self, stored: usize, state: &'a Snapshot, limits: &ValueLimits) -> PropertyValue<'a> {
-        let property = &self.old.units[stored];
+        let property = &self.old.properties[stored];
         let conversion = property.field.and_then(|field| self.fields[field].as_ref()?.conversion.as_ref());
         match (property.kind, conversion) {
-            (UnitKind::Movement, _) => {
+            (PropertyKind::Movement, _) => {
                 let movement = self.old.movement.restore(&state.words_of(property));
                 PropertyValue::Words(self.new.movement.quantise(movement, &mut Flaws::default()))
             }
-            (UnitKind::Scalar(from), _) => {
-                let lanes = match self.properties[stored].map(|index| &self.new.units[index].kind) {
-                    Some(UnitKind::Scalar(to)) => from.convert(state.lanes(property), to),
+            (PropertyKind::Scalar(from), _) => {
+                let lanes = match self.properties[stored].map(|index| &self.new.properties[index].kind) {
+                    Some(PropertyKind::Scalar(to)) => from.convert(state.lanes(property), to),
                     _ => None,
                 };
                 let [a, b, c] = lanes.unwrap_or_default();
                 PropertyValue::Words([a, b, c, 0, 0, 0, 0, 0, 0])
             }
-            (UnitKind::Blob, None) => PropertyValue::Blob(Cow::Borrowed(state.blob(property))),
-            (UnitKind::Blob, Some(conversion)) => {
+            (PropertyKind::Blob, None) => PropertyValue::Blob(Cow::Borrowed(state.blob(property))),
+            (PropertyKind::Blob, Some(conversion)) => {
                 PropertyValue::Blob(Cow::Owned(conversion.value(state.blob(property).reader(), &mut limits.guard())))
             }
-            (UnitKind::List, None) => PropertyValue::List(Cow::Borrowed(state.list(property))),
-            (UnitKind::List, Some(conversion)) => {
+            (PropertyKind::List, None) => PropertyValue::List(Cow::Borrowed(state.list(property))),
+            (PropertyKind::List, Some(conversion)) => {
                 let (mut converted, mut guard) = (Elements::default(), limits.guard());
                 state
                     .list(property)

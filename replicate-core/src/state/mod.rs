@@ -15,9 +15,9 @@ pub(crate) use capture::Capture;
 pub use capture::{CaptureScratch, Change, Shadow};
 pub use elements::Elements;
 pub use field_codec::{Array, Chosen, Entries, FieldCodec, Items, Whole};
-pub use layout::{Layout, Unit, UnitKind};
+pub use layout::{Layout, Property, PropertyKind};
 pub use migration::{Loss, Migration, PropertyValue};
-pub use snapshot::{Snapshot, UnitWords};
+pub use snapshot::{PropertyWords, Snapshot};
 pub use source::Source;
 
 /// Whether something stamped `stamp` changed after version `known`, when it is now version `current`.

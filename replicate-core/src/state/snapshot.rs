@@ -1,13 +1,13 @@
-//! The value of every unit of one actor at one moment.
+//! The value of every property of one actor at one moment.
 
 use super::builtin::MOVEMENT_WORDS;
 use super::elements::Elements;
-use super::layout::{Unit, UnitKind};
+use super::layout::{Property, PropertyKind};
 use crate::prefetch::prefetch;
 use crate::wire::{BitBuf, Lanes};
 
-/// The words of any one unit, padded with zeros.
-pub type UnitWords = [u32; MOVEMENT_WORDS];
+/// The words of any one property, padded with zeros.
+pub type PropertyWords = [u32; MOVEMENT_WORDS];
 
 /// Quantised values, arranged by a [`Layout`](super::Layout).
 #[derive(Clone, Debug, Default)]
@@ -28,10 +28,10 @@ impl Snapshot {
         prefetch(&*self.blobs);
     }
 
-    /// A movement or scalar unit's words.
+    /// A movement or scalar property's words.
     #[inline]
-    pub fn words_of(&self, unit: &Unit) -> UnitWords {
-        match self.words[unit.at..unit.at + unit.width] {
+    pub fn words_of(&self, property: &Property) -> PropertyWords {
+        match self.words[property.at..property.at + property.width] {
             [a] => [a, 0, 0, 0, 0, 0, 0, 0, 0],
             [a, b] => [a, b, 0, 0, 0, 0, 0, 0, 0],
             [a, b, c] => [a, b, c, 0, 0, 0, 0, 0, 0],
@@ -41,52 +41,55 @@ impl Snapshot {
         }
     }
 
-    /// The value of a unit that is sent whole.
+    /// The value of a property that is sent whole.
     #[inline]
-    pub fn blob(&self, unit: &Unit) -> &BitBuf {
-        &self.blobs[unit.at]
+    pub fn blob(&self, property: &Property) -> &BitBuf {
+        &self.blobs[property.at]
     }
 
     /// A collection's elements.
     #[inline]
-    pub fn list(&self, unit: &Unit) -> &Elements {
-        &self.lists[unit.at]
+    pub fn list(&self, property: &Property) -> &Elements {
+        &self.lists[property.at]
     }
 
-    /// A scalar unit's value.
+    /// A scalar property's value.
     #[inline]
-    pub fn lanes(&self, unit: &Unit) -> Lanes {
-        let [a, b, c, ..] = self.words_of(unit);
+    pub fn lanes(&self, property: &Property) -> Lanes {
+        let [a, b, c, ..] = self.words_of(property);
         [a, b, c]
     }
 
-    /// Whether a movement or scalar unit has these words, not counting padding.
+    /// Whether a movement or scalar property has these words, not counting padding.
     #[inline]
-    pub fn has_words(&self, unit: &Unit, words: &[u32]) -> bool {
-        self.words[unit.at..unit.at + unit.width].iter().zip(words).all(|(held, given)| held == given)
+    pub fn has_words(&self, property: &Property, words: &[u32]) -> bool {
+        self.words[property.at..property.at + property.width].iter().zip(words).all(|(held, given)| held == given)
     }
 
-    /// Sets a movement or scalar unit.
+    /// Sets a movement or scalar property.
     #[inline]
-    pub fn set_words(&mut self, unit: &Unit, words: &[u32]) {
-        self.words[unit.at..unit.at + unit.width].iter_mut().zip(words).for_each(|(held, given)| *held = *given);
+    pub fn set_words(&mut self, property: &Property, words: &[u32]) {
+        self.words[property.at..property.at + property.width]
+            .iter_mut()
+            .zip(words)
+            .for_each(|(held, given)| *held = *given);
     }
 
-    /// Whether a unit has the same value in both.
-    pub fn agrees_with(&self, other: &Self, unit: &Unit) -> bool {
-        match unit.kind {
-            UnitKind::Movement | UnitKind::Scalar(_) => self.has_words(unit, &other.words[unit.at..]),
-            UnitKind::Blob => self.blobs[unit.at] == other.blobs[unit.at],
-            UnitKind::List => self.lists[unit.at].same_values(&other.lists[unit.at]),
+    /// Whether a property has the same value in both.
+    pub fn agrees_with(&self, other: &Self, property: &Property) -> bool {
+        match property.kind {
+            PropertyKind::Movement | PropertyKind::Scalar(_) => self.has_words(property, &other.words[property.at..]),
+            PropertyKind::Blob => self.blobs[property.at] == other.blobs[property.at],
+            PropertyKind::List => self.lists[property.at].same_values(&other.lists[property.at]),
         }
     }
 
-    /// Takes a unit's value from another snapshot.
-    pub fn copy_unit(&mut self, source: &Self, unit: &Unit) {
-        match unit.kind {
-            UnitKind::Movement | UnitKind::Scalar(_) => self.set_words(unit, &source.words[unit.at..]),
-            UnitKind::Blob => self.blobs[unit.at].clone_from(&source.blobs[unit.at]),
-            UnitKind::List => self.lists[unit.at].copy_values(&source.lists[unit.at]),
+    /// Takes a property's value from another snapshot.
+    pub fn copy_property(&mut self, source: &Self, property: &Property) {
+        match property.kind {
+            PropertyKind::Movement | PropertyKind::Scalar(_) => self.set_words(property, &source.words[property.at..]),
+            PropertyKind::Blob => self.blobs[property.at].clone_from(&source.blobs[property.at]),
+            PropertyKind::List => self.lists[property.at].copy_values(&source.lists[property.at]),
         }
     }
 }

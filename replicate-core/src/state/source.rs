@@ -1,22 +1,22 @@
 //! Decodes one field out of a snapshot.
 
-use super::layout::{Layout, Unit, UnitKind};
+use super::layout::{Layout, Property, PropertyKind};
 use super::snapshot::Snapshot;
 use crate::serde_bridge::Guard;
 use crate::wire::{BitReader, Codec, DecodeError, Decoder, Quantising};
 
-/// A field's units in a snapshot, to be decoded.
+/// A field's properties in a snapshot, to be decoded.
 #[derive(Debug)]
 pub struct Source<'a> {
     snapshot: &'a Snapshot,
-    units: &'a [Unit],
+    properties: &'a [Property],
     guard: &'a mut Guard,
 }
 
 impl<'a> Source<'a> {
     #[inline]
     pub(crate) fn new(snapshot: &'a Snapshot, layout: &'a Layout, field: usize, guard: &'a mut Guard) -> Self {
-        Self { snapshot, units: &layout.units[layout.fields[field].clone()], guard }
+        Self { snapshot, properties: &layout.properties[layout.fields[field].clone()], guard }
     }
 
     #[inline]
@@ -26,10 +26,10 @@ impl<'a> Source<'a> {
         codec: impl Codec<T>,
         quantising: &Quantising,
     ) -> Result<T, DecodeError> {
-        let unit = &self.units[index];
-        match &unit.kind {
-            UnitKind::Scalar(scalar) => codec.restore(scalar, self.snapshot.lanes(unit), self.guard),
-            _ => decode(self.snapshot.blob(unit).reader(), self.guard, |input| codec.read(quantising, input)),
+        let property = &self.properties[index];
+        match &property.kind {
+            PropertyKind::Scalar(scalar) => codec.restore(scalar, self.snapshot.lanes(property), self.guard),
+            _ => decode(self.snapshot.blob(property).reader(), self.guard, |input| codec.read(quantising, input)),
         }
     }
 
@@ -37,7 +37,7 @@ impl<'a> Source<'a> {
         &mut self,
         read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
     ) -> Result<C, DecodeError> {
-        let list = self.snapshot.list(&self.units[0]);
+        let list = self.snapshot.list(&self.properties[0]);
         Decoder::new(BitReader::default(), self.guard).reserve::<T>(list.len() as u64)?;
         list.values().map(|bits| decode(bits, self.guard, &read)).collect()
     }

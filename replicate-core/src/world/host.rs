@@ -58,13 +58,13 @@ impl World {
             default.clone()
         });
         let (layout, mut fields) = (&slot.class.layout, std::mem::take(changed));
-        fields.extend(tracker.changes().iter().filter_map(|change| layout.units[change.unit as usize].field));
+        fields.extend(tracker.changes().iter().filter_map(|change| layout.properties[change.property as usize].field));
         fields.dedup();
         fields.drain(..).for_each(|field| self.notify(index, field, &previous));
         let Host { tracker, notified, changed } = &mut self.host;
         if let Some(tracked) = tracker.get(index) {
             for change in tracker.changes() {
-                previous.copy_unit(&tracked.shadow().snapshot, &layout.units[change.unit as usize]);
+                previous.copy_property(&tracked.shadow().snapshot, &layout.properties[change.property as usize]);
             }
             notified.insert(index, previous);
         }

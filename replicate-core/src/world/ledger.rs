@@ -1,7 +1,7 @@
 //! About how much memory a client's copies take, so that no server or demo can exhaust it.
 
 use super::Slot;
-use crate::state::{Snapshot, Unit, UnitKind};
+use crate::state::{Property, PropertyKind, Snapshot};
 
 /// What a copy takes besides its slot, its struct and its values: entries in indices, and the allocator's share.
 const OVERHEAD: usize = 256;
@@ -59,14 +59,14 @@ impl Ledger {
         }
     }
 
-    /// Counts a unit that has just been received. `decoded` is what decoding it charged, unless that failed, which
+    /// Counts a property that has just been received. `decoded` is what decoding it charged, unless that failed, which
     /// leaves the struct its last value.
     #[inline]
-    pub fn count_value(&mut self, index: u32, unit: &Unit, received: &Snapshot, decoded: Option<usize>) {
-        let (place, encoded) = match unit.kind {
-            UnitKind::Movement | UnitKind::Scalar(_) => return,
-            UnitKind::Blob => (unit.at, received.blobs[unit.at].heap_bytes()),
-            UnitKind::List => (received.blobs.len() + unit.at, received.lists[unit.at].heap_bytes()),
+    pub fn count_value(&mut self, index: u32, property: &Property, received: &Snapshot, decoded: Option<usize>) {
+        let (place, encoded) = match property.kind {
+            PropertyKind::Movement | PropertyKind::Scalar(_) => return,
+            PropertyKind::Blob => (property.at, received.blobs[property.at].heap_bytes()),
+            PropertyKind::List => (received.blobs.len() + property.at, received.lists[property.at].heap_bytes()),
         };
         let value = &mut self.accounts[index as usize].values[place];
         revise(&mut self.total, &mut value.encoded, encoded);

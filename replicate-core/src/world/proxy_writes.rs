@@ -23,7 +23,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 struct Check {
     due: Duration,
     id: ActorId,
-    /// The units that differed at the last check, and whether each has been reported.
+    /// The properties that differed at the last check, and whether each has been reported.
     differing: Vec<(usize, bool)>,
     /// What had been received by then, if any differed.
     received: Snapshot,
@@ -60,18 +60,19 @@ impl World {
             let Some(index) = self.slots.find(last.id).filter(|&index| self.slots[index].awaits_proxy_check) else {
                 continue;
             };
-            let units = self.servers_word(index).map_or_else(Vec::new, |word| self.written_units(index, word));
-            let Some(received) = self.servers_word(index).filter(|_| !units.is_empty()).cloned() else {
+            let properties =
+                self.servers_word(index).map_or_else(Vec::new, |word| self.written_properties(index, word));
+            let Some(received) = self.servers_word(index).filter(|_| !properties.is_empty()).cloned() else {
                 self.slots[index].awaits_proxy_check = false;
                 continue;
             };
             let layout = &self.slots[index].class.layout;
             let (mut differing, mut unreported) = (Vec::new(), Vec::new());
-            for unit in units {
-                let earlier = last.differing.iter().find(|&&(other, _)| other == unit);
-                let earlier = earlier.filter(|_| received.agrees_with(&last.received, &layout.units[unit]));
-                unreported.extend(earlier.filter(|(_, is_reported)| !is_reported).map(|_| unit));
-                differing.push((unit, earlier.is_some()));
+            for property in properties {
+                let earlier = last.differing.iter().find(|&&(other, _)| other == property);
+                let earlier = earlier.filter(|_| received.agrees_with(&last.received, &layout.properties[property]));
+                unreported.extend(earlier.filter(|(_, is_reported)| !is_reported).map(|_| property));
+                differing.push((property, earlier.is_some()));
             }
             let detail = "this client changed its copy and the server has not followed, so they differ until the \
                           server's value changes; ask the server with a `server` call";
@@ -81,12 +82,12 @@ impl World {
         }
     }
 
-    /// The units in which a proxy differs from what it has received, but for those that are the client's to write.
-    fn written_units(&self, index: u32, received: &Snapshot) -> Vec<usize> {
+    /// The properties in which a proxy differs from what it has received, but for those that are the client's to write.
+    fn written_properties(&self, index: u32, received: &Snapshot) -> Vec<usize> {
         let slot = &self.slots[index];
         let (class, Some(actor)) = (slot.class, slot.actor.as_deref()) else { return Vec::new() };
         let (layout, mut builtins) = (&class.layout, slot.builtins());
-        let status = Status::from_word(received.lanes(&layout.units[layout.first_trailing()])[0]);
+        let status = Status::from_word(received.lanes(&layout.properties[layout.first_trailing()])[0]);
         builtins.status = Status { hidden: builtins.status.hidden, ..status };
         let (mut shadow, mut scratch) =
             (Shadow::new(layout, received.clone(), class.copies), CaptureScratch::default());
@@ -97,10 +98,10 @@ impl World {
                 let mut capture = Capture::new(layout, &mut shadow, &mut scratch, self.limits);
                 look::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| {});
             }
-            scratch.changes.iter().map(|change| change.unit as usize).collect::<Vec<_>>()
+            scratch.changes.iter().map(|change| change.property as usize).collect::<Vec<_>>()
         };
-        let mut units = differences(&[actor]);
-        if !units.is_empty() {
+        let mut properties = differences(&[actor]);
+        if !properties.is_empty() {
             // Not every value encodes as it arrived, so the copy is compared with an untouched one as well.
             let mut untouched = (class.create)();
             for (field, (member, range)) in class.fields.iter().zip(&layout.fields).enumerate() {
@@ -113,7 +114,7 @@ impl World {
                 (predictor.restore)(class, &mut *untouched, (predictor.save)(class, actor));
             }
             let confirmed = differences(&[&*untouched, actor]);
-            units.retain(|unit| confirmed.contains(unit) && !self.is_clients_own(index, *unit));
+            properties.retain(|property| confirmed.contains(property) && !self.is_clients_own(index, *property));
         }
         let pose = (slot.location, slot.velocity, slot.rotation);
         let is_moved_by_server = slot.flags.has(Flags::REPLICATE_MOVEMENT) && !self.is_predicting(index);
@@ -121,20 +122,21 @@ impl World {
         if has_moved || builtins.status != status {
             let now = look::snapshot_of(class, actor, &builtins, self.limits, &mut |_, _| {});
             let built_in = has_moved.then_some(0).into_iter().chain([layout.first_trailing()]);
-            units.extend(built_in.filter(|&unit| !now.agrees_with(received, &layout.units[unit])));
+            properties.extend(built_in.filter(|&property| !now.agrees_with(received, &layout.properties[property])));
         }
         let is_untimed = match Expiry::of(layout, received) {
             Expiry::Unset => class.defaults.life_span.is_none(),
             expiry => expiry == Expiry::Never,
         };
-        units.extend(builtins.expiry.time().filter(|_| is_untimed).map(|_| layout.units.len() - 1));
-        units
+        properties.extend(builtins.expiry.time().filter(|_| is_untimed).map(|_| layout.properties.len() - 1));
+        properties
     }
 
     /// Whether the server leaves a field to this client: it goes only to others, as under `!net_owner`.
-    fn is_clients_own(&self, index: u32, unit: usize) -> bool {
+    fn is_clients_own(&self, index: u32, property: usize) -> bool {
         let slot = &self.slots[index];
-        let condition = slot.class.layout.units[unit].field.and_then(|field| slot.class.fields[field].condition);
+        let condition =
+            slot.class.layout.properties[property].field.and_then(|field| slot.class.fields[field].condition);
         let holds = |condition, audience| sending::condition_holds(self, slot, condition, &audience, false);
         condition.is_some_and(|condition| {
             slot.class.conditions[condition].reads == Reads::Flags
@@ -149,27 +151,27 @@ impl World {
         self.servers_word(index).and_then(|_| sending::peek(self, &self.slots[index]))
     }
 
-    /// Gives each unit of a proxy that has changed since `before` the server's value.
+    /// Gives each property of a proxy that has changed since `before` the server's value.
     pub(crate) fn undo_writes(&mut self, id: ActorId, before: &Snapshot) {
         let Some((index, after)) = self.slots.find(id).zip(self.state_to_guard(id)) else { return };
         let layout = &self.slots[index].class.layout;
         let first = usize::from(!self.slots[index].flags.has(Flags::REPLICATE_MOVEMENT));
-        let is_changed = |&unit: &usize| !after.agrees_with(before, &layout.units[unit]);
-        let units: Vec<_> = (first..layout.units.len()).filter(is_changed).collect();
-        units.iter().for_each(|&unit| self.restore_unit(index, unit));
+        let is_changed = |&property: &usize| !after.agrees_with(before, &layout.properties[property]);
+        let properties: Vec<_> = (first..layout.properties.len()).filter(is_changed).collect();
+        properties.iter().for_each(|&property| self.restore_property(index, property));
         let detail = "an actor of this client's own changed a proxy, and that was undone; `has_authority` holds for what \
                       a client spawns too, so ask `net_mode` if you mean the server";
-        self.report_writes(index, &units, detail);
+        self.report_writes(index, &properties, detail);
     }
 
-    fn report_writes(&mut self, index: u32, units: &[usize], detail: &str) {
+    fn report_writes(&mut self, index: u32, properties: &[usize], detail: &str) {
         let class = self.slots[index].class;
-        let member = |&unit: &usize| match class.layout.units[unit].field {
+        let member = |&property: &usize| match class.layout.properties[property].field {
             Some(field) => (class.fields[field].class, class.fields[field].name),
-            None if unit == 0 => (class.name, "movement"),
-            None => (class.name, TRAILING[unit - class.layout.first_trailing()]),
+            None if property == 0 => (class.name, "movement"),
+            None => (class.name, TRAILING[property - class.layout.first_trailing()]),
         };
-        let mut members: Vec<_> = units.iter().map(member).collect();
+        let mut members: Vec<_> = properties.iter().map(member).collect();
         members.dedup();
         members.into_iter().for_each(|member| self.problems.report(ProblemKind::ProxyWrite, member, None, detail));
     }

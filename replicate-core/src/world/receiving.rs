@@ -26,7 +26,7 @@ pub(super) struct Replica {
     received: Vec<Snapshot>,
     /// By class: room for the old values of the fields that are about to notify.
     previous: Vec<Snapshot>,
-    /// The units that the update in hand writes to the struct, and whether each differs from the last one received.
+    /// The properties that the update in hand writes to the struct, and whether each differs from the last one received.
     written: Vec<(usize, bool)>,
     awaited: Awaited,
     pub ledger: Ledger,
@@ -157,35 +157,37 @@ impl Receipt<'_> {
         &self.world.replica.received[self.index as usize]
     }
 
-    /// Notes that a unit is about to be set, and gives the snapshot to set it in. Units come in order.
+    /// Notes that a property is about to be set, and gives the snapshot to set it in. Properties come in order.
     #[inline]
-    fn prepare(&mut self, unit: usize, differs: bool) -> &mut Snapshot {
+    fn prepare(&mut self, property: usize, differs: bool) -> &mut Snapshot {
         let Replica { received, previous, written, .. } = &mut self.world.replica;
         let (received, layout) = (&mut received[self.index as usize], &self.class.layout);
         if self.occasion == Occasion::Bind || differs && self.occasion == Occasion::Update {
-            written.push((unit, differs));
-            if let Some(field) = layout.units[unit].field
+            written.push((property, differs));
+            if let Some(field) = layout.properties[property].field
                 && self.class.fields[field].notify.is_some()
                 && self.kept.replace(field) != Some(field)
             {
                 let previous = &mut previous[self.world.slots[self.index].class_id as usize];
-                layout.units[layout.fields[field].clone()].iter().for_each(|unit| previous.copy_unit(received, unit));
+                layout.properties[layout.fields[field].clone()]
+                    .iter()
+                    .for_each(|property| previous.copy_property(received, property));
             }
         }
         received
     }
 
-    /// Sets a movement or scalar unit.
+    /// Sets a movement or scalar property.
     #[inline]
     pub fn set_words(&mut self, index: usize, words: &[u32]) {
-        let unit = &self.class.layout.units[index];
-        let differs = !self.received().has_words(unit, words);
-        self.prepare(index, differs).set_words(unit, words);
+        let property = &self.class.layout.properties[index];
+        let differs = !self.received().has_words(property, words);
+        self.prepare(index, differs).set_words(property, words);
     }
 
-    /// Sets a unit that is sent whole.
+    /// Sets a property that is sent whole.
     pub fn set_blob(&mut self, index: usize, bits: BitReader<'_>) {
-        let at = self.class.layout.units[index].at;
+        let at = self.class.layout.properties[index].at;
         let differs = !self.received().blobs[at].reader().same_as(bits);
         let blob = &mut self.prepare(index, differs).blobs[at];
         blob.clear();
@@ -194,7 +196,7 @@ impl Receipt<'_> {
 
     /// Sets a collection.
     pub fn set_list(&mut self, index: usize, elements: &Elements) {
-        let at = self.class.layout.units[index].at;
+        let at = self.class.layout.properties[index].at;
         let differs = !self.received().lists[at].same_values(elements);
         self.prepare(index, differs).lists[at].copy_values(elements);
     }
@@ -219,14 +221,14 @@ impl Receipt<'_> {
         let class_id = world.slots[index].class_id as usize;
         let mut written = mem::take(&mut world.replica.written);
         if occasion == Occasion::Spawn {
-            // Every unit is written, since the server's defaults may not be ours.
+            // Every property is written, since the server's defaults may not be ours.
             let (received, default) =
                 (&world.replica.received[index as usize], &world.registry.entries[class_id].default);
-            for (unit_index, unit) in class.layout.units.iter().enumerate() {
-                let notifies = unit.field.is_some_and(|field| class.fields[field].notify.is_some());
-                written.push((unit_index, notifies && !received.agrees_with(default, unit)));
+            for (property_index, property) in class.layout.properties.iter().enumerate() {
+                let notifies = property.field.is_some_and(|field| class.fields[field].notify.is_some());
+                written.push((property_index, notifies && !received.agrees_with(default, property)));
                 if notifies {
-                    world.replica.previous[class_id].copy_unit(default, unit);
+                    world.replica.previous[class_id].copy_property(default, property);
                 }
             }
         }
@@ -234,15 +236,15 @@ impl Receipt<'_> {
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id.filter(|_| is_owner);
         }
-        if written.last().is_some_and(|&(unit, _)| unit == class.layout.units.len() - 1) {
+        if written.last().is_some_and(|&(property, _)| property == class.layout.properties.len() - 1) {
             world.apply_expiry(index, occasion == Occasion::Spawn);
         }
         world.tap_state(index);
         let mut has_status = is_owner.is_some();
-        for &(unit, _) in &written {
-            match class.layout.units[unit].field {
-                Some(field) => world.store(index, field, unit),
-                None if unit == 0 => world.apply_movement(index),
+        for &(property, _) in &written {
+            match class.layout.properties[property].field {
+                Some(field) => world.store(index, field, property),
+                None if property == 0 => world.apply_movement(index),
                 None => has_status = true,
             }
         }
@@ -251,7 +253,7 @@ impl Receipt<'_> {
         }
         if let Some((changed, old)) = before.and_then(|before| world.after_update(index, before)) {
             written.iter_mut().for_each(|(_, differs)| *differs = false);
-            written.extend(changed.into_iter().map(|unit| (unit, true)));
+            written.extend(changed.into_iter().map(|property| (property, true)));
             world.replica.previous[class_id] = old;
         }
         if world.replica.is_full() {
@@ -264,10 +266,11 @@ impl Receipt<'_> {
         if has_news {
             world.note_write(index);
         }
-        let notifying = |&(unit, differs): &(usize, bool)| {
-            class.layout.units[unit].field.filter(|&field| differs && class.fields[field].notify.is_some())
+        let notifying = |&(property, differs): &(usize, bool)| {
+            class.layout.properties[property].field.filter(|&field| differs && class.fields[field].notify.is_some())
         };
-        let hears = class.events.post_net_receive.is_some() || written.iter().any(|unit| notifying(unit).is_some());
+        let hears =
+            class.events.post_net_receive.is_some() || written.iter().any(|property| notifying(property).is_some());
         if occasion == Occasion::Spawn || has_news && hears {
             // Held back, so that a copy which destroys itself is still there for the rest of its events.
             world.batch(|world| world.announce(index, occasion, &mut written.iter().filter_map(notifying)));
@@ -279,7 +282,7 @@ impl Receipt<'_> {
 
 impl World {
     #[inline]
-    pub(super) fn store(&mut self, index: u32, field_index: usize, unit: usize) {
+    pub(super) fn store(&mut self, index: u32, field_index: usize, property: usize) {
         let slot = &mut self.slots[index];
         let (class, field) = (slot.class, &slot.class.fields[field_index]);
         // One update can hold many values, each far larger decoded than it was sent.
@@ -287,10 +290,10 @@ impl World {
         let (mut guard, received) = (self.limits.guard(), &self.replica.received[index as usize]);
         let allowed = guard.memory;
         let mut source = Source::new(received, &class.layout, field_index, &mut guard);
-        let place = unit - class.layout.fields[field_index].start;
+        let place = property - class.layout.fields[field_index].start;
         let outcome = field.ops.run.store(class.part_mut(actor, field.ops.depth), place, &mut source);
         let decoded = outcome.is_ok().then_some(allowed - guard.memory);
-        self.replica.ledger.count_value(index, &class.layout.units[unit], received, decoded);
+        self.replica.ledger.count_value(index, &class.layout.properties[property], received, decoded);
         if let Err(error) = outcome {
             self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
         }
@@ -312,18 +315,18 @@ impl World {
         Some(self.slots[index].class.layout.movement.restore(words))
     }
 
-    /// Gives one unit of a copy the value that it last received.
-    pub(super) fn restore_unit(&mut self, index: u32, unit: usize) {
+    /// Gives one property of a copy the value that it last received.
+    pub(super) fn restore_property(&mut self, index: u32, property: usize) {
         let layout = &self.slots[index].class.layout;
-        match layout.units[unit].field {
-            Some(field) => self.store(index, field, unit),
-            None if unit == 0 => {
+        match layout.properties[property].field {
+            Some(field) => self.store(index, field, property),
+            None if property == 0 => {
                 if let Some((location, velocity, rotation)) = self.received_movement(index) {
                     (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
                     self.set_location(index, location);
                 }
             }
-            None if unit == layout.units.len() - 1 => self.apply_expiry(index, false),
+            None if property == layout.properties.len() - 1 => self.apply_expiry(index, false),
             None => self.apply_status(index),
         }
     }
@@ -348,7 +351,7 @@ impl World {
     fn apply_status(&mut self, index: u32) {
         let (slot, received) = (&mut self.slots[index], &self.replica.received[index as usize]);
         let layout = &slot.class.layout;
-        let lanes = |offset: usize| received.lanes(&layout.units[layout.first_trailing() + offset]);
+        let lanes = |offset: usize| received.lanes(&layout.properties[layout.first_trailing() + offset]);
         let id =
             |offset: usize| ActorId::from_bits(Scalar::Handle.unpack(lanes(offset)) as u64).in_run(self.limits.run);
         let status = Status::from_word(lanes(0)[0]);

@@ -44,20 +44,22 @@ pub fn introduce(world: &mut World, index: u32) {
     world.touch(index, Touch::SPAWNED.and(Touch::WRITTEN).and(Touch::REJUDGE));
 }
 
-/// Gives an actor these units of `state`, which it had at `time` of the recording.
-pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize], time: Duration) {
+/// Gives an actor these properties of `state`, which it had at `time` of the recording.
+pub fn pose(world: &mut World, index: u32, state: &Snapshot, properties: &[usize], time: Duration) {
     let slot = &mut world.slots[index];
     let layout = &slot.class.layout;
     match slot.actor.as_deref_mut().and_then(|actor| (actor as &mut dyn Any).downcast_mut()) {
-        Some(Puppet(Some(held))) => units.iter().for_each(|&unit| held.copy_unit(state, &layout.units[unit])),
+        Some(Puppet(Some(held))) => {
+            properties.iter().for_each(|&property| held.copy_property(state, &layout.properties[property]))
+        }
         Some(Puppet(none)) => *none = Some(state.clone()),
         None => return,
     }
     (slot.location, slot.velocity, slot.rotation) = layout.movement.restore(&state.words);
-    if units.last().is_none_or(|&unit| unit < layout.first_trailing()) {
+    if properties.last().is_none_or(|&property| property < layout.first_trailing()) {
         return world.touch(index, Touch::WRITTEN);
     }
-    let lanes = |offset: usize| state.lanes(&layout.units[layout.first_trailing() + offset]);
+    let lanes = |offset: usize| state.lanes(&layout.properties[layout.first_trailing() + offset]);
     let id = |offset: usize| ActorId::from_bits(Scalar::Handle.unpack(lanes(offset)) as u64);
     let status = Status::from_word(lanes(0)[0]);
     (slot.remote_role, slot.owner, slot.instigator) = (status.remote_role, id(1), id(2));
@@ -72,7 +74,7 @@ pub fn pose(world: &mut World, index: u32, state: &Snapshot, units: &[usize], ti
     }
     // It is only passed on: the game's server says when the actor ends.
     let expiry = Expiry::of(layout, state).shifted(time, world.now);
-    if units.last() == Some(&(layout.units.len() - 1)) && expiry != slot.extra().expiry {
+    if properties.last() == Some(&(layout.properties.len() - 1)) && expiry != slot.extra().expiry {
         slot.extra_mut().expiry = expiry;
     }
     world.touch(index, Touch::WRITTEN.and(Touch::REJUDGE));
@@ -93,7 +95,7 @@ pub fn set_temporary(world: &mut World, index: u32, is_temporary: bool) {
     world.slots[index].flags.set(Flags::NET_TEMPORARY, is_temporary);
 }
 
-/// Closes an actor's channels, and keeps its slot: posing all of its units brings it back.
+/// Closes an actor's channels, and keeps its slot: posing all of its properties brings it back.
 pub fn withdraw(world: &mut World, index: u32) {
     world.slots[index].remote_role = Role::None;
     world.touch(index, Touch::REJUDGE);

@@ -13,7 +13,7 @@ use crate::class::{Class, Field};
 use crate::look::{capture_actor, capture_fields};
 use crate::prefetch::prefetch;
 use crate::problem::{ProblemKind, Problems};
-use crate::state::{Capture, CaptureScratch, Change, Shadow, Snapshot, UnitWords, is_newer};
+use crate::state::{Capture, CaptureScratch, Change, PropertyWords, Shadow, Snapshot, is_newer};
 use crate::wire::{DecodeError, Flaws, ValueLimits};
 
 /// What a [`ChangeTracker`] is for.
@@ -49,7 +49,7 @@ struct OldValue {
     until: u32,
     /// The tracker's milliseconds then.
     replaced_at: u32,
-    value: UnitWords,
+    value: PropertyWords,
 }
 
 /// An actor's state at its last diff.
@@ -70,17 +70,17 @@ impl Tracked {
 
     /// A value that [`ChangeTracker::baselines`] gave the place of.
     #[inline]
-    pub fn old_value(&self, place: usize) -> Option<&UnitWords> {
+    pub fn old_value(&self, place: usize) -> Option<&PropertyWords> {
         self.history.get(place).map(|old| &old.value)
     }
 
     #[inline]
-    fn remember(&mut self, Change { unit, since, old }: Change, now: u32, kept_for: u32) {
+    fn remember(&mut self, Change { property, since, old }: Change, now: u32, kept_for: u32) {
         if self.history.len() == self.history.capacity() {
             self.make_room(now, kept_for);
         }
         let until = self.shadow.version;
-        self.history.push_back(OldValue { property: unit, since, until, replaced_at: now, value: old });
+        self.history.push_back(OldValue { property, since, until, replaced_at: now, value: old });
     }
 
     fn make_room(&mut self, now: u32, kept_for: u32) {
@@ -278,7 +278,7 @@ impl ChangeTracker {
         if let (Tracking::Network(kept_for), Some(tracked)) =
             (self.tracking, &mut self.entries[index.as_usize()].tracked)
         {
-            let is_number = |change: &&Change| actor.class.layout.units[change.unit as usize].width > 0;
+            let is_number = |change: &&Change| actor.class.layout.properties[change.property as usize].width > 0;
             for &change in self.scratch.changes.iter().filter(is_number) {
                 tracked.remember(change, self.date, kept_for);
             }

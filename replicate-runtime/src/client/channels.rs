@@ -7,7 +7,7 @@ use std::{mem, ptr};
 
 use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Class, Flags, Snapshot, UnitWords, bit_length, prefetch, read_handle, sending,
+    ActorId, BitBuf, BitReader, Class, Flags, PropertyWords, Snapshot, bit_length, prefetch, read_handle, sending,
 };
 use replicate_core::World;
 
@@ -17,14 +17,14 @@ use crate::protocol::ChannelId;
 use crate::protocol::delta::{HISTORY_MS, prediction_span};
 use crate::protocol::list::Merger;
 use crate::protocol::section::{Baseline, SectionReader};
-use crate::protocol::update::{Value, read_mask, read_unit};
+use crate::protocol::update::{Value, read_mask, read_property};
 
-/// A value that a unit had until an update replaced it. The server may still write differences from it.
+/// A value that a property had until an update replaced it. The server may still write differences from it.
 #[derive(Clone, Copy, Debug)]
 struct Undo {
     replaced_at: u64,
-    unit: usize,
-    value: UnitWords,
+    property: usize,
+    value: PropertyWords,
 }
 
 #[derive(Debug, Default)]
@@ -115,17 +115,17 @@ impl Channels {
             let received = is_news.then(|| channel.received(world)).flatten();
             let first = self.values.len();
             for &index in &self.mask {
-                let unit = &layout.units[index];
+                let property = &layout.properties[index];
                 let old = baseline_at.map(|at| {
-                    match channel.history.iter().find(|undo| undo.unit == index && undo.replaced_at > at) {
+                    match channel.history.iter().find(|undo| undo.property == index && undo.replaced_at > at) {
                         Some(undo) => undo.value,
                         None => received
-                            .filter(|_| unit.width > 0)
-                            .map(|received| received.words_of(unit))
+                            .filter(|_| property.width > 0)
+                            .map(|received| received.words_of(property))
                             .unwrap_or_default(),
                     }
                 });
-                let value = read_unit(layout, unit, old.as_ref().map(|old| (old, span)), &mut section.input);
+                let value = read_property(layout, property, old.as_ref().map(|old| (old, span)), &mut section.input);
                 if section.input.has_failed() {
                     return Err(malformed());
                 }
@@ -189,14 +189,14 @@ impl Channels {
         let (is_opening, room) = (time == channel.opened_at, channel.history.capacity());
         channel.updated_at = time;
         for (index, value) in &self.values[parsed.values] {
-            let unit = &layout.units[*index];
+            let property = &layout.properties[*index];
             match value {
                 Value::Words(words) => {
-                    if !is_opening && !receipt.received().has_words(unit, words) {
+                    if !is_opening && !receipt.received().has_words(property, words) {
                         channel.history.push(Undo {
                             replaced_at: time,
-                            unit: *index,
-                            value: receipt.received().words_of(unit),
+                            property: *index,
+                            value: receipt.received().words_of(property),
                         });
                     }
                     receipt.set_words(*index, words);
@@ -206,7 +206,7 @@ impl Channels {
                 }
                 Value::Blob(_) => return Err(too_large(receipt, limits)),
                 Value::List(range) => {
-                    let held = &receipt.received().lists[unit.at];
+                    let held = &receipt.received().lists[property.at];
                     match self.merger.merge(held, bits.slice(range.clone()), limits.values.value_bytes) {
                         Some(merged) => receipt.set_list(*index, merged),
                         None => return Err(too_large(receipt, limits)),
@@ -233,7 +233,9 @@ impl Channels {
         read_mask(input, &class.layout, &mut self.mask);
         let (is_owner, first) = (Some(input.read_bit()), self.values.len());
         self.values.extend(
-            self.mask.iter().map(|&index| (index, read_unit(&class.layout, &class.layout.units[index], None, input))),
+            self.mask
+                .iter()
+                .map(|&index| (index, read_property(&class.layout, &class.layout.properties[index], None, input))),
         );
         let parsed = Parsed { channel: number, id, class, settled_at: 0, is_owner, values: first..self.values.len() };
         if input.has_failed() { Err(malformed()) } else { Ok(parsed) }

@@ -26,7 +26,7 @@ impl Client {
             tape: Tape::start(recording, world, &self.config.version),
             local_conditions: sending::classes(world).map(|(class, _)| local_conditions(class)).collect(),
             candidates: BTreeSet::new(),
-            local_units: Default::default(),
+            local_properties: Default::default(),
         };
         recorder.map(world.map(), sending::map_epoch(world));
         let slots = sending::slots(world);
@@ -113,8 +113,8 @@ struct Recorder {
     local_conditions: Vec<Vec<usize>>,
     /// The copies that may have state of their own to record.
     candidates: BTreeSet<ActorId>,
-    /// The units that the last tick recorded from the actor itself.
-    local_units: BTreeSet<(ActorId, usize)>,
+    /// The properties that the last tick recorded from the actor itself.
+    local_properties: BTreeSet<(ActorId, usize)>,
 }
 
 impl Recorder {
@@ -129,34 +129,39 @@ impl Recorder {
     }
 
     fn record_local_state(&mut self, world: &World) {
-        self.local_units.clear();
+        self.local_properties.clear();
         let slots = sending::slots(world);
         for (index, actor) in
             self.candidates.iter().filter_map(|&id| slots.find(id)).map(|index| (index, &slots[index]))
         {
             let audience = Audience { connection: actor.connection, is_recorder: true, ..Audience::default() };
             if actor.role == Role::AutonomousProxy {
-                self.local_units.insert((actor.id, 0));
+                self.local_properties.insert((actor.id, 0));
             }
             // A teleport has to be in the same frame as its movement.
-            let (status_unit, status) = (actor.class.layout.first_trailing(), motion::predicted_status(world, actor));
-            self.local_units.extend(status.map(|_| (actor.id, status_unit)));
+            let (status_property, status) =
+                (actor.class.layout.first_trailing(), motion::predicted_status(world, actor));
+            self.local_properties.extend(status.map(|_| (actor.id, status_property)));
             for &condition in &self.local_conditions[actor.class_id as usize] {
                 if sending::condition_holds(world, actor, condition, &audience, false) {
                     let fields = actor.class.fields.iter().zip(&actor.class.layout.fields);
-                    let units = fields.filter(|(field, _)| field.condition == Some(condition));
-                    self.local_units.extend(units.flat_map(|(_, units)| units.clone()).map(|unit| (actor.id, unit)));
+                    let properties = fields.filter(|(field, _)| field.condition == Some(condition));
+                    self.local_properties.extend(
+                        properties.flat_map(|(_, properties)| properties.clone()).map(|property| (actor.id, property)),
+                    );
                 }
             }
             let (is_local, is_owned) =
-                (|unit| self.local_units.contains(&(actor.id, unit)), actor.connection.is_some());
+                (|property| self.local_properties.contains(&(actor.id, property)), actor.connection.is_some());
             if let Some(received) = receiving::received(world, index, actor.id) {
-                self.tape.scribe.update(actor, is_owned, received, |unit| !is_local(unit));
+                self.tape.scribe.update(actor, is_owned, received, |property| !is_local(property));
             }
-            if self.local_units.last().is_some_and(|&(id, _)| id == actor.id)
+            if self.local_properties.last().is_some_and(|&(id, _)| id == actor.id)
                 && let Some(mut own) = sending::peek(world, actor)
             {
-                status.into_iter().for_each(|word| own.set_words(&actor.class.layout.units[status_unit], &[word]));
+                status
+                    .into_iter()
+                    .for_each(|word| own.set_words(&actor.class.layout.properties[status_property], &[word]));
                 self.tape.scribe.update(actor, is_owned, &own, is_local);
             }
         }
@@ -170,7 +175,7 @@ impl Recorder {
 
 impl Tap for Recorder {
     fn state(&mut self, actor: &Slot, received: &Snapshot) {
-        self.tape.scribe.received(actor, received, |unit| !self.local_units.contains(&(actor.id, unit)));
+        self.tape.scribe.received(actor, received, |property| !self.local_properties.contains(&(actor.id, property)));
         if actor.connection.is_some() || !self.local_conditions[actor.class_id as usize].is_empty() {
             self.candidates.insert(actor.id);
         }

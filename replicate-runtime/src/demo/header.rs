@@ -4,7 +4,7 @@ use replicate_core::__private::engine::{ClassSchema, Layout, Schema, Snapshot, s
 use replicate_core::{NetMode, World};
 
 use super::error::Fault;
-use super::units::{self, Changes};
+use super::properties::{self, Changes};
 use replicate_core::__private::engine::bytes::{Input, Put, code_of};
 
 /// In memory, a header takes some fifty times its size.
@@ -51,8 +51,8 @@ impl Header {
         self.classes.iter().for_each(|class| class.schema.store(&mut out));
         for RecordedClass { layout, default, .. } in &self.classes {
             let blank = layout.blank();
-            let differing: Vec<_> = units::differing(layout, &blank, default).collect();
-            units::write(layout, &differing, &blank, default, &mut out);
+            let differing: Vec<_> = properties::differing(layout, &blank, default).collect();
+            properties::write(layout, &differing, &blank, default, &mut out);
         }
         out
     }
@@ -67,7 +67,7 @@ impl Header {
             let layout = Layout::new(&schema);
             let mut default = layout.blank();
             changes.read(&layout, &mut default, input)?;
-            units::check_ranges(&layout, &default)?;
+            properties::check_ranges(&layout, &default)?;
             Ok(RecordedClass { schema, layout, default })
         });
         Ok(Self { game_version, serde_format, net_mode, classes: classes.collect::<Result<_, Fault>>()? })

@@ -7,9 +7,9 @@
 // The format.
 mod chunk;
 pub(crate) mod header;
+mod properties;
 pub(crate) mod scene;
 pub(crate) mod scribe;
-mod units;
 
 // Recording.
 mod queue;

@@ -198,7 +198,7 @@ impl Playback {
         {
             if let Record::Open(actor) | Record::Update { actor, .. } = record
                 && self.demo.frame_time() >= lately
-                && self.demo.scene.changes.units.first() == Some(&0)
+                && self.demo.scene.changes.properties.first() == Some(&0)
             {
                 moved.insert(actor, self.demo.frame_time());
             }

@@ -7,7 +7,7 @@ use replicate_core::__private::engine::{ActorId, BitBuf, Direction, Origin, Snap
 
 use super::error::Fault;
 use super::header::Header;
-use super::units::{self, Changes};
+use super::properties::{self, Changes};
 use crate::protocol::control::MapStamp;
 use replicate_core::__private::engine::bytes::Input;
 
@@ -43,7 +43,7 @@ pub struct Figure {
 pub enum Record {
     Map,
     Open(ActorId),
-    /// The units are in [`Scene::changes`].
+    /// The properties are in [`Scene::changes`].
     Update {
         actor: ActorId,
         changes_hands: bool,
@@ -165,7 +165,7 @@ impl Scene {
             }
             tag::CLOSE | tag::TEAR_OFF => {
                 let figure = self.actors.remove(&actor).ok_or(ABSENT)?;
-                self.memory -= ACTOR_BYTES + units::weight(&figure.state);
+                self.memory -= ACTOR_BYTES + properties::weight(&figure.state);
                 Ok(Record::End { actor, is_torn_off: tag == tag::TEAR_OFF })
             }
             _ => Err("a record is of no known kind".into()),
@@ -180,7 +180,7 @@ impl Scene {
         let recorded = self.header.classes.get(class as usize).ok_or("an actor is of no class")?;
         let mut state = recorded.default.clone();
         self.changes.read(&recorded.layout, &mut state, input)?;
-        self.charge((ACTOR_BYTES + units::weight(&state)) as isize)?;
+        self.charge((ACTOR_BYTES + properties::weight(&state)) as isize)?;
         self.actors.insert(actor, Figure { class, is_temporary: flags & 1 != 0, is_owned: flags & 2 != 0, state });
         Ok(Record::Open(actor))
     }

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::bytes::Put;
 use super::header::Header;
+use super::properties;
 use super::scene::{Figure, Passage, Scene, tag};
-use super::units;
 use crate::protocol::control::MapStamp;
 
 /// A time as a demo counts it.
@@ -63,8 +63,8 @@ impl Page {
         out.number(figure.class.into());
         out.push(u8::from(figure.is_temporary) | u8::from(figure.is_owned) << 1);
         changed.clear();
-        changed.extend(units::differing(&class.layout, &class.default, &figure.state));
-        units::write(&class.layout, changed, &class.default, &figure.state, out);
+        changed.extend(properties::differing(&class.layout, &class.default, &figure.state));
+        properties::write(&class.layout, changed, &class.default, &figure.state, out);
     }
 }
 
@@ -132,7 +132,7 @@ impl Scribe {
     pub fn open(&mut self, actor: &Slot, is_owned: bool, mut state: Snapshot) {
         let (class, is_temporary) = (actor.class_id, actor.flags.has(Flags::NET_TEMPORARY));
         let layout = &actor.class.layout;
-        state.set_words(&layout.units[layout.units.len() - 1], &self.expiry_of(actor).to_lanes());
+        state.set_words(&layout.properties[layout.properties.len() - 1], &self.expiry_of(actor).to_lanes());
         let figure = Figure { class, is_temporary, is_owned, state };
         self.page.open(&self.header, actor.id, &figure, &mut self.changed);
         self.written.insert(actor.id, figure);
@@ -142,25 +142,27 @@ impl Scribe {
         actor.extra().expiry.shifted(self.origin, Duration::ZERO)
     }
 
-    /// Writes the units that are `wanted` and differ from what was last written.
+    /// Writes the properties that are `wanted` and differ from what was last written.
     #[inline]
     pub fn update(&mut self, actor: &Slot, is_owned: bool, state: &Snapshot, wanted: impl Fn(usize) -> bool) {
         let expiry = self.expiry_of(actor).to_lanes();
         let Some(figure) = self.written.get_mut(&actor.id) else { return };
         let (layout, mut state) = (&actor.class.layout, Cow::Borrowed(state));
-        let last = layout.units.len() - 1;
+        let last = layout.properties.len() - 1;
         self.changed.clear();
-        self.changed
-            .extend(units::differing(layout, &figure.state, &state).filter(|&unit| unit < last && wanted(unit)));
-        if !figure.state.has_words(&layout.units[last], &expiry) {
-            state.to_mut().set_words(&layout.units[last], &expiry);
+        self.changed.extend(
+            properties::differing(layout, &figure.state, &state)
+                .filter(|&property| property < last && wanted(property)),
+        );
+        if !figure.state.has_words(&layout.properties[last], &expiry) {
+            state.to_mut().set_words(&layout.properties[last], &expiry);
             self.changed.push(last);
         }
         let changes_hands = mem::replace(&mut figure.is_owned, is_owned) != is_owned;
         if changes_hands || !self.changed.is_empty() {
             let out = self.page.about(if changes_hands { tag::HAND_OVER } else { tag::UPDATE }, actor.id);
-            units::write(layout, &self.changed, &figure.state, &state, out);
-            self.changed.iter().for_each(|&unit| figure.state.copy_unit(&state, &layout.units[unit]));
+            properties::write(layout, &self.changed, &figure.state, &state, out);
+            self.changed.iter().for_each(|&property| figure.state.copy_property(&state, &layout.properties[property]));
         }
     }
 

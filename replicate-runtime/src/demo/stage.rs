@@ -29,8 +29,8 @@ pub struct Stage {
     defaults: Vec<Snapshot>,
     /// The last map that was entered, so that a seek need not ask for it again.
     map: Option<Map>,
-    /// The units of the update in hand: the game's, and the recorded one.
-    units: Vec<(usize, usize)>,
+    /// The properties of the update in hand: the game's, and the recorded one.
+    properties: Vec<(usize, usize)>,
 }
 
 impl Stage {
@@ -40,7 +40,7 @@ impl Stage {
         (players.own_id, players.server) = (Some(nth_connection(0)), LinkState { is_up: true, is_saturated: false });
         let (pairings, unmatched) = matching::pair(header, &world);
         let defaults = sending::classes(&world).map(|(_, default)| default.clone()).collect();
-        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, units: Vec::new() })
+        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, properties: Vec::new() })
     }
 
     /// Follows a record that has just been applied to `scene`.
@@ -54,9 +54,9 @@ impl Stage {
                 if let Some(slot) = self.slot_of(actor).filter(|_| !figure.is_temporary)
                     && let Some(pairing) = &self.pairings[figure.class as usize]
                 {
-                    pick(pairing, scene.changes.units.iter().copied(), &mut self.units);
+                    pick(pairing, scene.changes.properties.iter().copied(), &mut self.properties);
                     let mut receipt = receiving::update(&mut self.world, slot);
-                    fill(&mut receipt, &self.units, figure, pairing, &self.config.limits.values);
+                    fill(&mut receipt, &self.properties, figure, pairing, &self.config.limits.values);
                     receipt.finish(changes_hands.then_some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
                 }
             }
@@ -144,26 +144,32 @@ impl Stage {
             }
         }
         let Some(pairing) = pairing else { return Ok(()) };
-        pick(pairing, 0..header.classes[figure.class as usize].layout.units.len(), &mut self.units);
+        pick(pairing, 0..header.classes[figure.class as usize].layout.properties.len(), &mut self.properties);
         let default = &self.defaults[pairing.id as usize];
         if let Ok(mut receipt) = receiving::open(&mut self.world, actor, pairing.id, default, figure.is_temporary) {
-            fill(&mut receipt, &self.units, figure, pairing, &self.config.limits.values);
+            fill(&mut receipt, &self.properties, figure, pairing, &self.config.limits.values);
             receipt.finish(Some(figure.is_owned)).map_err(|WorldFull| self.too_large())?;
         }
         Ok(())
     }
 }
 
-/// Finds the game's units for these recorded ones, in the game's order.
-fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, units: &mut Vec<(usize, usize)>) {
-    units.clear();
-    units.extend(recorded.filter_map(|old| Some((pairing.migration.property(old)?, old))));
-    units.sort_unstable();
+/// Finds the game's properties for these recorded ones, in the game's order.
+fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, properties: &mut Vec<(usize, usize)>) {
+    properties.clear();
+    properties.extend(recorded.filter_map(|old| Some((pairing.migration.property(old)?, old))));
+    properties.sort_unstable();
 }
 
-/// Gives the game's units their recorded values, at the precisions that the class has now.
-fn fill(receipt: &mut Receipt<'_>, units: &[(usize, usize)], figure: &Figure, pairing: &Pairing, limits: &ValueLimits) {
-    for &(index, recorded) in units {
+/// Gives the game's properties their recorded values, at the precisions that the class has now.
+fn fill(
+    receipt: &mut Receipt<'_>,
+    properties: &[(usize, usize)],
+    figure: &Figure,
+    pairing: &Pairing,
+    limits: &ValueLimits,
+) {
+    for &(index, recorded) in properties {
         match pairing.migration.value(recorded, &figure.state, limits) {
             PropertyValue::Words([status, ..]) if index == pairing.class.layout.first_trailing() => {
                 receipt.set_words(index, &[recording::status_for_playback(status)]);

@@ -63,7 +63,7 @@ pub struct Offer {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Catalogue {
     pub schema: Schema,
-    /// Each an absolute update of every unit.
+    /// Each an absolute update of every property.
     pub defaults: Vec<Vec<u8>>,
 }
 

@@ -5,7 +5,7 @@
 
 use replicate_core::__private::engine::builtin::{LOCATION, Movement, ROTATION, VELOCITY};
 use replicate_core::__private::engine::{
-    BitBuf, BitPacker, BitReader, Lanes, Scalar, UnitWords, bit_length, unzigzag, zigzag,
+    BitBuf, BitPacker, BitReader, Lanes, PropertyWords, Scalar, bit_length, unzigzag, zigzag,
 };
 
 /// A baseline is used only if it was replaced at most this many milliseconds ago, and to predict movement only if it
@@ -199,7 +199,7 @@ pub fn prediction_span(age: u32) -> u32 {
 
 /// Velocity, then location as its miss from where the velocities lead if that is cheaper, then rotation.
 #[inline]
-pub fn write_movement(movement: &Movement, old: &UnitWords, new: &[u32], elapsed: u32, out: &mut BitBuf) {
+pub fn write_movement(movement: &Movement, old: &PropertyWords, new: &[u32], elapsed: u32, out: &mut BitBuf) {
     let (before, after, out) = (movement.steps_per_second(old), movement.steps_per_second(new), &mut out.packer());
     write_triple(minus(triple(new, VELOCITY), triple(old, VELOCITY)), out);
     let step = minus(triple(new, LOCATION), triple(old, LOCATION));
@@ -217,7 +217,12 @@ pub fn write_movement(movement: &Movement, old: &UnitWords, new: &[u32], elapsed
 }
 
 #[inline]
-pub fn read_movement(movement: &Movement, old: &UnitWords, elapsed: u32, input: &mut BitReader<'_>) -> UnitWords {
+pub fn read_movement(
+    movement: &Movement,
+    old: &PropertyWords,
+    elapsed: u32,
+    input: &mut BitReader<'_>,
+) -> PropertyWords {
     let [dx, dy, dz] = plus(triple(old, VELOCITY), read_triple(input));
     let mut new = Movement::join([0; 3], [dx as u32, dy as u32, dz as u32], [0; 3]);
     let (before, after) = (movement.steps_per_second(old), movement.steps_per_second(&new));

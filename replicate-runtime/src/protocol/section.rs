@@ -298,9 +298,9 @@ impl<'a> SectionReader<'a> {
         Some(ChannelId(channel as u32))
     }
 
-    /// Reads the baseline, and the mask into `units`, which holds the previous update's.
+    /// Reads the baseline, and the mask into `properties`, which holds the previous update's.
     #[inline]
-    pub fn header(&mut self, layout: &Layout, units: &mut Vec<usize>) -> Baseline {
+    pub fn header(&mut self, layout: &Layout, properties: &mut Vec<usize>) -> Baseline {
         let input = &mut self.input;
         let mut has_mask = input.read_bit();
         if has_mask && input.read_bit() {
@@ -312,9 +312,9 @@ impl<'a> SectionReader<'a> {
             has_mask = input.read_bit();
         }
         if has_mask {
-            read_mask(input, layout, units);
-        } else if units.last().is_some_and(|&last| last >= layout.units.len()) {
-            units.clear();
+            read_mask(input, layout, properties);
+        } else if properties.last().is_some_and(|&last| last >= layout.properties.len()) {
+            properties.clear();
             input.fail();
         }
         self.baseline

@@ -34,7 +34,7 @@ pub struct Puppets {
     closing: VecDeque<(Duration, ActorId)>,
     closing_temporary: VecDeque<(Duration, ActorId)>,
     withdrawn: VecDeque<(Duration, ActorId)>,
-    every_unit: Vec<usize>,
+    every_property: Vec<usize>,
 }
 
 impl Puppets {
@@ -61,7 +61,7 @@ impl Puppets {
                 let (figure, Some(&Puppet { slot, .. })) = (&scene.actors[&actor], self.all.get(&actor)) else {
                     return;
                 };
-                relaying::pose(world, slot, &figure.state, &scene.changes.units, time);
+                relaying::pose(world, slot, &figure.state, &scene.changes.properties, time);
                 if changes_hands {
                     self.reserve(world, actor, slot, figure.is_owned);
                 }
@@ -101,9 +101,9 @@ impl Puppets {
             }
         };
         self.all.insert(id, Puppet { slot, ended_at: None });
-        self.every_unit.clear();
-        self.every_unit.extend(0..sending::slots(world)[slot].class.layout.units.len());
-        relaying::pose(world, slot, &figure.state, &self.every_unit, time);
+        self.every_property.clear();
+        self.every_property.extend(0..sending::slots(world)[slot].class.layout.properties.len());
+        relaying::pose(world, slot, &figure.state, &self.every_property, time);
         relaying::set_temporary(world, slot, figure.is_temporary);
         self.reserve(world, id, slot, figure.is_owned);
     }

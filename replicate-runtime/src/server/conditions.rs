@@ -59,7 +59,8 @@ impl Conditions {
     pub fn new(world: &World) -> Self {
         let of_class = |class: &Class| {
             let of_field = |field: usize| class.fields[field].condition.map_or(ALWAYS, |index| FIRST_OF_CLASS + index);
-            let after_movement = class.layout.units[1..].iter().map(|property| property.field.map_or(ALWAYS, of_field));
+            let after_movement =
+                class.layout.properties[1..].iter().map(|property| property.field.map_or(ALWAYS, of_field));
             [MOVEMENT].into_iter().chain(after_movement).collect()
         };
         Self { of_properties: world.classes().map(|(class, _)| of_class(class)).collect(), ..Self::default() }

@@ -138,7 +138,7 @@ pub fn diff(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex, 
         return;
     }
     let of_properties = flush.conditions.of_properties(actor);
-    let changed = || flush.tracker.changes().iter().map(|change| of_properties[change.unit as usize]);
+    let changed = || flush.tracker.changes().iter().map(|change| of_properties[change.property as usize]);
     // Replicated movement is no secret from anyone. A channel that is told of it in vain finds nothing to send.
     if changed().any(|each| each == ALWAYS || each == MOVEMENT && actor.flags.has(Flags::REPLICATE_MOVEMENT)) {
         return mark_all_pending(flush.connections, subscribers);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Engine, Flags, SlotIndex, Unit, builtin, is_newer};
+use replicate_core::__private::engine::{Engine, Flags, Property, SlotIndex, builtin, is_newer};
 use replicate_core::{ActorRef, World};
 
 use super::connection::{Channels, Connection, Stage};
@@ -181,7 +181,7 @@ pub fn explain(
 fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: ChannelId) -> Vec<Freshness> {
     let (channel, shadow) = (&channels[id], subject.tracked.shadow());
     let (now, unsendable) = (world.peek(subject.actor), world.unsendable_fields(subject.actor));
-    let of_property = |(index, property): (usize, &Unit)| {
+    let of_property = |(index, property): (usize, &Property)| {
         let has_changed = now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, property));
         let is_unacked = is_newer(shadow.stamps[index], channel.acked_version, shadow.version)
             || channels.missed(id).iter().any(|missed| subject.is_missed(index, missed));
@@ -192,7 +192,7 @@ fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: Chann
             () => Freshness::UpToDate,
         }
     };
-    subject.actor.class.layout.units.iter().enumerate().map(of_property).collect()
+    subject.actor.class.layout.properties.iter().enumerate().map(of_property).collect()
 }
 
 impl Explanation {

@@ -134,9 +134,9 @@ impl Recorder {
         let Some(tracked) = self.tracker.get(slot) else { return };
         let (set, mut state) =
             (flush.conditions.evaluate(world, actor, &self.audience, Occasion::Opening), world.first_state(actor));
-        for (property, &condition) in actor.class.layout.units.iter().zip(flush.conditions.of_properties(actor)) {
+        for (property, &condition) in actor.class.layout.properties.iter().zip(flush.conditions.of_properties(actor)) {
             if flush.conditions.holds(set, condition) {
-                state.copy_unit(&tracked.shadow().snapshot, property);
+                state.copy_property(&tracked.shadow().snapshot, property);
             }
         }
         self.tape.scribe.open(actor, false, state);

@@ -322,7 +322,7 @@ fn why_not_replicated(actor: &Slot) -> Relevancy {
 /// Whether it is part of the map, and clients would draw it unless told.
 #[inline]
 pub fn is_hidden_fixture(world: &World, actor: &Slot) -> bool {
-    let status = || &actor.class.layout.units[actor.class.layout.first_trailing()];
+    let status = || &actor.class.layout.properties[actor.class.layout.first_trailing()];
     actor.flags.has(Flags::KEPT)
         && actor.flags.has(Flags::HIDDEN)
         && !builtin::is_hidden(world.default_state(actor.class_id).lanes(status())[0])

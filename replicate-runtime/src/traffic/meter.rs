@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{mem, ptr};
 
-use replicate_core::__private::engine::{BitReader, Class, Direction, UnitWords, builtin};
+use replicate_core::__private::engine::{BitReader, Class, Direction, PropertyWords, builtin};
 use rustc_hash::FxHashMap;
 
 use super::report::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
-use crate::protocol::update::{read_mask, read_unit};
+use crate::protocol::update::{read_mask, read_property};
 
 /// While it is off, each method is one branch. Clones count into the same tally.
 #[derive(Clone, Debug, Default)]
@@ -155,14 +155,14 @@ impl Tally {
             input.read_bit();
         }
         // The length of a difference does not depend on what it is from.
-        let anything = UnitWords::default();
+        let anything = PropertyWords::default();
         for &index in mask {
-            let (unit, before) = (&layout.units[index], input.remaining());
-            read_unit(layout, unit, (!is_absolute).then_some((&anything, 0)), input);
+            let (property, before) = (&layout.properties[index], input.remaining());
+            read_property(layout, property, (!is_absolute).then_some((&anything, 0)), input);
             if input.has_failed() {
                 return;
             }
-            let member = match unit.field {
+            let member = match property.field {
                 Some(field) => BUILT_IN + field,
                 None if index == 0 => 0,
                 None => 1 + index - layout.first_trailing(),

@@ -67,11 +67,11 @@ impl World {
         self.apply_movement(index);
         let (class, connection) = (self.slots[index].class, self.slots[index].connection);
         let audience = Audience { connection, ..Audience::default() };
-        for (field, units) in class.layout.fields.iter().enumerate() {
+        for (field, properties) in class.layout.fields.iter().enumerate() {
             // What is not sent here has no later value than the predicted one.
             let holds = |condition| sending::condition_holds(self, &self.slots[index], condition, &audience, false);
             if class.fields[field].condition.is_none_or(holds) {
-                units.clone().for_each(|unit| self.store(index, field, unit));
+                properties.clone().for_each(|property| self.store(index, field, property));
             }
         }
         let changes = self.take_predicted_changes(index);
@@ -79,7 +79,7 @@ impl World {
         changes
     }
 
-    /// The notifying units of a predicted copy that have changed since the last call, with the values that they had.
+    /// The notifying properties of a predicted copy that have changed since the last call, with the values that they had.
     /// They reach it by updates and by corrections, in either order, and are to notify once.
     pub(super) fn take_predicted_changes(&mut self, index: u32) -> Option<(Vec<usize>, Snapshot)> {
         let class = self.slots[index].class;
@@ -87,14 +87,15 @@ impl World {
         let now = sending::peek(self, &self.slots[index])?;
         let (old, now) = self.motion.predictions.get_mut(&index)?.replace_notified(now)?;
         let notifying = class.fields.iter().zip(&class.layout.fields).filter(|(field, _)| field.notify.is_some());
-        let units = notifying.flat_map(|(_, units)| units.clone());
-        Some((units.filter(|&unit| !old.agrees_with(now, &class.layout.units[unit])).collect(), old))
+        let properties = notifying.flat_map(|(_, properties)| properties.clone());
+        Some((properties.filter(|&property| !old.agrees_with(now, &class.layout.properties[property])).collect(), old))
     }
 
     fn notify_correction(&mut self, index: u32) {
-        let Some((units, old)) = self.take_predicted_changes(index) else { return };
+        let Some((properties, old)) = self.take_predicted_changes(index) else { return };
         let layout = &self.slots[index].class.layout;
-        let mut fields: Vec<_> = units.into_iter().filter_map(|unit| layout.units[unit].field).collect();
+        let mut fields: Vec<_> =
+            properties.into_iter().filter_map(|property| layout.properties[property].field).collect();
         fields.dedup();
         fields.into_iter().for_each(|field| self.notify(index, field, &old));
     }

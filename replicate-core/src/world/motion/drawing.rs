@@ -133,7 +133,7 @@ impl World {
     }
 
     /// Takes samples from an update that has been applied. For a predicted copy, returns what is to notify in place
-    /// of the update's own units: see [`take_predicted_changes`](Self::take_predicted_changes).
+    /// of the update's own properties: see [`take_predicted_changes`](Self::take_predicted_changes).
     pub(in crate::world) fn after_update(
         &mut self,
         index: u32,

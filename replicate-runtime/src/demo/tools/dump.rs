@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use replicate_core::__private::engine::builtin::{Expiry, TRAILING};
 use replicate_core::__private::engine::serde_bridge::{self, Inspected};
-use replicate_core::__private::engine::{ActorId, Form, Shape, Snapshot, UnitKind};
+use replicate_core::__private::engine::{ActorId, Form, PropertyKind, Shape, Snapshot};
 
 use super::values::{self, Values};
 use super::{ToolError, walk};
@@ -64,13 +64,13 @@ fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'sta
                 ("is_temporary", Inspected::Bool(figure.is_temporary)),
                 ("is_owned", Inspected::Bool(figure.is_owned)),
             ]));
-            add_units(class, &figure.state, 0..class.layout.units.len(), values, &mut all);
+            add_properties(class, &figure.state, 0..class.layout.properties.len(), values, &mut all);
             ("open", all)
         }
         Record::Update { actor, changes_hands } => {
             let (figure, class, mut all) = about(actor);
             all.extend(changes_hands.then(|| ("is_owned".into(), Inspected::Bool(figure.is_owned))));
-            add_units(class, &figure.state, scene.changes.units.iter().copied(), values, &mut all);
+            add_properties(class, &figure.state, scene.changes.properties.iter().copied(), values, &mut all);
             ("update", all)
         }
         Record::Call(actor, call) => {
@@ -87,17 +87,17 @@ fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'sta
 }
 
 /// Adds the game's own values under `fields`, and the built-in ones beside that.
-fn add_units(
+fn add_properties(
     class: &RecordedClass,
     state: &Snapshot,
-    units: impl Iterator<Item = usize>,
+    properties: impl Iterator<Item = usize>,
     values: Values,
     all: &mut Entries,
 ) {
     let (layout, mut fields, mut built_in) = (&class.layout, Vec::new(), Vec::new());
-    for index in units {
-        let unit = &layout.units[index];
-        match (unit.field, unit.kind) {
+    for index in properties {
+        let property = &layout.properties[index];
+        match (property.field, property.kind) {
             (Some(place), kind) => {
                 let field = &class.schema.fields[place];
                 // A derived class may have a field of the same name as its base's.
@@ -111,27 +111,29 @@ fn add_units(
                     (_, shape) => (name, shape),
                 };
                 let value = match kind {
-                    UnitKind::Scalar(scalar) => values::scalar(&scalar, state.lanes(unit)),
-                    UnitKind::List => values.collection(shape, &state.lists[unit.at]),
-                    UnitKind::Blob | UnitKind::Movement => values.whole(shape, state.blobs[unit.at].reader()),
+                    PropertyKind::Scalar(scalar) => values::scalar(&scalar, state.lanes(property)),
+                    PropertyKind::List => values.collection(shape, &state.lists[property.at]),
+                    PropertyKind::Blob | PropertyKind::Movement => {
+                        values.whole(shape, state.blobs[property.at].reader())
+                    }
                 };
                 fields.push((name, value));
             }
             (None, _) if index == layout.first_trailing() => {
-                let word = state.words[unit.at];
+                let word = state.words[property.at];
                 let role = ["None", "DumbProxy", "SimulatedProxy", "AutonomousProxy"][word as usize & 3];
                 let flag = |bit: u32| Inspected::Bool(word >> bit & 1 != 0);
                 built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
                 built_in.push(("teleports".into(), Inspected::Unsigned((word >> 4 & 7).into())));
             }
-            (None, _) if index == layout.units.len() - 1 => {
+            (None, _) if index == layout.properties.len() - 1 => {
                 let time = Expiry::of(layout, state).time().map(|time| Inspected::F64(time.as_secs_f64()));
                 built_in.push(("expires_at".into(), time.unwrap_or(Inspected::Null)));
             }
-            (None, UnitKind::Scalar(scalar)) => {
+            (None, PropertyKind::Scalar(scalar)) => {
                 built_in.push((
                     TRAILING[index - layout.first_trailing()].into(),
-                    values::scalar(&scalar, state.lanes(unit)),
+                    values::scalar(&scalar, state.lanes(property)),
                 ));
             }
             (None, _) => {

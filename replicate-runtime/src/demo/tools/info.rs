@@ -28,7 +28,7 @@ impl Tally {
 #[derive(Debug)]
 struct ClassTally {
     actors: u64,
-    units: Vec<Tally>,
+    properties: Vec<Tally>,
     calls: Vec<Tally>,
 }
 
@@ -45,7 +45,7 @@ pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> R
     let header = Arc::clone(&demo.scene.header);
     let blank = |class: &RecordedClass| ClassTally {
         actors: 0,
-        units: vec![Tally::default(); class.layout.units.len()],
+        properties: vec![Tally::default(); class.layout.properties.len()],
         calls: vec![Tally::default(); class.schema.calls.len()],
     };
     let mut classes: Vec<_> = header.classes.iter().map(blank).collect();
@@ -56,10 +56,10 @@ pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> R
                 class.actors += u64::from(matches!(record, Record::Open(_)));
                 scene
                     .changes
-                    .units
+                    .properties
                     .iter()
                     .zip(&scene.changes.sizes)
-                    .for_each(|(&unit, &size)| class.units[unit].add(size));
+                    .for_each(|(&property, &size)| class.properties[property].add(size));
             }
             Record::Call(actor, call) => {
                 classes[scene.actors[&actor].class as usize].calls[call].add(scene.arguments.byte_len());
@@ -73,17 +73,21 @@ pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> R
 
 /// A class's fields, the built-in values that changed, and the calls that were made, largest first.
 fn rows(class: &RecordedClass, tally: &ClassTally) -> Vec<(String, Tally)> {
-    let sum = |units: &[Tally]| {
-        units
-            .iter()
-            .fold(Tally::default(), |sum, unit| Tally { count: sum.count + unit.count, bytes: sum.bytes + unit.bytes })
+    let sum = |properties: &[Tally]| {
+        properties.iter().fold(Tally::default(), |sum, property| Tally {
+            count: sum.count + property.count,
+            bytes: sum.bytes + property.bytes,
+        })
     };
     let fields = class.schema.fields.iter().zip(&class.layout.fields);
-    let fields = fields
-        .map(|(field, units)| (format!("{}: {}", field.name.name, field.shape), sum(&tally.units[units.clone()])));
-    let trailing = builtin::TRAILING.into_iter().zip(&tally.units[class.layout.first_trailing()..]);
-    let built_in =
-        [("movement", &tally.units[0])].into_iter().chain(trailing).map(|(name, &unit)| (format!("({name})"), unit));
+    let fields = fields.map(|(field, properties)| {
+        (format!("{}: {}", field.name.name, field.shape), sum(&tally.properties[properties.clone()]))
+    });
+    let trailing = builtin::TRAILING.into_iter().zip(&tally.properties[class.layout.first_trailing()..]);
+    let built_in = [("movement", &tally.properties[0])]
+        .into_iter()
+        .chain(trailing)
+        .map(|(name, &property)| (format!("({name})"), property));
     let calls =
         class.schema.calls.iter().zip(&tally.calls).map(|(call, &tally)| (format!("{}()", call.name.name), tally));
     let mut rows: Vec<_> = fields.chain(built_in.chain(calls).filter(|(_, tally)| tally.count > 0)).collect();

@@ -1,6 +1,6 @@
 //! Chooses the properties of one update, and writes them.
 
-use replicate_core::__private::engine::{BitBuf, Shadow, Snapshot, UnitKind, builtin, is_newer};
+use replicate_core::__private::engine::{BitBuf, PropertyKind, Shadow, Snapshot, builtin, is_newer};
 
 use super::subject::{MissedChanges, Subject};
 use crate::protocol::delta::prediction_span;
@@ -82,10 +82,11 @@ impl UpdateEncoder {
     pub fn opening(&mut self, subject: Subject<'_>, conditions: ConditionSet, default: &Snapshot, out: &mut BitBuf) {
         let Shadow { snapshot, stamps, .. } = subject.tracked.shadow();
         self.selected.clear();
-        for (index, property) in subject.actor.class.layout.units.iter().enumerate() {
+        for (index, property) in subject.actor.class.layout.properties.iter().enumerate() {
             // A list that has changed back has other keys than the default's.
-            let differs =
-                || stamps[index] != 0 && (property.kind == UnitKind::List || !snapshot.agrees_with(default, property));
+            let differs = || {
+                stamps[index] != 0 && (property.kind == PropertyKind::List || !snapshot.agrees_with(default, property))
+            };
             if subject.allows(conditions, index) && (subject.is_kept() || differs()) {
                 self.selected.push((index, true));
             }
@@ -108,7 +109,7 @@ impl UpdateEncoder {
     /// Finds the value that each selected number had at version `known`. Returns whether all were found.
     #[inline]
     fn find_baselines(&mut self, subject: Subject<'_>, known: u32) -> bool {
-        let properties = &subject.actor.class.layout.units;
+        let properties = &subject.actor.class.layout.properties;
         self.baselines.resize(self.baselines.len().max(properties.len()), NO_BASELINE);
         self.selected.iter().for_each(|&(property, _)| self.baselines[property] = NO_BASELINE);
         for (property, place) in subject.tracker.baselines(subject.tracked, known) {
@@ -123,12 +124,12 @@ impl UpdateEncoder {
         }
         // All that a concealed copy is told is that it is hidden, and that it is not the client's.
         let (shadow, layout, start) = (subject.tracked.shadow(), &subject.actor.class.layout, out.len());
-        let (status, mut state) = (&layout.units[layout.first_trailing()], layout.blank());
+        let (status, mut state) = (&layout.properties[layout.first_trailing()], layout.blank());
         state.set_words(status, &[builtin::concealed(shadow.snapshot.lanes(status)[0])]);
         update::write_mask([layout.first_trailing()].into_iter(), out);
         let mask = start..out.len();
         out.write_bit(false);
-        update::write_unit(layout, &state, status, Known::NOTHING, out);
+        update::write_property(layout, &state, status, Known::NOTHING, out);
         Encoded::new(shadow.version, Baseline::None, mask, out)
     }
 
@@ -146,7 +147,7 @@ impl UpdateEncoder {
                 baseline: old.map(|old| (old, prediction_span(key.dating >> 1))),
                 versions: (!is_missed).then_some((key.known, shadow.version)),
             };
-            update::write_unit(layout, &shadow.snapshot, &layout.units[property], known, out);
+            update::write_property(layout, &shadow.snapshot, &layout.properties[property], known, out);
         }
         Encoded::new(shadow.version, if has_baselines { key.baseline() } else { Baseline::None }, mask, out)
     }

@@ -1,8 +1,8 @@
-//! The changes to one actor's units, written against the values that they replace.
+//! The changes to one actor's properties, written against the values that they replace.
 
 use std::mem;
 
-use replicate_core::__private::engine::{BitBuf, Elements, Layout, Snapshot, Unit, UnitKind};
+use replicate_core::__private::engine::{BitBuf, Elements, Layout, Property, PropertyKind, Snapshot};
 
 use super::error::Fault;
 use replicate_core::__private::engine::bytes::{Input, Put};
@@ -12,9 +12,9 @@ const ELEMENT_BYTES: usize = 16;
 /// No limit on a value can be set higher, and a collection's offsets would overflow at twice this.
 const LARGEST_COLLECTION: usize = 256 << 20;
 
-/// The units on which two states disagree.
+/// The properties on which two states disagree.
 pub fn differing(layout: &Layout, old: &Snapshot, new: &Snapshot) -> impl Iterator<Item = usize> {
-    layout.units.iter().enumerate().filter(|(_, unit)| !old.agrees_with(new, unit)).map(|(index, _)| index)
+    layout.properties.iter().enumerate().filter(|(_, property)| !old.agrees_with(new, property)).map(|(index, _)| index)
 }
 
 /// About how much memory a state takes.
@@ -28,29 +28,31 @@ fn list_weight(list: &Elements) -> usize {
     list.byte_len() + list.len() * ELEMENT_BYTES
 }
 
-/// Writes these units, whose indices rise.
+/// Writes these properties, whose indices rise.
 pub fn write(layout: &Layout, indices: &[usize], old: &Snapshot, new: &Snapshot, out: &mut Vec<u8>) {
     out.count(indices.len());
     let mut next = 0;
     for &index in indices {
         out.count(index - mem::replace(&mut next, index + 1));
-        let unit = &layout.units[index];
-        match unit.kind {
-            UnitKind::Movement | UnitKind::Scalar(_) => {
-                let words = unit.at..unit.at + unit.width;
+        let property = &layout.properties[index];
+        match property.kind {
+            PropertyKind::Movement | PropertyKind::Scalar(_) => {
+                let words = property.at..property.at + property.width;
                 let steps = || {
                     new.words[words.clone()]
                         .iter()
                         .zip(&old.words[words.clone()])
                         .map(|(new, old)| new.wrapping_sub(*old))
                 };
-                if unit.width > 1 {
+                if property.width > 1 {
                     out.number(steps().rfold(0, |mask, step| mask << 1 | u64::from(step != 0)));
                 }
-                steps().filter(|&step| step != 0 || unit.width == 1).for_each(|step| out.signed((step as i32).into()));
+                steps()
+                    .filter(|&step| step != 0 || property.width == 1)
+                    .for_each(|step| out.signed((step as i32).into()));
             }
-            UnitKind::Blob => out.bits(new.blobs[unit.at].reader()),
-            UnitKind::List => write_edits(&old.lists[unit.at], &new.lists[unit.at], out),
+            PropertyKind::Blob => out.bits(new.blobs[property.at].reader()),
+            PropertyKind::List => write_edits(&old.lists[property.at], &new.lists[property.at], out),
         }
     }
 }
@@ -94,8 +96,8 @@ fn write_edits(old: &Elements, new: &Elements, out: &mut Vec<u8>) {
 /// Reads changes into states, and remembers the last.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// The units that changed.
-    pub units: Vec<usize>,
+    /// The properties that changed.
+    pub properties: Vec<usize>,
     /// The bytes that each took.
     pub sizes: Vec<usize>,
     /// By how much the state's [`weight`] grew.
@@ -107,15 +109,15 @@ pub struct Changes {
 impl Changes {
     #[inline]
     pub fn read(&mut self, layout: &Layout, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
-        self.units.clear();
+        self.properties.clear();
         self.sizes.clear();
         self.growth = 0;
         let mut next = 0usize;
         for _ in 0..input.number()? {
             let left = input.remaining();
             let index = next.saturating_add(input.small()?);
-            self.read_unit(layout.units.get(index).ok_or("a value is for no field")?, state, input)?;
-            self.units.push(index);
+            self.read_property(layout.properties.get(index).ok_or("a value is for no field")?, state, input)?;
+            self.properties.push(index);
             self.sizes.push(left - input.remaining());
             next = index + 1;
         }
@@ -123,25 +125,25 @@ impl Changes {
     }
 
     #[inline]
-    fn read_unit(&mut self, unit: &Unit, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
-        match unit.kind {
-            UnitKind::Movement | UnitKind::Scalar(_) => {
-                let mask = if unit.width > 1 { input.number()? } else { 1 };
-                for (place, word) in state.words[unit.at..unit.at + unit.width].iter_mut().enumerate() {
+    fn read_property(&mut self, property: &Property, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
+        match property.kind {
+            PropertyKind::Movement | PropertyKind::Scalar(_) => {
+                let mask = if property.width > 1 { input.number()? } else { 1 };
+                for (place, word) in state.words[property.at..property.at + property.width].iter_mut().enumerate() {
                     if mask >> place & 1 != 0 {
                         *word = word.wrapping_add(input.signed()? as u32);
                     }
                 }
-                check_range(unit, state)?;
+                check_range(property, state)?;
             }
-            UnitKind::Blob => {
+            PropertyKind::Blob => {
                 // A new buffer, since the old one's capacity would escape the count of memory.
-                let old = mem::take(&mut state.blobs[unit.at]);
-                input.bits(&mut state.blobs[unit.at])?;
-                self.growth += state.blobs[unit.at].byte_len() as isize - old.byte_len() as isize;
+                let old = mem::take(&mut state.blobs[property.at]);
+                input.bits(&mut state.blobs[property.at])?;
+                self.growth += state.blobs[property.at].byte_len() as isize - old.byte_len() as isize;
             }
-            UnitKind::List => {
-                let held = &mut state.lists[unit.at];
+            PropertyKind::List => {
+                let held = &mut state.lists[property.at];
                 self.read_edits(held, input)?;
                 self.growth += list_weight(&self.list) as isize - list_weight(held) as isize;
                 *held = self.list.clone();
@@ -175,13 +177,13 @@ impl Changes {
 
 /// Game code may rely on a field's `range`, as an index for one.
 pub fn check_ranges(layout: &Layout, state: &Snapshot) -> Result<(), Fault> {
-    layout.units.iter().try_for_each(|unit| check_range(unit, state))
+    layout.properties.iter().try_for_each(|property| check_range(property, state))
 }
 
 #[inline]
-fn check_range(unit: &Unit, state: &Snapshot) -> Result<(), Fault> {
-    match &unit.kind {
-        UnitKind::Scalar(scalar) if !scalar.holds(state.lanes(unit)) => {
+fn check_range(property: &Property, state: &Snapshot) -> Result<(), Fault> {
+    match &property.kind {
+        PropertyKind::Scalar(scalar) if !scalar.holds(state.lanes(property)) => {
             Err("a value is outside its field's range".into())
         }
         _ => Ok(()),
