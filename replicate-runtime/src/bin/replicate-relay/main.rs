@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use options::{Options, listen, relay_config};
 use replicate_runtime::DisconnectReason;
-use replicate_runtime::quic::{QuicClient, QuicClientConfig, Ticker};
+use replicate_runtime::quic::{QuicClient, Ticker};
 use replicate_runtime::relay::Relay;
 use status::Status;
 
@@ -30,8 +30,7 @@ async fn stop_signal() {
 async fn run(options: Options) -> Result<(), Box<dyn Error>> {
     let mut status = Status::start(options.metrics)?;
     let (config, spectators) = (relay_config(&options)?, listen(&options)?);
-    let transport = QuicClientConfig::default().bytes_per_second(options.bytes_per_second);
-    let upstream = QuicClient::start_with(&options.upstream, transport)?;
+    let upstream = QuicClient::start(&options.upstream)?;
     println!("spectators join with {}", spectators.join_string());
     let farewells = [upstream.farewells(), spectators.farewells()];
     let mut relay = Relay::new(config, upstream, spectators);

@@ -44,9 +44,9 @@ pub struct Options {
     /// How many may watch at once
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = value_parser!(u16).range(1..=16_384))]
     max_spectators: u16,
-    /// The most that each spectator is sent, and that the server is expected to send
+    /// The most that each spectator is sent in a second
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1000..))]
-    pub bytes_per_second: u32,
+    bytes_per_second: u32,
     /// Ticks a second; use the game's
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..=1000))]
     pub tick_rate: u32,
@@ -161,10 +161,7 @@ pub fn relay_config(options: &Options) -> Result<RelayConfig, String> {
 }
 
 pub fn listen(options: &Options) -> Result<QuicServer, Box<dyn Error>> {
-    // With room to spare, one spectator too many gets as far as being told that the relay is full.
-    let mut config = QuicServerConfig::default()
-        .max_connections(usize::from(options.max_spectators) + 64)
-        .bytes_per_second(options.bytes_per_second);
+    let mut config = QuicServerConfig::default();
     if let Some(path) = &options.identity_file {
         config = config.identity_file(path);
     }

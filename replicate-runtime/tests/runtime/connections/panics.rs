@@ -144,6 +144,55 @@ fn a_simulation_fails_with_the_panic_unless_told_not_to() {
     sim.run(ms(100));
 }
 
+#[derive(Actor, Default)]
+#[actor(kind = pawn, predicted, always_relevant)]
+struct Cart {
+    /// Whether the server's step for a silent client is at fault too.
+    needs_a_gear: bool,
+}
+
+impl Predict for Cart {
+    type Input = u8;
+    type State = ();
+
+    fn step(&mut self, cx: &mut Context<Self>, &gear: &u8, dt: f32) {
+        if cx.has_authority() {
+            assert!(gear != 9 && (gear > 0 || !self.needs_a_gear));
+            cx.defer(cx.this(), move |_, _| assert_ne!(gear, 8));
+        }
+        cx.set_location(cx.location() + x(f32::from(gear) * dt));
+    }
+
+    fn save(&self) {}
+
+    fn restore(&mut self, (): ()) {}
+}
+
+#[test]
+fn a_panic_in_a_predicted_step_happens_once_and_the_others_drive_on() {
+    for (link, gear) in
+        [Link::perfect(), bad_link()].into_iter().flat_map(|link| [Some(9), Some(8), None].map(|it| (link, it)))
+    {
+        let mut sim = Sim::builder(Classes::new().with::<Player>().with::<Cart>()).tolerate_panics().build().unwrap();
+        let [(ann, anns), (bob, bobs)] =
+            [(link, gear.is_none()), (Link::perfect(), false)].map(|(link, needs_a_gear)| {
+                let (id, player) = join(&mut sim, link);
+                (id, sim.server().spawn(Cart { needs_a_gear }, SpawnParams::default().owner(player).autonomous()))
+            });
+        for _ in 0..180 {
+            sim.step_with(|id, world, dt| {
+                if let Some((cart, gear)) = if id == ann { gear.map(|gear| (anns, gear)) } else { Some((bobs, 1)) } {
+                    world.update(cart, |cart, cx| cart.drive(cx, gear, dt)).ok();
+                }
+            });
+        }
+        assert_eq!((panics(&mut sim), endings(&mut sim)), (1, vec![DisconnectReason::Panicked]), "{gear:?}");
+        assert_eq!(sim.client_endpoint(ann).disconnect_reason(), Some(&DisconnectReason::Panicked));
+        assert!(sim.is_connected(bob) && sim.server().get(anns).is_ok());
+        assert!(sim.server().info(bobs).unwrap().location().x > 5.5);
+    }
+}
+
 #[derive(NetValue)]
 struct Ticket(Slot);
 

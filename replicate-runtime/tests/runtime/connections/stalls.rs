@@ -1,8 +1,11 @@
 //! A server's own long ticks, and settings at their extremes.
 
+use std::io::Cursor;
 use std::time::Duration;
 
+use replicate_runtime::demo::{Demo, Recording};
 use replicate_runtime::prelude::*;
+use replicate_runtime::relay::{Relay, RelayConfig};
 use replicate_runtime::sim::{Link, Network, Sim};
 use replicate_runtime::{Client, ClientConfig, DisconnectReason, Limits, Server, ServerConfig};
 
@@ -37,6 +40,40 @@ fn a_stall_in_any_tick_of_a_handshake_lets_it_finish() {
         }
         assert!(client.is_connected() && server.world().connections().count() == 1, "in tick {stalled}");
     }
+}
+
+#[test]
+fn a_stall_of_a_relay_sends_nobody_away() {
+    for stall in [secs(31), Duration::MAX] {
+        let ((game, server_end), (stands, relay_end)) = (Network::new(1), Network::new(2));
+        let mut server = Server::new(classes(), ServerConfig::default(), server_end).unwrap();
+        let mut relay = Relay::new(RelayConfig::new(secs(1)), game.connect(Link::perfect()), relay_end);
+        let mut spectator = Client::new(classes(), ClientConfig::default(), stands.connect(Link::perfect())).unwrap();
+        let shop = server.world_mut().spawn(Shop::default(), SpawnParams::default());
+        for tick in 0..150 {
+            server.world_mut().update(shop, |shop, _| shop.sold = u32::from(tick > 60)).unwrap();
+            [&game, &stands].into_iter().for_each(|network| network.advance(ms(50)));
+            server.tick(ms(50));
+            relay.tick(if tick == 0 || tick == 50 { stall } else { ms(50) });
+            spectator.tick(ms(50));
+        }
+        assert!(relay.is_connected() && spectator.is_connected(), "{:?}", spectator.disconnect_reason());
+        assert_eq!(spectator.world().get(shop).unwrap().sold, 1, "after {stall:?}");
+    }
+}
+
+#[test]
+fn a_server_that_records_outlasts_the_longest_tick() {
+    let (mut sim, _, shop) = with_shop(Link::perfect());
+    sim.server_endpoint().measure_traffic(true);
+    let (recording, writer) = Recording::manual(Vec::new());
+    sim.server_endpoint().start_recording(recording);
+    sim.server_endpoint().tick(Duration::MAX);
+    change(&mut sim, shop, |shop, _| shop.sold = 2);
+    sim.step();
+    sim.server_endpoint().stop_recording().unwrap();
+    let demo = Demo::from_reader(Cursor::new(writer.finish().unwrap())).unwrap();
+    assert_eq!(demo.length().as_secs() / 86_400, 365);
 }
 
 #[test]
