@@ -1,4 +1,4 @@
-//! Crazy Eights, with hidden hands, a lobby and reconnects. `docs/cards.md` says how to play it and how to read it.
+//! Crazy Eights, with hidden hands, a lobby and reconnects. `docs/examples.md` says how to play it and how to read it.
 
 pub mod card;
 pub mod command;
