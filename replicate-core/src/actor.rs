@@ -66,5 +66,3 @@ pub trait State {
     /// Whether `state_code` runs in this state on proxies that are not autonomous.
     fn is_simulated(&self) -> bool;
 }
-
-pub(crate) use crate::class::Actor;

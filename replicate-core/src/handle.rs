@@ -5,8 +5,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Visitor};
 use serde::ser::{Serialize, Serializer};
 
-use crate::id::ActorId;
-pub use crate::id::ActorRef;
+use crate::id::{ActorId, ActorRef};
 use crate::serde_bridge::{Guard, HANDLE};
 use crate::wire::{
     DecodeError, Decoder, Encoder, Flaws, Lanes, NetValue, Quantising, Scalar, Shape, Shapes, scalar_value,

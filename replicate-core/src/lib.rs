@@ -9,11 +9,9 @@ mod class;
 mod codegen;
 mod console;
 mod context;
-mod engine;
 mod error;
 mod handle;
 mod id;
-mod look;
 mod math;
 mod motion;
 mod prefetch;
@@ -22,8 +20,6 @@ mod role;
 mod schema;
 mod serde_bridge;
 mod state;
-mod stub;
-mod view;
 mod wire;
 mod world;
 
@@ -34,18 +30,17 @@ pub mod __private;
 pub use actor::{AnyActor, Extends, State};
 pub use class::{Actor, ClassError, Classes};
 pub use console::{ConsoleCommand, ConsoleError};
-pub use context::Context;
+pub use context::{ActorInfo, Context, View};
 pub use error::{AccessError, NotRun, Refused, Reject};
-pub use handle::ActorRef;
+pub use id::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
 pub use motion::{Interpolate, ViewTime};
 pub use problem::{Printable, Problem, ProblemKind};
 pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
 pub use role::{ConnectionId, NetMode, Role};
-pub use view::View;
 pub use wire::NetValue;
 pub use world::motion::{Predict, Rewound};
-pub use world::{ActorChange, ActorInfo, Map, Placed, SpawnParams, World};
+pub use world::{ActorChange, Map, Placed, SpawnParams, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {

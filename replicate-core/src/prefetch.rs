@@ -5,12 +5,12 @@
 
 const CACHE_LINE: usize = 64;
 /// The processor keeps up by itself with anything longer that is read in order.
-const MOST_BYTES: usize = 8 * CACHE_LINE;
+const MAX_BYTES: usize = 8 * CACHE_LINE;
 
 /// Starts to bring a value into the cache, without what it points to.
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(value: &T) {
-    let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of_val(value).min(MOST_BYTES));
+    let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of_val(value).min(MAX_BYTES));
     let fetch = |offset| branches::prefetch_read_data::<u8, 0>(start.wrapping_add(offset));
     // An empty slice points nowhere, which is harmless but slow.
     if size > 0 {

@@ -5,28 +5,24 @@ pub use crate::codegen::*;
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
-    pub use crate::engine::{Authority, Engine, Mirror, Replica};
     pub use crate::id::{ActorId, Origin};
-    pub use crate::look::Cadence;
     pub use crate::prefetch::{prefetch, prefetch_item};
-    pub use crate::problem::{PROBLEM_KINDS, Problems};
+    pub use crate::problem::PROBLEM_KINDS;
     pub use crate::role::nth_connection;
-    pub use crate::schema::{
-        CallSchema, ClassSchema, Delivery, Difference, Direction, FieldSchema, Form, MemberName, Schema, bytes,
-    };
+    pub use crate::schema::{ClassSchema, Delivery, Difference, Direction, Form, Schema, bytes};
     pub use crate::state::{
-        CaptureScratch, Change, Elements, Layout, Loss, Migration, Property, PropertyKind, PropertyValue,
-        PropertyWords, Shadow, Snapshot, builtin, is_newer,
+        Elements, Layout, Loss, Migration, Property, PropertyKind, PropertyValue, PropertyWords, Shadow, Snapshot,
+        builtin, is_newer,
     };
-    pub use crate::stub::{Outbox, OutgoingCall, Target};
-    pub use crate::view::{Audience, Viewer};
     pub use crate::wire::{
         BitBuf, BitPacker, BitReader, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits,
         read_handle, standalone, unzigzag, write_handle, zigzag,
     };
+    pub use crate::world::engine::{Authority, Engine, Mirror, PendingUpdate, Replica};
+    pub use crate::world::motion::{CORRECTION, changes_with_age, is_moves};
     pub use crate::world::{
-        ChangeTracker, DirtyFlags, Extra, Grid, GridEntry, LinkState, LostParent, MAX_TICK, Player, Players, Slot,
-        SlotIndex, SlotNumber, Slots, Touch, Tracked, Tracking, Turn, motion, receiving, recording, relaying, sending,
+        Audience, ChangeTracker, DirtyFlags, LinkState, LostParent, MAX_TICK, Observer, Outbox, OutgoingCall, Slot,
+        SlotIndex, Slots, Target, Tracked, Tracking, Turn, Viewer, WorldFull, digest_map,
     };
 
     /// Users' serde types, as bitcode carries them.

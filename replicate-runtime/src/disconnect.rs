@@ -7,38 +7,56 @@ use crate::transport::{MAX_FAREWELL_BYTES, TransportError};
 
 /// Why a connection ended, or was never admitted.
 ///
-/// The text may come from the other side. `Display` escapes its control characters.
+/// A client has it from [`Client::disconnect_reason`](crate::Client::disconnect_reason), and a server in its
+/// [`ServerEvent`](crate::ServerEvent)s. The text may come from the other side; `Display` escapes its control characters.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use replicate_runtime::{Classes, ClientConfig, DisconnectReason};
+///
+/// let mut sim = Sim::new(Classes::new(), 1);
+/// let reason = sim.join_with(Link::perfect(), ClientConfig::default().version("2.0")).unwrap_err();
+/// assert!(matches!(reason, DisconnectReason::Mismatch(_)));
+/// println!("{reason}"); // client and server do not match: the game's version is "2.0" here and "" on the server
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DisconnectReason {
-    /// The client chose to leave.
+    /// The client called [`disconnect`](crate::Client::disconnect), or was dropped.
     #[error("the client left")]
     Left,
-    /// The server shut down.
+    /// The server was dropped, or called [`shutdown`](crate::Server::shutdown) with these words.
     #[error("the server shut down{}{}", if .0.is_empty() { "" } else { ": " }, Printable(.0))]
     Shutdown(String),
-    /// The game or a validator ended it.
+    /// The game kicked the player, or a validator answered with [`Reject::kick`](crate::Reject::kick). For what lag can
+    /// make an honest player do, use [`Reject::new`](crate::Reject::new), which only drops the call.
     #[error("kicked: {}", Printable(.0))]
     Kicked(String),
-    /// The approval hook did not admit it, or the server is full.
+    /// The approval hook did not admit it, or the server is full: see
+    /// [`Limits::connections`](crate::Limits::connections).
     #[error("refused: {}", Printable(.0))]
     Refused(String),
-    /// The two sides differ in protocol, version, map or classes. The text names the first difference.
+    /// The two sides differ in protocol, version, map or classes. The text names the first difference. Build both
+    /// from the same source, with one function that makes their [`Classes`](crate::Classes).
     #[error("client and server do not match: {}", Printable(.0))]
     Mismatch(String),
-    /// The other side was silent for too long, or did not finish its handshake.
+    /// The other side was silent or slow to join: its link was lost, it crashed, or it stopped ticking. Load on another
+    /// thread and keep ticking. For a debugger, raise [`Limits::silence`](crate::Limits::silence) on both sides.
     #[error("the connection timed out")]
     TimedOut,
-    /// One of the [`Limits`](crate::Limits) was passed. The text names it.
+    /// One of the [`Limits`](crate::Limits) was passed. Send less, or raise the one that the text names on both sides.
     #[error("over a limit: {}", Printable(.0))]
     OverLimit(String),
-    /// One side sent what no honest peer does.
+    /// One side sent what no honest peer does. It has been modified, or a
+    /// [`Transport`](crate::transport::Transport) of your own damages packets or mixes up connections.
     #[error("protocol violation: {}", Printable(.0))]
     Protocol(String),
-    /// Game code panicked while it handled what had arrived, and the game caught the panic and ticked on.
+    /// Game code panicked while it handled what had arrived on this connection. A server goes on without that client; a
+    /// client gets this if it catches the panic and ticks on. The panic's own message says where.
     #[error("the game panicked while it handled this connection's data")]
     Panicked,
-    /// The transport could not connect, or broke.
+    /// The transport could not connect, or broke, as when the server has restarted.
+    /// [`TransportError::downcast_ref`] gives its own error.
     #[error("{0}")]
     Transport(TransportError),
 }

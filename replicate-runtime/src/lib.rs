@@ -8,7 +8,6 @@
 //! This crate re-exports `replicate-core` and the macros, so a game needs no other. The manual is the repository's
 //! `docs` folder.
 
-mod blocking;
 mod client;
 pub mod demo;
 mod disconnect;

@@ -67,9 +67,3 @@ fn built_once(type_id: TypeId, build: fn() -> Class) -> &'static Class {
     let class = build();
     built().entry(type_id).or_insert_with(|| forever(class))
 }
-
-impl Class {
-    pub(crate) fn of<T: Actor>() -> &'static Self {
-        class_of::<T>()
-    }
-}

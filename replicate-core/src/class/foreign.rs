@@ -15,9 +15,7 @@ use crate::context::Context;
 use crate::id::ActorId;
 use crate::role::NetMode;
 use crate::schema::ClassSchema;
-use crate::state::Source;
-use crate::state::builtin::Status;
-use crate::state::{Capture, Snapshot};
+use crate::state::{Capture, Snapshot, Source};
 use crate::wire::{BitBuf, DecodeError};
 
 /// The actor of every foreign class. Without a state, it has its class default.
@@ -66,11 +64,11 @@ fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
     let mut class = Class::new(&names.name, schema, TypeId::of::<MirroredActor>(), || Box::new(MirroredActor(None)));
     class.fields = names.fields.iter().map(|field| Field::new(&field.name.class, &field.name.name, ops)).collect();
     let calls = names.calls.iter().enumerate().map(|(index, call)| {
-        let receive = move |_: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
+        let receive = move |_: &mut dyn Any, mut cx: Context<'_>, arguments: &mut Arguments<'_>| {
             if cx.net_mode() != NetMode::Client {
                 let mut call = ForeignCall { actor: cx.slot().id, call: index, arguments: BitBuf::default() };
                 call.arguments.append(arguments.unread());
-                cx.world.emit(call);
+                cx.emit(call);
             }
             Ok(())
         };
@@ -79,7 +77,7 @@ fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
         Call { class: &call.name.class, spec, receive: Hook::own(forever(receive)) }
     });
     class.calls = calls.collect();
-    let status = Status::from_word(default.lanes(&class.layout.properties[class.layout.first_trailing()])[0]);
+    let status = default.status(&class.layout);
     class.defaults.remote_role = status.remote_role;
     class.defaults.flags.set(Flags::HIDDEN, status.hidden);
     // The game's server says which actors go with a map.

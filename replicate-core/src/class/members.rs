@@ -7,9 +7,9 @@ use super::field::FieldOps;
 use crate::arguments::Arguments;
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
+use crate::context::View;
 use crate::schema::{Delivery, Direction};
 use crate::state::Source;
-use crate::view::View;
 use crate::wire::DecodeError;
 
 pub(crate) type Event<A = ()> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;

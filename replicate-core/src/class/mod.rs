@@ -2,6 +2,7 @@
 
 mod actor;
 mod builder;
+pub(crate) mod capture;
 mod classes;
 mod declarations;
 mod defaults;
@@ -10,10 +11,8 @@ mod error;
 mod field;
 mod foreign;
 mod members;
-mod registry;
 mod table;
 
-pub(crate) use crate::state::Source;
 pub use actor::{Actor, class_of};
 pub use builder::ClassBuilder;
 pub(crate) use builder::OnRep;
@@ -22,9 +21,7 @@ pub use declarations::Declarations;
 pub use defaults::{Flags, Kind};
 pub use error::ClassError;
 pub use foreign::ForeignCall;
-pub(crate) use foreign::MirroredActor as Puppet;
+pub(crate) use foreign::MirroredActor;
 pub use members::{Call, CallSpec, Field, Reads};
 pub(crate) use members::{Command, Event, Notify};
-pub use registry::ClassId;
-pub(crate) use registry::Registry;
-pub use table::Class;
+pub use table::{Class, ClassId};

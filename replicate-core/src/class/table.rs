@@ -11,6 +11,24 @@ use crate::actor::AnyActor;
 use crate::schema::ClassSchema;
 use crate::state::Layout;
 
+/// A class's place in its world. Registered classes come first, by name, so both sides agree on theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClassId(u32);
+
+impl ClassId {
+    /// The class at this place.
+    #[inline]
+    pub fn from_usize(place: usize) -> Self {
+        Self(place as u32)
+    }
+
+    /// Its place.
+    #[inline]
+    pub fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// One actor type, with all that it inherits.
 pub struct Class {
     /// Its name on the wire.
@@ -80,6 +98,11 @@ impl Class {
     /// Whether it handles `is_relevant_to`.
     pub fn has_verdict(&self) -> bool {
         self.events.is_relevant_to.is_some()
+    }
+
+    /// Whether it has a `tick` or a `state_code`.
+    pub(crate) fn ticks(&self) -> bool {
+        self.events.tick.is_some() || self.events.state_code.is_some()
     }
 
     /// The part of an actor that is `depth` bases down.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::probe::{Probe, tiers};
-use crate::handle::ActorRef;
+use crate::context::View;
+use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, NetMode, Role};
-use crate::view::View;
 
 /// The probe for a value in a condition of the class `T`. The closure only gives the value its type.
 pub fn value_in_condition<T, V: ?Sized>(_: fn(&T, &View<'_>) -> Probe<V>) -> Probe<V> {

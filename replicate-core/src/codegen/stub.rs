@@ -11,6 +11,7 @@ use crate::error::{NotRun, Reject};
 use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::schema::Direction;
+use crate::world::engine::Engine;
 use crate::world::{SlotIndex, Target, World};
 
 /// Which roles may run a body here.
@@ -73,7 +74,8 @@ impl Route {
         roles: RoleFilter,
     ) -> Self {
         cx.debug_check_is_for(actor);
-        Self::decide(cx.world, cx.index, TypeId::of::<T>(), name, direction, roles)
+        let index = cx.index();
+        Self::decide(cx.world_mut(), index, TypeId::of::<T>(), name, direction, roles)
     }
 
     /// Apart from `of`, so that it is compiled once and not into every stub. So is the rest.
@@ -85,17 +87,17 @@ impl Route {
         direction: Direction,
         roles: RoleFilter,
     ) -> Self {
-        let caller = world.caller.take();
-        let slot = &world.slots[index];
+        let caller = world.take_caller();
+        let slot = &world.slots()[index];
         let is_served = || matches!(world.net_mode(), NetMode::DedicatedServer | NetMode::ListenServer);
-        let is_recorded = || world.is_recording && (world.is_replicated(slot) || slot.role < Role::Authority);
+        let is_recorded = || world.is_recording() && (world.is_replicated(slot) || slot.role < Role::Authority);
         let (runs_here, target) = match (direction, slot.connection) {
             (Direction::Server, Some(_)) if slot.role < Role::Authority => (false, Some(Target::Server)),
             (Direction::Server, _) => (roles.admits(slot.role), None),
             (Direction::Client, Some(owner)) if is_served() && world.is_replicated(slot) => {
                 (false, Some(Target::Client(owner)))
             }
-            (Direction::Multicast, _) if (is_served() || world.is_recording) && world.is_replicated(slot) => {
+            (Direction::Multicast, _) if (is_served() || world.is_recording()) && world.is_replicated(slot) => {
                 (true, Some(Target::Everyone))
             }
             (Direction::Demo, _) if is_recorded() => (false, Some(Target::Recorder)),
@@ -109,7 +111,8 @@ impl Route {
             _ => None,
         };
         if let Some(hint) = hint {
-            world.problems.hint((slot.class.name, name), hint);
+            let class = slot.class.name;
+            world.problems().hint((class, name), hint);
         }
         Self { declarer, name, runs_here, target, caller }
     }
@@ -129,7 +132,8 @@ impl Route {
         validation: Result<(), Reject>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
     ) -> ControlFlow<Result<(), NotRun>> {
-        self.carry_out(cx.world, cx.index, validation, write)
+        let index = cx.index();
+        self.carry_out(cx.world_mut(), index, validation, write)
     }
 
     /// As [`finish`](Self::finish), in a build from which `server_cfg` has left the body out.
@@ -140,7 +144,8 @@ impl Route {
     ) -> Result<(), NotRun> {
         self.finish(cx, Ok(()), write).break_value().unwrap_or_else(|| {
             let cause = "it should run here, but `server_cfg` left its body out of this build";
-            self.report(cx.world, cx.index, ProblemKind::CallDropped, &cause);
+            let index = cx.index();
+            self.report(cx.world_mut(), index, ProblemKind::CallDropped, &cause);
             Err(NotRun::Dropped)
         })
     }
@@ -155,11 +160,11 @@ impl Route {
         if let Err(reject) = validation {
             self.report(world, index, ProblemKind::CallRejected, &reject);
             if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
-                world.players.kick(caller, reject.to_string());
+                _ = world.kick(caller, reject.to_string());
             }
             return ControlFlow::Break(Err(NotRun::Rejected));
         }
-        let call = self.target.and_then(|_| world.slots[index].class.call_index(self.declarer, self.name));
+        let call = self.target.and_then(|_| world.slots()[index].class.call_index(self.declarer, self.name));
         let outcome = match self.target.zip(call) {
             Some((target, call)) => world.send_call(index, call, target, write),
             None => Err(NotRun::Absorbed),
@@ -169,8 +174,8 @@ impl Route {
 
     #[cold]
     fn report(&self, world: &mut World, index: SlotIndex, kind: ProblemKind, cause: &dyn Display) {
-        let class = world.slots[index].class;
+        let class = world.slots()[index].class;
         let declarer = class.call_index(self.declarer, self.name).map_or(class.name, |call| class.calls[call].class);
-        world.problems.report(kind, (declarer, self.name), self.caller, cause);
+        world.problems().report(kind, (declarer, self.name), self.caller, cause);
     }
 }

@@ -2,22 +2,28 @@
 
 use std::time::Duration;
 
-pub use super::movement::Movement;
-use super::{Layout, Snapshot};
+pub use super::movement::{LOCATION, MOVEMENT_WORDS, Movement, ROTATION, VELOCITY};
+use crate::id::ActorId;
+use crate::math::{Rotator, Vector};
 use crate::role::Role;
 use crate::wire::{Lanes, Scalar};
 
-/// The most words of a movement property: location, velocity and rotation.
-pub const MOVEMENT_WORDS: usize = 9;
-/// The first word of the location.
-pub const LOCATION: usize = 0;
-/// The first word of the velocity.
-pub const VELOCITY: usize = 3;
-/// The first word of the rotation.
-pub const ROTATION: usize = 6;
-
 /// The built-in properties that follow a class's fields, in order. They change rarely, so they take the dearer indices.
 pub const TRAILING: [&str; 6] = ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at"];
+
+/// What replicates of an actor besides its fields.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Builtins {
+    pub location: Vector,
+    pub velocity: Vector,
+    pub rotation: Rotator,
+    pub status: Status,
+    pub owner: ActorId,
+    pub instigator: ActorId,
+    pub parent: ActorId,
+    pub offset: Vector,
+    pub expiry: Expiry,
+}
 
 /// When an actor's life span ends, in the time of the world, connection or demo that holds this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,16 +41,15 @@ impl Expiry {
     /// How it is stored: as 0, as 1, or as its milliseconds and 2.
     pub(crate) const SCALAR: Scalar = Scalar::Int { bits: 64, signed: false, range: None };
 
-    /// The last property of a state.
-    pub fn of(layout: &Layout, state: &Snapshot) -> Self {
-        match Self::SCALAR.unpack(state.lanes(&layout.properties[layout.properties.len() - 1])) as u64 {
+    pub(super) fn from_lanes(lanes: Lanes) -> Self {
+        match Self::SCALAR.unpack(lanes) as u64 {
             0 => Self::Unset,
             1 => Self::Never,
             millis => Self::At(Duration::from_millis(millis - 2)),
         }
     }
 
-    /// As that property holds it.
+    /// As the last property of a state holds it.
     #[inline]
     pub fn to_lanes(self) -> Lanes {
         Self::SCALAR.pack(match self {
@@ -97,6 +102,12 @@ impl Status {
     }
 }
 
+impl Default for Status {
+    fn default() -> Self {
+        Self::from_word(0)
+    }
+}
+
 /// A status that says that the actor is hidden, and nothing of where it has been.
 pub fn concealed(status: u32) -> u32 {
     Status { hidden: true, teleports: 0, ..Status::from_word(status) }.to_word()
@@ -105,4 +116,11 @@ pub fn concealed(status: u32) -> u32 {
 /// Whether a status says that the actor is hidden.
 pub fn is_hidden(status: u32) -> bool {
     Status::from_word(status).hidden
+}
+
+/// A status for playback, where nobody steers: only a controller stays an autonomous proxy.
+pub fn for_playback(word: u32) -> u32 {
+    let status = Status::from_word(word);
+    let most = if status.is_player { Role::AutonomousProxy } else { Role::SimulatedProxy };
+    Status { remote_role: status.remote_role.min(most), ..status }.to_word()
 }

@@ -4,7 +4,6 @@ use std::any::Any;
 
 use super::elements::Elements;
 use super::layout::{Layout, PropertyKind};
-use super::list_diff::assign_keys;
 use super::snapshot::{PropertyWords, Snapshot};
 use super::source::Source;
 use crate::prefetch::prefetch;
@@ -14,21 +13,21 @@ use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, Quantising, ValueL
 /// Versions wrap at an actor's eighth change rather than after a year of play, so that every test goes through that.
 const FIRST_VERSION: u32 = u32::MAX - 7;
 
-/// An actor's state as it was last looked at.
+/// An actor's state at its last diff.
 #[derive(Debug)]
 pub struct Shadow {
     /// The values.
     pub snapshot: Snapshot,
     /// For each property, the version that last changed it, or 0 if it has always had the class default.
     pub stamps: Box<[u32]>,
-    /// Counts the looks that found a change. It wraps, and skips 0.
+    /// Counts the diffs that found a change. It wraps, and skips 0.
     pub version: u32,
     /// Decoded copies of the fields that go through serde, because comparing is far cheaper than encoding.
     pub(crate) copies: Box<[Option<Box<dyn Any + Send + Sync>>]>,
 }
 
 impl Shadow {
-    /// Starts to bring into the cache what every look reads.
+    /// Starts to bring into the cache what every diff reads.
     #[inline]
     pub fn prefetch(&self) {
         self.snapshot.prefetch();
@@ -41,7 +40,7 @@ impl Shadow {
     }
 }
 
-/// A property that a look found changed.
+/// A property that a diff found changed.
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
     /// Which one.
@@ -52,10 +51,10 @@ pub struct Change {
     pub old: PropertyWords,
 }
 
-/// Memory that looks reuse.
+/// Memory that diffs reuse.
 #[derive(Debug, Default)]
 pub struct CaptureScratch {
-    /// What the last look found, in property order.
+    /// What the last diff found, in property order.
     pub changes: Vec<Change>,
     bits: BitBuf,
     list: Elements,
@@ -63,14 +62,14 @@ pub struct CaptureScratch {
     order: Vec<usize>,
 }
 
-/// One look in progress.
+/// One diff in progress.
 #[derive(Debug)]
 pub struct Capture<'a> {
     layout: &'a Layout,
     shadow: &'a mut Shadow,
     scratch: &'a mut CaptureScratch,
     limits: ValueLimits,
-    pub(crate) flaws: Flaws,
+    flaws: Flaws,
     version: u32,
 }
 
@@ -84,6 +83,13 @@ impl<'a> Capture<'a> {
         scratch.changes.clear();
         let version = shadow.version.wrapping_add(1).max(1);
         Self { layout, shadow, scratch, limits, flaws: limits.flaws(), version }
+    }
+
+    /// What was wrong with the values since the last call, if anything.
+    #[inline]
+    pub(crate) fn take_flaws(&mut self) -> Option<Flaws> {
+        (self.flaws.clamped || self.flaws.error.is_some())
+            .then(|| std::mem::replace(&mut self.flaws, self.limits.flaws()))
     }
 
     /// The index of a field's first property.
@@ -143,7 +149,7 @@ impl<'a> Capture<'a> {
     /// Whether some properties in a row, from this one on, hold these words.
     #[inline]
     pub(crate) fn holds<const N: usize>(&self, index: usize, words: &[u32; N]) -> bool {
-        self.shadow.snapshot.words[self.layout.properties[index].at..].first_chunk() == Some(words)
+        self.shadow.snapshot.words()[self.layout.properties[index].at..].first_chunk() == Some(words)
     }
 
     #[inline(always)]
@@ -174,9 +180,9 @@ impl<'a> Capture<'a> {
     }
 
     fn finish_blob(&mut self, index: usize) {
-        let at = self.layout.properties[index].at;
-        if self.scratch.bits != self.shadow.snapshot.blobs[at] && self.is_sendable(self.scratch.bits.len() / 8) {
-            self.shadow.snapshot.blobs[at].clone_from(&self.scratch.bits);
+        let property = &self.layout.properties[index];
+        if self.scratch.bits != *self.shadow.snapshot.blob(property) && self.is_sendable(self.scratch.bits.len() / 8) {
+            self.shadow.snapshot.blob_mut(property).clone_from(&self.scratch.bits);
             self.stamp(index, PropertyWords::default());
         }
     }
@@ -211,9 +217,8 @@ impl<'a> Capture<'a> {
         } else {
             list
         };
-        let held = &mut self.shadow.snapshot.lists[self.layout.properties[index].at];
+        let held = self.shadow.snapshot.list_mut(&self.layout.properties[index]);
         if !held.same_values(new) {
-            assign_keys(held, new, self.version);
             held.replace_with(new, self.version);
             self.stamp(index, PropertyWords::default());
         }
@@ -230,7 +235,6 @@ pub(crate) struct ElementWriter<'a> {
 impl ElementWriter<'_> {
     #[inline]
     pub fn element(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
-        write(&mut Encoder::new(&mut self.list.bits, self.flaws, self.depth));
-        self.list.end_element(0);
+        self.list.push_with(0, |bits| write(&mut Encoder::new(bits, self.flaws, self.depth)));
     }
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::builtin::{Expiry, Movement, Status};
-use super::snapshot::Snapshot;
 use crate::schema::{ClassSchema, Form};
 use crate::wire::{Scalar, Shape};
 
@@ -42,59 +41,48 @@ pub struct Layout {
     pub fields: Vec<Range<usize>>,
     /// How its movement is quantised.
     pub movement: Movement,
-    words: usize,
-    blobs: usize,
-    lists: usize,
+    /// How many words, blobs and lists a snapshot of it has.
+    pub(super) sizes: [usize; 3],
 }
 
 impl Layout {
     /// Lays a class out. Memory grows with its array lengths, so check those first in a schema from elsewhere.
     pub fn new(class: &ClassSchema) -> Self {
         let movement = Movement::of(class);
-        let mut layout = Self { properties: Vec::new(), fields: Vec::new(), movement, words: 0, blobs: 0, lists: 0 };
+        let (mut kinds, mut fields, mut sizes) = (vec![(PropertyKind::Movement, None)], Vec::new(), [0; 3]);
         let whole = |shape: &Shape| {
             if let Shape::Scalar(scalar) = shape { PropertyKind::Scalar(*scalar) } else { PropertyKind::Blob }
         };
-        layout.push(PropertyKind::Movement, None);
         for (index, field) in class.fields.iter().enumerate() {
-            let first = layout.properties.len();
+            let first = kinds.len();
             match (field.form, &field.shape) {
-                (Form::Array, Shape::Array(item, len)) => (0..*len).for_each(|_| layout.push(whole(item), Some(index))),
-                (Form::Collection, _) => layout.push(PropertyKind::List, Some(index)),
-                (_, shape) => layout.push(whole(shape), Some(index)),
+                (Form::Array, Shape::Array(item, len)) => kinds.extend((0..*len).map(|_| (whole(item), Some(index)))),
+                (Form::Collection, _) => kinds.push((PropertyKind::List, Some(index))),
+                (_, shape) => kinds.push((whole(shape), Some(index))),
             }
-            layout.fields.push(first..layout.properties.len());
+            fields.push(first..kinds.len());
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
         for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR] {
-            layout.push(PropertyKind::Scalar(scalar), None);
+            kinds.push((PropertyKind::Scalar(scalar), None));
         }
-        layout
-    }
-
-    fn push(&mut self, kind: PropertyKind, field: Option<usize>) {
-        let (next, width) = match kind {
-            PropertyKind::Movement => (&mut self.words, self.movement.width()),
-            PropertyKind::Scalar(scalar) => (&mut self.words, scalar.width()),
-            PropertyKind::Blob => (&mut self.blobs, 0),
-            PropertyKind::List => (&mut self.lists, 0),
+        let place = |(kind, field)| {
+            let (table, width) = match kind {
+                PropertyKind::Movement => (0, movement.width()),
+                PropertyKind::Scalar(scalar) => (0, scalar.width()),
+                PropertyKind::Blob => (1, 0),
+                PropertyKind::List => (2, 0),
+            };
+            let at = sizes[table];
+            sizes[table] += width.max(1);
+            Property { kind, at, width, field }
         };
-        self.properties.push(Property { kind, at: *next, width, field });
-        *next += width.max(1);
+        Self { properties: kinds.into_iter().map(place).collect(), fields, movement, sizes }
     }
 
     /// The index of the first of the built-in properties that follow the fields.
     #[inline]
     pub fn first_trailing(&self) -> usize {
         self.properties.len() - super::builtin::TRAILING.len()
-    }
-
-    /// A snapshot of this layout, all zero and empty.
-    pub fn blank(&self) -> Snapshot {
-        Snapshot {
-            words: vec![0; self.words].into(),
-            blobs: vec![Default::default(); self.blobs].into(),
-            lists: vec![Default::default(); self.lists].into(),
-        }
     }
 }

@@ -1,9 +1,17 @@
 //! An actor's location, velocity and rotation, which travel together.
 
-use super::builtin::{LOCATION, MOVEMENT_WORDS, ROTATION, VELOCITY};
 use crate::math::{Rotator, Vector};
 use crate::schema::ClassSchema;
 use crate::wire::{Coding, Flaws, Lanes, Scalar};
+
+/// The most words of a movement property: location, velocity and rotation.
+pub const MOVEMENT_WORDS: usize = 9;
+/// The first word of the location.
+pub const LOCATION: usize = 0;
+/// The first word of the velocity.
+pub const VELOCITY: usize = 3;
+/// The first word of the rotation.
+pub const ROTATION: usize = 6;
 
 /// Under this speed an actor is at rest, so that a velocity which decays is not sent for ever.
 const RESTING_SPEED: f32 = 1e-5;

@@ -1,26 +1,53 @@
 //! The value of every property of one actor at one moment.
 
-use super::builtin::MOVEMENT_WORDS;
+use super::builtin::{Builtins, Expiry, MOVEMENT_WORDS, Status};
 use super::elements::Elements;
-use super::layout::{Property, PropertyKind};
+use super::layout::{Layout, Property, PropertyKind};
+use crate::id::ActorId;
 use crate::prefetch::prefetch;
-use crate::wire::{BitBuf, Lanes};
+use crate::wire::{BitBuf, Lanes, Scalar};
 
 /// The words of any one property, padded with zeros.
 pub type PropertyWords = [u32; MOVEMENT_WORDS];
 
-/// Quantised values, arranged by a [`Layout`](super::Layout).
+/// Quantised values, arranged by a [`Layout`].
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     /// Movement and scalars.
-    pub words: Box<[u32]>,
+    words: Box<[u32]>,
     /// Values that are sent whole.
-    pub blobs: Box<[BitBuf]>,
+    blobs: Box<[BitBuf]>,
     /// Collections.
-    pub lists: Box<[Elements]>,
+    lists: Box<[Elements]>,
 }
 
 impl Snapshot {
+    /// One of this layout, all zero and empty.
+    pub fn blank(&Layout { sizes: [words, blobs, lists], .. }: &Layout) -> Self {
+        Self {
+            words: vec![0; words].into(),
+            blobs: vec![BitBuf::default(); blobs].into(),
+            lists: vec![Elements::default(); lists].into(),
+        }
+    }
+
+    /// The words of its movement and scalars, movement first. The default snapshot has none.
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// All values that are sent whole.
+    #[inline]
+    pub fn blobs(&self) -> &[BitBuf] {
+        &self.blobs
+    }
+
+    /// All collections.
+    pub fn lists(&self) -> &[Elements] {
+        &self.lists
+    }
+
     /// Starts to bring its words, and the heads of its other values, into the cache.
     #[inline]
     pub fn prefetch(&self) {
@@ -51,6 +78,42 @@ impl Snapshot {
     #[inline]
     pub fn list(&self, property: &Property) -> &Elements {
         &self.lists[property.at]
+    }
+
+    /// As [`blob`](Self::blob), to change.
+    #[inline]
+    pub fn blob_mut(&mut self, property: &Property) -> &mut BitBuf {
+        &mut self.blobs[property.at]
+    }
+
+    /// As [`list`](Self::list), to change.
+    #[inline]
+    pub fn list_mut(&mut self, property: &Property) -> &mut Elements {
+        &mut self.lists[property.at]
+    }
+
+    pub(crate) fn status(&self, layout: &Layout) -> Status {
+        Status::from_word(self.words[layout.properties[layout.first_trailing()].at])
+    }
+
+    /// When the actor's life span ends.
+    pub fn expiry(&self, layout: &Layout) -> Expiry {
+        Expiry::from_lanes(self.lanes(&layout.properties[layout.properties.len() - 1]))
+    }
+
+    pub(crate) fn builtins(&self, layout: &Layout) -> Builtins {
+        let lanes = |offset: usize| self.lanes(&layout.properties[layout.first_trailing() + offset]);
+        let [owner, instigator, parent] =
+            [1, 2, 3].map(|at| ActorId::from_bits(Scalar::Handle.unpack(lanes(at)) as u64));
+        let (location, velocity, rotation) = layout.movement.restore(&self.words);
+        let (status, expiry) = (self.status(layout), self.expiry(layout));
+        let offset = layout.movement.location.restore_vector(lanes(4));
+        Builtins { location, velocity, rotation, status, owner, instigator, parent, offset, expiry }
+    }
+
+    /// Makes it a starting value, which no version has written.
+    pub(crate) fn forget_versions(&mut self) {
+        self.lists.iter_mut().for_each(Elements::forget_versions);
     }
 
     /// A scalar property's value.

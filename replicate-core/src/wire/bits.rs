@@ -156,11 +156,11 @@ impl BitBuf {
         self.words.truncate(self.len.div_ceil(64));
     }
 
-    /// The quickest way to write many values, each with its count of bits and none higher, and `most_bits` in all.
+    /// The quickest way to write many values, each with its count of bits and none higher, and `max_bits` in all.
     #[inline(always)]
-    pub fn write_each(&mut self, most_bits: usize, values: impl Iterator<Item = (u64, u32)>) {
+    pub fn write_each(&mut self, max_bits: usize, values: impl Iterator<Item = (u64, u32)>) {
         let mut len = self.len;
-        self.words.resize((len + most_bits) / 64 + 2, 0);
+        self.words.resize((len + max_bits) / 64 + 2, 0);
         let words = self.words.as_mut_slice();
         for (value, count) in values {
             let (index, used) = (len / 64, len as u32 % 64);

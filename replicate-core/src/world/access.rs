@@ -3,11 +3,12 @@
 use std::sync::{Mutex, Once};
 
 use super::run::Task;
-use super::{ActorInfo, Slot, World};
-use crate::context::Context;
+use super::{Slot, World};
+use crate::class::ClassId;
+use crate::context::{ActorInfo, Context};
 use crate::error::AccessError;
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 use crate::math::Vector;
 
 /// Up to this many actors of a class are quicker to test one by one than to look up in the grid.
@@ -108,7 +109,7 @@ impl World {
     }
 
     fn slots_of<T: ?Sized + 'static>(&self) -> impl Iterator<Item = &Slot> {
-        let classes = self.registry.entries.iter().filter(|entry| entry.class.caster::<T>().is_some());
+        let classes = self.registry.entries().iter().filter(|entry| entry.class.caster::<T>().is_some());
         classes.flat_map(|entry| &entry.members).map(|&index| &self.slots[index])
     }
 
@@ -122,12 +123,12 @@ impl World {
     ) -> impl Iterator<Item = ActorRef<T>> + use<T> {
         let mut found = Vec::new();
         let mut from_grid = Vec::new();
-        for (class, entry) in self.registry.entries.iter().enumerate() {
+        for (class, entry) in self.registry.entries().iter().enumerate() {
             if entry.members.is_empty() || entry.class.caster::<T>().is_none() {
                 continue;
             }
             if entry.members.len() > FEW && entry.in_grid == entry.members.len() && radius.is_finite() {
-                from_grid.push(class as u32);
+                from_grid.push(ClassId::from_usize(class));
                 continue;
             }
             let members = entry.members.iter().map(|&index| &self.slots[index]);

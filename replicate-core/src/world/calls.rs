@@ -1,16 +1,27 @@
-//! Queues a call for the other side.
+//! Queues a call for the other side, and runs one that has arrived.
 
 use super::World;
 use super::outbox::{Outbox, OutgoingCall, Target};
 use super::slots::{Slot, SlotIndex};
-use crate::arguments::ArgumentWriter;
+use crate::arguments::{ArgumentWriter, Arguments};
 use crate::class::{Call, Flags};
 use crate::error::NotRun;
 use crate::problem::ProblemKind;
+use crate::role::ConnectionId;
 use crate::schema::Delivery;
-use crate::wire::DecodeError;
+use crate::wire::{BitReader, DecodeError, ValueLimits};
 
 impl World {
+    /// The client whose call is about to run. Only the first stub to ask is told, and not those that its body calls.
+    pub(crate) fn take_caller(&mut self) -> Option<ConnectionId> {
+        self.caller.take()
+    }
+
+    /// Whether `demo` calls have a recorder to go to.
+    pub(crate) fn is_recording(&self) -> bool {
+        self.is_recording
+    }
+
     /// Queues one of an actor's calls, or else reports a problem and says why it could not.
     pub(crate) fn send_call(
         &mut self,
@@ -61,10 +72,45 @@ impl World {
         Ok(())
     }
 
+    /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
+    ///
+    /// Returns the least size on the wire that is allowed as much memory as its arguments took.
+    pub(super) fn run_call(
+        &mut self,
+        index: SlotIndex,
+        call: usize,
+        arguments: BitReader<'_>,
+        caller: Option<ConnectionId>,
+    ) -> usize {
+        if let Some(observer) = &mut self.observer {
+            observer.call(self.slots[index].id, call, arguments);
+        }
+        self.note_write(index);
+        let class = self.slots[index].class;
+        let call = &class.calls[call];
+        let connection = caller.map(ConnectionId::get);
+        let _span = tracing::debug_span!("call", class = call.class, function = call.spec.name, connection).entered();
+        let size_limit = self.limits.call_bytes(call.spec.direction, call.spec.max_size);
+        let mut guard = if caller.is_some() { self.limits.client_guard(size_limit) } else { self.limits.guard() };
+        let memory = guard.memory;
+        let outcome = self.lend(index, |actor, mut cx| {
+            cx.world_mut().caller = caller;
+            let mut arguments = Arguments::new(arguments, &mut guard);
+            (call.receive.run)(class.part_mut(actor, call.receive.depth), cx, &mut arguments)
+        });
+        self.caller = None;
+        if let Some(Err(error)) = outcome {
+            let kind =
+                if error == DecodeError::NotFinite { ProblemKind::CallRejected } else { ProblemKind::Undecodable };
+            self.problems.report(kind, (call.class, call.spec.name), caller, error);
+        }
+        ValueLimits::size_for_memory(memory - guard.memory)
+    }
+
     /// Why a call has no way to go just now.
     fn obstacle(&self, slot: &Slot, call: &Call, target: Target) -> Option<&'static str> {
         let (link, is_closed) = match target {
-            Target::Server => (self.players.server, slot.flags.has(Flags::NET_TEMPORARY)),
+            Target::Server => (self.players.server(), slot.flags.has(Flags::NET_TEMPORARY)),
             Target::Client(owner) => (self.players.link(owner), slot.flags.has(Flags::SPENT_FOR_OWNER)),
             Target::Everyone | Target::Recorder => return None,
         };

@@ -2,14 +2,16 @@
 
 use std::mem;
 
+use super::SlotIndex;
 use super::{Slot, World};
 use crate::class::Flags;
-use crate::handle::ActorRef;
+use crate::class::capture;
 use crate::id::ActorId;
-use crate::look;
+use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::motion::Pose;
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::state::Snapshot;
 use crate::state::builtin::Expiry;
 use crate::state::{Capture, CaptureScratch, Shadow};
 
@@ -84,31 +86,31 @@ pub(super) struct Journal {
     /// By slot.
     entries: Vec<Entry>,
     /// The slots to look at in the next report.
-    listed: Vec<u32>,
+    listed: Vec<SlotIndex>,
     gone: Vec<ActorId>,
     scratch: CaptureScratch,
 }
 
 impl Journal {
-    pub fn note_write(&mut self, index: u32) {
+    pub fn note_write(&mut self, index: SlotIndex) {
         self.note_access(index);
-        self.entries[index as usize].is_written = true;
+        self.entries[index.as_usize()].is_written = true;
     }
 
     /// Notes that an actor's own code may have changed it.
-    pub fn note_access(&mut self, index: u32) {
-        if self.entries.len() <= index as usize {
-            self.entries.resize_with(index as usize + 1, Entry::default);
+    pub fn note_access(&mut self, index: SlotIndex) {
+        if self.entries.len() <= index.as_usize() {
+            self.entries.resize_with(index.as_usize() + 1, Entry::default);
         }
-        let entry = &mut self.entries[index as usize];
+        let entry = &mut self.entries[index.as_usize()];
         entry.is_accessed = true;
         if !mem::replace(&mut entry.is_listed, true) {
             self.listed.push(index);
         }
     }
 
-    pub fn note_end(&mut self, index: u32, id: ActorId) {
-        if let Some(entry) = self.entries.get_mut(index as usize) {
+    pub fn note_end(&mut self, index: SlotIndex, id: ActorId) {
+        if let Some(entry) = self.entries.get_mut(index.as_usize()) {
             entry.baseline = None;
             self.gone.extend(mem::take(&mut entry.is_known).then_some(id));
         }
@@ -124,13 +126,13 @@ impl World {
     pub fn take_changes(&mut self) -> Vec<ActorChange> {
         let mut journal = self.journal.take().unwrap_or_else(|| {
             let mut journal = Box::<Journal>::default();
-            (0..self.slots.end()).for_each(|index| journal.note_write(index));
+            self.slots.indices().for_each(|index| journal.note_write(index));
             journal
         });
         let Journal { entries, listed, gone, scratch } = &mut *journal;
         let mut changes: Vec<_> = gone.drain(..).map(|id| ActorChange::Gone(id.typed())).collect();
         listed.retain(|&index| {
-            let entry = &mut entries[index as usize];
+            let entry = &mut entries[index.as_usize()];
             let is_alive = self.slots[index].is_alive();
             if is_alive && mem::take(&mut entry.is_accessed) {
                 entry.is_written |= self.update_baseline(&self.slots[index], &mut entry.baseline, scratch);
@@ -150,19 +152,20 @@ impl World {
         scratch: &mut CaptureScratch,
     ) -> bool {
         let class = slot.class;
-        let ticks = class.events.tick.is_some() || class.events.state_code.is_some();
+        let ticks = class.ticks();
         let Some(actor) = slot.actor.as_deref().filter(|_| ticks) else { return true };
-        let new = || Box::new((Shadow::new(&class.layout, class.layout.blank(), class.copies), Info::of(slot)));
+        let new =
+            || Box::new((Shadow::new(&class.layout, Snapshot::blank(&class.layout), class.copies), Info::of(slot)));
         let (shadow, info) = &mut **baseline.get_or_insert_with(new);
         let mut capture = Capture::new(&class.layout, shadow, scratch, self.limits);
         // A value that cannot be sent as it is cannot be compared either.
         let mut is_flawed = false;
-        look::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| is_flawed = true);
+        capture::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| is_flawed = true);
         (mem::replace(info, Info::of(slot)) != *info) | is_flawed | !scratch.changes.is_empty()
     }
 
     /// Returns whether the actor may move again without a write.
-    fn report(&self, index: u32, entry: &mut Entry, changes: &mut Vec<ActorChange>) -> bool {
+    fn report(&self, index: SlotIndex, entry: &mut Entry, changes: &mut Vec<ActorChange>) -> bool {
         let slot = &self.slots[index];
         let (actor, pose, is_written) = (slot.id.typed(), self.drawn_pose(slot), mem::take(&mut entry.is_written));
         let last = mem::replace(&mut entry.pose, pose);
@@ -183,7 +186,7 @@ impl World {
 
     /// Notes a change that no server is to hear of.
     #[inline]
-    pub(super) fn note_write(&mut self, index: u32) {
+    pub(super) fn note_write(&mut self, index: SlotIndex) {
         if let Some(journal) = &mut self.journal {
             journal.note_write(index);
         }

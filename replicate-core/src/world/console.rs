@@ -5,8 +5,8 @@ use crate::actor::AnyActor;
 use crate::class::{Class, Command};
 use crate::console::{self, ConsoleCommand, ConsoleError, Words};
 use crate::error::AccessError;
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 
 impl World {
     /// Runs a typed line as a console command, on this machine, and gives what the command returned as text.

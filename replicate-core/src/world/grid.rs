@@ -5,28 +5,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::slots::Slots;
+use super::slots::{GridSpot, SlotIndex, Slots};
 use crate::math::Vector;
 use crate::prefetch::prefetch;
 
 type CellKey = [i32; 3];
 
-/// Where in the grid an actor is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct GridSpot {
-    cell: u32,
-    index: u32,
-}
-
-impl GridSpot {
-    pub const NONE: Self = Self { cell: u32::MAX, index: 0 };
-}
-
 /// What a query needs to know of an actor, copied so that it reads nothing else.
 #[derive(Clone, Copy, Debug)]
 pub struct GridEntry {
     /// The actor's slot.
-    pub slot: u32,
+    pub slot: SlotIndex,
     /// Where it is.
     pub location: Vector,
     /// Its cull distance.
@@ -72,7 +61,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(crate) fn insert(&mut self, slots: &mut Slots, slot: u32) {
+    pub(crate) fn insert(&mut self, slots: &mut Slots, slot: SlotIndex) {
         let entry = GridEntry { slot, location: slots[slot].location, cull_distance: slots[slot].cull_distance };
         let exponent = entry.cull_distance.log2().ceil().clamp(-16.0, 100.0) as i32;
         let level_index = self.levels.iter().position(|level| level.exponent == exponent).unwrap_or_else(|| {
@@ -98,7 +87,7 @@ impl Grid {
         cell.entries.push(entry);
     }
 
-    pub(crate) fn remove(&mut self, slots: &mut Slots, slot: u32) {
+    pub(crate) fn remove(&mut self, slots: &mut Slots, slot: SlotIndex) {
         let spot = std::mem::replace(&mut slots[slot].grid_spot, GridSpot::NONE);
         let cell = &mut self.cells[spot.cell as usize];
         cell.entries.swap_remove(spot.index as usize);
@@ -121,7 +110,7 @@ impl Grid {
 
     /// Follows a change of location.
     #[inline]
-    pub(crate) fn relocate(&mut self, slots: &mut Slots, slot: u32) {
+    pub(crate) fn relocate(&mut self, slots: &mut Slots, slot: SlotIndex) {
         let (spot, location) = (slots[slot].grid_spot, slots[slot].location);
         let Some(cell) = self.cells.get_mut(spot.cell as usize) else { return };
         if self.levels[cell.level].key(location) == cell.key {

@@ -53,7 +53,7 @@ impl World {
     fn notify_host_of(&mut self, index: SlotIndex) {
         let (slot, Host { tracker, notified, changed }) = (&self.slots[index], &mut self.host);
         let mut previous = notified.remove(&index).inspect(|_| tracker.diff(index, slot)).unwrap_or_else(|| {
-            let default = &self.registry.entries[slot.class_id as usize].default;
+            let default = &self.registry[slot.class_id].default;
             tracker.start(index, slot, default);
             default.clone()
         });

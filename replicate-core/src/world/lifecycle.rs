@@ -4,13 +4,15 @@ use std::any::TypeId;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
+use super::SlotIndex;
 use super::run::Task;
 use super::slots::Life;
-use super::{SpawnParams, Touch, World};
-use crate::actor::{Actor, AnyActor};
-use crate::class::{Class, ClassId, Flags};
+use super::{DirtyFlags, SpawnParams, World};
+use crate::actor::AnyActor;
+use crate::class::Actor;
+use crate::class::{ClassId, Flags, class_of};
 use crate::error::Refused;
-use crate::handle::ActorRef;
+use crate::id::ActorRef;
 use crate::id::{ActorId, Origin};
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
@@ -24,7 +26,7 @@ impl World {
     /// [`Problem`](crate::Problem), and the handle is `NONE`. What is then given that handle as its owner or parent is
     /// refused too.
     pub fn spawn<T: Actor>(&mut self, actor: T, params: SpawnParams) -> ActorRef<T> {
-        let class = self.registry.id_of(TypeId::of::<T>(), Class::of::<T>);
+        let class = self.registry.id_of(TypeId::of::<T>(), class_of::<T>);
         let origin = if self.net_mode == NetMode::Client { Origin::Client } else { Origin::Server };
         self.batch(|world| {
             world.spawn_boxed(Err(origin), class, Box::new(actor), &params).map(|index| world.slots[index].id)
@@ -39,8 +41,8 @@ impl World {
         class_id: ClassId,
         actor: Box<dyn AnyActor>,
         params: &SpawnParams,
-    ) -> Option<u32> {
-        let class = self.registry.entries[class_id as usize].class;
+    ) -> Option<SlotIndex> {
+        let class = self.registry[class_id].class;
         if let Some((member, why)) = self.obstacle_to_spawning(params, id.is_ok()) {
             self.problems.report(
                 ProblemKind::Refused,
@@ -57,8 +59,8 @@ impl World {
             slot.flags.set(Flags::PLAYER, true);
             (slot.connection, slot.remote_role) = (params.connection, Role::AutonomousProxy);
         }
-        if let Some(player) = params.connection.and_then(|connection| self.players.remote.get_mut(&connection)) {
-            player.controllers.push(index);
+        if let Some(controllers) = self.players.controllers_mut(params.connection) {
+            controllers.push(index);
         }
         self.set_location(index, params.location);
         // These report their own refusals, and the actor is sound without them.
@@ -70,11 +72,11 @@ impl World {
         }
         self.set_instigator(index, params.instigator);
         let is_served = matches!(self.net_mode, NetMode::DedicatedServer | NetMode::ListenServer);
-        if is_served && class_id as usize >= self.registry.registered && self.slots[index].remote_role != Role::None {
+        if is_served && !self.registry.is_registered(class_id) && self.slots[index].remote_role != Role::None {
             let detail = "the class is missing from `Classes`, so the actor stays on the server";
             self.problems.report(ProblemKind::UnregisteredClass, (class.name, "spawn"), None, detail);
         }
-        self.touch(index, Touch::SPAWNED.and(Touch::WRITTEN).and(Touch::REJUDGE));
+        self.mark_dirty(index, DirtyFlags::SPAWNED | DirtyFlags::WRITTEN | DirtyFlags::RELEVANCY);
         if class.events.begin_play.is_some() {
             self.enqueue(Task::BeginPlay(self.slots[index].id));
         }
@@ -95,7 +97,7 @@ impl World {
         obstacles.into_iter().find_map(|(member, why)| Some((member, why?)))
     }
 
-    pub(crate) fn set_instigator(&mut self, index: u32, instigator: ActorId) {
+    pub(crate) fn set_instigator(&mut self, index: SlotIndex, instigator: ActorId) {
         let slot = &self.slots[index];
         // On a client, a handle that does not resolve may be of an actor that is only out of sight.
         let may_be_absent = self.net_mode == NetMode::Client && instigator != ActorId::REFUSED;
@@ -107,15 +109,20 @@ impl World {
             }
             () => {
                 self.slots[index].instigator = instigator;
-                return self.rejudge(index);
+                return self.reevaluate(index);
             }
         };
         self.refuse::<()>(index, "set_instigator", refusal).ok();
     }
 
     /// Puts an actor in a slot and in every index, running none of its code.
-    pub(super) fn add(&mut self, id: Result<ActorId, Origin>, class_id: ClassId, actor: Box<dyn AnyActor>) -> u32 {
-        let entry = &mut self.registry.entries[class_id as usize];
+    pub(super) fn add(
+        &mut self,
+        id: Result<ActorId, Origin>,
+        class_id: ClassId,
+        actor: Box<dyn AnyActor>,
+    ) -> SlotIndex {
+        let entry = &mut self.registry[class_id];
         let class = entry.class;
         let index = self.slots.insert(id, (class, class_id), actor);
         self.slots[index].member_index = entry.members.len() as u32;
@@ -136,11 +143,11 @@ impl World {
         if let Some(why) = self.obstacle_to_destroying(index) {
             return self.refuse(index, "destroy", why);
         }
-        self.doom(index);
+        self.queue_destroy(index);
         Ok(())
     }
 
-    pub(super) fn obstacle_to_destroying(&self, index: u32) -> Option<Refused> {
+    pub(super) fn obstacle_to_destroying(&self, index: SlotIndex) -> Option<Refused> {
         let slot = &self.slots[index];
         if slot.flags.has(Flags::KEPT) {
             Some(Refused::Placed)
@@ -150,7 +157,7 @@ impl World {
     }
 
     /// Queues an actor's destruction, whoever it belongs to.
-    pub(super) fn doom(&mut self, index: u32) {
+    pub(super) fn queue_destroy(&mut self, index: SlotIndex) {
         if self.slots[index].life == Life::Alive {
             self.slots[index].life = Life::Dying;
             self.enqueue(Task::Destroy(self.slots[index].id));
@@ -158,45 +165,45 @@ impl World {
     }
 
     /// Takes an actor out of every index. A server's keeps its state until its last calls are sent.
-    pub(super) fn remove(&mut self, index: u32) {
+    pub(super) fn remove(&mut self, index: SlotIndex) {
         // Conditions are game code, and the actor has to go even if one of them panics.
         let earlier = catch_unwind(AssertUnwindSafe(|| self.restrict_before_removal(index)));
         self.unlink(index);
         self.restrict_after_removal(earlier.unwrap_or_else(|panic| resume_unwind(panic)));
     }
 
-    fn unlink(&mut self, index: u32) {
-        self.tap_end(index, false);
+    fn unlink(&mut self, index: SlotIndex) {
+        self.observe_end(index, false);
         self.cut_ties(index);
         if let Some(time) = self.slots[index].extra().expiry.time() {
             self.expiries.remove(&(time, index));
         }
         self.leave_grid(index);
         let slot = &self.slots[index];
-        if let Some(player) = slot.connection.and_then(|connection| self.players.remote.get_mut(&connection))
+        if let Some(controllers) = self.players.controllers_mut(slot.connection)
             && slot.flags.has(Flags::PLAYER)
         {
-            player.controllers.retain(|&controller| controller != index);
+            controllers.retain(|&controller| controller != index);
         }
-        let (members, place) = (&mut self.registry.entries[slot.class_id as usize].members, slot.member_index);
-        self.replica.forget(index, slot.id);
+        let (members, place) = (&mut self.registry[slot.class_id].members, slot.member_index);
+        self.copies.forget(index, slot.id);
         members.swap_remove(place as usize);
         if let Some(&moved) = members.get(place as usize) {
             self.slots[moved].member_index = place;
         }
         self.slots.bury(index);
-        self.touch(index, Touch::REJUDGE);
+        self.mark_dirty(index, DirtyFlags::RELEVANCY);
         self.host.forget(index);
         self.motion.forget(index);
         if let Some(journal) = &mut self.journal {
             journal.note_end(index, self.slots[index].id);
         }
-        if self.touched.is_none() {
+        if self.dirty.is_none() {
             self.slots.release(index);
         }
     }
 
-    pub(crate) fn tear_off(&mut self, index: u32) -> Result<(), Refused> {
+    pub(crate) fn tear_off(&mut self, index: SlotIndex) -> Result<(), Refused> {
         let slot = &mut self.slots[index];
         if slot.flags.has(Flags::KEPT) {
             return self.refuse(index, "tear_off", Refused::Placed);
@@ -212,35 +219,35 @@ impl World {
     }
 
     /// As in Unreal, a span of zero is none.
-    pub(crate) fn set_life_span(&mut self, index: u32, seconds: Option<f32>) {
+    pub(crate) fn set_life_span(&mut self, index: SlotIndex, seconds: Option<f32>) {
         let span =
             seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
         let none = if self.slots[index].class.defaults.life_span.is_some() { Expiry::Never } else { Expiry::Unset };
         self.set_expiry(index, span.and_then(|span| self.now.checked_add(span)).map_or(none, Expiry::At));
     }
 
-    pub(super) fn set_expiry(&mut self, index: u32, expiry: Expiry) {
+    pub(super) fn set_expiry(&mut self, index: SlotIndex, expiry: Expiry) {
         let old = self.slots[index].extra().expiry;
         old.time().map(|time| self.expiries.remove(&(time, index)));
         expiry.time().map(|time| self.expiries.insert((time, index)));
         if old != expiry {
-            self.slots[index].extra_mut().expiry = expiry;
+            self.slots[index].extra.get_mut().expiry = expiry;
         }
     }
 
     pub(super) fn expire_actors(&mut self) {
         // Ticks of 33,333,333 ns would otherwise overrun every round span by one.
         let now = self.now.saturating_add(Duration::from_micros(50));
-        let is_over = |&&(time, _): &&(Duration, u32)| time <= now;
+        let is_over = |&&(time, _): &&(Duration, SlotIndex)| time <= now;
         // Bounded, in case each death spawns an actor whose span is over at once.
         for _ in 0..self.expiries.len() {
             let Some(&(_, index)) = self.expiries.first().filter(is_over) else { break };
             self.expiries.pop_first();
             match self.obstacle_to_destroying(index) {
-                None => self.doom(index),
+                None => self.queue_destroy(index),
                 Some(Refused::Placed) => {
                     self.set_life_span(index, None);
-                    self.touch(index, Touch::WRITTEN);
+                    self.mark_dirty(index, DirtyFlags::WRITTEN);
                 }
                 // A proxy with a channel ends when the server says, which may have given it longer.
                 Some(_) => {}

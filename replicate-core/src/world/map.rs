@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex};
 
 use super::run::Task;
 use super::{SpawnParams, World};
-use crate::actor::{Actor, AnyActor};
-use crate::class::{Class, Flags};
+use crate::actor::AnyActor;
+use crate::class::Actor;
+use crate::class::{Class, Flags, class_of};
 use crate::error::Refused;
-use crate::handle::ActorRef;
+use crate::id::ActorRef;
 use crate::id::{ActorId, Origin};
 use crate::math::Rotator;
 use crate::role::{NetMode, Role};
@@ -25,7 +26,7 @@ pub struct Map {
     name: String,
     placements: Vec<Placement>,
     /// For a relay, which knows a map by its name and digest alone.
-    pub(super) foreign_digest: Option<u64>,
+    foreign_digest: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -56,25 +57,32 @@ impl Map {
     /// Places an actor, which `make` builds anew each time the map is loaded.
     pub fn place<T: Actor>(&mut self, params: SpawnParams, make: impl Fn() -> T + Send + Sync + 'static) -> Placed<T> {
         let make = Arc::new(move || Box::new(make()) as Box<dyn AnyActor>);
-        self.placements.push(Placement { type_id: TypeId::of::<T>(), class: Class::of::<T>, make, params });
+        self.placements.push(Placement { type_id: TypeId::of::<T>(), class: class_of::<T>, make, params });
         Placed { index: self.placements.len() as u32 - 1, class: PhantomData }
     }
 
-    /// Gives `write` all that two machines must agree on.
-    pub(super) fn digest(&self, write: &mut dyn FnMut(&[u8])) {
-        for Placement { class, params, .. } in &self.placements {
-            let class = class();
-            write(class.name.as_bytes());
-            let flags = [Flags::IS_STATIC | Flags::NO_DELETE, Flags::CLIENT_AUTHORITATIVE];
-            write(&flags.map(|flag| class.defaults.flags.has(flag).into()));
-            // Coarse, so that the last bits of two platforms' trigonometry do not count. Demos hold these digests.
-            let scalar = Scalar::Vector { precision: class.schema.location_precision.unwrap_or(1.0), range: None };
-            let location = scalar.quantise_vector(params.location, &mut Default::default());
-            let Rotator { pitch, yaw, roll } = params.rotation;
-            let rotation = u32::from_le_bytes([pitch, yaw, roll, 0].map(|angle| (angle >> 8) as u8));
-            location.into_iter().chain([rotation]).for_each(|word| write(&word.to_le_bytes()));
-        }
+    /// A map with no actors, which passes for the game's map of this name and digest.
+    pub(super) fn foreign(name: &str, digest: u64) -> Self {
+        Self { foreign_digest: Some(digest), ..Self::new(name) }
     }
+}
+
+/// Gives `write` all that two machines must agree on about a map, besides its name. A relay's map returns its
+/// digest instead.
+pub fn digest_map(map: &Map, write: &mut dyn FnMut(&[u8])) -> Option<u64> {
+    for Placement { class, params, .. } in &map.placements {
+        let class = class();
+        write(class.name.as_bytes());
+        let flags = [Flags::IS_STATIC | Flags::NO_DELETE, Flags::CLIENT_AUTHORITATIVE];
+        write(&flags.map(|flag| class.defaults.flags.has(flag).into()));
+        // Coarse, so that the last bits of two platforms' trigonometry do not count. Demos hold these digests.
+        let scalar = Scalar::Vector { precision: class.schema.location_precision.unwrap_or(1.0), range: None };
+        let location = scalar.quantise_vector(params.location, &mut Default::default());
+        let Rotator { pitch, yaw, roll } = params.rotation;
+        let rotation = u32::from_le_bytes([pitch, yaw, roll, 0].map(|angle| (angle >> 8) as u8));
+        location.into_iter().chain([rotation]).for_each(|word| write(&word.to_le_bytes()));
+    }
+    map.foreign_digest
 }
 
 impl fmt::Debug for Map {
@@ -161,8 +169,8 @@ impl World {
     pub(super) fn load(&mut self, map: Map, epoch: u32) {
         self.unload();
         self.outbox.before_travel = self.outbox.calls.len();
-        if let Some(tap) = &mut self.tap {
-            tap.map(&map, epoch);
+        if let Some(observer) = &mut self.observer {
+            observer.map(&map, epoch);
         }
         self.map = LoadedMap { map: map.clone(), epoch };
         self.batch(|world| {
@@ -174,12 +182,12 @@ impl World {
 
     fn unload(&mut self) {
         self.batch(|world| {
-            for index in 0..world.slots.end() {
+            for index in world.slots.indices() {
                 let slot = &world.slots[index];
                 let stays = slot.flags.has(Flags::PERSISTENT | Flags::PLAYER) && slot.id.origin() != Origin::Placed;
                 // A client leaves its proxies to the server, which closes the channels of those that go.
                 if slot.is_alive() && !stays && world.obstacle_to_destroying(index) != Some(Refused::NotAuthority) {
-                    world.doom(index);
+                    world.queue_destroy(index);
                 }
             }
         });
@@ -187,7 +195,7 @@ impl World {
 
     fn place(&mut self, id: ActorId, placement: &Placement) {
         let class = self.registry.id_of(placement.type_id, placement.class);
-        let flags = self.registry.entries[class as usize].class.defaults.flags;
+        let flags = self.registry[class].class.defaults.flags;
         let (is_kept, is_client) = (flags.has(Flags::IS_STATIC | Flags::NO_DELETE), self.net_mode == NetMode::Client);
         if is_client && !is_kept {
             return;

@@ -1,28 +1,25 @@
 //! The actors of one machine.
 
 mod access;
+mod audience;
 mod calls;
 mod changes;
 mod console;
+mod copies;
 mod emitted;
+pub mod engine;
 mod grid;
 mod host;
-mod info;
-mod ledger;
 mod lifecycle;
 mod map;
 pub mod motion;
+mod orphans;
 mod outbox;
 mod placement;
 mod players;
 mod proxy_writes;
-pub mod receiving;
-pub mod recording;
-mod references;
-pub mod relaying;
-mod restrictions;
+mod registry;
 mod run;
-pub mod sending;
 mod slots;
 mod spawn_params;
 mod tracker;
@@ -31,24 +28,26 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
+pub use audience::{Audience, Viewer};
 pub use changes::ActorChange;
-pub use grid::{Grid, GridEntry};
-pub use info::ActorInfo;
-pub use map::{Map, Placed};
+pub use copies::{Observer, WorldFull};
+pub use grid::Grid;
+pub use map::{Map, Placed, digest_map};
 pub use outbox::{Outbox, OutgoingCall, Target};
-pub use players::{LinkState, Player, Players};
-pub use restrictions::LostParent;
-pub use slots::{DirtyFlags, Extra, Slot, SlotIndex, SlotNumber, Slots, Touch};
+pub use players::{LinkState, Players};
+pub use slots::{DirtyFlags, Extra, LostParent, Slot, SlotIndex, Slots};
 pub use spawn_params::SpawnParams;
 pub use tracker::{ChangeTracker, Tracked, Tracking, Turn};
 
-use crate::class::{ClassError, Classes, Flags, Registry};
+use self::registry::Registry;
+use crate::class::{ClassError, Classes, Flags, capture};
 use crate::error::Refused;
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 use crate::math::Vector;
 use crate::problem::{Problem, ProblemKind, Problems};
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::state::Snapshot;
 use crate::wire::ValueLimits;
 
 /// The longest that one tick counts as, so that no sum of times overflows or comes to a stop.
@@ -58,34 +57,34 @@ pub const MAX_TICK: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 ///
 /// Servers and clients each own one and tick it. Actor code reaches it through a [`Context`](crate::Context).
 pub struct World {
-    pub(crate) slots: Slots,
-    pub(crate) players: Players,
-    pub(crate) problems: Problems,
-    pub(crate) outbox: Outbox,
-    pub(crate) limits: ValueLimits,
+    slots: Slots,
+    players: Players,
+    problems: Problems,
+    outbox: Outbox,
+    limits: ValueLimits,
     /// The client whose call is about to run.
-    pub(crate) caller: Option<ConnectionId>,
+    caller: Option<ConnectionId>,
     /// Whether `demo` calls have a recorder to go to.
-    pub(crate) is_recording: bool,
+    is_recording: bool,
     net_mode: NetMode,
     now: Duration,
     registry: Registry,
     grid: Grid,
     queue: run::Queue,
     map: map::LoadedMap,
-    /// The slots whose `touch` is set. Only a server keeps them; it also decides when dead actors are released.
-    touched: Option<Vec<u32>>,
-    expiries: BTreeSet<(Duration, u32)>,
+    /// The slots that are dirty. Only a server keeps them; it also decides when dead actors are released.
+    dirty: Option<Vec<SlotIndex>>,
+    expiries: BTreeSet<(Duration, SlotIndex)>,
     emitted: emitted::Emitted,
     proxy_checks: proxy_writes::ProxyChecks,
     host: host::Host,
     /// Kept once the game has asked for changes.
     journal: Option<Box<changes::Journal>>,
-    replica: receiving::Replica,
+    copies: copies::Copies,
     motion: motion::Motion,
-    tap: Option<Box<dyn recording::Tap>>,
+    observer: Option<Box<dyn Observer>>,
     /// The actors to tick, kept for its memory.
-    ticking: Vec<(u32, ActorId)>,
+    ticking: Vec<(SlotIndex, ActorId)>,
 }
 
 impl World {
@@ -116,14 +115,14 @@ impl World {
             grid: Grid::default(),
             queue: run::Queue::default(),
             map: map::LoadedMap::default(),
-            touched: None,
+            dirty: None,
             expiries: BTreeSet::new(),
             emitted: emitted::Emitted::default(),
             proxy_checks: proxy_writes::ProxyChecks::default(),
             host: host::Host::new(limits),
             journal: None,
-            replica: receiving::Replica::default(),
-            tap: None,
+            copies: copies::Copies::default(),
+            observer: None,
             ticking: Vec::new(),
         })
     }
@@ -177,13 +176,13 @@ impl World {
 
     /// On a server, the connections that are admitted and have not ended, oldest first.
     pub fn connections(&self) -> impl Iterator<Item = ConnectionId> + use<> {
-        let up = self.players.remote.iter().filter(|(_, player)| player.link.is_up);
-        up.map(|(&connection, _)| connection).collect::<Vec<_>>().into_iter()
+        let up = self.players.connections().filter(|&connection| self.players.link(connection).is_up);
+        up.collect::<Vec<_>>().into_iter()
     }
 
     /// On a server, the controllers of a connection, oldest first.
     pub fn controllers(&self, connection: ConnectionId) -> impl Iterator<Item = ActorRef> + use<> {
-        let slots = self.players.remote.get(&connection).into_iter().flat_map(|player| &player.controllers);
+        let slots = self.players.controllers(connection).iter();
         slots.map(|&slot| self.slots[slot].id.typed()).collect::<Vec<_>>().into_iter()
     }
 
@@ -201,28 +200,38 @@ impl World {
         let flags = slot.flags;
         self.net_mode != NetMode::Client
             && slot.remote_role != Role::None
-            && (slot.class_id as usize) < self.registry.registered
+            && self.registry.is_registered(slot.class_id)
             && !flags.has(Flags::TORN_OFF)
             && (!flags.has(Flags::IS_STATIC) || flags.has(Flags::ALWAYS_RELEVANT))
             && !(flags.has(Flags::KEPT) && flags.has(Flags::CLIENT_AUTHORITATIVE))
     }
 
-    /// Notes what has happened to an actor, for the server's next flush, the host's next look and the engine.
     #[inline]
-    pub(crate) fn touch(&mut self, index: u32, touch: Touch) {
+    pub(crate) fn slot_mut(&mut self, index: SlotIndex) -> &mut Slot {
+        &mut self.slots[index]
+    }
+
+    /// An actor's state as it is now, unless its code is running.
+    fn peek(&self, slot: &Slot) -> Option<Snapshot> {
+        Some(capture::snapshot_of(slot.class, slot.actor.as_deref()?, &slot.builtins(), self.limits, &mut |_, _| {}))
+    }
+
+    /// Notes what has happened to an actor, for the server's next flush, the host's next diff and the engine.
+    #[inline]
+    pub(crate) fn mark_dirty(&mut self, index: SlotIndex, dirty: DirtyFlags) {
         let slot = &mut self.slots[index];
-        if let Some(touched) = &mut self.touched {
-            if slot.touch == Touch::default() {
-                touched.push(index);
+        if let Some(listed) = &mut self.dirty {
+            if slot.dirty.is_empty() {
+                listed.push(index);
             }
-            slot.touch = slot.touch.and(touch);
+            slot.dirty |= dirty;
         }
         let notifies_host = slot.class.notifies_host;
         if slot.role < Role::Authority && !slot.awaits_proxy_check {
             self.queue_proxy_check(index);
         }
         if notifies_host {
-            self.mark_for_host(index, touch);
+            self.mark_for_host(index, dirty);
         }
         if let Some(journal) = &mut self.journal {
             journal.note_access(index);
@@ -231,7 +240,7 @@ impl World {
 
     /// Reports a refusal too, because game code rarely has a use for the result.
     #[cold]
-    pub(crate) fn refuse<T>(&mut self, index: u32, operation: &'static str, why: Refused) -> Result<T, Refused> {
+    pub(crate) fn refuse<T>(&mut self, index: SlotIndex, operation: &'static str, why: Refused) -> Result<T, Refused> {
         self.problems.report(ProblemKind::Refused, (self.slots[index].class.name, operation), None, why);
         Err(why)
     }
@@ -239,7 +248,7 @@ impl World {
     /// Refuses a setting that is not a finite number of zero or more.
     pub(crate) fn check_amount(
         &mut self,
-        index: u32,
+        index: SlotIndex,
         operation: &'static str,
         amount: Option<f32>,
     ) -> Result<(), Refused> {
@@ -253,7 +262,12 @@ impl World {
 
     /// Refuses a vector with a NaN or an infinity in it.
     #[inline]
-    pub(crate) fn check_vector(&mut self, index: u32, operation: &'static str, vector: Vector) -> Result<(), Refused> {
+    pub(crate) fn check_vector(
+        &mut self,
+        index: SlotIndex,
+        operation: &'static str,
+        vector: Vector,
+    ) -> Result<(), Refused> {
         if is_finite(vector) { Ok(()) } else { self.refuse(index, operation, Refused::InvalidNumber) }
     }
 }
@@ -265,7 +279,7 @@ fn is_finite(vector: Vector) -> bool {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let actors = sending::actor_count(self);
+        let actors = self.registry.actor_count();
         f.debug_struct("World")
             .field("net_mode", &self.net_mode)
             .field("time", &self.now)

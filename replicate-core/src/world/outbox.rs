@@ -1,5 +1,6 @@
 //! The calls that wait for the end of the tick.
 
+use super::slots::SlotIndex;
 use crate::class::ClassId;
 use crate::id::ActorId;
 use crate::role::ConnectionId;
@@ -24,7 +25,7 @@ pub struct OutgoingCall {
     /// The actor.
     pub id: ActorId,
     /// Its slot, which on a server is kept until the call has been sent.
-    pub slot: u32,
+    pub slot: SlotIndex,
     /// Its class.
     pub class: ClassId,
     /// The function's index in that class.

@@ -2,8 +2,9 @@
 
 use std::mem;
 
-use super::grid::GridSpot;
-use super::{Touch, World};
+use super::SlotIndex;
+use super::slots::GridSpot;
+use super::{DirtyFlags, World};
 use crate::class::Flags;
 use crate::error::Refused;
 use crate::id::ActorId;
@@ -12,7 +13,7 @@ use crate::role::Role;
 
 impl World {
     #[inline]
-    pub(crate) fn set_location(&mut self, index: u32, location: Vector) {
+    pub(crate) fn set_location(&mut self, index: SlotIndex, location: Vector) {
         self.slots[index].location = location;
         self.grid.relocate(&mut self.slots, index);
         self.carry_attached(index);
@@ -20,27 +21,31 @@ impl World {
 
     /// Moves all that is attached to an actor to where it now belongs.
     #[inline]
-    pub(crate) fn carry_attached(&mut self, index: u32) {
+    pub(crate) fn carry_attached(&mut self, index: SlotIndex) {
         if !self.slots[index].extra().attached.is_empty() {
             self.place_attached(index);
         }
     }
 
-    fn place_attached(&mut self, index: u32) {
+    fn place_attached(&mut self, index: SlotIndex) {
         for child in self.descendants(index, |extra| &extra.attached).into_iter().skip(1) {
             let extra = self.slots[child].extra();
             if let Some(parent) = self.slots.get(extra.parent) {
                 let location = parent.location + parent.rotation.rotate(extra.offset);
                 if mem::replace(&mut self.slots[child].location, location) != location {
                     self.grid.relocate(&mut self.slots, child);
-                    self.touch(child, Touch::WRITTEN);
+                    self.mark_dirty(child, DirtyFlags::WRITTEN);
                 }
             }
         }
     }
 
     /// An actor and all below it in one of its trees, each after its parent.
-    pub(super) fn descendants(&self, index: u32, children: fn(&super::Extra) -> &Vec<u32>) -> Vec<u32> {
+    pub(super) fn descendants(
+        &self,
+        index: SlotIndex,
+        children: fn(&super::Extra) -> &Vec<SlotIndex>,
+    ) -> Vec<SlotIndex> {
         let mut found = vec![index];
         let mut next = 0;
         while let Some(&parent) = found.get(next) {
@@ -50,44 +55,44 @@ impl World {
         found
     }
 
-    /// Has the server judge an actor again in this tick, with all that is attached to it and so shares its fate.
-    pub(crate) fn rejudge(&mut self, index: u32) {
-        self.touch(index, Touch::REJUDGE.and(Touch::WRITTEN));
+    /// Has the server evaluate an actor again in this tick, with all that is attached to it and so shares its fate.
+    pub(crate) fn reevaluate(&mut self, index: SlotIndex) {
+        self.mark_dirty(index, DirtyFlags::RELEVANCY | DirtyFlags::WRITTEN);
         if !self.slots[index].extra().attached.is_empty() {
             for child in self.descendants(index, |extra| &extra.attached) {
-                self.touch(child, Touch::REJUDGE);
+                self.mark_dirty(child, DirtyFlags::RELEVANCY);
             }
         }
     }
 
-    pub(crate) fn set_flag(&mut self, index: u32, flag: Flags, on: bool) {
+    pub(crate) fn set_flag(&mut self, index: SlotIndex, flag: Flags, on: bool) {
         if self.slots[index].flags.has(flag) != on {
             self.slots[index].flags.set(flag, on);
-            self.rejudge(index);
+            self.reevaluate(index);
         }
     }
 
-    pub(crate) fn set_cull_distance(&mut self, index: u32, distance: Option<f32>) {
+    pub(crate) fn set_cull_distance(&mut self, index: SlotIndex, distance: Option<f32>) {
         let distance = distance.unwrap_or(f32::INFINITY);
         self.leave_grid(index);
         let has_changed = mem::replace(&mut self.slots[index].cull_distance, distance) != distance;
         if distance.is_finite() {
             self.grid.insert(&mut self.slots, index);
-            self.registry.entries[self.slots[index].class_id as usize].in_grid += 1;
+            self.registry[self.slots[index].class_id].in_grid += 1;
         }
         if has_changed {
-            self.rejudge(index);
+            self.reevaluate(index);
         }
     }
 
-    pub(super) fn leave_grid(&mut self, index: u32) {
+    pub(super) fn leave_grid(&mut self, index: SlotIndex) {
         if self.slots[index].grid_spot != GridSpot::NONE {
             self.grid.remove(&mut self.slots, index);
-            self.registry.entries[self.slots[index].class_id as usize].in_grid -= 1;
+            self.registry[self.slots[index].class_id].in_grid -= 1;
         }
     }
 
-    pub(crate) fn set_remote_role(&mut self, index: u32, role: Role) -> Result<(), Refused> {
+    pub(crate) fn set_remote_role(&mut self, index: SlotIndex, role: Role) -> Result<(), Refused> {
         let slot = &mut self.slots[index];
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
@@ -97,17 +102,17 @@ impl World {
             Refused::PlayerController
         } else {
             if mem::replace(&mut slot.remote_role, role) != role {
-                self.rejudge(index);
+                self.reevaluate(index);
             }
             return Ok(());
         };
         self.refuse(index, "set_remote_role", why)
     }
 
-    pub(crate) fn set_owner(&mut self, index: u32, owner: ActorId) -> Result<(), Refused> {
+    pub(crate) fn set_owner(&mut self, index: SlotIndex, owner: ActorId) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(owner));
         let is_above =
-            |owner: u32| owner == index || self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id);
+            |owner: SlotIndex| owner == index || self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id);
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
         } else if owner == slot.owner {
@@ -130,12 +135,12 @@ impl World {
     /// Why nothing can be given to an actor: it is gone, or its player has left and it is about to be nobody's.
     pub(super) fn obstacle_to_owning(&self, owner: ActorId) -> Option<Refused> {
         let Some(slot) = self.slots.get(owner) else { return (owner != ActorId::NONE).then_some(Refused::Gone) };
-        let player = slot.connection.and_then(|connection| self.players.remote.get(&connection));
-        player.is_some_and(|player| !player.link.is_up).then_some(Refused::NoSuchConnection)
+        let has_left = |connection| self.players.contains(connection) && !self.players.link(connection).is_up;
+        slot.connection.is_some_and(has_left).then_some(Refused::NoSuchConnection)
     }
 
     /// The game has said whose an actor is, so what it lost before no longer counts.
-    fn settle_ownership(&mut self, index: u32) {
+    fn settle_ownership(&mut self, index: SlotIndex) {
         if self.slots[index].has_restrictions() || !self.slots[index].extra().owned.is_empty() {
             self.lift_parent_restriction(index);
             for below in self.descendants(index, |extra| &extra.owned) {
@@ -144,13 +149,13 @@ impl World {
         }
     }
 
-    fn hand_over(&mut self, index: u32, owner: Option<u32>) {
+    fn hand_over(&mut self, index: SlotIndex, owner: Option<SlotIndex>) {
         self.leave_owner(index);
         self.slots[index].owner = owner.map_or(ActorId::NONE, |owner| self.slots[owner].id);
         if let Some(owner) = owner {
-            let owned = &mut self.slots[owner].extra_mut().owned;
+            let owned = &mut self.slots[owner].extra.get_mut().owned;
             owned.push(index);
-            self.slots[index].extra_mut().owned_index = Some(owned.len() as u32 - 1);
+            self.slots[index].extra.get_mut().owned_index = Some(owned.len() as u32 - 1);
         }
         let connection = owner.and_then(|owner| self.slots[owner].connection);
         for below in self.descendants(index, |extra| &extra.owned) {
@@ -158,26 +163,27 @@ impl World {
             if mem::replace(&mut slot.connection, connection) != connection {
                 slot.flags.set(Flags::SPENT_FOR_OWNER, false);
             }
-            self.rejudge(below);
+            self.reevaluate(below);
         }
     }
 
-    fn leave_owner(&mut self, index: u32) {
+    fn leave_owner(&mut self, index: SlotIndex) {
         let Some(place) = self.slots[index].extra().owned_index else { return };
-        self.slots[index].extra_mut().owned_index = None;
+        self.slots[index].extra.get_mut().owned_index = None;
         if let Some(owner) = self.slots.find(self.slots[index].owner) {
-            let owned = &mut self.slots[owner].extra_mut().owned;
+            let owned = &mut self.slots[owner].extra.get_mut().owned;
             owned.swap_remove(place as usize);
             if let Some(&moved) = owned.get(place as usize) {
-                self.slots[moved].extra_mut().owned_index = Some(place);
+                self.slots[moved].extra.get_mut().owned_index = Some(place);
             }
         }
     }
 
-    pub(crate) fn attach(&mut self, index: u32, parent: ActorId, offset: Vector) -> Result<(), Refused> {
+    pub(crate) fn attach(&mut self, index: SlotIndex, parent: ActorId, offset: Vector) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(parent));
-        let is_above =
-            |parent: u32| parent == index || self.slots.parents(&self.slots[parent]).any(|above| above.id == slot.id);
+        let is_above = |parent: SlotIndex| {
+            parent == index || self.slots.parents(&self.slots[parent]).any(|above| above.id == slot.id)
+        };
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
         } else if found.is_none() && parent != ActorId::NONE {
@@ -195,32 +201,32 @@ impl World {
         self.refuse(index, "attach_to", why)
     }
 
-    fn hang_from(&mut self, index: u32, parent: Option<u32>, offset: Vector) {
+    fn hang_from(&mut self, index: SlotIndex, parent: Option<SlotIndex>, offset: Vector) {
         self.leave_parent(index);
         let id = parent.map_or(ActorId::NONE, |parent| self.slots[parent].id);
-        let extra = self.slots[index].extra_mut();
+        let extra = self.slots[index].extra.get_mut();
         (extra.parent, extra.offset) = (id, offset);
         if let Some(parent) = parent {
-            self.slots[parent].extra_mut().attached.push(index);
+            self.slots[parent].extra.get_mut().attached.push(index);
             // A pawn is relevant to whoever looks through something attached to it.
-            self.touch(parent, Touch::REJUDGE);
+            self.mark_dirty(parent, DirtyFlags::RELEVANCY);
             let parent = &self.slots[parent];
             self.set_location(index, parent.location + parent.rotation.rotate(offset));
         }
-        self.rejudge(index);
+        self.reevaluate(index);
     }
 
-    fn leave_parent(&mut self, index: u32) {
+    fn leave_parent(&mut self, index: SlotIndex) {
         if let Some(parent) = self.slots.find(self.slots[index].extra().parent)
             && let Some(place) = self.slots[parent].extra().attached.iter().rposition(|&child| child == index)
         {
-            self.slots[parent].extra_mut().attached.swap_remove(place);
-            self.touch(parent, Touch::REJUDGE);
+            self.slots[parent].extra.get_mut().attached.swap_remove(place);
+            self.mark_dirty(parent, DirtyFlags::RELEVANCY);
         }
     }
 
     /// Frees what a dying actor owns and carries. It keeps its own owner and parent, for its last calls.
-    pub(super) fn cut_ties(&mut self, index: u32) {
+    pub(super) fn cut_ties(&mut self, index: SlotIndex) {
         self.leave_owner(index);
         self.leave_parent(index);
         while let Some(&owned) = self.slots[index].extra().owned.last() {

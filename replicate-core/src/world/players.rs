@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::slots::SlotIndex;
 use crate::role::ConnectionId;
 
 /// Whether calls can go out on a connection.
@@ -13,26 +14,24 @@ pub struct LinkState {
     pub is_saturated: bool,
 }
 
-/// One connection on a server.
 #[derive(Debug, Default)]
-pub struct Player {
-    /// Whether calls can go out.
-    pub link: LinkState,
-    /// The slots of its controllers, oldest first.
-    pub controllers: Vec<u32>,
+struct Player {
+    link: LinkState,
+    /// Oldest first.
+    controllers: Vec<SlotIndex>,
 }
 
 /// A world's connections, kept up to date by the runtime.
 #[derive(Debug, Default)]
 pub struct Players {
     /// On a server, each connection from its admission until its controllers are destroyed.
-    pub remote: BTreeMap<ConnectionId, Player>,
+    remote: BTreeMap<ConnectionId, Player>,
     /// Connections that are to end in this tick: with the game's reason, or with none after a panic.
-    pub kicks: Vec<(ConnectionId, Option<String>)>,
+    kicks: Vec<(ConnectionId, Option<String>)>,
     /// On a client, the connection to the server.
-    pub server: LinkState,
+    server: LinkState,
     /// On a client, the id that the server gave it.
-    pub own_id: Option<ConnectionId>,
+    own_id: Option<ConnectionId>,
 }
 
 impl Players {
@@ -48,8 +47,52 @@ impl Players {
         self.own_id
     }
 
-    pub(crate) fn link(&self, connection: ConnectionId) -> LinkState {
+    /// Gives a client its id.
+    pub(super) fn admit(&mut self, id: ConnectionId) {
+        self.own_id = Some(id);
+        self.server = LinkState { is_up: true, is_saturated: false };
+    }
+
+    pub(super) fn set_server(&mut self, link: LinkState) {
+        self.server = link;
+    }
+
+    pub(super) fn add(&mut self, connection: ConnectionId) {
+        self.remote.entry(connection).or_default().link.is_up = true;
+    }
+
+    pub(super) fn remove(&mut self, connection: ConnectionId) {
+        self.remote.remove(&connection);
+    }
+
+    /// Those that have ended are among them until their controllers are destroyed.
+    pub(super) fn connections(&self) -> impl ExactSizeIterator<Item = ConnectionId> {
+        self.remote.keys().copied()
+    }
+
+    pub(super) fn contains(&self, connection: ConnectionId) -> bool {
+        self.remote.contains_key(&connection)
+    }
+
+    pub(super) fn link(&self, connection: ConnectionId) -> LinkState {
         self.remote.get(&connection).map_or_else(LinkState::default, |player| player.link)
+    }
+
+    #[inline]
+    pub(super) fn set_link(&mut self, connection: ConnectionId, link: LinkState) {
+        self.remote.entry(connection).and_modify(|player| player.link = link);
+    }
+
+    pub(super) fn controllers(&self, connection: ConnectionId) -> &[SlotIndex] {
+        self.remote.get(&connection).map_or(&[], |player| &player.controllers)
+    }
+
+    pub(super) fn controllers_mut(&mut self, connection: Option<ConnectionId>) -> Option<&mut Vec<SlotIndex>> {
+        self.remote.get_mut(&connection?).map(|player| &mut player.controllers)
+    }
+
+    pub(super) fn kicks_mut(&mut self) -> &mut Vec<(ConnectionId, Option<String>)> {
+        &mut self.kicks
     }
 
     /// Returns whether the connection is up.

@@ -6,15 +6,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::{World, receiving, sending};
-use crate::class::{Flags, Reads, Source};
+use super::SlotIndex;
+use super::{Audience, World};
+use crate::class::capture;
+use crate::class::{Flags, Reads};
 use crate::id::ActorId;
-use crate::look;
 use crate::problem::ProblemKind;
 use crate::role::Role;
 use crate::state::builtin::{Expiry, Status, TRAILING};
-use crate::state::{Capture, CaptureScratch, Shadow, Snapshot};
-use crate::view::Audience;
+use crate::state::{Capture, CaptureScratch, Shadow, Snapshot, Source};
 
 /// A proxy that code has had mutably is compared this much later, and again for as long as it differs.
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -34,22 +34,22 @@ struct Check {
 pub(super) struct ProxyChecks(VecDeque<Check>);
 
 impl World {
-    pub(super) fn queue_proxy_check(&mut self, index: u32) {
+    pub(super) fn queue_proxy_check(&mut self, index: SlotIndex) {
         self.slots[index].awaits_proxy_check = true;
         let (due, id) = (self.now.saturating_add(CHECK_INTERVAL), self.slots[index].id);
         self.proxy_checks.0.push_back(Check { due, id, differing: Vec::new(), received: Snapshot::default() });
     }
 
     /// What the server has said of a proxy, unless each machine simulates its own.
-    fn servers_word(&self, index: u32) -> Option<&Snapshot> {
+    fn servers_word(&self, index: SlotIndex) -> Option<&Snapshot> {
         let slot = &self.slots[index];
         let is_served = slot.role < Role::Authority && !slot.flags.has(Flags::NET_TEMPORARY);
-        receiving::received(self, index, slot.id).filter(|_| is_served && self.players.server.is_up)
+        self.received(index, slot.id).filter(|_| is_served && self.players.server().is_up)
     }
 
     /// Whether a proxy has a life span from the server.
-    pub(crate) fn is_timed_by_server(&self, index: u32) -> bool {
-        self.servers_word(index).is_some_and(|word| Expiry::of(&self.slots[index].class.layout, word).time().is_some())
+    pub(crate) fn is_timed_by_server(&self, index: SlotIndex) -> bool {
+        self.servers_word(index).is_some_and(|word| word.expiry(&self.slots[index].class.layout).time().is_some())
     }
 
     pub(super) fn check_proxies(&mut self) {
@@ -83,11 +83,11 @@ impl World {
     }
 
     /// The properties in which a proxy differs from what it has received, but for those that are the client's to write.
-    fn written_properties(&self, index: u32, received: &Snapshot) -> Vec<usize> {
+    fn written_properties(&self, index: SlotIndex, received: &Snapshot) -> Vec<usize> {
         let slot = &self.slots[index];
         let (class, Some(actor)) = (slot.class, slot.actor.as_deref()) else { return Vec::new() };
         let (layout, mut builtins) = (&class.layout, slot.builtins());
-        let status = Status::from_word(received.lanes(&layout.properties[layout.first_trailing()])[0]);
+        let status = received.status(layout);
         builtins.status = Status { hidden: builtins.status.hidden, ..status };
         let (mut shadow, mut scratch) =
             (Shadow::new(layout, received.clone(), class.copies), CaptureScratch::default());
@@ -96,7 +96,7 @@ impl World {
             shadow.copies.fill_with(|| None);
             for &actor in actors {
                 let mut capture = Capture::new(layout, &mut shadow, &mut scratch, self.limits);
-                look::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| {});
+                capture::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| {});
             }
             scratch.changes.iter().map(|change| change.property as usize).collect::<Vec<_>>()
         };
@@ -120,11 +120,11 @@ impl World {
         let is_moved_by_server = slot.flags.has(Flags::REPLICATE_MOVEMENT) && !self.is_predicting(index);
         let has_moved = is_moved_by_server && self.received_movement(index) != Some(pose);
         if has_moved || builtins.status != status {
-            let now = look::snapshot_of(class, actor, &builtins, self.limits, &mut |_, _| {});
+            let now = capture::snapshot_of(class, actor, &builtins, self.limits, &mut |_, _| {});
             let built_in = has_moved.then_some(0).into_iter().chain([layout.first_trailing()]);
             properties.extend(built_in.filter(|&property| !now.agrees_with(received, &layout.properties[property])));
         }
-        let is_untimed = match Expiry::of(layout, received) {
+        let is_untimed = match received.expiry(layout) {
             Expiry::Unset => class.defaults.life_span.is_none(),
             expiry => expiry == Expiry::Never,
         };
@@ -133,11 +133,11 @@ impl World {
     }
 
     /// Whether the server leaves a field to this client: it goes only to others, as under `!net_owner`.
-    fn is_clients_own(&self, index: u32, property: usize) -> bool {
+    fn is_clients_own(&self, index: SlotIndex, property: usize) -> bool {
         let slot = &self.slots[index];
         let condition =
             slot.class.layout.properties[property].field.and_then(|field| slot.class.fields[field].condition);
-        let holds = |condition, audience| sending::condition_holds(self, slot, condition, &audience, false);
+        let holds = |condition, audience| self.condition_holds(slot, condition, &audience, false);
         condition.is_some_and(|condition| {
             slot.class.conditions[condition].reads == Reads::Flags
                 && !holds(condition, Audience { connection: slot.connection, ..Audience::default() })
@@ -148,7 +148,7 @@ impl World {
     /// The state of an actor that one of this client's own is about to change, if it is another's proxy.
     pub(crate) fn state_to_guard(&self, id: ActorId) -> Option<Snapshot> {
         let index = self.slots.find(id).filter(|&index| self.slots[index].connection.is_none())?;
-        self.servers_word(index).and_then(|_| sending::peek(self, &self.slots[index]))
+        self.servers_word(index).and_then(|_| self.peek(&self.slots[index]))
     }
 
     /// Gives each property of a proxy that has changed since `before` the server's value.
@@ -164,7 +164,7 @@ impl World {
         self.report_writes(index, &properties, detail);
     }
 
-    fn report_writes(&mut self, index: u32, properties: &[usize], detail: &str) {
+    fn report_writes(&mut self, index: SlotIndex, properties: &[usize], detail: &str) {
         let class = self.slots[index].class;
         let member = |&property: &usize| match class.layout.properties[property].field {
             Some(field) => (class.fields[field].class, class.fields[field].name),

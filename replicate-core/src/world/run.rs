@@ -6,7 +6,8 @@ use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Touch, World};
+use super::SlotIndex;
+use super::{DirtyFlags, World};
 use crate::actor::AnyActor;
 use crate::class::Event;
 use crate::context::Context;
@@ -15,7 +16,7 @@ use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, Role};
 
 /// More deferred work than this from one call is taken for a loop.
-const MOST_DEFERRED: u32 = 1_000_000;
+const MAX_DEFERRED: u32 = 1_000_000;
 
 /// Likewise for so many panics in the work that one client has caused.
 const MAX_PANICS: u32 = 16;
@@ -56,7 +57,7 @@ impl World {
     }
 
     fn drain(&mut self) {
-        for _ in 0..MOST_DEFERRED {
+        for _ in 0..MAX_DEFERRED {
             match self.queue.tasks.pop_front() {
                 None => return,
                 Some(Task::Run(run)) => run.into_inner().unwrap_or_else(PoisonError::into_inner)(self),
@@ -78,7 +79,7 @@ impl World {
         if self.queue.tasks.is_empty() {
             return;
         }
-        let detail = format!("{MOST_DEFERRED} deferred calls ran and more kept coming; the rest were dropped");
+        let detail = format!("{MAX_DEFERRED} deferred calls ran and more kept coming; the rest were dropped");
         self.problems.report(ProblemKind::DeferLoop, ("World", "defer"), None, detail);
         self.abandon_deferred();
     }
@@ -141,9 +142,13 @@ impl World {
 
     /// Lends an actor to game code, unless it is lent already. It is put back even if that code panics.
     #[inline]
-    pub(crate) fn lend<R>(&mut self, index: u32, code: impl FnOnce(&mut dyn AnyActor, Context<'_>) -> R) -> Option<R> {
+    pub(crate) fn lend<R>(
+        &mut self,
+        index: SlotIndex,
+        code: impl FnOnce(&mut dyn AnyActor, Context<'_>) -> R,
+    ) -> Option<R> {
         let mut actor = self.slots[index].actor.take()?;
-        self.touch(index, Touch::WRITTEN);
+        self.mark_dirty(index, DirtyFlags::WRITTEN);
         self.queue.depth += 1;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let cx = Context::new(self, index, &*actor);
@@ -157,7 +162,7 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn fire<A>(&mut self, index: u32, event: Option<Event<A>>, argument: A) {
+    pub(super) fn fire<A>(&mut self, index: SlotIndex, event: Option<Event<A>>, argument: A) {
         if let Some(event) = event {
             let class = self.slots[index].class;
             self.lend(index, |actor, cx| (event.run)(class.part_mut(actor, event.depth), cx, argument));
@@ -167,10 +172,7 @@ impl World {
     /// Actors spawned meanwhile wait for the next tick.
     pub(super) fn tick_actors(&mut self, dt: f32) {
         let mut ticking = mem::take(&mut self.ticking);
-        for &class in &self.registry.ticking {
-            let members = &self.registry.entries[class as usize].members;
-            ticking.extend(members.iter().map(|&index| (index, self.slots[index].id)));
-        }
+        self.registry.ticking().for_each(|index| ticking.push((index, self.slots[index].id)));
         for (index, id) in ticking.drain(..) {
             let is_there = |world: &Self| world.slots[index].id == id && world.slots[index].is_alive();
             let events = &self.slots[index].class.events;
@@ -184,7 +186,7 @@ impl World {
         self.ticking = ticking;
     }
 
-    fn runs_state_code(&self, index: u32) -> bool {
+    fn runs_state_code(&self, index: SlotIndex) -> bool {
         let slot = &self.slots[index];
         let state = slot.class.events.is_state_simulated.zip(slot.actor.as_deref());
         slot.role >= Role::AutonomousProxy

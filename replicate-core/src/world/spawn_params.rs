@@ -1,7 +1,7 @@
 //! How an actor enters the world.
 
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, Role};
 

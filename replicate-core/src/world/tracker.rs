@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use bitflags::bitflags;
 
-use super::slots::{DirtyFlags, Slot, SlotIndex, SlotNumber};
+use super::slots::{DirtyFlags, Slot, SlotIndex};
+use crate::class::capture::{capture_actor, capture_fields};
 use crate::class::{Class, Field};
-use crate::look::{capture_actor, capture_fields};
 use crate::prefetch::prefetch;
 use crate::problem::{ProblemKind, Problems};
 use crate::state::{Capture, CaptureScratch, Change, PropertyWords, Shadow, Snapshot, is_newer};
@@ -152,7 +152,7 @@ pub struct ChangeTracker {
 
 impl ChangeTracker {
     /// One that tracks nothing yet.
-    pub fn new(tracking: Tracking, limits: ValueLimits) -> Self {
+    pub(super) fn new(tracking: Tracking, limits: ValueLimits) -> Self {
         let (entries, queue, scratch, flaws) = Default::default();
         Self { tracking, limits, entries, queue, now: 1, date: 0, scratch, flaws }
     }

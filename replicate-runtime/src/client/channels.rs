@@ -1,28 +1,30 @@
 //! The client's channels: reading updates, and applying each as a whole.
 //!
-//! An update is read to its end before any of it is applied. Times are the connection's milliseconds on the server.
+//! An update is read to its end before any of it is applied.
 
 use std::ops::Range;
 use std::{mem, ptr};
 
-use replicate_core::__private::engine::receiving::{self, Receipt, WorldFull};
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Class, Flags, PropertyWords, Snapshot, bit_length, prefetch, read_handle, sending,
+    ActorId, BitBuf, BitReader, Class, ClassId, Engine, Flags, PendingUpdate, PropertyWords, SlotIndex, Snapshot,
+    WorldFull, bit_length, prefetch, read_handle,
 };
 use replicate_core::World;
 
 use crate::disconnect::Ending;
 use crate::limits::Limits;
+use crate::link::{LinkTime, ReceivedPacket};
 use crate::protocol::ChannelId;
 use crate::protocol::delta::{HISTORY_MS, prediction_span};
 use crate::protocol::list::Merger;
 use crate::protocol::section::{Baseline, SectionReader};
 use crate::protocol::update::{Value, read_mask, read_property};
+use crate::traffic::Meter;
 
 /// A value that a property had until an update replaced it. The server may still write differences from it.
 #[derive(Clone, Copy, Debug)]
 struct Undo {
-    replaced_at: u64,
+    replaced_at: LinkTime,
     property: usize,
     value: PropertyWords,
 }
@@ -33,9 +35,9 @@ struct Channel {
     class: Option<&'static Class>,
     /// `NONE` once it has closed.
     id: ActorId,
-    slot: u32,
-    opened_at: u64,
-    updated_at: u64,
+    slot: SlotIndex,
+    opened_at: LinkTime,
+    updated_at: LinkTime,
     history: Vec<Undo>,
 }
 
@@ -44,8 +46,8 @@ impl Channel {
     /// by a second opening or by loading a map again, and that one's state may have any layout or none.
     #[inline]
     fn received<'w>(&self, world: &'w World) -> Option<&'w Snapshot> {
-        let (class, received) = (self.class?, receiving::received(world, self.slot, self.id)?);
-        ptr::eq(sending::slots(world)[self.slot].class, class).then_some(received)
+        let (class, received) = (self.class?, world.received(self.slot, self.id)?);
+        ptr::eq(world.slots()[self.slot].class, class).then_some(received)
     }
 }
 
@@ -56,7 +58,7 @@ struct Parsed {
     id: ActorId,
     class: &'static Class,
     /// Nothing that was replaced by this time will be a baseline again.
-    settled_at: u64,
+    settled_at: LinkTime,
     is_owner: Option<bool>,
     values: Range<usize>,
 }
@@ -64,7 +66,7 @@ struct Parsed {
 #[derive(Debug, Default)]
 pub struct Channels {
     list: Vec<Channel>,
-    pub open: usize,
+    open: usize,
     /// The updates of the packet in hand.
     parsed: Vec<Parsed>,
     ids: Vec<ChannelId>,
@@ -78,8 +80,13 @@ fn malformed() -> Ending {
 }
 
 impl Channels {
+    /// How many are open.
+    pub fn len(&self) -> usize {
+        self.open
+    }
+
     /// The actor of a channel as it was at `time`, if the copy is still here.
-    pub fn actor(&self, world: &World, number: ChannelId, time: u64) -> Option<(ActorId, u32)> {
+    pub fn actor(&self, world: &World, number: ChannelId, time: LinkTime) -> Option<(ActorId, SlotIndex)> {
         let channel =
             self.list.get(number.index()).filter(|channel| channel.id != ActorId::NONE && channel.opened_at <= time)?;
         channel.received(world).map(|_| (channel.id, channel.slot))
@@ -87,11 +94,11 @@ impl Channels {
 
     /// Reads a packet's updates. Returns false if one is for an earlier opening of its channel, whose class is
     /// forgotten: then the packet cannot be read, and is to count as lost.
-    pub fn parse_packet(&mut self, world: &World, input: BitReader<'_>, time: u64) -> Result<bool, Ending> {
+    pub fn parse_packet(&mut self, world: &World, packet: &ReceivedPacket) -> Result<bool, Ending> {
         self.parsed.clear();
         self.values.clear();
         self.mask.clear();
-        let mut section = SectionReader::new(input);
+        let (mut section, time) = (SectionReader::new(packet.bits.slice(packet.updates.clone())), packet.time);
         self.ids.clear();
         self.ids.extend(std::iter::from_fn(|| section.next_channel()));
         self.prefetch(world);
@@ -103,13 +110,13 @@ impl Channels {
                 return Ok(false);
             }
             let baseline = section.header(layout, &mut self.mask);
-            let is_owner = (baseline == Baseline::None).then(|| section.input.read_bit());
+            let is_owner = (baseline == Baseline::None).then(|| section.input().read_bit());
             let baseline_at = match baseline {
                 Baseline::Latest => Some(channel.updated_at),
-                Baseline::Aged(age) => Some(time.saturating_sub(age.into())),
+                Baseline::Aged(age) => Some(time.minus(age.into())),
                 Baseline::None => None,
             };
-            let span = baseline_at.map_or(0, |at| prediction_span(time.saturating_sub(at).min(u32::MAX.into()) as u32));
+            let span = baseline_at.map_or(0, |at| prediction_span(time.since(at).min(u32::MAX.into()) as u32));
             // One that has been overtaken is read against nothing, only to get past it.
             let is_news = channel.id != ActorId::NONE && time > channel.updated_at;
             let received = is_news.then(|| channel.received(world)).flatten();
@@ -125,8 +132,8 @@ impl Channels {
                             .unwrap_or_default(),
                     }
                 });
-                let value = read_property(layout, property, old.as_ref().map(|old| (old, span)), &mut section.input);
-                if section.input.has_failed() {
+                let value = read_property(layout, property, old.as_ref().map(|old| (old, span)), section.input());
+                if section.input().has_failed() {
                     return Err(malformed());
                 }
                 if received.is_some() {
@@ -134,7 +141,7 @@ impl Channels {
                 }
             }
             if received.is_some() {
-                let settled_at = baseline_at.unwrap_or(0);
+                let settled_at = baseline_at.unwrap_or_default();
                 self.parsed.push(Parsed {
                     channel: number,
                     id: channel.id,
@@ -145,7 +152,18 @@ impl Channels {
                 });
             }
         }
-        if section.input.has_failed() { Err(malformed()) } else { Ok(true) }
+        if section.input().has_failed() { Err(malformed()) } else { Ok(true) }
+    }
+
+    /// Counts a packet's updates, up to any whose actor has gone, by reading them once more.
+    #[cold]
+    pub fn measure_packet(&self, world: &World, packet: &ReceivedPacket, meter: &Meter) {
+        let (mut section, mut mask) = (SectionReader::new(packet.bits.slice(packet.updates.clone())), Vec::new());
+        while let Some((_, slot)) = section.next_channel().and_then(|number| self.actor(world, number, packet.time)) {
+            let class = world.slots()[slot].class;
+            let is_absolute = section.header(&class.layout, &mut mask) == Baseline::None;
+            meter.values(class, &mask, section.input(), is_absolute);
+        }
     }
 
     /// Starts to bring into the cache all that the packet in hand will touch.
@@ -154,11 +172,12 @@ impl Channels {
         let channels = self.ids.iter().filter_map(|&number| self.list.get(number.index()));
         channels.clone().for_each(prefetch);
         channels.clone().filter_map(|channel| channel.history.first()).for_each(prefetch);
-        receiving::prefetch_copies(world, channels.map(|channel| channel.slot));
+        world.prefetch_copies(channels.map(|channel| channel.slot));
     }
 
-    /// Applies what [`parse_packet`](Self::parse_packet) read from `bits`, to the channels that are still the same.
-    pub fn apply_packet(&mut self, world: &mut World, bits: &BitBuf, time: u64, limits: &Limits) -> Result<(), Ending> {
+    /// Applies what [`parse_packet`](Self::parse_packet) read, to the channels that are still the same.
+    pub fn apply_packet(&mut self, world: &mut World, packet: &ReceivedPacket, limits: &Limits) -> Result<(), Ending> {
+        let ReceivedPacket { ref bits, time, .. } = *packet;
         for index in 0..self.parsed.len() {
             let parsed = self.parsed[index].clone();
             let channel = &self.list[parsed.channel.index()];
@@ -167,7 +186,7 @@ impl Channels {
                 && channel.class.is_some_and(|class| ptr::eq(class, parsed.class))
                 && channel.received(world).is_some()
             {
-                self.apply(receiving::update(world, channel.slot), parsed, bits, time, limits)?;
+                self.apply(world.replica().update(channel.slot), parsed, bits, time, limits)?;
             }
         }
         Ok(())
@@ -176,15 +195,15 @@ impl Channels {
     #[inline]
     fn apply(
         &mut self,
-        mut receipt: Receipt<'_>,
+        mut update: PendingUpdate<'_>,
         parsed: Parsed,
         bits: &BitBuf,
-        time: u64,
+        time: LinkTime,
         limits: &Limits,
     ) -> Result<(), Ending> {
         let channel = &mut self.list[parsed.channel.index()];
         let layout = &parsed.class.layout;
-        let settled_at = parsed.settled_at.max(time.saturating_sub(u64::from(HISTORY_MS) + 1));
+        let settled_at = parsed.settled_at.max(time.minus(u64::from(HISTORY_MS) + 1));
         channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
         let (is_opening, room) = (time == channel.opened_at, channel.history.capacity());
         channel.updated_at = time;
@@ -192,32 +211,32 @@ impl Channels {
             let property = &layout.properties[*index];
             match value {
                 Value::Words(words) => {
-                    if !is_opening && !receipt.received().has_words(property, words) {
+                    if !is_opening && !update.received().has_words(property, words) {
                         channel.history.push(Undo {
                             replaced_at: time,
                             property: *index,
-                            value: receipt.received().words_of(property),
+                            value: update.received().words_of(property),
                         });
                     }
-                    receipt.set_words(*index, words);
+                    update.set_words(*index, words);
                 }
                 Value::Blob(range) if range.len() / 8 <= limits.values.value_bytes => {
-                    receipt.set_blob(*index, bits.slice(range.clone()))
+                    update.set_blob(*index, bits.slice(range.clone()))
                 }
-                Value::Blob(_) => return Err(too_large(receipt, limits)),
+                Value::Blob(_) => return Err(too_large(update, limits)),
                 Value::List(range) => {
-                    let held = &receipt.received().lists[property.at];
+                    let held = update.received().list(property);
                     match self.merger.merge(held, bits.slice(range.clone()), limits.values.value_bytes) {
-                        Some(merged) => receipt.set_list(*index, merged),
-                        None => return Err(too_large(receipt, limits)),
+                        Some(merged) => update.set_list(*index, merged),
+                        None => return Err(too_large(update, limits)),
                     }
                 }
             }
         }
         if channel.history.capacity() > room {
-            receipt.charge((channel.history.capacity() - room) * size_of::<Undo>());
+            update.charge((channel.history.capacity() - room) * size_of::<Undo>());
         }
-        receipt.finish(parsed.is_owner).map_err(|WorldFull| {
+        update.finish(parsed.is_owner).map_err(|WorldFull| {
             Ending::over_limit("the server's actors take too much memory", "world_bytes", limits.world_bytes)
         })
     }
@@ -237,14 +256,20 @@ impl Channels {
                 .iter()
                 .map(|&index| (index, read_property(&class.layout, &class.layout.properties[index], None, input))),
         );
-        let parsed = Parsed { channel: number, id, class, settled_at: 0, is_owner, values: first..self.values.len() };
+        let parsed =
+            Parsed { channel: number, id, class, settled_at: LinkTime(0), is_owner, values: first..self.values.len() };
         if input.has_failed() { Err(malformed()) } else { Ok(parsed) }
     }
 
     /// Applies an update that is a message of its own.
-    fn apply_message(&mut self, receipt: Receipt<'_>, parsed: Parsed, message: &Message<'_>) -> Result<(), Ending> {
+    fn apply_message(
+        &mut self,
+        update: PendingUpdate<'_>,
+        parsed: Parsed,
+        message: &Message<'_>,
+    ) -> Result<(), Ending> {
         let first = parsed.values.start;
-        self.apply(receipt, parsed, message.bits, message.time, message.limits)?;
+        self.apply(update, parsed, message.bits, message.time, message.limits)?;
         self.values.truncate(first);
         Ok(())
     }
@@ -254,11 +279,12 @@ impl Channels {
         let (number, id) = (ChannelId::read(input), read_handle(input));
         let (class_id, is_temporary) =
             (input.read(bit_length(defaults.len().saturating_sub(1) as u64)) as usize, input.read_bit());
-        let (class, _) =
-            sending::classes(world).nth(class_id).ok_or_else(|| Ending::violation("an opening is of no class"))?;
+        let (class, _) = world.classes().nth(class_id).ok_or_else(|| Ending::violation("an opening is of no class"))?;
         if number.0 >= message.limits.channels {
             return Err(Ending::over_limit("the server opened too many channels", "channels", message.limits.channels));
         }
+        message.meter.opening(class);
+        message.meter.update(class, *input, true);
         let parsed = self.parse_absolute(number, id, class, input)?;
         if self.list.len() <= number.index() {
             self.list.resize_with(number.index() + 1, Channel::default);
@@ -267,9 +293,11 @@ impl Channels {
         if channel.id != ActorId::NONE {
             return Err(Ending::violation("a channel was opened twice"));
         }
-        let receipt = receiving::open(world, id, class_id as u32, &defaults[class_id], is_temporary)
+        let update = world
+            .replica()
+            .open(id, ClassId::from_usize(class_id), &defaults[class_id], is_temporary)
             .map_err(Ending::violation)?;
-        let (slot, time) = (receipt.slot(), message.time);
+        let (slot, time) = (update.slot(), message.time);
         *channel = Channel {
             class: Some(class),
             id,
@@ -279,20 +307,21 @@ impl Channels {
             history: mem::take(&mut channel.history),
         };
         self.open += 1;
-        self.apply_message(receipt, parsed, &message)
+        self.apply_message(update, parsed, &message)
     }
 
     /// Applies an absolute update, unless its channel has closed or has had a later one. Returns the channel.
     pub fn update(&mut self, world: &mut World, mut message: Message<'_>, is_last: bool) -> Result<ChannelId, Ending> {
         let number = ChannelId::read(&mut message.input);
-        if let Some((id, slot)) = self.actor(world, number, message.time)
-            && (is_last || message.time > self.list[number.index()].updated_at)
-        {
-            let parsed = self.parse_absolute(number, id, sending::slots(world)[slot].class, &mut message.input)?;
+        let Some((id, slot)) = self.actor(world, number, message.time) else { return Ok(number) };
+        let class = world.slots()[slot].class;
+        message.meter.update(class, message.input, true);
+        if is_last || message.time > self.list[number.index()].updated_at {
+            let parsed = self.parse_absolute(number, id, class, &mut message.input)?;
             // It may leave out what an earlier one carried, and then says how much earlier.
             let needs = if is_last { 0 } else { message.input.read_golomb(6) };
-            if needs == 0 || self.list[number.index()].updated_at.saturating_add(needs) >= message.time {
-                self.apply_message(receiving::update(world, slot), parsed, &message)?;
+            if needs == 0 || self.list[number.index()].updated_at.plus(needs) >= message.time {
+                self.apply_message(world.replica().update(slot), parsed, &message)?;
             } else {
                 self.values.truncate(parsed.values.start);
             }
@@ -301,17 +330,17 @@ impl Channels {
     }
 
     pub fn close(&mut self, world: &mut World, number: ChannelId, is_torn_off: bool) -> Result<(), Ending> {
-        let actor = self.actor(world, number, u64::MAX);
+        let actor = self.actor(world, number, LinkTime::MAX);
         let channel = self.list.get_mut(number.index()).filter(|channel| channel.id != ActorId::NONE);
         let channel = channel.ok_or_else(|| Ending::violation("a channel was closed that is not open"))?;
         channel.id = ActorId::NONE;
         channel.history.clear();
         self.open -= 1;
         match actor {
-            Some((_, slot)) if is_torn_off && !sending::slots(world)[slot].flags.has(Flags::KEPT) => {
-                receiving::tear_off(world, slot)
+            Some((_, slot)) if is_torn_off && !world.slots()[slot].flags.has(Flags::KEPT) => {
+                world.replica().tear_off(slot)
             }
-            Some((_, slot)) => receiving::close(world, slot),
+            Some((_, slot)) => world.replica().close(slot),
             None => {}
         }
         Ok(())
@@ -319,8 +348,8 @@ impl Channels {
 }
 
 #[cold]
-fn too_large(receipt: Receipt<'_>, limits: &Limits) -> Ending {
-    receipt.abandon();
+fn too_large(update: PendingUpdate<'_>, limits: &Limits) -> Ending {
+    update.abandon();
     Ending::over_limit("a field's value is too large", "value_bytes", limits.values.value_bytes)
 }
 
@@ -330,6 +359,7 @@ pub struct Message<'a> {
     pub input: BitReader<'a>,
     /// What `input` reads from.
     pub bits: &'a BitBuf,
-    pub time: u64,
+    pub time: LinkTime,
     pub limits: &'a Limits,
+    pub meter: &'a Meter,
 }

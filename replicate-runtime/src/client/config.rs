@@ -8,6 +8,17 @@ use replicate_core::{ClassError, Map, NetValue};
 use crate::limits::{DEFAULT_BUDGET, Limits};
 
 /// How a [`Client`](crate::Client) runs. `Debug` leaves the login out.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Sim};
+/// use replicate_runtime::{Classes, ClientConfig, ServerEvent};
+///
+/// let mut sim = Sim::new(Classes::new(), 1);
+/// sim.join_with(Link::perfect(), ClientConfig::default().login("ann"))?;
+/// let Some(ServerEvent::Joined { login, .. }) = sim.server_endpoint().take_events().pop() else { panic!() };
+/// assert_eq!(login.payload(), b"ann");
+/// # Ok::<(), replicate_runtime::DisconnectReason>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct ClientConfig {
@@ -25,15 +36,14 @@ pub struct ClientConfig {
 
 impl Default for ClientConfig {
     fn default() -> Self {
-        let (limits, budget) = (Limits::default(), DEFAULT_BUDGET);
         Self {
             version: String::new(),
             login: Vec::new(),
             login_error: None,
             maps: Vec::new(),
             asks_for_maps: false,
-            limits,
-            budget,
+            limits: Limits::default(),
+            budget: DEFAULT_BUDGET,
             is_relay: false,
         }
     }
@@ -76,7 +86,7 @@ impl ClientConfig {
         Self { limits, ..self }
     }
 
-    /// The most that is sent to the server in a second: 100,000 bytes.
+    /// The most that is sent to the server in a second: 100,000 bytes. Less is sent while the link is congested.
     pub fn bytes_per_second(self, budget: u32) -> Self {
         Self { budget, ..self }
     }

@@ -1,84 +1,75 @@
-//! The client's side of the handshake, and of travel.
+//! The client's side of the control messages: the handshake, travel, and what only relays and spectators exchange.
 
-use std::collections::VecDeque;
+use std::fmt::Display;
+use std::mem;
 
-use replicate_core::__private::engine::{
-    BitBuf, Difference, LinkState, Snapshot, receiving, relaying, sending, serde_bridge,
-};
+use replicate_core::__private::engine::{Difference, Engine, Mirror, Replica, Snapshot, serde_bridge};
 use replicate_core::{Classes, Map, World};
 
-use super::{ClientConfig, ClientEvent, relayed};
+use super::config::ClientConfig;
+use super::event::{ClientEvent, Events};
 use crate::disconnect::{Ending, Side};
-use crate::protocol::control::{Catalogue, ClientControl, MOST_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
-use crate::protocol::update;
-
-/// Events are kept until they are taken, up to this many.
-const EVENTS_KEPT: usize = 256;
+use crate::link::LinkTime;
+use crate::protocol::control::{Catalogue, ClientControl, MAX_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
 
 /// What the client waits for.
-#[derive(Debug)]
 enum Step {
     Offer,
-    Catalogue(MapStamp),
+    Catalogue(Offer),
     /// The game, to provide a map.
     Map(MapStamp),
     Welcome(Map, u32),
     Nothing,
 }
 
-#[derive(Debug)]
 pub struct Handshake {
+    config: ClientConfig,
     step: Step,
     /// By class: the server's default state, which every new copy starts from.
-    pub defaults: Vec<Snapshot>,
+    defaults: Vec<Snapshot>,
     /// The server's milliseconds when the connection began.
-    pub origin: u64,
-    pub replies: Vec<ToServerReply>,
-    pub events: VecDeque<ClientEvent>,
-    /// What a relay learns from the server, in place of comparing it with its own.
-    pub server_version: String,
-    pub foreign_classes: Option<Classes>,
+    origin: u64,
+    unsent: Vec<ToServer>,
+    events: Events,
+    /// The classes and version that a relay learns from the server, in place of comparing them with its own.
+    foreign_game: Option<(Classes, String)>,
     /// What a relay has been told to kick its primary spectator with.
-    pub primary_kick: Option<Option<String>>,
+    primary_kick: Option<Option<String>>,
 }
 
-/// A reply that has yet to be queued.
-#[derive(Debug)]
-pub enum ToServerReply {
-    WantCatalogue,
-    Hello,
-    Loaded,
-    Control(ClientControl),
-}
-
-impl ToServerReply {
-    pub fn message(self, config: &ClientConfig) -> ToServer {
-        match self {
-            Self::WantCatalogue => ToServer::WantCatalogue,
-            Self::Hello => ToServer::Hello { login: config.login.clone() },
-            Self::Loaded => ToServer::Loaded,
-            Self::Control(control) => ToServer::Control(control),
-        }
-    }
-}
-
-fn mismatch(subject: impl std::fmt::Display, here: impl std::fmt::Display, there: impl std::fmt::Display) -> Ending {
+fn mismatch(subject: impl Display, here: impl Display, there: impl Display) -> Ending {
     Ending::mismatch(&Difference::new(subject, here, there), Side::Client)
 }
 
 impl Handshake {
-    pub fn new(world: &World) -> Self {
-        let defaults = sending::classes(world).map(|(_, default)| default.clone()).collect();
+    pub fn new(config: ClientConfig, world: &World) -> Self {
         Self {
+            config,
             step: Step::Offer,
-            defaults,
+            defaults: world.classes().map(|(_, default)| default.clone()).collect(),
             origin: 0,
-            replies: Vec::new(),
-            events: VecDeque::new(),
-            server_version: String::new(),
-            foreign_classes: None,
+            unsent: Vec::new(),
+            events: Events::default(),
+            foreign_game: None,
             primary_kick: None,
         }
+    }
+
+    pub fn config(&self) -> &ClientConfig {
+        &self.config
+    }
+
+    pub fn defaults(&self) -> &[Snapshot] {
+        &self.defaults
+    }
+
+    pub fn events(&mut self) -> &mut Events {
+        &mut self.events
+    }
+
+    /// The server's own milliseconds at a time of the link.
+    pub fn server_time(&self, time: LinkTime) -> u64 {
+        self.origin.saturating_add(time.0)
     }
 
     /// The name of the map that the game has been asked for.
@@ -86,131 +77,126 @@ impl Handshake {
         if let Step::Map(stamp) = &self.step { Some(&stamp.name) } else { None }
     }
 
-    pub fn raise(&mut self, event: ClientEvent) {
-        // Each happens once, so no server can flood the log.
-        match &event {
-            ClientEvent::Connected(id) => tracing::info!("admitted as {id}"),
-            ClientEvent::Disconnected(reason) => tracing::info!("disconnected: {reason}"),
-            _ => {}
-        }
-        if self.events.len() == EVENTS_KEPT {
-            self.events.pop_front();
-        }
-        self.events.push_back(event);
+    pub fn send(&mut self, control: ClientControl) {
+        self.unsent.push(ToServer::Control(control));
     }
 
-    pub fn receive(&mut self, message: ToClient, world: &mut World, config: &ClientConfig) -> Result<(), Ending> {
-        match (std::mem::replace(&mut self.step, Step::Nothing), message) {
-            (Step::Offer, ToClient::Offer(offer)) => self.consider(offer, world, config),
-            (Step::Catalogue(stamp), ToClient::Catalogue(catalogue)) if config.is_relay => {
-                let (classes, defaults) = relayed::learn(catalogue, world, config)?;
-                (self.foreign_classes, self.defaults) = (Some(classes), defaults);
-                self.find_map(stamp, world, config)
-            }
-            (Step::Catalogue(stamp), ToClient::Catalogue(catalogue)) => {
-                self.adopt(&catalogue, world, config)?;
-                self.find_map(stamp, world, config)
+    pub fn take_unsent(&mut self) -> Vec<ToServer> {
+        mem::take(&mut self.unsent)
+    }
+
+    pub fn take_foreign_game(&mut self) -> Option<(Classes, String)> {
+        self.foreign_game.take()
+    }
+
+    pub fn take_primary_kick(&mut self) -> Option<Option<String>> {
+        self.primary_kick.take().inspect(|_| self.send(ClientControl::Relaying))
+    }
+
+    pub fn receive(&mut self, message: ToClient, world: &mut World) -> Result<(), Ending> {
+        match (mem::replace(&mut self.step, Step::Nothing), message) {
+            (Step::Offer, ToClient::Offer(offer)) => return self.check_offer(offer, world),
+            (Step::Catalogue(offer), ToClient::Catalogue(catalogue)) => {
+                self.adopt(catalogue, offer.version, world)?;
+                return self.find_map(offer.map, world);
             }
             (Step::Welcome(map, epoch), ToClient::Welcome(id, origin)) => {
-                let players = sending::players(world);
-                (players.own_id, players.server) = (Some(id), LinkState { is_up: true, is_saturated: false });
+                world.replica().admit(id);
                 self.origin = origin;
+                if self.config.is_relay {
+                    self.send(ClientControl::Relaying);
+                }
                 // A server that has loaded no map leaves what the game has put in the world alone.
-                if epoch != sending::map_epoch(world) {
-                    receiving::load_map(world, map, epoch);
+                if epoch != world.map_epoch() {
+                    world.load_map(map, epoch);
                 }
-                if config.is_relay {
-                    self.replies.push(ToServerReply::Control(ClientControl::Relaying));
-                }
-                self.raise(ClientEvent::Connected(id));
-                Ok(())
+                self.events.push(ClientEvent::Connected(id));
             }
-            (Step::Nothing, ToClient::KickPrimary(reason)) if config.is_relay => {
-                self.primary_kick = Some(reason);
-                Ok(())
-            }
-            (Step::Nothing, ToClient::Travel(stamp)) => self.find_map(stamp, world, config),
-            (step @ (Step::Nothing | Step::Map(_)), ToClient::Chat(from, text)) if text.len() <= MOST_CHAT_BYTES => {
+            (Step::Nothing, ToClient::Travel(stamp)) => return self.find_map(stamp, world),
+            (Step::Nothing, ToClient::KickPrimary(reason)) if self.config.is_relay => self.primary_kick = Some(reason),
+            (step @ (Step::Nothing | Step::Map(_)), ToClient::Chat(from, text)) if text.len() <= MAX_CHAT_BYTES => {
                 self.step = step;
-                self.raise(ClientEvent::SpectatorChat { from, text });
-                Ok(())
+                self.events.push(ClientEvent::SpectatorChat { from, text });
             }
-            _ => Err(Ending::violation("the server's message is out of turn")),
+            _ => return Err(Ending::violation("the server's message is out of turn")),
         }
+        Ok(())
     }
 
-    fn consider(&mut self, offer: Offer, world: &mut World, config: &ClientConfig) -> Result<(), Ending> {
+    fn check_offer(&mut self, offer: Offer, world: &mut World) -> Result<(), Ending> {
         if offer.serde_format != serde_bridge::FORMAT {
             return Err(mismatch("the format of serde values", serde_bridge::FORMAT, offer.serde_format));
         }
-        if config.is_relay {
-            self.server_version = offer.version;
-        } else if offer.version != config.version {
-            return Err(mismatch(
-                "the game's version",
-                format!("\"{}\"", config.version),
-                format!("\"{}\"", offer.version),
-            ));
+        let (here, there) = (&self.config.version, &offer.version);
+        if !self.config.is_relay && here != there {
+            return Err(mismatch("the game's version", format!("\"{here}\""), format!("\"{there}\"")));
         }
-        if !config.is_relay && offer.catalogue_digest == Catalogue::of(world).digest() {
-            return self.find_map(offer.map, world, config);
+        if !self.config.is_relay && offer.catalogue_digest == Catalogue::of(world).digest() {
+            return self.find_map(offer.map, world);
         }
-        self.replies.push(ToServerReply::WantCatalogue);
-        self.step = Step::Catalogue(offer.map);
+        self.unsent.push(ToServer::WantCatalogue);
+        self.step = Step::Catalogue(offer);
         Ok(())
     }
 
-    /// Takes the server's defaults, if they are all that differs.
-    fn adopt(&mut self, catalogue: &Catalogue, world: &World, config: &ClientConfig) -> Result<(), Ending> {
-        if let Some(difference) = sending::schema(world).difference(&catalogue.schema) {
+    /// Takes the server's defaults, if they are all that differs. A relay takes its classes too, in a new world.
+    fn adopt(&mut self, catalogue: Catalogue, version: String, world: &mut World) -> Result<(), Ending> {
+        let limits = &self.config.limits;
+        if self.config.is_relay {
+            catalogue.schema.check_foreign().map_err(Ending::violation)?;
+            if !catalogue.schema.0.is_sorted_by(|a, b| a.name < b.name) {
+                return Err(Ending::violation("the server's classes are out of order"));
+            }
+        } else if let Some(difference) = world.schema().difference(&catalogue.schema) {
             return Err(Ending::mismatch(&difference, Side::Client));
         }
-        let mut bits = BitBuf::default();
-        let defaults = sending::classes(world).enumerate().map(|(index, (class, _))| {
-            bits.set_bytes(catalogue.defaults.get(index)?);
-            update::read_all(&class.layout, &bits, config.limits.values.value_bytes)
-        });
-        self.defaults =
-            defaults.collect::<Option<_>>().ok_or_else(|| Ending::violation("a class's default does not decode"))?;
+        let defaults = catalogue.read_defaults(limits.values.value_bytes);
+        self.defaults = defaults.ok_or_else(|| Ending::violation("a class's default does not decode"))?;
+        if self.config.is_relay {
+            let classes = Mirror::classes(catalogue.schema, self.defaults.clone());
+            *world = Replica::new_world(classes.clone(), limits.values, limits.world_bytes)
+                .map_err(|error| Ending::violation(&error.to_string()))?;
+            self.foreign_game = Some((classes, version));
+        }
         Ok(())
     }
 
-    fn find_map(&mut self, stamp: MapStamp, world: &mut World, config: &ClientConfig) -> Result<(), Ending> {
-        match config.maps.iter().rfind(|map| map.name() == stamp.name) {
-            Some(map) => self.use_map(map.clone(), &stamp, world),
-            None if config.is_relay => self.use_map(relaying::map(&stamp.name, stamp.digest), &stamp, world),
-            None if stamp.name.is_empty() => self.use_map(Map::default(), &stamp, world),
-            None if config.asks_for_maps => {
-                self.raise(ClientEvent::MapNeeded(stamp.name.clone()));
+    fn find_map(&mut self, stamp: MapStamp, world: &mut World) -> Result<(), Ending> {
+        let map = match self.config.maps.iter().rfind(|map| map.name() == stamp.name) {
+            Some(map) => map.clone(),
+            None if self.config.is_relay => Mirror::map(&stamp.name, stamp.digest),
+            None if stamp.name.is_empty() => Map::default(),
+            None if self.config.asks_for_maps => {
+                self.events.push(ClientEvent::MapNeeded(stamp.name.clone()));
                 self.step = Step::Map(stamp);
-                Ok(())
+                return Ok(());
             }
-            None => Err(mismatch(format!("the map \"{}\"", stamp.name), "missing", "loaded")),
-        }
+            None => return Err(mismatch(format!("the map \"{}\"", stamp.name), "missing", "loaded")),
+        };
+        self.use_map(map, stamp, world)
     }
 
-    /// Goes on with the map that the game was asked for. Returns false if it is not that one.
-    pub fn provide_map(&mut self, map: Map, world: &mut World) -> Result<bool, Ending> {
-        match &self.step {
-            Step::Map(stamp) if stamp.name == map.name() => self.use_map(map, &stamp.clone(), world).map(|()| true),
-            _ => Ok(false),
-        }
+    /// Goes on with the map that the game was asked for, unless it is not that one.
+    pub fn provide_map(&mut self, map: Map, world: &mut World) -> Option<Result<(), Ending>> {
+        let Step::Map(stamp) = &self.step else { return None };
+        let stamp = stamp.clone();
+        (stamp.name == map.name()).then(|| self.use_map(map, stamp, world))
     }
 
-    fn use_map(&mut self, map: Map, stamp: &MapStamp, world: &mut World) -> Result<(), Ending> {
+    fn use_map(&mut self, map: Map, stamp: MapStamp, world: &mut World) -> Result<(), Ending> {
         let digest = MapStamp::of(&map, stamp.epoch).digest;
         if digest != stamp.digest {
             let subject = format!("the digest of the actors placed in the map \"{}\"", stamp.name);
             return Err(mismatch(subject, format!("{digest:016x}"), format!("{:016x}", stamp.digest)));
         }
-        if sending::players(world).own_id.is_none() {
-            self.replies.push(ToServerReply::Hello);
+        if world.players().own_id().is_none() {
+            self.unsent.push(ToServer::Hello { login: self.config.login.clone() });
             self.step = Step::Welcome(map, stamp.epoch);
         } else {
-            self.replies.push(ToServerReply::Loaded);
+            self.unsent.push(ToServer::Loaded);
             self.step = Step::Nothing;
-            receiving::load_map(world, map, stamp.epoch);
-            self.raise(ClientEvent::Travelled(stamp.name.clone()));
+            world.load_map(map, stamp.epoch);
+            self.events.push(ClientEvent::Travelled(stamp.name));
         }
         Ok(())
     }

@@ -2,27 +2,27 @@
 
 mod channels;
 mod config;
+mod event;
 mod handshake;
-mod metering;
 mod recorder;
-mod relayed;
 mod session;
 
 use std::time::Duration;
-use std::{fmt, mem};
+use std::{fmt, mem, thread};
 
 pub use config::ClientConfig;
+pub use event::{ChatError, ClientEvent, MapNotNeeded};
 use handshake::Handshake;
 use recorder::RecordingState;
-pub use relayed::ChatError;
-use replicate_core::__private::engine::{LinkState, MAX_TICK, receiving, sending};
+use replicate_core::__private::engine::{Engine, LinkState, MAX_TICK, Replica};
 use replicate_core::{ClassError, Classes, ConnectionId, Map, World};
-use session::{Session, Surroundings};
+use session::{Scope, Session};
 
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::StreamId;
+use crate::protocol::control::{ClientControl, MAX_CHAT_BYTES};
 use crate::stats::ConnectionStats;
-use crate::traffic::Meter;
+use crate::traffic::{Meter, Traffic};
 use crate::transport::{Transport, TransportEvent, TransportSettings};
 
 /// No tick counts for longer toward a timeout: a client that stalls was not waiting for the server.
@@ -34,19 +34,45 @@ const MAX_WAIT_PER_TICK: Duration = Duration::from_secs(1);
 /// [`disconnect_blocking`](Self::disconnect_blocking) blocks. Once the connection has ended, the world stays as it
 /// was and can still be ticked. Dropping the client leaves at once; [`disconnect`](Self::disconnect) delivers its
 /// reliable calls first.
+///
+/// ```
+/// use replicate_runtime::sim::{Link, Network};
+/// use replicate_runtime::{Classes, Client, ClientConfig, Server, ServerConfig, prelude::*};
+///
+/// #[derive(Actor, Default)]
+/// #[actor(always_relevant)]
+/// struct Score {
+///     #[replicated]
+///     goals: u32,
+/// }
+///
+/// let classes = Classes::new().with::<Score>();
+/// let (network, listener) = Network::new(1); // in a real game, a `QuicServer` and a `QuicClient`
+/// let mut server = Server::new(classes.clone(), ServerConfig::default(), listener)?;
+/// let mut client = Client::new(classes, ClientConfig::default(), network.connect(Link::perfect()))?;
+/// let score = server.world_mut().spawn(Score { goals: 3 }, SpawnParams::default());
+///
+/// let dt = std::time::Duration::from_millis(16);
+/// for _frame in 0..10 {
+///     server.tick(dt);
+///     client.begin_tick(dt);
+///     // Read input, make calls and draw here.
+///     client.end_tick();
+/// }
+/// assert_eq!(client.world().get(score).unwrap().goals, 3);
+/// # Ok::<(), replicate_runtime::ClassError>(())
+/// ```
 pub struct Client {
     world: World,
-    config: ClientConfig,
     handshake: Handshake,
     session: Option<Session>,
-    pub(crate) transport: Box<dyn Transport>,
+    transport: Box<dyn Transport>,
     now: Duration,
     /// The time since the last flush.
     dt: Duration,
     /// How long it has waited to be admitted, and for the server's next packet.
     joining_for: Duration,
     silent_for: Duration,
-    id: Option<ConnectionId>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
     /// If this is left set, game code panicked half-way through a packet that counts as received.
@@ -55,35 +81,6 @@ pub struct Client {
     recording: RecordingState,
 }
 
-/// Something that has happened to a client's connection.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ClientEvent {
-    /// The server has admitted it, under this id, and the map is loaded.
-    Connected(ConnectionId),
-    /// The server has a map of this name, which the game is to load and give to [`Client::provide_map`]. The name comes
-    /// from the server: do not use it as a path unchecked.
-    MapNeeded(String),
-    /// It has followed the server to the map of this name.
-    Travelled(String),
-    /// A spectator of the same relay has said something with [`Client::chat_with_spectators`].
-    #[non_exhaustive]
-    SpectatorChat {
-        /// That spectator's id on the relay.
-        from: ConnectionId,
-        /// A stranger's text: escape it before it goes to a terminal, a log or a page.
-        text: String,
-    },
-    /// The connection has ended, or could not be made. This is the last event.
-    Disconnected(DisconnectReason),
-}
-
-/// [`Client::provide_map`] was given a map that had not been asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the server has not asked for a map of that name")]
-#[non_exhaustive]
-pub struct MapNotNeeded;
-
 impl Client {
     /// A client that joins the server at the other end of `transport`.
     ///
@@ -91,19 +88,17 @@ impl Client {
     /// If two classes have the same name, or one has a field or argument that cannot be sent.
     pub fn new(classes: Classes, config: ClientConfig, mut transport: impl Transport) -> Result<Self, ClassError> {
         config.login_error.clone().map_or(Ok(()), Err)?;
-        let world = receiving::new_world(classes, config.limits.values, config.limits.world_bytes)?;
+        let world = Replica::new_world(classes, config.limits.values, config.limits.world_bytes)?;
         transport.configure(TransportSettings::new(&config.limits));
         Ok(Self {
-            handshake: Handshake::new(&world),
+            handshake: Handshake::new(config, &world),
             world,
-            config,
             session: None,
             transport: Box::new(transport),
             now: Duration::ZERO,
             dt: Duration::ZERO,
             joining_for: Duration::ZERO,
             silent_for: Duration::ZERO,
-            id: None,
             leaves_by: None,
             ended: None,
             is_receiving: false,
@@ -124,12 +119,12 @@ impl Client {
 
     /// Whether it has been admitted, and has neither ended nor begun to leave.
     pub fn is_connected(&self) -> bool {
-        self.id.is_some() && self.ended.is_none() && self.leaves_by.is_none()
+        self.connection().is_some() && self.ended.is_none() && self.leaves_by.is_none()
     }
 
     /// The id that the server gave it, once it has been admitted.
     pub fn connection(&self) -> Option<ConnectionId> {
-        self.id
+        self.world.players().own_id()
     }
 
     /// Why the connection ended, once it has.
@@ -139,14 +134,24 @@ impl Client {
 
     /// How the connection is doing, while there is one.
     pub fn stats(&self) -> Option<ConnectionStats> {
-        self.session
-            .as_ref()
-            .map(|session| session.link.stats(session.channels.open, sending::server_link(&self.world).is_saturated))
+        self.session.as_ref().map(Session::stats)
     }
 
-    /// Takes what has happened since the last call. Only the newest 256 are kept.
+    /// Starts or stops counting bytes by class, field and call. It is off at first.
+    pub fn measure_traffic(&mut self, on: bool) {
+        self.meter.switch(on);
+    }
+
+    /// Takes what has been counted since the last call, or since [`measure_traffic`](Self::measure_traffic) began. It
+    /// is empty while that is off.
+    pub fn take_traffic(&mut self) -> Traffic {
+        self.meter.take()
+    }
+
+    /// Takes what has happened since the last call. Past 256, the oldest chat makes way, or else the oldest event, and
+    /// that is reported as a [`ProblemKind::Overflow`](crate::ProblemKind::Overflow).
     pub fn take_events(&mut self) -> Vec<ClientEvent> {
-        self.handshake.events.drain(..).collect()
+        self.handshake.events().take(&mut self.world)
     }
 
     /// One whole tick: [`begin_tick`](Self::begin_tick), then [`end_tick`](Self::end_tick).
@@ -155,7 +160,8 @@ impl Client {
         self.end_tick();
     }
 
-    /// Lets `dt` pass, applies what has arrived, and ticks the world.
+    /// Lets `dt` pass, applies what has arrived, and ticks the world. However long `dt` is, it counts for a second at
+    /// most toward a timeout, and skews no statistic.
     pub fn begin_tick(&mut self, dt: Duration) {
         let _span = tracing::debug_span!("client_begin_tick").entered();
         let dt = dt.min(MAX_TICK);
@@ -182,54 +188,39 @@ impl Client {
         let dt = mem::take(&mut self.dt);
         self.end_recorded_tick();
         let Some(session) = &mut self.session else { return };
-        let mut around = Surroundings {
-            world: &mut self.world,
-            handshake: &mut self.handshake,
-            config: &self.config,
-            meter: &self.meter,
-            now: self.now,
-        };
-        let peer = session.peer;
-        session.flush(&mut around, dt, &mut |packet| {
+        let scope = Scope { world: &mut self.world, handshake: &mut self.handshake, meter: &self.meter, now: self.now };
+        let peer = session.peer();
+        session.flush(scope, dt, &mut |packet| {
             self.meter.sent(packet);
             self.transport.send(peer, packet);
         });
         self.transport.flush();
-        let (unacked, most) = (session.link.stream(StreamId::MAIN).unacked(), self.config.limits.reliable_bytes);
+        let unacked = session.link().stream(StreamId::MAIN).unacked();
+        let max = self.handshake.config().limits.reliable_bytes;
         if self.leaves_by.is_some_and(|deadline| unacked == 0 || self.now >= deadline) {
             self.end(DisconnectReason::Left.into());
-        } else if unacked > most {
-            self.end(Ending::over_limit("too much reliable data is unacknowledged", "reliable_bytes", most));
+        } else if unacked > max {
+            self.end(Ending::over_limit("too much reliable data is unacknowledged", "reliable_bytes", max));
         }
     }
 
     fn receive(&mut self) -> Result<(), Ending> {
         let _span = tracing::debug_span!("receive").entered();
-        let mut around = Surroundings {
-            world: &mut self.world,
-            handshake: &mut self.handshake,
-            config: &self.config,
-            meter: &self.meter,
-            now: self.now,
-        };
-        let limits = &self.config.limits;
-        let mut outcome = Ok(());
-        while outcome.is_ok()
-            && let Some(event) = self.transport.poll()
-        {
-            let lost = match (event, &mut self.session) {
-                (TransportEvent::Connected(peer, _), session @ None) => {
-                    *session = Some(Session::new(peer, &self.config, self.now));
-                    self.silent_for = Duration::ZERO;
-                    if self.config.login.len() > limits.login_bytes {
-                        outcome = Err(Ending::over_limit("the login is too large", "login_bytes", limits.login_bytes));
+        let Self { world, handshake, meter, now, .. } = self;
+        while let Some(event) = self.transport.poll() {
+            let reason = match (event, &mut self.session) {
+                (TransportEvent::Connected(peer, _), None) => {
+                    let ClientConfig { budget, login, limits, .. } = handshake.config();
+                    (self.session, self.silent_for) = (Some(Session::new(peer, *budget, *now)), Duration::ZERO);
+                    if login.len() > limits.login_bytes {
+                        return Err(Ending::over_limit("the login is too large", "login_bytes", limits.login_bytes));
                     }
                     continue;
                 }
                 (TransportEvent::Packet(_, bytes), Some(session)) => {
-                    self.meter.received(bytes);
                     self.silent_for = Duration::ZERO;
-                    outcome = session.receive(bytes, &mut around);
+                    meter.received(bytes);
+                    session.receive(bytes, Scope { world, handshake, meter, now: *now })?;
                     continue;
                 }
                 (TransportEvent::Connected(..) | TransportEvent::Packet(..), _) => continue,
@@ -238,23 +229,21 @@ impl Client {
                 (TransportEvent::Failed(_, cause), _) => DisconnectReason::Transport(cause),
             };
             self.session = None;
-            outcome = Err(lost.into());
+            return Err(reason.into());
         }
-        self.id = sending::players(around.world).own_id;
+        let limits = &self.handshake.config().limits;
         let is_silent = self.session.is_some() && self.silent_for > limits.silence;
-        if outcome.is_ok() && (is_silent || self.id.is_none() && self.joining_for > limits.handshake) {
-            return Err(DisconnectReason::TimedOut.into());
-        }
-        outcome
+        let is_late = self.connection().is_none() && self.joining_for > limits.handshake;
+        if is_silent || is_late { Err(DisconnectReason::TimedOut.into()) } else { Ok(()) }
     }
 
     fn end(&mut self, ending: Ending) {
         if let Some(session) = self.session.take() {
-            self.transport.close(session.peer, &ending.farewell());
+            self.transport.close(session.peer(), &ending.farewell());
         }
-        sending::players(&mut self.world).server = LinkState::default();
-        *sending::outbox(&mut self.world) = Default::default();
-        self.handshake.raise(ClientEvent::Disconnected(ending.here.clone()));
+        self.world.replica().set_link(LinkState::default());
+        *self.world.outbox() = Default::default();
+        self.handshake.events().push(ClientEvent::Disconnected(ending.here.clone()));
         self.ended = Some(ending.here);
     }
 
@@ -270,11 +259,34 @@ impl Client {
     /// If no map of this name is needed.
     pub fn provide_map(&mut self, map: Map) -> Result<(), MapNotNeeded> {
         self.needed_map().ok_or(MapNotNeeded)?;
-        match self.handshake.provide_map(map, &mut self.world) {
-            Ok(was_needed) => return was_needed.then_some(()).ok_or(MapNotNeeded),
-            Err(ending) => self.end(ending),
-        }
+        let outcome = self.handshake.provide_map(map, &mut self.world).ok_or(MapNotNeeded)?;
+        outcome.unwrap_or_else(|ending| self.end(ending));
         Ok(())
+    }
+
+    /// Says something to the spectators of the [`Relay`](crate::relay::Relay) that this client has joined. Each gets a
+    /// [`ClientEvent::SpectatorChat`], this one too, unless the relay finds it too talkative. A game's server ignores it.
+    ///
+    /// # Errors
+    /// If it is not connected, or the text is over 256 bytes.
+    pub fn chat_with_spectators(&mut self, text: &str) -> Result<(), ChatError> {
+        if text.len() > MAX_CHAT_BYTES {
+            return Err(ChatError::TooLong);
+        }
+        self.is_connected()
+            .then(|| self.handshake.send(ClientControl::Chat(text.into())))
+            .ok_or(ChatError::NotConnected)
+    }
+
+    /// On a relay, the game's classes and version, once they have arrived.
+    pub(crate) fn take_foreign_classes(&mut self) -> Option<(Classes, String)> {
+        self.handshake.take_foreign_game()
+    }
+
+    /// On a relay, the reason to kick its primary spectator with, if there is one. It must pass on no more of that
+    /// spectator's calls.
+    pub(crate) fn take_primary_kick(&mut self) -> Option<Option<String>> {
+        self.handshake.take_primary_kick()
     }
 
     /// Leaves, after the reliable calls made so far. Keep ticking until there is a
@@ -282,12 +294,24 @@ impl Client {
     pub fn disconnect(&mut self) {
         match &self.session {
             Some(session) => {
-                self.leaves_by.get_or_insert(self.now + session.link.parting_time());
-                sending::players(&mut self.world).server.is_up = false;
+                self.leaves_by.get_or_insert(self.now + session.link().parting_time());
+                self.world.replica().set_link(LinkState::default());
             }
             None if self.ended.is_none() => self.end(DisconnectReason::Left.into()),
             None => {}
         }
+    }
+
+    /// As [`disconnect`](Self::disconnect), but ticks in real time until the server has been told, so that the program
+    /// can exit. That takes about a round trip, and at most some ten seconds.
+    pub fn disconnect_blocking(&mut self) {
+        const STEP: Duration = Duration::from_millis(10);
+        self.disconnect();
+        while self.ended.is_none() {
+            thread::sleep(STEP);
+            self.tick(STEP);
+        }
+        self.transport.wait_for_farewells();
     }
 }
 
@@ -304,7 +328,7 @@ impl fmt::Debug for Client {
         let mut fields = f.debug_struct("Client");
         fields
             .field("world", &self.world)
-            .field("connection", &self.id)
+            .field("connection", &self.connection())
             .field("ended", &self.ended)
             .finish_non_exhaustive()
     }

@@ -4,15 +4,13 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use replicate_core::__private::engine::recording::{self, Tap};
 use replicate_core::__private::engine::{
-    ActorId, Audience, BitReader, Class, Flags, Slot, Snapshot, Target, motion, receiving, sending,
+    ActorId, Audience, BitReader, Class, Engine, Flags, Observer, Slot, Snapshot, Target,
 };
 use replicate_core::{Map, Role, World};
 
 use super::Client;
-use super::handshake::ToServerReply;
-use crate::demo::recording::Tape;
+use crate::demo::recording::ActiveRecording;
 use crate::demo::{Recording, Saving};
 use crate::protocol::control::{ClientControl, MapStamp};
 
@@ -23,25 +21,25 @@ impl Client {
         let earlier = self.stop_recording();
         let world = &mut self.world;
         let mut recorder = Recorder {
-            tape: Tape::start(recording, world, &self.config.version),
-            local_conditions: sending::classes(world).map(|(class, _)| local_conditions(class)).collect(),
+            recording: ActiveRecording::start(recording, world, &self.handshake.config().version),
+            local_conditions: world.classes().map(|(class, _)| local_conditions(class)).collect(),
             candidates: BTreeSet::new(),
             local_properties: Default::default(),
         };
-        recorder.map(world.map(), sending::map_epoch(world));
-        let slots = sending::slots(world);
-        for index in 0..slots.end() {
+        recorder.map(world.map(), world.map_epoch());
+        let slots = world.slots();
+        for index in slots.indices() {
             // Torn-off and temporary copies are the client's own by now.
             let actor = &slots[index];
             let is_served = actor.is_alive() && !actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);
-            if let Some(received) = receiving::received(world, index, actor.id).filter(|_| is_served)
-                && !received.words.is_empty()
+            if let Some(received) = world.received(index, actor.id).filter(|_| is_served)
+                && !received.words().is_empty()
             {
                 recorder.state(actor, received);
             }
         }
-        recording::replace_tap(world, Some(Box::new(recorder)));
-        sending::set_recording(world, true);
+        world.replica().replace_observer(Some(Box::new(recorder)));
+        world.set_recording(true);
         self.recording.is_on = true;
         earlier
     }
@@ -49,9 +47,9 @@ impl Client {
     /// Ends the recording, if one was started. It does not block. Dropping the client ends it too, and waits up to two
     /// seconds for it to be written.
     pub fn stop_recording(&mut self) -> Option<Saving> {
-        sending::set_recording(&mut self.world, false);
+        self.world.set_recording(false);
         self.recording.is_on = false;
-        take_recorder(&mut self.world).map(|recorder| recorder.tape.stop()).or(self.recording.failed.take())
+        take_recorder(&mut self.world).map(|recorder| recorder.recording.stop()).or(self.recording.failed.take())
     }
 
     /// Whether it is recording. This turns false by itself if writing fails, and
@@ -63,8 +61,8 @@ impl Client {
     /// Gives what arrives in this tick its time.
     pub(super) fn begin_recorded_tick(&mut self, dt: Duration) {
         if let Some(mut recorder) = self.recording.is_on.then(|| take_recorder(&mut self.world)).flatten() {
-            recorder.tape.advance(dt);
-            recording::replace_tap(&mut self.world, Some(recorder));
+            recorder.recording.advance(dt);
+            self.world.replica().replace_observer(Some(recorder));
         }
     }
 
@@ -73,21 +71,21 @@ impl Client {
         if let Some(mut recorder) = self.recording.is_on.then(|| take_recorder(&mut self.world)).flatten() {
             recorder.record_calls(&mut self.world);
             recorder.record_local_state(&self.world);
-            recorder.tape.end_tick();
-            let has_failed = !recorder.tape.is_running;
-            recording::replace_tap(&mut self.world, Some(recorder));
+            recorder.recording.end_tick();
+            let has_failed = !recorder.recording.is_running();
+            self.world.replica().replace_observer(Some(recorder));
             if has_failed {
                 self.recording.failed = self.stop_recording();
             }
         }
         if self.is_connected() && self.recording.is_announced != self.recording.is_on {
             self.recording.is_announced = self.recording.is_on;
-            self.handshake.replies.push(ToServerReply::Control(ClientControl::Recording(self.recording.is_on)));
+            self.handshake.send(ClientControl::Recording(self.recording.is_on));
         }
     }
 }
 
-/// Whether a client records. The recorder itself is its world's tap.
+/// Whether a client records. The recorder itself is its world's observer.
 #[derive(Debug, Default)]
 pub struct RecordingState {
     is_on: bool,
@@ -97,7 +95,7 @@ pub struct RecordingState {
 }
 
 fn take_recorder(world: &mut World) -> Option<Box<Recorder>> {
-    (recording::replace_tap(world, None)? as Box<dyn Any>).downcast().ok()
+    (world.replica().replace_observer(None)? as Box<dyn Any>).downcast().ok()
 }
 
 /// The conditions that name `client_demo_recording`. Where one holds here, its fields are recorded as this client has
@@ -108,7 +106,7 @@ fn local_conditions(class: &Class) -> Vec<usize> {
 }
 
 struct Recorder {
-    tape: Tape,
+    recording: ActiveRecording,
     /// By class.
     local_conditions: Vec<Vec<usize>>,
     /// The copies that may have state of their own to record.
@@ -119,9 +117,9 @@ struct Recorder {
 
 impl Recorder {
     fn record_calls(&mut self, world: &mut World) {
-        let outbox = sending::outbox(world);
+        let outbox = world.outbox();
         for call in outbox.calls.extract_if(.., |call| call.target == Target::Recorder) {
-            self.tape.scribe.call(call.id, call.call, outbox.arguments.slice(call.arguments));
+            self.recording.records().call(call.id, call.call, outbox.arguments.slice(call.arguments));
         }
         if outbox.calls.is_empty() {
             outbox.arguments.clear();
@@ -130,7 +128,7 @@ impl Recorder {
 
     fn record_local_state(&mut self, world: &World) {
         self.local_properties.clear();
-        let slots = sending::slots(world);
+        let slots = world.slots();
         for (index, actor) in
             self.candidates.iter().filter_map(|&id| slots.find(id)).map(|index| (index, &slots[index]))
         {
@@ -139,11 +137,10 @@ impl Recorder {
                 self.local_properties.insert((actor.id, 0));
             }
             // A teleport has to be in the same frame as its movement.
-            let (status_property, status) =
-                (actor.class.layout.first_trailing(), motion::predicted_status(world, actor));
+            let (status_property, status) = (actor.class.layout.first_trailing(), world.predicted_status(actor));
             self.local_properties.extend(status.map(|_| (actor.id, status_property)));
-            for &condition in &self.local_conditions[actor.class_id as usize] {
-                if sending::condition_holds(world, actor, condition, &audience, false) {
+            for &condition in &self.local_conditions[actor.class_id.as_usize()] {
+                if world.condition_holds(actor, condition, &audience, false) {
                     let fields = actor.class.fields.iter().zip(&actor.class.layout.fields);
                     let properties = fields.filter(|(field, _)| field.condition == Some(condition));
                     self.local_properties.extend(
@@ -153,44 +150,46 @@ impl Recorder {
             }
             let (is_local, is_owned) =
                 (|property| self.local_properties.contains(&(actor.id, property)), actor.connection.is_some());
-            if let Some(received) = receiving::received(world, index, actor.id) {
-                self.tape.scribe.update(actor, is_owned, received, |property| !is_local(property));
+            if let Some(received) = world.received(index, actor.id) {
+                self.recording.records().update(actor, is_owned, received, |property| !is_local(property));
             }
             if self.local_properties.last().is_some_and(|&(id, _)| id == actor.id)
-                && let Some(mut own) = sending::peek(world, actor)
+                && let Some(mut own) = world.peek(actor)
             {
                 status
                     .into_iter()
                     .for_each(|word| own.set_words(&actor.class.layout.properties[status_property], &[word]));
-                self.tape.scribe.update(actor, is_owned, &own, is_local);
+                self.recording.records().update(actor, is_owned, &own, is_local);
             }
         }
         self.candidates.retain(|&id| {
             slots.get(id).is_some_and(|actor| {
-                actor.connection.is_some() || !self.local_conditions[actor.class_id as usize].is_empty()
+                actor.connection.is_some() || !self.local_conditions[actor.class_id.as_usize()].is_empty()
             })
         });
     }
 }
 
-impl Tap for Recorder {
+impl Observer for Recorder {
     fn state(&mut self, actor: &Slot, received: &Snapshot) {
-        self.tape.scribe.received(actor, received, |property| !self.local_properties.contains(&(actor.id, property)));
-        if actor.connection.is_some() || !self.local_conditions[actor.class_id as usize].is_empty() {
+        self.recording
+            .records()
+            .received(actor, received, |property| !self.local_properties.contains(&(actor.id, property)));
+        if actor.connection.is_some() || !self.local_conditions[actor.class_id.as_usize()].is_empty() {
             self.candidates.insert(actor.id);
         }
     }
 
     fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>) {
-        self.tape.scribe.call(actor, call, arguments);
+        self.recording.records().call(actor, call, arguments);
     }
 
     fn end(&mut self, actor: ActorId, is_torn_off: bool) {
-        self.tape.scribe.end(actor, is_torn_off);
+        self.recording.records().end(actor, is_torn_off);
         self.candidates.remove(&actor);
     }
 
     fn map(&mut self, map: &Map, epoch: u32) {
-        self.tape.scribe.map(&MapStamp::of(map, epoch));
+        self.recording.records().map(&MapStamp::of(map, epoch));
     }
 }

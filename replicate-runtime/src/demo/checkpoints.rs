@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, sending};
+use replicate_core::__private::engine::{ActorId, Engine, SlotIndex};
 use replicate_core::World;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 #[derive(Debug, Default)]
 pub struct Checkpoints {
     /// By slot: the copies that run by themselves, and since when. Some may be gone.
-    running: FxHashMap<u32, (ActorId, Duration)>,
+    running: FxHashMap<SlotIndex, (ActorId, Duration)>,
     /// For a time that has been played, since when the oldest such copy had run. Without one, that time itself.
     oldest: BTreeMap<Duration, Duration>,
     /// Before this, the world may lack copies that began before the last seek's start.
@@ -35,7 +35,7 @@ impl Checkpoints {
     }
 
     /// Notes whether a copy runs by itself from `now` on.
-    pub fn set_running(&mut self, slot: u32, actor: ActorId, is_running: bool, now: Duration) {
+    pub fn set_running(&mut self, slot: SlotIndex, actor: ActorId, is_running: bool, now: Duration) {
         if !is_running {
             self.running.remove(&slot);
         } else if self.running.get(&slot).is_none_or(|&(earlier, _)| earlier != actor) {
@@ -46,7 +46,7 @@ impl Checkpoints {
     /// Adds a checkpoint, if one is due.
     pub fn visit(&mut self, world: &World, now: Duration) {
         if now >= self.complete_from && now - self.before(now).0 >= INTERVAL {
-            self.running.retain(|&slot, &mut (actor, _)| sending::slots(world).find(actor) == Some(slot));
+            self.running.retain(|&slot, &mut (actor, _)| world.slots().find(actor) == Some(slot));
             self.oldest.insert(now, self.running.values().map(|&(_, since)| since).min().unwrap_or(now));
         }
     }

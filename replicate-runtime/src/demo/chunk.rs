@@ -9,14 +9,12 @@ use super::error::{DemoError, Fault};
 
 /// The top bit and the line ends show a transfer that took the file for text.
 pub const SIGNATURE: &[u8; 12] = b"\x89RPLDEMO\r\n\x1a\n";
-/// The format that is written, and the newest that is read.
-pub const VERSION: u32 = 2;
 /// Where the first chunk starts.
 pub const FIRST_CHUNK: u64 = 16;
 /// The size of a chunk's label.
 pub const LABEL_BYTES: usize = 33;
 /// The most that a chunk holds, before or after compression.
-pub const MOST_BYTES: usize = 256 << 20;
+pub const MAX_BYTES: usize = 256 << 20;
 
 const COMPRESSION_LEVEL: u8 = 4;
 
@@ -26,9 +24,9 @@ pub enum Content {
     Header = b'H' as isize,
     /// The records of a second or so.
     Changes = b'C' as isize,
-    /// Likewise, and one of them [leaves a loose copy](super::scene::Scene::leaves_loose_copy). Format 1 does not say.
+    /// Likewise, and one of them [leaves a loose copy](super::state::DemoState::leaves_loose_copy). Format 1 does not say.
     LooseChanges = b'L' as isize,
-    /// Records that build, from nothing, the scene that the chunks before it leave.
+    /// Records that build, from nothing, the state that the chunks before it leave.
     Keyframe = b'K' as isize,
     /// Nothing: the recording was ended on purpose.
     End = b'E' as isize,
@@ -55,7 +53,7 @@ impl Label {
         let content = contents.into_iter().find(|&content| content as u8 == bytes[0]).ok_or("its kind is unknown")?;
         let [stored_bytes, plain_bytes, checksum] = [17, 21, 25].map(|at| number(at, 4) as u32);
         let label = Self { content, start: number(1, 8), end: number(9, 8), stored_bytes, plain_bytes, checksum };
-        if label.start > label.end || stored_bytes.max(plain_bytes) as usize > MOST_BYTES {
+        if label.start > label.end || stored_bytes.max(plain_bytes) as usize > MAX_BYTES {
             return Err("its times or sizes are impossible".into());
         }
         Ok(label)
@@ -79,8 +77,8 @@ impl Label {
 /// Writes one chunk.
 pub fn write(out: &mut impl Write, content: Content, (start, end): (u64, u64), plain: &[u8]) -> Result<(), DemoError> {
     let stored = if plain.is_empty() { Vec::new() } else { compress_to_vec(plain, COMPRESSION_LEVEL) };
-    if plain.len().max(stored.len()) > MOST_BYTES {
-        return Err(DemoError::TooLarge(MOST_BYTES));
+    if plain.len().max(stored.len()) > MAX_BYTES {
+        return Err(DemoError::TooLarge(MAX_BYTES));
     }
     let mut chunk = vec![content as u8];
     chunk.extend([start, end].map(u64::to_le_bytes).as_flattened());

@@ -14,7 +14,7 @@ type MapLoader = dyn FnMut(&str) -> Option<Map> + Send + Sync;
 pub struct PlaybackConfig {
     maps: Vec<Map>,
     loader: Option<Box<MapLoader>>,
-    pub(super) limits: Limits,
+    limits: Limits,
 }
 
 impl PlaybackConfig {
@@ -34,6 +34,10 @@ impl PlaybackConfig {
     /// [`world_bytes`](Limits::world_bytes) for strangers' demos. The demo's reader may hold as much again as the world.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    pub(super) fn bounds(&self) -> &Limits {
+        &self.limits
     }
 
     pub(super) fn find_map(&mut self, name: &str) -> Option<Map> {

@@ -1,12 +1,13 @@
 //! What can go wrong with a demo.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use replicate_core::ClassError;
 
-use super::chunk::VERSION;
+/// The demo format that is written, and the newest that is read.
+pub const VERSION: u32 = 2;
 
 /// Why a demo cannot be written, opened or played on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -48,6 +49,12 @@ pub enum DemoError {
     /// The classes given for playback cannot be replicated.
     #[error(transparent)]
     Classes(#[from] ClassError),
+}
+
+impl DemoError {
+    pub(super) fn opening(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |error| Self::Open(path.into(), Arc::new(error))
+    }
 }
 
 impl From<io::Error> for DemoError {

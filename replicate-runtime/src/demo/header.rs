@@ -1,6 +1,6 @@
 //! A demo's first chunk: who recorded it, and the classes that its records are read by.
 
-use replicate_core::__private::engine::{ClassSchema, Layout, Schema, Snapshot, sending, serde_bridge};
+use replicate_core::__private::engine::{ClassSchema, Engine, Layout, Schema, Snapshot, serde_bridge};
 use replicate_core::{NetMode, World};
 
 use super::error::Fault;
@@ -8,7 +8,7 @@ use super::properties::{self, Changes};
 use replicate_core::__private::engine::bytes::{Input, Put, code_of};
 
 /// In memory, a header takes some fifty times its size.
-pub const MOST_HEADER_BYTES: usize = 8 << 20;
+pub const MAX_HEADER_BYTES: usize = 8 << 20;
 
 const NET_MODES: [NetMode; 4] = [NetMode::Standalone, NetMode::DedicatedServer, NetMode::ListenServer, NetMode::Client];
 
@@ -30,7 +30,7 @@ pub struct RecordedClass {
 
 impl Header {
     pub fn of(world: &World, game_version: &str) -> Self {
-        let classes = sending::classes(world).map(|(class, default)| RecordedClass {
+        let classes = world.classes().map(|(class, default)| RecordedClass {
             schema: class.schema.clone(),
             layout: class.layout.clone(),
             default: default.clone(),
@@ -50,7 +50,7 @@ impl Header {
         out.count(self.classes.len());
         self.classes.iter().for_each(|class| class.schema.store(&mut out));
         for RecordedClass { layout, default, .. } in &self.classes {
-            let blank = layout.blank();
+            let blank = Snapshot::blank(&layout);
             let differing: Vec<_> = properties::differing(layout, &blank, default).collect();
             properties::write(layout, &differing, &blank, default, &mut out);
         }
@@ -65,7 +65,7 @@ impl Header {
         let mut changes = Changes::default();
         let classes = schema.0.into_iter().map(|schema| {
             let layout = Layout::new(&schema);
-            let mut default = layout.blank();
+            let mut default = Snapshot::blank(&layout);
             changes.read(&layout, &mut default, input)?;
             properties::check_ranges(&layout, &default)?;
             Ok(RecordedClass { schema, layout, default })

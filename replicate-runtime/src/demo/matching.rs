@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use replicate_core::__private::engine::{Class, Loss, Migration, motion, sending, serde_bridge};
+use replicate_core::__private::engine::{CORRECTION, Class, ClassId, Engine, Loss, Migration, serde_bridge};
 use replicate_core::{Printable, World};
 
 use super::header::Header;
@@ -53,7 +53,7 @@ impl fmt::Display for Unmatched {
 /// Where each part of a recorded class goes in one of the game's.
 #[derive(Debug)]
 pub struct Pairing {
-    pub id: u32,
+    pub id: ClassId,
     pub class: &'static Class,
     pub migration: Migration,
 }
@@ -64,19 +64,18 @@ pub fn pair(header: &Header, world: &World) -> (Vec<Option<Pairing>>, Vec<Unmatc
     let mut unmatched = BTreeSet::new();
     let pairings = header.classes.iter().map(|recorded| {
         let name = &recorded.schema.name;
-        let Some((id, (class, _))) = sending::classes(world).enumerate().find(|(_, (class, _))| class.name == name)
-        else {
+        let Some((id, (class, _))) = world.classes().enumerate().find(|(_, (class, _))| class.name == name) else {
             unmatched.insert(Unmatched::Class(name.clone()));
             return None;
         };
         let migration = Migration::new(&recorded.schema, &class.schema, header.serde_format == serde_bridge::FORMAT);
         // Nobody predicts in a demo.
-        let losses = migration.losses().iter().filter(|loss| loss.name.name != motion::CORRECTION);
+        let losses = migration.losses().iter().filter(|loss| loss.name.name != CORRECTION);
         unmatched.extend(losses.map(|Loss { is_call, name, cause }| {
             let (name, cause) = (name.to_string(), cause.clone());
             if *is_call { Unmatched::Call { name, cause } } else { Unmatched::Field { name, cause } }
         }));
-        Some(Pairing { id: id as u32, class, migration })
+        Some(Pairing { id: ClassId::from_usize(id), class, migration })
     });
     (pairings.collect(), unmatched.into_iter().collect())
 }

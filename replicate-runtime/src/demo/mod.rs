@@ -8,8 +8,8 @@
 mod chunk;
 pub(crate) mod header;
 mod properties;
-pub(crate) mod scene;
-pub(crate) mod scribe;
+pub(crate) mod record_writer;
+pub(crate) mod state;
 
 // Recording.
 mod queue;
@@ -21,11 +21,10 @@ mod checkpoints;
 mod config;
 mod matching;
 mod playback;
+mod player;
 mod reader;
-mod stage;
 
 mod error;
-mod file;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod tools;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, Flags, motion, sending};
+use replicate_core::__private::engine::{ActorId, Engine, Flags};
 use replicate_core::{ActorRef, Classes, Vector, World};
 use rustc_hash::FxHashMap;
 
 use super::checkpoints::Checkpoints;
-use super::scene::Record;
-use super::scribe::micros;
-use super::stage::Stage;
+use super::player::DemoPlayer;
+use super::record_writer::micros;
+use super::state::Record;
 use super::{Demo, DemoError, PlaybackConfig, Unmatched};
 
 /// The world is ticked in steps of at most this, so that simulated code keeps up at any speed.
@@ -28,7 +28,7 @@ const FASTEST: f64 = 1000.0;
 #[derive(Debug)]
 pub struct Playback {
     demo: Demo,
-    stage: Stage,
+    player: DemoPlayer,
     checkpoints: Checkpoints,
     position: Duration,
     speed: f64,
@@ -44,11 +44,11 @@ impl Playback {
     /// # Errors
     /// If the classes cannot be replicated, or the first chunk is damaged or too large.
     pub fn new(classes: Classes, config: PlaybackConfig, mut demo: Demo) -> Result<Self, DemoError> {
-        demo.scene.most_memory = config.limits.world_bytes;
-        let stage = Stage::new(classes, config, &demo.scene.header)?;
+        demo.limit_memory(config.bounds().world_bytes);
+        let player = DemoPlayer::new(classes, config, demo.state().header())?;
         let mut playback = Self {
             demo,
-            stage,
+            player,
             checkpoints: Checkpoints::default(),
             position: Duration::ZERO,
             speed: 1.0,
@@ -56,19 +56,19 @@ impl Playback {
             view_target: ActorRef::NONE,
             error: None,
         };
-        motion::play_from(&mut playback.stage.world, Duration::ZERO);
+        playback.player.world_mut().replica().play_from(Duration::ZERO);
         playback.play_until(Duration::ZERO, true)?;
         Ok(playback)
     }
 
     /// The world.
     pub fn world(&self) -> &World {
-        &self.stage.world
+        self.player.world()
     }
 
     /// The world, to take emitted values from and make local changes in. It must not be swapped for another.
     pub fn world_mut(&mut self) -> &mut World {
-        &mut self.stage.world
+        self.player.world_mut()
     }
 
     /// The demo, for its length and origin.
@@ -78,7 +78,7 @@ impl Playback {
 
     /// What the demo has and the game does not. Classes are known from the start, and each map once it is entered.
     pub fn unmatched(&self) -> &[Unmatched] {
-        &self.stage.unmatched
+        self.player.unmatched()
     }
 
     /// Plays `dt` times the speed. While it is paused, and at the end, the world is not ticked.
@@ -86,7 +86,7 @@ impl Playback {
     /// # Errors
     /// If the demo is damaged, too large or unreadable at this point. The error repeats until a seek succeeds.
     pub fn tick(&mut self, dt: Duration) -> Result<(), DemoError> {
-        self.stage.discard_calls();
+        self.player.discard_calls();
         self.error.clone().map_or(Ok(()), Err)?;
         let speed = if self.is_paused { 0.0 } else { self.speed };
         let span = Duration::try_from_secs_f64(dt.as_secs_f64() * speed).unwrap_or(Duration::MAX);
@@ -102,8 +102,8 @@ impl Playback {
                     self.apply(record, self.demo.frame_time())?;
                 }
             }
-            self.stage.discard_calls();
-            self.checkpoints.visit(&self.stage.world, self.position);
+            self.player.discard_calls();
+            self.checkpoints.visit(self.player.world(), self.position);
             if self.position >= end {
                 return Ok(());
             }
@@ -111,18 +111,23 @@ impl Playback {
             let longest = LONGEST_STEP.max(self.demo.chunk_length() / MAX_STEPS_IN_CHUNK);
             let step = (next.unwrap_or(end) - self.position).min(longest);
             self.position += step;
-            self.stage.world.tick(step);
+            self.player.world_mut().tick(step);
         }
     }
 
     fn apply(&mut self, record: Record, time: Duration) -> Result<(), DemoError> {
-        motion::date_updates(&mut self.stage.world, time.as_millis() as u64);
-        self.stage.act(record, &self.demo.scene)?;
+        self.player.world_mut().replica().date_updates(time.as_millis() as u64);
+        self.player.apply(record, self.demo.state())?;
         if let Record::Open(actor) | Record::End { actor, .. } = record
-            && let Some(slot) = sending::slots(&self.stage.world).find(actor)
+            && let Some(slot) = self.player.world().slots().find(actor)
         {
-            let is_running = |figure| self.stage.runs_by_itself(figure, &self.demo.scene.header);
-            self.checkpoints.set_running(slot, actor, self.demo.scene.actors.get(&actor).is_none_or(is_running), time);
+            let is_running = |stored| self.player.runs_by_itself(stored, self.demo.state().header());
+            self.checkpoints.set_running(
+                slot,
+                actor,
+                self.demo.state().actors().get(&actor).is_none_or(is_running),
+                time,
+            );
         }
         Ok(())
     }
@@ -161,7 +166,7 @@ impl Playback {
     }
 
     fn jump(&mut self, target: Duration) -> Result<(), DemoError> {
-        let near = target.saturating_sub(self.stage.lead_in());
+        let near = target.saturating_sub(self.player.lead_in());
         self.replay(near, target).or_else(|_| {
             // A keyframe gets past damage, though without the copies that only playing would bring.
             let start = near.max(self.demo.keyframe_before(target));
@@ -175,14 +180,14 @@ impl Playback {
     fn replay(&mut self, near: Duration, target: Duration) -> Result<(), DemoError> {
         if !self.demo.has_loose_copies_before(near) {
             let moved = self.read_until(near)?;
-            let scene = &self.demo.scene;
-            if !scene.actors.values().any(|figure| self.stage.runs_by_itself(figure, &scene.header)) {
+            let state = self.demo.state();
+            if !state.actors().values().any(|stored| self.player.runs_by_itself(stored, state.header())) {
                 self.restart(near, near, &moved)?;
                 return self.play_until(target, false);
             }
         }
         let (checkpoint, since) = self.checkpoints.before(target);
-        let start = since.saturating_sub(self.stage.lead_in() + SHORTEST_STEP);
+        let start = since.saturating_sub(self.player.lead_in() + SHORTEST_STEP);
         let moved = self.read_until(start)?;
         self.restart(start, checkpoint, &moved)?;
         self.play_until(target, false)
@@ -198,7 +203,7 @@ impl Playback {
         {
             if let Record::Open(actor) | Record::Update { actor, .. } = record
                 && self.demo.frame_time() >= lately
-                && self.demo.scene.changes.properties.first() == Some(&0)
+                && self.demo.state().changes().properties().first() == Some(&0)
             {
                 moved.insert(actor, self.demo.frame_time());
             }
@@ -215,8 +220,8 @@ impl Playback {
     ) -> Result<(), DemoError> {
         self.position = time;
         self.checkpoints.restart(complete_from);
-        motion::play_from(&mut self.stage.world, time);
-        self.stage.reset(&self.demo.scene, |actor| moved.get(&actor).copied().unwrap_or(time.saturating_sub(AT_REST)))
+        self.player.world_mut().replica().play_from(time);
+        self.player.reset(self.demo.state(), |actor| moved.get(&actor).copied().unwrap_or(time.saturating_sub(AT_REST)))
     }
 
     /// Whether it is paused.
@@ -251,9 +256,9 @@ impl Playback {
         if self.world().contains(self.view_target) {
             return self.view_target;
         }
-        let slots = sending::slots(self.world());
+        let slots = self.world().slots();
         let own =
-            || (0..slots.end()).map(|slot| &slots[slot]).filter(|slot| slot.is_alive() && slot.connection.is_some());
+            || slots.indices().map(|slot| &slots[slot]).filter(|slot| slot.is_alive() && slot.connection.is_some());
         let pawn = own().find(|slot| slot.class.defaults.kind.is_pawn());
         pawn.or_else(|| own().find(|slot| slot.flags.has(Flags::PLAYER))).map_or(ActorRef::NONE, |slot| slot.id.typed())
     }

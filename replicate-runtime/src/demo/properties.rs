@@ -19,9 +19,9 @@ pub fn differing(layout: &Layout, old: &Snapshot, new: &Snapshot) -> impl Iterat
 
 /// About how much memory a state takes.
 pub fn weight(state: &Snapshot) -> usize {
-    let blobs = state.blobs.iter().map(|blob| size_of::<BitBuf>() + blob.byte_len());
-    let lists = state.lists.iter().map(|list| size_of::<Elements>() + list_weight(list));
-    size_of_val(&*state.words) + blobs.chain(lists).sum::<usize>()
+    let blobs = state.blobs().iter().map(|blob| size_of::<BitBuf>() + blob.byte_len());
+    let lists = state.lists().iter().map(|list| size_of::<Elements>() + list_weight(list));
+    size_of_val(state.words()) + blobs.chain(lists).sum::<usize>()
 }
 
 fn list_weight(list: &Elements) -> usize {
@@ -39,9 +39,9 @@ pub fn write(layout: &Layout, indices: &[usize], old: &Snapshot, new: &Snapshot,
             PropertyKind::Movement | PropertyKind::Scalar(_) => {
                 let words = property.at..property.at + property.width;
                 let steps = || {
-                    new.words[words.clone()]
+                    new.words()[words.clone()]
                         .iter()
-                        .zip(&old.words[words.clone()])
+                        .zip(&old.words()[words.clone()])
                         .map(|(new, old)| new.wrapping_sub(*old))
                 };
                 if property.width > 1 {
@@ -51,8 +51,8 @@ pub fn write(layout: &Layout, indices: &[usize], old: &Snapshot, new: &Snapshot,
                     .filter(|&step| step != 0 || property.width == 1)
                     .for_each(|step| out.signed((step as i32).into()));
             }
-            PropertyKind::Blob => out.bits(new.blobs[property.at].reader()),
-            PropertyKind::List => write_edits(&old.lists[property.at], &new.lists[property.at], out),
+            PropertyKind::Blob => out.bits(new.blob(property).reader()),
+            PropertyKind::List => write_edits(old.list(property), new.list(property), out),
         }
     }
 }
@@ -96,17 +96,30 @@ fn write_edits(old: &Elements, new: &Elements, out: &mut Vec<u8>) {
 /// Reads changes into states, and remembers the last.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// The properties that changed.
-    pub properties: Vec<usize>,
-    /// The bytes that each took.
-    pub sizes: Vec<usize>,
-    /// By how much the state's [`weight`] grew.
-    pub growth: isize,
+    properties: Vec<usize>,
+    sizes: Vec<usize>,
+    growth: isize,
     element: BitBuf,
     list: Elements,
 }
 
 impl Changes {
+    /// The properties that changed.
+    pub fn properties(&self) -> &[usize] {
+        &self.properties
+    }
+
+    /// The bytes that each took.
+    #[cfg(feature = "cli")]
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    /// By how much the state's [`weight`] grew.
+    pub fn growth(&self) -> isize {
+        self.growth
+    }
+
     #[inline]
     pub fn read(&mut self, layout: &Layout, state: &mut Snapshot, input: &mut Input<'_>) -> Result<(), Fault> {
         self.properties.clear();
@@ -129,21 +142,23 @@ impl Changes {
         match property.kind {
             PropertyKind::Movement | PropertyKind::Scalar(_) => {
                 let mask = if property.width > 1 { input.number()? } else { 1 };
-                for (place, word) in state.words[property.at..property.at + property.width].iter_mut().enumerate() {
+                let mut words = state.words_of(property);
+                for (place, word) in words[..property.width].iter_mut().enumerate() {
                     if mask >> place & 1 != 0 {
                         *word = word.wrapping_add(input.signed()? as u32);
                     }
                 }
+                state.set_words(property, &words);
                 check_range(property, state)?;
             }
             PropertyKind::Blob => {
                 // A new buffer, since the old one's capacity would escape the count of memory.
-                let old = mem::take(&mut state.blobs[property.at]);
-                input.bits(&mut state.blobs[property.at])?;
-                self.growth += state.blobs[property.at].byte_len() as isize - old.byte_len() as isize;
+                let old = mem::take(state.blob_mut(property));
+                input.bits(state.blob_mut(property))?;
+                self.growth += state.blob(property).byte_len() as isize - old.byte_len() as isize;
             }
             PropertyKind::List => {
-                let held = &mut state.lists[property.at];
+                let held = state.list_mut(property);
                 self.read_edits(held, input)?;
                 self.growth += list_weight(&self.list) as isize - list_weight(held) as isize;
                 *held = self.list.clone();

@@ -6,22 +6,22 @@ use std::time::Duration;
 
 use super::DemoError;
 use super::header::Header;
-use super::scene::Passage;
+use super::state::Segment;
 
 /// A writer that is further behind than this ends the recording, since the tick may neither wait nor use up memory.
-const MOST_BACKLOG: usize = 64 << 20;
+const MAX_BACKLOG: usize = 64 << 20;
 
 #[derive(Debug)]
 pub enum Job {
     Begin(Arc<Header>),
-    Write(Passage),
+    Write(Segment),
     /// Nothing follows. With an error, the demo is left cut off.
     End(Result<(), DemoError>),
 }
 
 impl Job {
     fn weight(&self) -> usize {
-        size_of::<Self>() + if let Self::Write(passage) = self { passage.bytes.capacity() } else { 0 }
+        size_of::<Self>() + if let Self::Write(segment) = self { segment.bytes.capacity() } else { 0 }
     }
 }
 
@@ -49,7 +49,7 @@ impl Queue {
     pub fn push(&self, job: Job) -> bool {
         let mut state = self.lock();
         if !state.is_closed {
-            let job = if state.backlog > MOST_BACKLOG { Job::End(Err(DemoError::FellBehind)) } else { job };
+            let job = if state.backlog > MAX_BACKLOG { Job::End(Err(DemoError::FellBehind)) } else { job };
             state.is_closed = matches!(job, Job::End(_));
             state.backlog += job.weight();
             state.jobs.push_back(job);

@@ -1,18 +1,20 @@
 //! Opens a demo, and reads its records from any time on.
 
 use std::fmt;
-use std::io::{Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use replicate_core::NetMode;
 
 use super::DemoError;
-use super::chunk::{Content, FIRST_CHUNK, LABEL_BYTES, Label, SIGNATURE, VERSION};
-use super::error::Fault;
-use super::header::{Header, MOST_HEADER_BYTES};
-use super::scene::{Passage, Record, Scene};
-use super::scribe::micros;
+use super::chunk::{Content, FIRST_CHUNK, LABEL_BYTES, Label, SIGNATURE};
+use super::error::{Fault, VERSION};
+use super::header::{Header, MAX_HEADER_BYTES};
+use super::record_writer::micros;
+use super::state::{DemoState, Record, Segment};
 
 trait Source: Read + Seek + Send + Sync {}
 
@@ -57,10 +59,10 @@ impl Chunks {
         Ok(true)
     }
 
-    fn passage(&mut self, offset: u64, label: &Label) -> Result<Passage, DemoError> {
+    fn segment(&mut self, offset: u64, label: &Label) -> Result<Segment, DemoError> {
         let mut stored = vec![0; label.stored_bytes as usize];
         self.read_at(offset + LABEL_BYTES as u64, &mut stored)?;
-        Ok(Passage::new(label.unpack(&stored).map_err(|fault| fault.at(offset))?, label.start, label.end))
+        Ok(Segment::new(label.unpack(&stored).map_err(|fault| fault.at(offset))?, label.start, label.end))
     }
 
     fn header(&mut self) -> Result<(Header, u32, u64), DemoError> {
@@ -76,10 +78,10 @@ impl Chunks {
             Ok(version) => version,
         };
         let label = self.label(FIRST_CHUNK)?.ok_or(DemoError::Empty)?;
-        if label.content != Content::Header || label.plain_bytes as usize > MOST_HEADER_BYTES {
+        if label.content != Content::Header || label.plain_bytes as usize > MAX_HEADER_BYTES {
             return Err(Fault::from("it is not a header").at(FIRST_CHUNK));
         }
-        let header = Header::decode(&self.passage(FIRST_CHUNK, &label)?.bytes, format);
+        let header = Header::decode(&self.segment(FIRST_CHUNK, &label)?.bytes, format);
         Ok((header.map_err(|fault| fault.at(FIRST_CHUNK))?, format, FIRST_CHUNK + label.extent()))
     }
 }
@@ -94,16 +96,26 @@ pub struct Demo {
     is_cut_off: bool,
     /// The times and offsets of keyframes.
     index: Vec<(u64, u64)>,
-    /// No record before this time [leaves a loose copy](Scene::leaves_loose_copy), and whether the search has ended.
+    /// No record before this time [leaves a loose copy](DemoState::leaves_loose_copy), and whether the search has ended.
     first_loose_copy: (u64, bool),
-    pub(crate) scene: Scene,
-    pub(crate) passage: Passage,
+    state: DemoState,
+    segment: Segment,
     /// Where the chunk in hand starts, and where the next one does.
     offset: u64,
     next: u64,
 }
 
 impl Demo {
+    /// Opens a demo file.
+    ///
+    /// # Errors
+    /// [`DemoError::Open`], and those of [`from_reader`](Self::from_reader).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, DemoError> {
+        let path = path.as_ref();
+        let file = if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+        Self::from_reader(file.map_err(DemoError::opening(path))?)
+    }
+
     /// Opens the demo that `source` holds, such as a `Cursor` of bytes. It reads the header and each chunk's label.
     ///
     /// # Errors
@@ -118,8 +130,8 @@ impl Demo {
             is_cut_off: true,
             index: Vec::new(),
             first_loose_copy: if format == 1 { (0, false) } else { (u64::MAX, true) },
-            scene: Scene::new(Arc::new(header), crate::Limits::default().world_bytes),
-            passage: Passage::default(),
+            state: DemoState::new(Arc::new(header), crate::Limits::default().world_bytes),
+            segment: Segment::default(),
             offset: start,
             next: start,
         };
@@ -149,7 +161,7 @@ impl Demo {
         }
         // The last chunk before a power cut may have its full size and not its bytes.
         if let Some((offset, label)) = last
-            && self.chunks.passage(offset, &label).is_err()
+            && self.chunks.segment(offset, &label).is_err()
         {
             (self.length, self.body.end) = (label.start, offset);
             self.index.retain(|&(_, keyframe)| keyframe != offset);
@@ -170,20 +182,30 @@ impl Demo {
 
     /// The game's own version that recorded it. This is a file's text: escape it before it goes to a terminal.
     pub fn game_version(&self) -> &str {
-        &self.scene.header.game_version
+        &self.state.header().game_version
     }
 
     /// What kind of machine recorded it.
     pub fn recorded_on(&self) -> NetMode {
-        self.scene.header.net_mode
+        self.state.header().net_mode
     }
 
-    /// Applies the next record to the scene, unless there is no more up to the time `until`.
+    /// What the records that have been read leave.
+    #[inline]
+    pub(crate) fn state(&self) -> &DemoState {
+        &self.state
+    }
+
+    pub(crate) fn limit_memory(&mut self, bytes: usize) {
+        self.state.limit_memory(bytes);
+    }
+
+    /// Applies the next record to the state, unless there is no more up to the time `until`.
     #[inline]
     pub(crate) fn step(&mut self, until: u64) -> Result<Option<Record>, DemoError> {
         loop {
-            let record = self.scene.step(&mut self.passage, until).map_err(|fault| fault.at(self.offset))?;
-            if record.is_some() || self.passage.unread() > 0 || self.passage.end > until || !self.load_changes()? {
+            let record = self.state.step(&mut self.segment, until).map_err(|fault| fault.at(self.offset))?;
+            if record.is_some() || self.segment.unread() > 0 || self.segment.end > until || !self.load_changes()? {
                 return Ok(record);
             }
         }
@@ -191,16 +213,16 @@ impl Demo {
 
     /// The time of the last record.
     pub(crate) fn frame_time(&self) -> Duration {
-        Duration::from_micros(self.passage.time)
+        Duration::from_micros(self.segment.time)
     }
 
     /// When there may next be a record.
     pub(crate) fn next_time(&self) -> Duration {
-        Duration::from_micros(self.passage.next_time())
+        Duration::from_micros(self.segment.next_time())
     }
 
     pub(crate) fn chunk_length(&self) -> Duration {
-        Duration::from_micros(self.passage.end - self.passage.time)
+        Duration::from_micros(self.segment.end - self.segment.time)
     }
 
     fn label(&mut self, offset: u64) -> Result<Option<Label>, DemoError> {
@@ -219,7 +241,7 @@ impl Demo {
     }
 
     fn load(&mut self, offset: u64, label: &Label) -> Result<(), DemoError> {
-        self.passage = self.chunks.passage(offset, label)?;
+        self.segment = self.chunks.segment(offset, label)?;
         (self.offset, self.next) = (offset, offset + label.extent());
         Ok(())
     }
@@ -234,10 +256,10 @@ impl Demo {
         Duration::from_micros(self.keyframe(time).map_or(0, |(time, _)| time))
     }
 
-    /// Empties the scene, and has the records that follow build it from the last keyframe up to `time`.
+    /// Empties the state, and has the records that follow build it from the last keyframe up to `time`.
     pub(crate) fn rewind(&mut self, time: Duration) -> Result<(), DemoError> {
-        self.scene.clear();
-        (self.passage, self.next) = (Passage::default(), self.body.start);
+        self.state.clear();
+        (self.segment, self.next) = (Segment::default(), self.body.start);
         if let Some((_, offset)) = self.keyframe(time)
             && let Some(label) = self.label(offset)?
         {
@@ -253,7 +275,7 @@ impl Demo {
         {
             // What cannot be read may have any.
             let found = self.find_loose_copy(Duration::from_micros(searched), time).unwrap_or(true);
-            self.first_loose_copy = if found { (self.passage.time, true) } else { (micros(time), false) };
+            self.first_loose_copy = if found { (self.segment.time, true) } else { (micros(time), false) };
         }
         matches!(self.first_loose_copy, (first, true) if first <= micros(time))
     }
@@ -261,7 +283,7 @@ impl Demo {
     fn find_loose_copy(&mut self, from: Duration, until: Duration) -> Result<bool, DemoError> {
         self.rewind(from)?;
         while let Some(record) = self.step(micros(until))? {
-            if self.scene.leaves_loose_copy(record) {
+            if self.state.leaves_loose_copy(record) {
                 return Ok(true);
             }
         }

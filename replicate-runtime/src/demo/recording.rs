@@ -1,7 +1,10 @@
 //! The tick's side of a recording.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use replicate_core::__private::engine::Engine;
@@ -9,7 +12,7 @@ use replicate_core::World;
 
 use super::header::Header;
 use super::queue::{Job, Queue};
-use super::scribe::Scribe;
+use super::record_writer::RecordWriter;
 use super::{DemoError, DemoWriter};
 
 /// What a crash can lose, besides the chunk that is being written.
@@ -26,10 +29,42 @@ const PATIENCE_ON_DROP: Duration = Duration::from_secs(2);
 #[must_use = "nothing is recorded until a server or client is given it"]
 pub struct Recording {
     queue: Arc<Queue>,
-    pub(super) has_thread: bool,
+    has_thread: bool,
 }
 
 impl Recording {
+    /// Records to a new file, from a thread of its own.
+    ///
+    /// # Errors
+    /// [`DemoError::Exists`] if there is a file already, and [`DemoError::Open`] if it cannot be made.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self, DemoError> {
+        let path = path.as_ref();
+        match File::create_new(path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(DemoError::Exists(path.into())),
+            file => Self::to(Synced::new(file.map_err(DemoError::opening(path))?)),
+        }
+    }
+
+    /// As [`create`](Self::create), replacing any file that is there.
+    ///
+    /// # Errors
+    /// [`DemoError::Open`] if it cannot be made.
+    pub fn overwrite(path: impl AsRef<Path>) -> Result<Self, DemoError> {
+        Self::to(Synced::new(File::create(&path).map_err(DemoError::opening(path.as_ref()))?))
+    }
+
+    /// Records to `out`, from a thread of its own. It is flushed after each chunk.
+    ///
+    /// # Errors
+    /// [`DemoError::Io`] if no thread can be started.
+    pub fn to(out: impl Write + Send + 'static) -> Result<Self, DemoError> {
+        let (mut recording, writer) = Self::manual(out);
+        // The outcome reaches the game through `Saving`.
+        thread::Builder::new().name("replicate-demo".into()).spawn(move || drop(writer.finish()))?;
+        recording.has_thread = true;
+        Ok(recording)
+    }
+
     /// Records to `out` with no thread: the game decides where and when the [`DemoWriter`] works.
     pub fn manual<W: Write>(out: W) -> (Self, DemoWriter<W>) {
         let queue = Arc::new(Queue::default());
@@ -43,6 +78,29 @@ impl Drop for Recording {
         if self.has_thread {
             self.queue.wait(PATIENCE_ON_DROP);
         }
+    }
+}
+
+/// A file whose `flush` reaches the disk, so that a power cut loses no more than a crash does.
+struct Synced {
+    file: File,
+    /// Pipes and devices cannot be synced.
+    is_on_disk: bool,
+}
+
+impl Synced {
+    fn new(file: File) -> Self {
+        Self { is_on_disk: file.metadata().is_ok_and(|about| about.is_file()), file }
+    }
+}
+
+impl Write for Synced {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.is_on_disk { self.file.sync_data() } else { Ok(()) }
     }
 }
 
@@ -72,38 +130,47 @@ impl Saving {
 
 /// A recording under way.
 #[derive(Debug)]
-pub struct Tape {
-    pub scribe: Scribe,
+pub struct ActiveRecording {
+    records: RecordWriter,
     recording: Recording,
     elapsed: Duration,
-    /// Whether the writer still takes what is recorded.
-    pub is_running: bool,
+    is_running: bool,
 }
 
-impl Tape {
+impl ActiveRecording {
     pub fn start(recording: Recording, world: &World, game_version: &str) -> Self {
         let header = Arc::new(Header::of(world, game_version));
         let is_running = recording.queue.push(Job::Begin(Arc::clone(&header)));
-        let mut scribe = Scribe::new(header);
-        scribe.set_origin(world.now());
-        Self { scribe, recording, elapsed: Duration::ZERO, is_running }
+        let mut records = RecordWriter::new(header);
+        records.set_origin(world.now());
+        Self { records, recording, elapsed: Duration::ZERO, is_running }
+    }
+
+    #[inline]
+    pub fn records(&mut self) -> &mut RecordWriter {
+        &mut self.records
+    }
+
+    /// Whether the writer still takes what is recorded.
+    pub fn is_running(&self) -> bool {
+        self.is_running
     }
 
     pub fn advance(&mut self, dt: Duration) {
         self.elapsed = self.elapsed.saturating_add(dt);
-        self.scribe.set_time(self.elapsed);
+        self.records.set_time(self.elapsed);
     }
 
     /// Hands a chunk to the writer, if there is enough for one.
     pub fn end_tick(&mut self) {
-        let (time, bytes) = self.scribe.pending();
+        let (time, bytes) = self.records.pending();
         if time >= CHUNK_TIME || bytes >= CHUNK_BYTES {
             self.hand_over();
         }
     }
 
     fn hand_over(&mut self) {
-        self.is_running = self.recording.queue.push(Job::Write(self.scribe.take()));
+        self.is_running = self.recording.queue.push(Job::Write(self.records.take()));
     }
 
     pub fn stop(mut self) -> Saving {
@@ -112,9 +179,9 @@ impl Tape {
     }
 }
 
-impl Drop for Tape {
+impl Drop for ActiveRecording {
     fn drop(&mut self) {
-        if self.scribe.pending() != (Duration::ZERO, 0) {
+        if self.records.pending() != (Duration::ZERO, 0) {
             self.hand_over();
         }
     }

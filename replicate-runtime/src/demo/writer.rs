@@ -4,15 +4,16 @@ use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
 
-use super::chunk::{self, Content, SIGNATURE, VERSION};
-use super::header::MOST_HEADER_BYTES;
+use super::chunk::{self, Content, SIGNATURE};
+use super::error::VERSION;
+use super::header::MAX_HEADER_BYTES;
 use super::queue::{Job, Queue};
-use super::scene::{Passage, Scene};
-use super::{DemoError, scribe};
+use super::state::{DemoState, Segment};
+use super::{DemoError, record_writer};
 
 /// A seek reads a keyframe and the changes since. So one is written when those changes reach this size, or twice the
 /// last keyframe's if that is more, which keeps keyframes to a third of the records at most.
-const FEWEST_BYTES_BETWEEN_KEYFRAMES: usize = 256 << 10;
+const MIN_BYTES_BETWEEN_KEYFRAMES: usize = 256 << 10;
 /// What finding and unpacking a chunk costs a seek, in bytes of records.
 const COST_OF_A_CHUNK: usize = 2 << 10;
 
@@ -21,7 +22,7 @@ pub struct DemoWriter<W> {
     queue: Abandonable,
     out: W,
     /// What the chunks so far leave, to write keyframes from.
-    scene: Option<Scene>,
+    state: Option<DemoState>,
     end: u64,
     bytes_since_keyframe: usize,
     keyframe_bytes: usize,
@@ -38,7 +39,7 @@ impl Drop for Abandonable {
 
 impl<W: Write> DemoWriter<W> {
     pub(super) fn new(queue: Arc<Queue>, out: W) -> Self {
-        Self { queue: Abandonable(queue), out, scene: None, end: 0, bytes_since_keyframe: 0, keyframe_bytes: 0 }
+        Self { queue: Abandonable(queue), out, state: None, end: 0, bytes_since_keyframe: 0, keyframe_bytes: 0 }
     }
 
     /// Writes and flushes the chunks that are ready, about one a second. Returns whether the demo is complete.
@@ -80,34 +81,34 @@ impl<W: Write> DemoWriter<W> {
         match job {
             Job::Begin(header) => {
                 let bytes = header.encode();
-                if bytes.len() > MOST_HEADER_BYTES {
-                    return Err(DemoError::TooLarge(MOST_HEADER_BYTES));
+                if bytes.len() > MAX_HEADER_BYTES {
+                    return Err(DemoError::TooLarge(MAX_HEADER_BYTES));
                 }
-                self.scene = Some(Scene::new(header, usize::MAX));
+                self.state = Some(DemoState::new(header, usize::MAX));
                 self.out.write_all(&[SIGNATURE, &VERSION.to_le_bytes()[..]].concat())?;
                 chunk::write(&mut self.out, Content::Header, (0, 0), &bytes)
             }
-            Job::Write(passage) => self.write_passage(passage),
-            Job::End(Ok(())) if self.scene.is_some() => {
+            Job::Write(segment) => self.write_segment(segment),
+            Job::End(Ok(())) if self.state.is_some() => {
                 chunk::write(&mut self.out, Content::End, (self.end, self.end), &[])
             }
             Job::End(outcome) => outcome,
         }
     }
 
-    fn write_passage(&mut self, mut passage: Passage) -> Result<(), DemoError> {
-        let scene = self.scene.as_mut().expect("a recording begins with its header");
-        let (start, mut content) = (passage.time, Content::Changes);
-        while let Some(record) = scene.step(&mut passage, u64::MAX).map_err(|fault| fault.at(0))? {
-            if scene.leaves_loose_copy(record) {
+    fn write_segment(&mut self, mut segment: Segment) -> Result<(), DemoError> {
+        let state = self.state.as_mut().expect("a recording begins with its header");
+        let (start, mut content) = (segment.time, Content::Changes);
+        while let Some(record) = state.step(&mut segment, u64::MAX).map_err(|fault| fault.at(0))? {
+            if state.leaves_loose_copy(record) {
                 content = Content::LooseChanges;
             }
         }
-        chunk::write(&mut self.out, content, (start, passage.end), &passage.bytes)?;
-        self.end = passage.end;
-        self.bytes_since_keyframe += passage.bytes.len() + COST_OF_A_CHUNK;
-        if self.bytes_since_keyframe >= FEWEST_BYTES_BETWEEN_KEYFRAMES.max(2 * self.keyframe_bytes) {
-            let keyframe = scribe::keyframe(scene);
+        chunk::write(&mut self.out, content, (start, segment.end), &segment.bytes)?;
+        self.end = segment.end;
+        self.bytes_since_keyframe += segment.bytes.len() + COST_OF_A_CHUNK;
+        if self.bytes_since_keyframe >= MIN_BYTES_BETWEEN_KEYFRAMES.max(2 * self.keyframe_bytes) {
+            let keyframe = record_writer::keyframe(state);
             (self.bytes_since_keyframe, self.keyframe_bytes) = (0, keyframe.len());
             chunk::write(&mut self.out, Content::Keyframe, (self.end, self.end), &keyframe)?;
         }

@@ -104,13 +104,22 @@ impl ReceivedPackets {
 /// The acknowledgements in one packet.
 #[derive(Debug, Default)]
 pub struct Acks {
-    /// Newest first.
-    pub runs: Vec<Range<u64>>,
-    /// How long the other side held the newest before it answered, if it knows.
-    pub delay: Option<Duration>,
+    runs: Vec<Range<u64>>,
+    delay: Option<Duration>,
 }
 
 impl Acks {
+    /// Newest first.
+    #[inline]
+    pub fn runs(&self) -> &[Range<u64>] {
+        &self.runs
+    }
+
+    /// How long the other side held the newest before it answered, if it knows.
+    pub fn delay(&self) -> Option<Duration> {
+        self.delay
+    }
+
     /// Fails `input` if it names a packet that was never sent.
     pub fn read(&mut self, input: &mut BitReader<'_>, next_number: u64) {
         self.runs.clear();

@@ -6,7 +6,7 @@ use replicate_core::__private::engine::{BitBuf, BitReader, Difference, prefetch}
 
 use super::acks::{NUMBER_BITS, ReceivedPackets, expand};
 use super::budget::Budget;
-use super::ids::{PacketNumber, StreamId};
+use super::ids::{LinkTime, PacketNumber, StreamId};
 use super::packet::{
     LENGTH_BITS, MAX_TIME_STEP, OFFSET_BITS, PROTOCOL_VERSION, ReceivedPacket, Request, STREAM_BITS, TIME_BITS,
 };
@@ -28,8 +28,8 @@ const CLIENT_WINDOW: u64 = 512 << 10;
 
 #[derive(Debug)]
 pub struct Link {
-    pub outgoing: Vec<SendStream>,
-    pub incoming: Vec<RecvStream>,
+    outgoing: Vec<SendStream>,
+    incoming: Vec<RecvStream>,
     side: Side,
     received: ReceivedPackets,
     sent: SentPackets,
@@ -38,7 +38,7 @@ pub struct Link {
     budget: Budget,
     last_sent: Duration,
     /// The newest time that the other side has given.
-    their_time: u64,
+    their_time: LinkTime,
     owes_ack: bool,
     answers_until: Duration,
     bytes_sent: u64,
@@ -60,7 +60,7 @@ impl Link {
             stalls: Stalls::new(now),
             budget: Budget::new(bytes_per_second),
             last_sent: now,
-            their_time: 0,
+            their_time: LinkTime(0),
             owes_ack: false,
             answers_until: Duration::ZERO,
             bytes_sent: 0,
@@ -103,14 +103,14 @@ impl Link {
     }
 
     /// Checks a packet, and fills `packet` from it. Returns false for a duplicate, or one too old to tell.
-    pub fn parse(&self, bytes: &[u8], _now: Duration, packet: &mut ReceivedPacket) -> Result<bool, Ending> {
+    pub fn parse(&self, bytes: &[u8], packet: &mut ReceivedPacket) -> Result<bool, Ending> {
         if bytes.len() > MAX_PACKET_BYTES {
             return Err(Ending::violation("a packet is too long"));
         }
         packet.bits.set_bytes(bytes);
         let mut input = packet.bits.reader();
         let Some((number, time)) = self.parse_stamp(&mut input)? else { return Ok(false) };
-        (packet.sequence, packet.time) = (PacketNumber(number), time);
+        (packet.number, packet.time) = (PacketNumber(number), LinkTime(time));
         packet.request = [Request::Nothing, Request::Ack, Request::ManyAcks, Request::ManyAcks][input.read(2) as usize];
         packet.acks.read(&mut input, self.sent.next_number());
         if input.has_failed() {
@@ -125,10 +125,10 @@ impl Link {
             let offset = stream.place(offset, length).map_err(Ending::violation)?;
             packet.segments.push((id, offset, input.take(length * 8).range()));
         }
-        packet.loose.clear();
+        packet.unreliable.clear();
         while input.read_bit() {
             let length = input.read_golomb(6);
-            packet.loose.push(input.take(length).range());
+            packet.unreliable.push(input.take(length).range());
         }
         packet.updates = input.range();
         if input.has_failed() { Err(Ending::violation("a packet is cut short")) } else { Ok(true) }
@@ -145,18 +145,18 @@ impl Link {
         let number = expand(input.read(NUMBER_BITS), NUMBER_BITS, self.received.next_expected());
         let time = match input.read(TIME_BITS) {
             low if is_long => Some(input.read_varint().min(1 << 40) << TIME_BITS | low),
-            low => expand(low, TIME_BITS, self.their_time),
+            low => expand(low, TIME_BITS, self.their_time.0),
         };
         Ok(number.filter(|&number| self.received.is_new(number)).zip(time))
     }
 
     /// Acts on a packet that [`parse`](Self::parse) has passed, and will acknowledge it.
     pub fn accept(&mut self, packet: &mut ReceivedPacket, now: Duration, on_delivery: &mut OnDelivery<'_>) {
-        self.received.insert(packet.sequence.0, (!self.stalls.is_stalled(now)).then_some(now));
+        self.received.insert(packet.number.0, (!self.stalls.is_stalled(now)).then_some(now));
         self.bytes_received += packet.bits.byte_len() as u64;
         // The short times of packets that were overtaken by a leap can no longer be read.
-        if packet.time > self.their_time + MAX_TIME_STEP {
-            self.received.refuse_before(packet.sequence.0);
+        if packet.time.since(self.their_time) > MAX_TIME_STEP {
+            self.received.refuse_before(packet.number.0);
         }
         self.their_time = self.their_time.max(packet.time);
         self.owes_ack |= packet.request != Request::Nothing;
@@ -164,7 +164,7 @@ impl Link {
             self.answers_until = now + KEEP_ALIVE;
         }
         let sent_at = self.sent.on_acks(&packet.acks, &mut self.outgoing, &mut self.budget, on_delivery);
-        if let Some((sent_at, delay)) = sent_at.zip(packet.acks.delay)
+        if let Some((sent_at, delay)) = sent_at.zip(packet.acks.delay())
             && !self.stalls.has_stalled_since(sent_at, now)
             && let sample = now.saturating_sub(sent_at + delay)
             && self.round_trip.add(sample)
@@ -242,15 +242,15 @@ impl Link {
         (self.owes_ack || now < self.answers_until && quiet >= PROBE).then_some(Request::Nothing)
     }
 
-    pub(super) fn write_header(&self, request: Request, now: Duration, time: u64, out: &mut BitBuf) {
-        let is_long = self.sent.acked_time().is_none_or(|acked| time > acked + MAX_TIME_STEP);
+    pub(super) fn write_header(&self, request: Request, now: Duration, time: LinkTime, out: &mut BitBuf) {
+        let is_long = self.sent.acked_time().is_none_or(|acked| time.since(acked) > MAX_TIME_STEP);
         if out.write_bit(is_long) {
             out.write(PROTOCOL_VERSION, 15);
         }
         out.write(self.sent.next_number(), NUMBER_BITS);
-        out.write(time, TIME_BITS);
+        out.write(time.0, TIME_BITS);
         if is_long {
-            out.write_varint(time >> TIME_BITS);
+            out.write_varint(time.0 >> TIME_BITS);
         }
         out.write(request as u64, 2);
         self.received.write(now, out);
@@ -273,7 +273,7 @@ impl Link {
         self.sent.add_updates(updates);
     }
 
-    pub(super) fn on_packet_sent(&mut self, request: Request, now: Duration, time: u64, bytes: usize) {
+    pub(super) fn on_packet_sent(&mut self, request: Request, now: Duration, time: LinkTime, bytes: usize) {
         self.sent.push(now, time, bytes, request != Request::Nothing);
         self.budget.spend(bytes as f64);
         self.bytes_sent += bytes as u64;

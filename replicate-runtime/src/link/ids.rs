@@ -8,6 +8,26 @@ pub struct PacketNumber(pub u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LinkTime(pub u64);
 
+/// All of these take or give milliseconds, and saturate, since a peer can name any time.
+impl LinkTime {
+    pub const MAX: Self = Self(u64::MAX);
+
+    #[inline]
+    pub fn plus(self, span: u64) -> Self {
+        Self(self.0.saturating_add(span))
+    }
+
+    #[inline]
+    pub fn minus(self, span: u64) -> Self {
+        Self(self.0.saturating_sub(span))
+    }
+
+    #[inline]
+    pub fn since(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
+    }
+}
+
 /// One of a direction's reliable streams. Each is in order, and none waits for another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StreamId(u8);

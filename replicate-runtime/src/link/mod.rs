@@ -7,6 +7,7 @@
 mod acks;
 mod budget;
 mod connection;
+mod delay;
 mod ids;
 mod overflow;
 mod packet;
@@ -21,5 +22,5 @@ pub use connection::Link;
 pub use ids::{LinkTime, PacketNumber, StreamId};
 pub use packet::ReceivedPacket;
 pub use sent::{Carried, DeliveryStatus};
-pub use stream::{Hold, SendStream as SendLane, SendStream, TooLong};
+pub use stream::{Hold, SendStream, TooLong};
 pub use writer::{MAX_ITEM_BITS, PacketScratch, PacketWriter};

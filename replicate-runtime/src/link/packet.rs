@@ -5,10 +5,10 @@ use std::ops::Range;
 use replicate_core::__private::engine::BitBuf;
 
 use super::acks::Acks;
-use super::ids::{PacketNumber, StreamId};
+use super::ids::{LinkTime, PacketNumber, StreamId};
 
 /// Changes whenever packets do. A long header starts with a set bit and these 15 bits; every version keeps that.
-pub const PROTOCOL_VERSION: u64 = 1;
+pub const PROTOCOL_VERSION: u64 = 2;
 /// A short header has only so many bits of the time.
 pub const TIME_BITS: u32 = 20;
 /// A time this far past one that the receiver is known to have needs a long header.
@@ -31,10 +31,9 @@ pub enum Request {
 #[derive(Debug, Default)]
 pub struct ReceivedPacket {
     pub bits: BitBuf,
-    pub sequence: PacketNumber,
-    /// The sender's milliseconds since the connection began.
-    pub time: u64,
-    pub loose: Vec<Range<usize>>,
+    pub number: PacketNumber,
+    pub time: LinkTime,
+    pub unreliable: Vec<Range<usize>>,
     /// The rest of the packet.
     pub updates: Range<usize>,
     pub request: Request,

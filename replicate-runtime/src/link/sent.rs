@@ -8,17 +8,17 @@ use replicate_core::__private::engine::prefetch;
 
 use super::acks::Acks;
 use super::budget::Budget;
-use super::ids::StreamId;
+use super::ids::{LinkTime, StreamId};
 use super::stream::SendStream;
 use super::timing::RoundTrip;
 
 /// Packets remembered, whatever has become of them. Well under half of the packet numbers on the wire.
 const MAX_REMEMBERED: u64 = 4096;
 
-/// An update of a channel to a version of its actor.
+/// What a sender wants to be reminded of when an update arrives or is lost.
 #[derive(Clone, Copy, Debug)]
 pub struct Carried {
-    pub channel: u32,
+    pub tag: u32,
     pub version: u32,
 }
 
@@ -30,12 +30,12 @@ pub enum DeliveryStatus {
 }
 
 /// Hears what became of the updates that were sent at one time.
-pub type OnDelivery<'a> = dyn FnMut(DeliveryStatus, u64, &[Carried]) + 'a;
+pub type OnDelivery<'a> = dyn FnMut(DeliveryStatus, LinkTime, &[Carried]) + 'a;
 
 #[derive(Debug)]
 struct Packet {
     sent_at: Duration,
-    time: u64,
+    time: LinkTime,
     bytes: usize,
     status: Option<DeliveryStatus>,
     segments: Range<usize>,
@@ -84,7 +84,7 @@ pub struct SentPackets {
     first_in_flight: u64,
     newest_acked: Option<u64>,
     /// The time that the newest acknowledged packet gave.
-    acked_time: Option<u64>,
+    acked_time: Option<LinkTime>,
     segments: Log<(StreamId, Range<u64>)>,
     updates: Log<Carried>,
     /// Since when an answer has been wanted and none has come.
@@ -109,7 +109,7 @@ impl SentPackets {
         prefetch(self.updates.items.as_slice());
     }
 
-    pub fn acked_time(&self) -> Option<u64> {
+    pub fn acked_time(&self) -> Option<LinkTime> {
         self.acked_time
     }
 
@@ -127,7 +127,7 @@ impl SentPackets {
     }
 
     /// Records a packet with all that has been added since the last.
-    pub fn push(&mut self, now: Duration, time: u64, bytes: usize, wants_ack: bool) {
+    pub fn push(&mut self, now: Duration, time: LinkTime, bytes: usize, wants_ack: bool) {
         let (segments, updates) = (self.segments.close(), self.updates.close());
         self.packets.push_back(Packet { sent_at: now, time, bytes, status: None, segments, updates });
         if wants_ack {
@@ -143,8 +143,8 @@ impl SentPackets {
         budget: &mut Budget,
         on_delivery: &mut OnDelivery<'_>,
     ) -> Option<Duration> {
-        let newest = acks.runs.first()?.end - 1;
-        for number in acks.runs.iter().flat_map(|run| run.start.max(self.first_number)..run.end) {
+        let newest = acks.runs().first()?.end - 1;
+        for number in acks.runs().iter().flat_map(|run| run.start.max(self.first_number)..run.end) {
             let packet = &mut self.packets[(number - self.first_number) as usize];
             if packet.status.replace(DeliveryStatus::Acked) != Some(DeliveryStatus::Acked) {
                 budget.on_delivered(packet.bytes);

@@ -7,7 +7,7 @@ use rangemap::RangeSet;
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
 use super::acks::expand;
-use super::ids::StreamId;
+use super::ids::{LinkTime, StreamId};
 use super::packet::OFFSET_BITS;
 
 /// Emptied buffers keep no more memory than this.
@@ -49,7 +49,7 @@ pub struct SendStream {
     lost: RangeSet<u64>,
     holds: VecDeque<(u64, Hold)>,
     /// The time that the stream's last `Time` message gave.
-    pub time: u64,
+    time: LinkTime,
 }
 
 impl SendStream {
@@ -69,6 +69,11 @@ impl SendStream {
         message.copy_bytes_to(scratch);
         self.bytes.extend(scratch.iter());
         self.end()
+    }
+
+    /// Moves the stream's time on, and returns by how many milliseconds.
+    pub fn set_time(&mut self, time: LinkTime) -> u64 {
+        time.since(std::mem::replace(&mut self.time, time))
     }
 
     /// Holds back whatever is pushed from now on.
@@ -179,12 +184,20 @@ pub struct RecvStream {
     whole: u64,
     ahead: RangeSet<u64>,
     /// The time that the stream's last `Time` message gave.
-    pub time: u64,
+    time: LinkTime,
 }
 
 impl RecvStream {
     pub(super) fn new(window: u64) -> Self {
         Self { window, ..Self::default() }
+    }
+
+    pub fn time(&self) -> LinkTime {
+        self.time
+    }
+
+    pub fn advance_time(&mut self, milliseconds: u64) {
+        self.time = self.time.plus(milliseconds);
     }
 
     /// The offset of a segment that has these low bits of one, or what is wrong with it.

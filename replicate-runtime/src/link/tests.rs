@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use replicate_core::__private::engine::BitBuf;
 
-use super::{Link, PacketScratch, PacketWriter, ReceivedPacket, StreamId};
+use super::{Link, LinkTime, PacketScratch, PacketWriter, ReceivedPacket, StreamId};
 use crate::disconnect::{DisconnectReason, Side};
 
 const NOW: Duration = Duration::ZERO;
@@ -21,7 +21,7 @@ fn ends(bytes: usize) -> (Link, Link) {
 fn next_packet(link: &mut Link, bytes: usize) -> Vec<u8> {
     let (mut packet, mut scratch) = (Vec::new(), PacketScratch::default());
     let mut send = |bytes: &[u8]| packet = bytes.to_vec();
-    let mut writer = PacketWriter::new(link, &mut scratch, NOW, 1, &mut send);
+    let mut writer = PacketWriter::new(link, &mut scratch, NOW, LinkTime(1), &mut send);
     writer.stream(StreamId::MAIN, bytes);
     writer.finish();
     packet
@@ -29,7 +29,7 @@ fn next_packet(link: &mut Link, bytes: usize) -> Vec<u8> {
 
 fn receive(link: &mut Link, bytes: &[u8]) -> Result<(), DisconnectReason> {
     let mut packet = ReceivedPacket::default();
-    assert!(link.parse(bytes, NOW, &mut packet).map_err(|ending| ending.here)?);
+    assert!(link.parse(bytes, &mut packet).map_err(|ending| ending.here)?);
     link.accept(&mut packet, NOW, &mut |_, _, _| {});
     Ok(())
 }

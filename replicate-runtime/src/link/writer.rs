@@ -5,7 +5,7 @@ use std::time::Duration;
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
 use super::connection::Link;
-use super::ids::StreamId;
+use super::ids::{LinkTime, StreamId};
 use super::packet::Request;
 use super::sent::Carried;
 use crate::transport::MAX_PACKET_BYTES;
@@ -37,8 +37,7 @@ pub struct PacketWriter<'a> {
     scratch: &'a mut PacketScratch,
     send: &'a mut dyn FnMut(&[u8]),
     now: Duration,
-    /// Milliseconds since the connection began; greater in each flush.
-    time: u64,
+    time: LinkTime,
     section: Section,
     request: Request,
     has_sent: bool,
@@ -50,7 +49,7 @@ impl<'a> PacketWriter<'a> {
         link: &'a mut Link,
         scratch: &'a mut PacketScratch,
         now: Duration,
-        time: u64,
+        time: LinkTime,
         send: &'a mut dyn FnMut(&[u8]),
     ) -> Self {
         let request = link.request(now);

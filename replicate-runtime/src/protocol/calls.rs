@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use replicate_core::__private::engine::{ActorId, BitBuf, BitReader, sending};
+use replicate_core::__private::engine::{ActorId, BitBuf, BitReader, Engine};
 use replicate_core::{ConnectionId, ProblemKind, World};
 
 use super::message::{Composer, Kind};
-use crate::link::{Link, MAX_ITEM_BITS, PacketNumber, PacketWriter, StreamId};
+use crate::link::{Link, LinkTime, MAX_ITEM_BITS, PacketNumber, PacketWriter, StreamId};
 
 /// A large unreliable call is dropped while this much of earlier ones has yet to be sent.
 const MAX_LARGE_BACKLOG: usize = 64 << 10;
@@ -59,7 +59,7 @@ impl CallShares {
 pub fn report_dropped(world: &mut World, connection: Option<ConnectionId>, count: usize) {
     for _ in 0..count {
         let detail = "an unreliable call did not fit in the connection's budget";
-        sending::problems(world).report(ProblemKind::CallDropped, ("", ""), connection, detail);
+        world.problems().report(ProblemKind::CallDropped, ("", ""), connection, detail);
     }
 }
 
@@ -79,7 +79,7 @@ impl UnreliableCalls {
 
     /// Moves the calls that no packet can hold to their stream. Returns how many were dropped.
     #[inline]
-    pub fn divert_large(&mut self, link: &mut Link, composer: &mut Composer, time: u64) -> usize {
+    pub fn divert_large(&mut self, link: &mut Link, composer: &mut Composer, time: LinkTime) -> usize {
         if !self.calls.iter().any(Queued::is_large) {
             return 0;
         }

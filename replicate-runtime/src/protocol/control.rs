@@ -3,7 +3,9 @@
 //! The server speaks first, with an [`Offer`]. The client compares it with what it has, fetching the whole schema only
 //! if the digests differ, and then says `Hello`. The approval hook decides, and the server says `Welcome`.
 
-use replicate_core::__private::engine::{BitBuf, BitReader, Schema, ValueLimits, relaying, sending, serde_bridge};
+use replicate_core::__private::engine::{
+    BitBuf, BitReader, Engine, Layout, Schema, Snapshot, ValueLimits, digest_map, serde_bridge,
+};
 use replicate_core::{ConnectionId, Map, World};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::message::{Composer, Kind};
 use super::update;
 use crate::disconnect::Ending;
-use crate::link::SendLane;
+use crate::link::SendStream;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToClient {
@@ -39,7 +41,7 @@ pub enum ToServer {
 }
 
 /// The size of a line of spectators' chat.
-pub const MOST_CHAT_BYTES: usize = 256;
+pub const MAX_CHAT_BYTES: usize = 256;
 
 /// What an admitted client says that is about no actor.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,13 +71,23 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn of(world: &World) -> Self {
-        let defaults = sending::classes(world).map(|(class, default)| {
+        let defaults = world.classes().map(|(class, default)| {
             let (mut bits, mut bytes) = (BitBuf::default(), Vec::new());
             update::write_all(&class.layout, default, &mut bits);
             bits.copy_bytes_to(&mut bytes);
             bytes
         });
-        Self { schema: sending::schema(world), defaults: defaults.collect() }
+        Self { schema: world.schema(), defaults: defaults.collect() }
+    }
+
+    /// Each class's default state, unless one is malformed or has a collection of over `max_bytes`.
+    pub fn read_defaults(&self, max_bytes: usize) -> Option<Vec<Snapshot>> {
+        let mut bits = BitBuf::default();
+        let defaults = self.schema.0.iter().enumerate().map(|(index, class)| {
+            bits.set_bytes(self.defaults.get(index)?);
+            update::read_all(&Layout::new(class), &bits, max_bytes)
+        });
+        defaults.collect()
     }
 
     pub fn digest(&self) -> u64 {
@@ -96,8 +108,8 @@ pub struct MapStamp {
 impl MapStamp {
     pub fn of(map: &Map, epoch: u32) -> Self {
         let mut digest = Digest::default();
-        sending::digest_map(map, &mut |bytes| digest.write(bytes));
-        Self { name: map.name().into(), digest: relaying::digest_of(map).unwrap_or(digest.0), epoch }
+        let foreign = digest_map(map, &mut |bytes| digest.write(bytes));
+        Self { name: map.name().into(), digest: foreign.unwrap_or(digest.0), epoch }
     }
 }
 
@@ -121,9 +133,9 @@ fn encode(message: &impl Serialize) -> Vec<u8> {
 }
 
 /// Queues a control message, and returns the offset of its end.
-pub fn push(message: &impl Serialize, composer: &mut Composer, lane: &mut SendLane) -> u64 {
+pub fn push(message: &impl Serialize, composer: &mut Composer, stream: &mut SendStream) -> u64 {
     composer.start(Kind::Control).write_bytes(&encode(message));
-    composer.push(lane)
+    composer.push(stream)
 }
 
 /// Reads the rest of a control message.

@@ -102,14 +102,14 @@ pub struct Merger {
 }
 
 impl Merger {
-    /// Applies changes that [`skip`] has passed, unless the result is over `most_bytes`.
-    pub fn merge(&mut self, held: &Elements, mut input: BitReader<'_>, most_bytes: usize) -> Option<&Elements> {
+    /// Applies changes that [`skip`] has passed, unless the result is over `max_bytes`.
+    pub fn merge(&mut self, held: &Elements, mut input: BitReader<'_>, max_bytes: usize) -> Option<&Elements> {
         let Self { removed, merged } = self;
         removed.clear();
         merged.clear();
         let mut too_many = false;
         let is_partial = read_removed(&mut input, |key| {
-            too_many |= removed.len() > 2 * most_bytes;
+            too_many |= removed.len() > 2 * max_bytes;
             if !too_many {
                 removed.push(key);
             }
@@ -124,12 +124,12 @@ impl Merger {
             }
         };
         read_written(&mut input, |key, value| {
-            if merged.len() <= most_bytes {
+            if merged.len() <= max_bytes {
                 keep_until(merged, Some(key));
                 merged.push(key, value);
             }
         });
         keep_until(merged, None);
-        (!too_many && merged.len().max(merged.byte_len()) <= most_bytes).then_some(merged)
+        (!too_many && merged.len().max(merged.byte_len()) <= max_bytes).then_some(merged)
     }
 }

@@ -3,7 +3,7 @@
 use replicate_core::__private::engine::{BitBuf, BitReader};
 
 use super::channel::ChannelId;
-use crate::link::SendStream;
+use crate::link::{LinkTime, SendStream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -76,11 +76,11 @@ impl Composer {
     }
 
     /// As [`push`](Self::push), for a message whose reader needs to know when it was written.
-    pub fn push_timed(&mut self, stream: &mut SendStream, time: u64) -> u64 {
-        if stream.time != time {
+    pub fn push_timed(&mut self, stream: &mut SendStream, time: LinkTime) -> u64 {
+        if let step @ 1.. = stream.set_time(time) {
             self.time.clear();
             Kind::Time.write(&mut self.time);
-            self.time.write_golomb(time - std::mem::replace(&mut stream.time, time), 6);
+            self.time.write_golomb(step, 6);
             stream.push(&self.time, &mut self.bytes);
         }
         self.push(stream)

@@ -141,7 +141,7 @@ pub fn write<'a>(
         let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, &mut tally, out));
         out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
         write_channels(written, gap_bits, out);
-        packets.carry(written.iter().map(|pick| Carried { channel: pick.channel.0, version: pick.version }));
+        packets.carry(written.iter().map(|pick| Carried { tag: pick.channel.0, version: pick.version }));
         packets.end_packet();
         picks = rest;
     }
@@ -265,8 +265,7 @@ fn write_baseline(baseline: Baseline, out: &mut BitPacker<'_>) {
 /// Reads a packet's updates: for each [`next_channel`](Self::next_channel), a [`header`](Self::header) and its values.
 #[derive(Debug)]
 pub struct SectionReader<'a> {
-    /// It fails when the channels are malformed, too.
-    pub input: BitReader<'a>,
+    input: BitReader<'a>,
     gaps: BitReader<'a>,
     left: u64,
     gap_bits: u32,
@@ -284,6 +283,12 @@ impl<'a> SectionReader<'a> {
                 (gaps.take(length), gaps.read(GAP_SIZE_BITS) as u32, gaps.read_golomb(COUNT_BITS));
         }
         Self { input, gaps, left, gap_bits, next_channel: 0, baseline: Baseline::Latest }
+    }
+
+    /// Where the values are read from. It fails when the channels are malformed, too.
+    #[inline]
+    pub fn input(&mut self) -> &mut BitReader<'a> {
+        &mut self.input
     }
 
     /// It may be called for all the channels before any update is read.

@@ -72,22 +72,22 @@ impl Known<'_> {
 pub fn write_property(layout: &Layout, snapshot: &Snapshot, property: &Property, known: Known<'_>, out: &mut BitBuf) {
     match (&property.kind, known.baseline) {
         (PropertyKind::Movement, Some((old, elapsed))) => {
-            delta::write_movement(&layout.movement, old, &snapshot.words, elapsed, out)
+            delta::write_movement(&layout.movement, old, snapshot.words(), elapsed, out)
         }
         (PropertyKind::Movement, None) => {
-            layout.movement.split(&snapshot.words).into_iter().for_each(|(scalar, lanes)| scalar.write(lanes, out));
+            layout.movement.split(snapshot.words()).into_iter().for_each(|(scalar, lanes)| scalar.write(lanes, out));
         }
         (PropertyKind::Scalar(scalar), Some((old, _))) => {
             delta::write_scalar(scalar, lanes(old), snapshot.lanes(property), out)
         }
         (PropertyKind::Scalar(scalar), None) => scalar.write(snapshot.lanes(property), out),
         (PropertyKind::Blob, _) => {
-            out.write_golomb(snapshot.blobs[property.at].len() as u64, 5);
-            out.append(snapshot.blobs[property.at].reader());
+            out.write_golomb(snapshot.blob(property).len() as u64, 5);
+            out.append(snapshot.blob(property).reader());
         }
         (PropertyKind::List, _) => {
             let (known, current) = known.versions.unzip();
-            list::write(&snapshot.lists[property.at], known, current.unwrap_or(0), out);
+            list::write(snapshot.list(property), known, current.unwrap_or(0), out);
         }
     }
 }
@@ -133,17 +133,17 @@ pub fn write_all(layout: &Layout, snapshot: &Snapshot, out: &mut BitBuf) {
     layout.properties.iter().for_each(|property| write_property(layout, snapshot, property, Known::NOTHING, out));
 }
 
-/// The reverse of [`write_all`], unless it is malformed or has a collection of over `most_bytes`.
-pub fn read_all(layout: &Layout, bits: &BitBuf, most_bytes: usize) -> Option<Snapshot> {
-    let (mut snapshot, mut input, mut merger) = (layout.blank(), bits.reader(), list::Merger::default());
+/// The reverse of [`write_all`], unless it is malformed or has a collection of over `max_bytes`.
+pub fn read_all(layout: &Layout, bits: &BitBuf, max_bytes: usize) -> Option<Snapshot> {
+    let (mut snapshot, mut input, mut merger) = (Snapshot::blank(&layout), bits.reader(), list::Merger::default());
     for property in &layout.properties {
         match read_property(layout, property, None, &mut input) {
             _ if input.has_failed() => return None,
             Value::Words(words) => snapshot.set_words(property, &words),
-            Value::Blob(range) => snapshot.blobs[property.at].append(bits.slice(range)),
+            Value::Blob(range) => snapshot.blob_mut(property).append(bits.slice(range)),
             Value::List(range) => {
-                let list = &mut snapshot.lists[property.at];
-                list.copy_values(merger.merge(list, bits.slice(range), most_bytes)?);
+                let list = snapshot.list_mut(property);
+                list.copy_values(merger.merge(list, bits.slice(range), max_bytes)?);
             }
         }
     }

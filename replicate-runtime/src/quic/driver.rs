@@ -216,7 +216,7 @@ impl Driver {
     async fn run_commands(&mut self) {
         let mut commands = mem::take(&mut self.commands);
         let (settings, stop) = self.queues.take_commands(&mut commands);
-        settings.into_iter().for_each(|settings| self.tuning.apply(settings));
+        self.tuning = settings.into_iter().fold(self.tuning, Tuning::with);
         for (peer, command, bytes) in commands.iter(0) {
             if command == Command::Close {
                 self.close(peer, bytes);

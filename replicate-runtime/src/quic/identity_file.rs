@@ -1,4 +1,4 @@
-//! The identity file. Every release must read every format that was ever written; docs/transport.md specifies them.
+//! The identity file. Every release must read every format that was ever written, as the manual specifies them.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};

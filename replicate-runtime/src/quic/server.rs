@@ -48,6 +48,9 @@ impl QuicServer {
     /// `127.0.0.1:7777` serves this machine, `0.0.0.0:7777` all of IPv4, and `[::]:7777` IPv6 as well. Port 0 takes
     /// any free one. A host name is looked up, which blocks, and its IPv4 address is preferred.
     ///
+    /// It asks for socket buffers of 4 MiB. Linux caps them at `net.core.rmem_max` and `net.core.wmem_max`, so raise
+    /// those for hundreds of clients.
+    ///
     /// # Errors
     /// If the address is malformed or not this machine's, or the port is in use or forbidden.
     pub fn bind(address: impl ToString) -> Result<Self, BindError> {

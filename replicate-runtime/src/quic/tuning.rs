@@ -33,10 +33,10 @@ impl Default for Tuning {
 }
 
 impl Tuning {
-    pub fn apply(&mut self, settings: TransportSettings) {
-        self.idle_timeout = settings.idle_timeout;
-        self.bytes_per_second = self.bytes_per_second.max(settings.upstream_bytes_per_second);
-        self.wanted_connections = settings.connections;
+    /// These, with what a server or client asks for.
+    pub fn with(self, settings: TransportSettings) -> Self {
+        let bytes_per_second = self.bytes_per_second.max(settings.upstream_bytes_per_second);
+        Self { idle_timeout: settings.idle_timeout, bytes_per_second, wanted_connections: settings.connections, ..self }
     }
 
     /// With room to spare, so that a newcomer reaches the server, which makes way for it or says why not.

@@ -5,17 +5,17 @@
 mod chat;
 mod config;
 mod delay;
-mod gallery;
-mod puppets;
+mod mirror;
+mod spectators;
 
 use std::fmt;
 use std::time::Duration;
 
 pub use config::{RelayConfig, SpectatorApproval};
 use delay::DelayLine;
-use gallery::Gallery;
-use replicate_core::__private::engine::{ForeignCall, MAX_TICK, Target, relaying, sending};
+use replicate_core::__private::engine::{Engine, ForeignCall, MAX_TICK, Target};
 use replicate_core::{ClassError, Classes};
+use spectators::SpectatorServer;
 
 use crate::transport::Transport;
 use crate::{Client, ClientConfig, DisconnectReason, Server, ServerConfig};
@@ -31,7 +31,7 @@ pub struct Relay {
     upstream: Client,
     /// Until the game's classes are known, there is nothing to serve.
     start_server: Option<Box<StartServer>>,
-    serving: Option<(DelayLine, Gallery)>,
+    serving: Option<(DelayLine, SpectatorServer)>,
     now: Duration,
     /// Why nothing more comes from upstream, and when spectators are sent away.
     ending: Option<(DisconnectReason, Duration)>,
@@ -63,21 +63,21 @@ impl Relay {
         if let Err(reason) = self.take_in() {
             self.end(reason, self.config.delay.saturating_add(self.config.linger));
         }
-        if let Some((line, gallery)) = &mut self.serving {
+        if let Some((line, served)) = &mut self.serving {
             if let Some(reason) = self.upstream.take_primary_kick() {
-                gallery.kick_primary(reason);
+                served.kick_primary(reason);
             }
-            for call in gallery.begin_tick(dt, self.now) {
+            for call in served.begin_tick(dt, self.now) {
                 forward(&mut self.upstream, &call);
             }
             let mut outcome = Ok(());
-            while let Some(passage) = self.now.checked_sub(self.config.delay).and_then(|time| line.release(time)) {
-                outcome = outcome.and_then(|()| gallery.show(passage, self.now));
+            while let Some(segment) = self.now.checked_sub(self.config.delay).and_then(|time| line.release(time)) {
+                outcome = outcome.and_then(|()| served.show(segment, self.now));
             }
             if let Some((reason, _)) = self.ending.as_ref().filter(|(_, time)| *time <= self.now) {
-                gallery.server.shutdown(farewell(reason));
+                served.server_mut().shutdown(farewell(reason));
             }
-            gallery.server.end_tick();
+            served.server_mut().end_tick();
             if let Err(reason) = outcome {
                 line.clear();
                 self.end(reason, Duration::ZERO);
@@ -93,9 +93,9 @@ impl Relay {
             && let Some(start_server) = self.start_server.take()
         {
             let line = DelayLine::new(self.upstream.world());
-            let gallery =
-                Gallery::new(&mut self.config, version, line.header(), |config| start_server(classes, config));
-            self.serving = Some((line, gallery.map_err(|error| DisconnectReason::Protocol(error.to_string()))?));
+            let served =
+                SpectatorServer::new(&mut self.config, version, line.header(), |config| start_server(classes, config));
+            self.serving = Some((line, served.map_err(|error| DisconnectReason::Protocol(error.to_string()))?));
         }
         self.upstream.disconnect_reason().cloned().map_or(Ok(()), Err)
     }
@@ -126,7 +126,7 @@ impl Relay {
 
     /// How many spectators it has. A relay that has joined it counts as one.
     pub fn spectators(&self) -> usize {
-        self.serving.as_ref().map_or(0, |(_, gallery)| gallery.server.world().connections().count())
+        self.serving.as_ref().map_or(0, |(_, served)| served.server().world().connections().count())
     }
 
     /// The bytes of the game that are being held back.
@@ -137,8 +137,8 @@ impl Relay {
     /// Leaves the game, and sends the spectators away with this reason, without waiting for the delay. Keep ticking
     /// until it [`is_finished`](Self::is_finished), which takes a round trip, and at most ten seconds.
     pub fn shutdown(&mut self, reason: impl Into<String>) {
-        if let Some((_, gallery)) = &mut self.serving {
-            gallery.server.shutdown(reason);
+        if let Some((_, served)) = &mut self.serving {
+            served.server_mut().shutdown(reason);
         }
         self.end(DisconnectReason::Left, Duration::ZERO);
     }
@@ -146,18 +146,18 @@ impl Relay {
     /// Whether the game has ended, and every spectator has seen that and been sent away.
     pub fn is_finished(&self) -> bool {
         self.upstream.disconnect_reason().is_some()
-            && self.serving.as_ref().is_none_or(|(_, gallery)| gallery.server.is_shut_down())
+            && self.serving.as_ref().is_none_or(|(_, served)| served.server().is_shut_down())
     }
 }
 
 /// Sends one of the primary spectator's calls upstream, unless its actor has gone there during the delay.
 fn forward(upstream: &mut Client, call: &ForeignCall) {
-    let slots = sending::slots(upstream.world());
+    let slots = upstream.world().slots();
     let slot = slots.find(call.actor).filter(|&slot| {
         upstream.is_connected() && slots[slot].connection.is_some() && call.call < slots[slot].class.calls.len()
     });
     if let Some(slot) = slot {
-        relaying::send_call(upstream.world_mut(), slot, call.call, Target::Server, call.arguments.reader());
+        upstream.world_mut().mirror().send_call(slot, call.call, Target::Server, call.arguments.reader());
     }
 }
 
@@ -170,6 +170,6 @@ impl fmt::Debug for Relay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Relay");
         fields.field("config", &self.config).field("upstream", self.upstream.world());
-        fields.field("server", &self.serving.as_ref().map(|(_, gallery)| &gallery.server)).finish_non_exhaustive()
+        fields.field("server", &self.serving.as_ref().map(|(_, served)| served.server())).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 //! Which of an actor's conditions hold for a connection, in four bytes however many its class has.
 
-use replicate_core::__private::engine::{Audience, Class, Engine, Flags, Slot, motion};
+use replicate_core::__private::engine::{Audience, Class, Engine, Flags, Slot};
 use replicate_core::World;
 use rustc_hash::FxHashMap;
 
@@ -69,13 +69,13 @@ impl Conditions {
     /// The condition of each of an actor's properties.
     #[inline]
     pub fn of_properties(&self, actor: &Slot) -> &[Condition] {
-        &self.of_properties[actor.class_id as usize]
+        &self.of_properties[actor.class_id.as_usize()]
     }
 
     /// Runs an actor's conditions.
     pub fn evaluate(&mut self, world: &World, actor: &Slot, audience: &Audience, occasion: Occasion) -> ConditionSet {
         let (is_owner, is_initial) = (audience.owns(actor), occasion == Occasion::Opening);
-        let is_predicted = is_owner && motion::predicting_connection(actor).is_some();
+        let is_predicted = is_owner && actor.predicting_connection().is_some();
         let moves = is_initial || actor.flags.has(Flags::REPLICATE_MOVEMENT) && !is_predicted;
         let built_in = u32::from(is_owner) << OWNER | 1 << ALWAYS | u32::from(moves) << MOVEMENT;
         if actor.class.conditions.is_empty() {

@@ -68,7 +68,7 @@ fn prefetch_coming(flush: &Flush<'_>, interest: &Interest) {
         tracked.prefetch();
     }
     if let Some((slot, tracked)) = ahead(1).and_then(|slot| Some((slot, tracker.get(slot)?))) {
-        tracked.shadow().snapshot.blobs.iter().for_each(BitBuf::prefetch);
+        tracked.shadow().snapshot.blobs().iter().for_each(BitBuf::prefetch);
         let subscribers = interest.subscribers(slot);
         for subscriber in subscribers.iter().take_while(|_| subscribers.len() <= FEW_SUBSCRIBERS) {
             if let Some(id) = subscriber.live_channel() {

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use replicate_core::__private::engine::{ChangeTracker, DirtyFlags, Engine, LinkState, Outbox, SlotIndex, motion};
+use replicate_core::__private::engine::{ChangeTracker, DirtyFlags, Engine, LinkState, Outbox, SlotIndex};
 use replicate_core::{ConnectionId, ProblemKind, World};
 
 use super::conditions::Conditions;
@@ -22,7 +22,7 @@ pub struct Activity {
 /// Takes this tick's activity from the world.
 pub fn collect(world: &mut World, Activity { dirty, outbox }: &mut Activity) {
     world.authority().take_dirty(dirty);
-    motion::flush(world, dirty);
+    world.authority().flush_motion(dirty);
     mem::swap(outbox, world.outbox());
 }
 

@@ -61,7 +61,7 @@ impl Lifecycle {
             (Subject::new(world.slots(), flush.tracker, flush.conditions, slot), flush.composer.start(Kind::Open));
         id.write(out);
         write_handle(actor.id, out);
-        out.write(actor.class_id.into(), bit_length(world.classes().len() as u64 - 1));
+        out.write(actor.class_id.as_usize() as u64, bit_length(world.classes().len() as u64 - 1));
         out.write_bit(actor.flags.has(Flags::NET_TEMPORARY));
         let update_at = out.len();
         self.encoder.opening(subject, conditions[0], world.default_state(actor.class_id), out);

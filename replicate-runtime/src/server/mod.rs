@@ -43,7 +43,7 @@ use interest::Interest;
 use lifecycle::Lifecycle;
 use recorder::Recorder;
 pub use relevancy::Relevancy;
-use replicate_core::__private::engine::{ActorId, Authority, ChangeTracker, Engine, Tracking, ValueLimits};
+use replicate_core::__private::engine::{ActorId, Authority, ChangeTracker, Engine, Tracking};
 use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, World};
 use send::{SendWorker, Shared};
 
@@ -102,7 +102,6 @@ pub struct Server {
     meter: Meter,
     /// What a recording starts from.
     version: String,
-    value_limits: ValueLimits,
     /// These are kept between ticks for their memory.
     activity: Activity,
     outcomes: Vec<Outcome>,
@@ -158,7 +157,7 @@ impl Server {
             clock: Clock::default(),
             gateway: Gateway::new(&world, &mut config),
             connections: Connections::default(),
-            tracker: ChangeTracker::new(Tracking::Network(HISTORY_MS), config.limits.values),
+            tracker: world.new_tracker(Tracking::Network(HISTORY_MS)),
             conditions: Conditions::new(&world),
             interest: Interest::new(&mut config),
             lifecycle: Lifecycle::default(),
@@ -166,7 +165,6 @@ impl Server {
             recorder: None,
             meter: Meter::default(),
             version: config.version,
-            value_limits: config.limits.values,
             activity: Activity::default(),
             outcomes: Vec::new(),
             composer: Composer::default(),
@@ -223,7 +221,7 @@ impl Server {
     /// that was under way is stopped, and returned.
     pub fn start_recording(&mut self, recording: Recording) -> Option<Saving> {
         let earlier = self.stop_recording();
-        self.recorder = Some(Box::new(Recorder::new(recording, &self.world, &self.version, self.value_limits)));
+        self.recorder = Some(Box::new(Recorder::new(recording, &self.world, &self.version)));
         self.world.set_recording(true);
         earlier
     }

@@ -4,7 +4,6 @@
 
 use replicate_core::__private::engine::{
     Audience, BitBuf, ChangeTracker, DirtyFlags, Engine, Flags, OutgoingCall, Reads, SlotIndex, Target, Tracking, Turn,
-    ValueLimits,
 };
 use replicate_core::World;
 
@@ -12,13 +11,13 @@ use super::conditions::Occasion;
 use super::flush::{Activity, Flush, Outcome};
 use super::lifecycle::is_torn_off;
 use super::relevancy::Evaluator;
-use crate::demo::recording::Tape;
+use crate::demo::recording::ActiveRecording;
 use crate::demo::{Recording, Saving};
 use crate::protocol::control::MapStamp;
 
 #[derive(Debug)]
 pub struct Recorder {
-    tape: Tape,
+    recording: ActiveRecording,
     audience: Audience,
     /// It tracks the actors that are open in the demo.
     tracker: ChangeTracker,
@@ -27,22 +26,22 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(recording: Recording, world: &World, version: &str, limits: ValueLimits) -> Self {
+    pub fn new(recording: Recording, world: &World, version: &str) -> Self {
         Self {
-            tape: Tape::start(recording, world, version),
+            recording: ActiveRecording::start(recording, world, version),
             audience: Audience { is_recorder: true, ..Audience::default() },
-            tracker: ChangeTracker::new(Tracking::Demo, limits),
+            tracker: world.new_tracker(Tracking::Demo),
             epoch: None,
         }
     }
 
     /// Whether the writer still takes what is recorded.
     pub fn is_running(&self) -> bool {
-        self.tape.is_running
+        self.recording.is_running()
     }
 
     pub fn stop(self) -> Saving {
-        self.tape.stop()
+        self.recording.stop()
     }
 
     /// Records one tick.
@@ -51,16 +50,16 @@ impl Recorder {
         self.tracker.set_time(world.now(), world.now());
         dirty.iter().for_each(|&(slot, dirty)| self.mark(slot, dirty));
         if self.epoch.is_none() {
-            self.tape.scribe.set_origin(world.now());
+            self.recording.records().set_origin(world.now());
             world.slots().indices().for_each(|slot| self.mark(slot, DirtyFlags::RELEVANCY));
         } else {
-            self.tape.advance(flush.clock.dt);
+            self.recording.advance(flush.clock.dt);
             before.iter().for_each(|call| self.call(flush, call, &outbox.arguments));
         }
         if self.epoch.replace(world.map_epoch()) != Some(world.map_epoch()) {
             let dead = dirty.iter().filter(|&&(slot, _)| !world.slots()[slot].is_alive());
             dead.for_each(|&(slot, _)| self.end(world, slot, false));
-            self.tape.scribe.map(&MapStamp::of(world.map(), world.map_epoch()));
+            self.recording.records().map(&MapStamp::of(world.map(), world.map_epoch()));
         }
         after.iter().for_each(|call| self.call(flush, call, &outbox.arguments));
         // In order, each id is a small step from the last.
@@ -69,7 +68,7 @@ impl Recorder {
             self.tracker.dequeue().into_iter().for_each(|slot| self.visit(flush, slot));
         }
         flush.tracker.adopt_flaws(&mut self.tracker);
-        self.tape.end_tick();
+        self.recording.end_tick();
     }
 
     fn mark(&mut self, slot: SlotIndex, mut dirty: DirtyFlags) {
@@ -98,7 +97,7 @@ impl Recorder {
             self.open(flush, call.slot);
             self.tracker.enqueue(call.slot);
         }
-        self.tape.scribe.call(call.id, call.call, arguments.slice(call.arguments.clone()));
+        self.recording.records().call(call.id, call.call, arguments.slice(call.arguments.clone()));
     }
 
     fn is_relevant(&self, world: &World, slot: SlotIndex, ignores_tear_off: bool) -> bool {
@@ -139,7 +138,7 @@ impl Recorder {
                 state.copy_property(&tracked.shadow().snapshot, property);
             }
         }
-        self.tape.scribe.open(actor, false, state);
+        self.recording.records().open(actor, false, state);
     }
 
     fn update(&mut self, flush: &mut Flush<'_>, slot: SlotIndex) {
@@ -150,13 +149,13 @@ impl Recorder {
         let occasion = if actor.flags.has(Flags::NET_TEMPORARY) { Occasion::Opening } else { Occasion::Update };
         let set = flush.conditions.evaluate(flush.world, actor, &self.audience, occasion);
         let is_allowed = |property: usize| flush.conditions.holds(set, flush.conditions.of_properties(actor)[property]);
-        self.tape.scribe.update(actor, false, &tracked.shadow().snapshot, is_allowed);
+        self.recording.records().update(actor, false, &tracked.shadow().snapshot, is_allowed);
     }
 
     fn end(&mut self, world: &World, slot: SlotIndex, is_torn_off: bool) {
         if self.tracker.get(slot).is_some() {
             self.tracker.stop(slot);
-            self.tape.scribe.end(world.slots()[slot].id, is_torn_off);
+            self.recording.records().end(world.slots()[slot].id, is_torn_off);
         }
     }
 }

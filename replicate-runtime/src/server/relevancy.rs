@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use replicate_core::__private::engine::{
-    ActorId, Audience, Engine, Flags, Kind, LostParent, Slot, Viewer, builtin, sending,
-};
+use replicate_core::__private::engine::{ActorId, Audience, Engine, Flags, Kind, LostParent, Slot, Viewer, builtin};
 use replicate_core::{ActorRef, World};
 
 use super::geometry::{Geometry, Sight};
@@ -223,7 +221,7 @@ impl Evaluator<'_> {
     #[inline]
     fn before_attachment(&self, actor: &Slot, viewer: Option<&Viewer>) -> Option<Relevancy> {
         let (flags, is_owner) = (actor.flags, self.audience.owns(actor));
-        if !sending::is_replicated(self.world, actor) {
+        if !self.world.is_replicated(actor) {
             let line = why_not_replicated(actor);
             if !(self.ignores_tear_off && line == Relevancy::TornOff) {
                 return Some(line);
@@ -352,7 +350,7 @@ pub enum Watch {
 
 impl Watch {
     pub fn of(world: &World, actor: &Slot, has_geometry: bool) -> Self {
-        if !sending::is_replicated(world, actor) || actor.flags.has(Flags::PLAYER | Flags::ONLY_RELEVANT_TO_OWNER) {
+        if !world.is_replicated(actor) || actor.flags.has(Flags::PLAYER | Flags::ONLY_RELEVANT_TO_OWNER) {
             return Self::Never;
         }
         let pawn_reach = actor.always_relevant_distance().filter(|_| actor.class.defaults.kind.is_pawn());

@@ -79,7 +79,7 @@ impl SendWorker {
         for (Pick { channel, version, entry, .. }, age) in self.dependent.drain(..) {
             packets.unreliable(self.composer.update(channel, cache.bits(entry), age));
             if cache.get(entry).bits() >= BULK_BITS {
-                packets.carry([Carried { channel: channel.0 | CHAINED, version }].into_iter());
+                packets.carry([Carried { tag: channel.0 | CHAINED, version }].into_iter());
             }
         }
         section::write(&self.picks, move |entry| cache.get(entry), cache.arena(), &mut packets);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use replicate_runtime::prelude::*;
-use replicate_runtime::sim::{Link, Sim};
+use replicate_runtime::sim::{Link, Sim, Toward};
 use replicate_runtime::{Classes, ConnectionStats, Limits, ServerConfig};
 
 use crate::support::*;
@@ -15,6 +15,12 @@ struct Sign {
     tick: u32,
     #[replicated]
     text: String,
+}
+
+#[actor]
+impl Sign {
+    #[rpc(server, unreliable)]
+    fn upload(&mut self, _: &mut Context<Self>, _text: &str) {}
 }
 
 /// Signs that want some 130,000 bytes a second between them.
@@ -87,6 +93,9 @@ fn four_hundred_changing_actors_share_a_narrow_link_with_a_short_queue() {
 #[test]
 fn the_rate_settles_near_a_links_whatever_its_queue_latency_and_loss() {
     for (rate, queue, latency, loss) in [
+        (10_000, 20, 20, 0.0),
+        (10_000, 50, 50, 0.0),
+        (15_000, 20, 100, 0.0),
         (20_000, 1, 50, 0.0),
         (30_000, 20, 50, 0.05),
         (30_000, 50, 150, 0.0),
@@ -95,6 +104,25 @@ fn the_rate_settles_near_a_links_whatever_its_queue_latency_and_loss() {
     ] {
         assert_settles_and_recovers(40, rate, queue, latency, loss);
     }
+}
+
+#[test]
+fn a_client_settles_on_a_narrow_uplink_too() {
+    let wide = Link::perfect().latency(ms(30));
+    let Scene { mut sim, ann, signs, .. } = Scene::new(wide, 1);
+    sim.set_link_toward(ann, Toward::Server, wide.bandwidth(30_000).queue(ms(20)));
+    let mut upload = |seconds: u64| {
+        let before = sim.bytes_from(ann);
+        for _ in 0..seconds * 30 {
+            let text = "x".repeat(100);
+            sim.client(ann).update(signs[0], |sign, cx| (0..30).for_each(|_| sign.upload(cx, &text))).unwrap();
+            sim.step();
+        }
+        (sim.bytes_from(ann) - before) / seconds
+    };
+    upload(4);
+    let sent = upload(10);
+    assert!((24_000..37_000).contains(&sent), "{sent}");
 }
 
 #[test]

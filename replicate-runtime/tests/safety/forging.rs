@@ -1,25 +1,34 @@
 //! Makes a real client send calls that its own stubs never would, by editing them while they wait to be sent.
 
-use replicate_runtime::__private::engine::{ActorId, BitBuf, OutgoingCall, Target, sending};
+use replicate_runtime::__private::engine::{
+    ActorId, BitBuf, ClassId, Engine, LinkState, OutgoingCall, SlotIndex, Target,
+};
 use replicate_runtime::{ActorRef, World};
 
 fn last_call(world: &mut World) -> &mut OutgoingCall {
-    sending::outbox(world).calls.last_mut().expect("no call is waiting")
+    world.outbox().calls.last_mut().expect("no call is waiting")
 }
 
 /// The ids of `Pawn` and of one of its functions.
-fn find(world: &World, function: &str) -> (u32, usize) {
-    let (id, (class, _)) = sending::classes(world).enumerate().find(|(_, (class, _))| class.name == "Pawn").unwrap();
-    (id as u32, class.calls.iter().position(|call| call.spec.name == function).unwrap())
+fn find(world: &World, function: &str) -> (ClassId, usize) {
+    let (id, (class, _)) = world.classes().enumerate().find(|(_, (class, _))| class.name == "Pawn").unwrap();
+    (ClassId::from_usize(id), class.calls.iter().position(|call| call.spec.name == function).unwrap())
 }
 
 /// Queues a call of any of `Pawn`'s functions on any actor, whatever the state of the connection.
 pub fn call(world: &mut World, actor: ActorRef<impl ?Sized>, function: &str, arguments: &[u8]) {
-    let ((class, call), outbox) = (find(world, function), sending::outbox(world));
+    let ((class, call), outbox) = (find(world, function), world.outbox());
     let start = outbox.arguments.len();
     outbox.arguments.write_bytes(arguments);
     let arguments = start..outbox.arguments.len();
-    outbox.calls.push(OutgoingCall { id: ActorId::of(actor), slot: 0, class, call, target: Target::Server, arguments });
+    outbox.calls.push(OutgoingCall {
+        id: ActorId::of(actor),
+        slot: SlotIndex::default(),
+        class,
+        call,
+        target: Target::Server,
+        arguments,
+    });
 }
 
 /// Makes the last call name another actor.
@@ -29,8 +38,8 @@ pub fn redirect(world: &mut World, actor: ActorRef<impl ?Sized>) {
 
 /// Makes one call of the last two, with each bit that is set in either. 1.5 and 2 give a NaN; 1 and 2 give infinity.
 pub fn overlay(world: &mut World) {
-    let second = sending::outbox(world).calls.pop().unwrap().arguments;
-    let (first, outbox) = (last_call(world).arguments.clone(), sending::outbox(world));
+    let second = world.outbox().calls.pop().unwrap().arguments;
+    let (first, outbox) = (last_call(world).arguments.clone(), world.outbox());
     assert_eq!(first.len(), second.len());
     let (mut first, mut second, mut both) =
         (outbox.arguments.slice(first), outbox.arguments.slice(second), BitBuf::default());
@@ -44,5 +53,6 @@ pub fn overlay(world: &mut World) {
 
 /// Has a client forget that its link is saturated, which would hold its unreliable calls back.
 pub fn ignore_saturation(world: &mut World) {
-    sending::players(world).server.is_saturated = false;
+    let link = LinkState { is_saturated: false, ..world.players().server() };
+    world.replica().set_link(link);
 }

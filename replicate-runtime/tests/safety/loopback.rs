@@ -26,7 +26,7 @@ use crate::support::assert_says;
 
 /// Game time goes by ticks, so a busy machine slows the game and times nothing out.
 const TICK: Duration = Duration::from_millis(4);
-const MOST_TICKS: usize = 5000;
+const MAX_TICKS: usize = 5000;
 const OTHER_SIDE: &str = "REPLICATE_TEST_OTHER_SIDE";
 
 /// A server, an honest client, and any others.
@@ -71,7 +71,7 @@ impl Game {
 
     #[track_caller]
     fn until<T>(&mut self, what: &str, mut check: impl FnMut(&mut Self) -> Option<T>) -> T {
-        for _ in 0..MOST_TICKS {
+        for _ in 0..MAX_TICKS {
             if let Some(found) = check(self) {
                 return found;
             }
@@ -257,7 +257,7 @@ fn impatient() -> Game {
 fn a_killed_client_times_out_once_and_its_controller_goes() {
     if let Ok(join_string) = env::var(OTHER_SIDE) {
         let mut client = client_on(QuicClient::start(join_string).unwrap());
-        return (0..MOST_TICKS).for_each(|_| {
+        return (0..MAX_TICKS).for_each(|_| {
             client.tick(TICK);
             thread::sleep(TICK);
         });

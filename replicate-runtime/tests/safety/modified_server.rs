@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use replicate_runtime::__private::engine::{ActorId, receiving, sending};
+use replicate_runtime::__private::engine::{ActorId, ClassId, Engine};
 use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
@@ -142,8 +142,8 @@ fn updates_for_a_placed_actor_whose_map_was_loaded_again_under_the_same_ids_are_
     sim.run(seconds(0.5));
     assert_eq!(sim.client(client).get(door).unwrap().code, 1);
 
-    let epoch = sending::map_epoch(sim.client(client));
-    receiving::load_map(sim.client(client), map_with::<Door>(), epoch);
+    let epoch = sim.client(client).map_epoch();
+    sim.client(client).load_map(map_with::<Door>(), epoch);
     sim.server().update(door, |door, _| door.code = 2).unwrap();
     sim.run(seconds(0.5));
     assert_eq!(sim.client(client).get(door).unwrap().code, 0);
@@ -164,8 +164,8 @@ fn a_demo_that_loads_its_map_again_under_the_same_ids_plays_on() {
     playback.tick(seconds(0.5)).unwrap();
     assert!(playback.world().get(door).unwrap().code > 0);
 
-    let epoch = sending::map_epoch(playback.world());
-    receiving::load_map(playback.world_mut(), map_with::<Door>(), epoch);
+    let epoch = playback.world().map_epoch();
+    playback.world_mut().load_map(map_with::<Door>(), epoch);
     playback.tick(seconds(1.0)).unwrap();
     assert_eq!(playback.world().get(door).unwrap().code, 0);
 }
@@ -175,10 +175,11 @@ fn a_demo_that_loads_its_map_again_under_the_same_ids_plays_on() {
 fn updates_for_an_actor_that_was_opened_again_as_another_class_are_ignored() {
     let mut game = Match::new();
     let (id, world) = (ActorId::of(game.suspect.pawn), game.suspects_world());
-    receiving::close(world, sending::slots(world).find(id).unwrap());
-    let door = sending::classes(world).position(|(class, _)| class.name == "Door").unwrap() as u32;
-    let default = sending::default_of(world, door).clone();
-    receiving::open(world, id, door, &default, false).unwrap().finish(Some(false)).unwrap();
+    let slot = world.slots().find(id).unwrap();
+    world.replica().close(slot);
+    let door = ClassId::from_usize(world.classes().position(|(class, _)| class.name == "Door").unwrap());
+    let default = world.default_state(door).clone();
+    world.replica().open(id, door, &default, false).unwrap().finish(Some(false)).unwrap();
 
     game.as_server(|pawn, cx| {
         (pawn.health, pawn.ammo, pawn.items, pawn.name) = (1, 2, vec![3], "4".into());

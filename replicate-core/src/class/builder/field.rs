@@ -7,8 +7,8 @@ use super::draft::Draft;
 use crate::class::erased::{Hook, forever, typed, typed_mut};
 use crate::class::members::{Condition, Notify, Reads};
 use crate::context::Context;
+use crate::context::View;
 use crate::state::{FieldCodec, Source};
-use crate::view::View;
 use crate::wire::Quantising;
 
 /// The function that `notify` names, on a field of type `F` in the class `T`.

@@ -20,10 +20,10 @@ use crate::actor::AnyActor;
 use crate::arguments::{ArgumentCodec, Arguments};
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
+use crate::context::View;
 use crate::role::Role;
 use crate::schema::ClassSchema;
 use crate::state::{Chosen, FieldCodec};
-use crate::view::View;
 use crate::wire::{DecodeError, Quantising};
 
 /// The class of `T`, being described. The base, if there is one, comes first.

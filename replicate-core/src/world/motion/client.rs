@@ -10,20 +10,20 @@ use crate::motion::{ClientPrediction, MoveTime};
 use crate::role::Role;
 use crate::state::Snapshot;
 use crate::state::builtin::Status;
-use crate::view::Audience;
+use crate::world::SlotIndex;
 use crate::world::Target;
-use crate::world::{Slot, World, sending};
+use crate::world::{Audience, Slot, World};
 
 impl World {
     /// Whether this client predicts a copy. Nobody does in a demo.
-    pub(in crate::world) fn is_predicting(&self, index: u32) -> bool {
+    pub(in crate::world) fn is_predicting(&self, index: SlotIndex) -> bool {
         let slot = &self.slots[index];
         slot.role == Role::AutonomousProxy
             && slot.class.defaults.motion.predictor.is_some()
             && !self.motion.clock.is_exact()
     }
 
-    pub(super) fn prediction(&mut self, index: u32) -> &mut ClientPrediction {
+    pub(super) fn prediction(&mut self, index: SlotIndex) -> &mut ClientPrediction {
         self.motion.predictions.entry(index).or_insert_with(|| ClientPrediction::new(self.motion.moves_end))
     }
 
@@ -31,12 +31,12 @@ impl World {
         self.motion.predictions.get(&self.slots.find(slot.id)?)
     }
 
-    pub(in crate::world) fn corrections(&self, slot: &Slot) -> u64 {
+    pub(crate) fn corrections(&self, slot: &Slot) -> u64 {
         self.prediction_of(slot).map_or(0, ClientPrediction::corrections)
     }
 
     /// The state that this client has predicted for a copy.
-    pub(super) fn save_prediction(&self, index: u32) -> Option<Box<dyn Any>> {
+    pub(super) fn save_prediction(&self, index: SlotIndex) -> Option<Box<dyn Any>> {
         let slot = &self.slots[index];
         let predictor = slot.class.defaults.motion.predictor.filter(|_| self.is_predicting(index))?;
         Some((predictor.save)(slot.class, slot.actor.as_deref()?))
@@ -46,7 +46,7 @@ impl World {
     /// also have started or ended the prediction.
     pub(super) fn resume_prediction(
         &mut self,
-        index: u32,
+        index: SlotIndex,
         state: Option<Box<dyn Any>>,
     ) -> Option<(Vec<usize>, Snapshot)> {
         let predictor = self.slots[index].class.defaults.motion.predictor?;
@@ -62,14 +62,14 @@ impl World {
     }
 
     /// Gives a copy the server's values again, since what was predicted may never have happened.
-    pub(in crate::world) fn stop_predicting(&mut self, index: u32) -> Option<(Vec<usize>, Snapshot)> {
+    pub(in crate::world) fn stop_predicting(&mut self, index: SlotIndex) -> Option<(Vec<usize>, Snapshot)> {
         self.motion.predictions.get(&index)?;
         self.apply_movement(index);
         let (class, connection) = (self.slots[index].class, self.slots[index].connection);
         let audience = Audience { connection, ..Audience::default() };
         for (field, properties) in class.layout.fields.iter().enumerate() {
             // What is not sent here has no later value than the predicted one.
-            let holds = |condition| sending::condition_holds(self, &self.slots[index], condition, &audience, false);
+            let holds = |condition| self.condition_holds(&self.slots[index], condition, &audience, false);
             if class.fields[field].condition.is_none_or(holds) {
                 properties.clone().for_each(|property| self.store(index, field, property));
             }
@@ -81,17 +81,43 @@ impl World {
 
     /// The notifying properties of a predicted copy that have changed since the last call, with the values that they had.
     /// They reach it by updates and by corrections, in either order, and are to notify once.
-    pub(super) fn take_predicted_changes(&mut self, index: u32) -> Option<(Vec<usize>, Snapshot)> {
+    pub(super) fn take_predicted_changes(&mut self, index: SlotIndex) -> Option<(Vec<usize>, Snapshot)> {
         let class = self.slots[index].class;
         class.fields.iter().find(|field| field.notify.is_some())?;
-        let now = sending::peek(self, &self.slots[index])?;
+        let now = self.peek(&self.slots[index])?;
         let (old, now) = self.motion.predictions.get_mut(&index)?.replace_notified(now)?;
         let notifying = class.fields.iter().zip(&class.layout.fields).filter(|(field, _)| field.notify.is_some());
         let properties = notifying.flat_map(|(_, properties)| properties.clone());
         Some((properties.filter(|&property| !old.agrees_with(now, &class.layout.properties[property])).collect(), old))
     }
 
-    fn notify_correction(&mut self, index: u32) {
+    /// The status word of a copy that a client predicts, counting the teleports as they were drawn here.
+    pub(in crate::world) fn predicted_status(&self, slot: &Slot) -> Option<u32> {
+        let teleports = self.prediction_of(slot)?.jumps() % Status::TELEPORTS;
+        Some(Status { teleports, ..slot.builtins().status }.to_word())
+    }
+
+    /// Puts a client's new moves among its calls, with recent ones in case those were lost. It is part of each flush.
+    #[inline]
+    pub(in crate::world) fn send_moves(&mut self) {
+        if self.motion.predictions.is_empty() || !self.players.server().is_up {
+            return;
+        }
+        let (mut predictions, now) = (mem::take(&mut self.motion.predictions), self.now);
+        let sharers = predictions.values().filter(|prediction| prediction.is_driven(now)).count();
+        for (&index, prediction) in predictions.iter_mut().filter(|(_, prediction)| prediction.is_due(now)) {
+            let class = self.slots[index].class;
+            if let Some(call) = class.defaults.motion.predictor.and_then(|by| class.call_index(by.class, MOVES)) {
+                _ = self.send_call(index, call, Target::Server, &|call| {
+                    prediction.write_message(now, sharers, call.bits())
+                });
+                prediction.note_sent(now);
+            }
+        }
+        self.motion.predictions = predictions;
+    }
+
+    fn notify_correction(&mut self, index: SlotIndex) {
         let Some((properties, old)) = self.take_predicted_changes(index) else { return };
         let layout = &self.slots[index].class.layout;
         let mut fields: Vec<_> =
@@ -99,31 +125,6 @@ impl World {
         fields.dedup();
         fields.into_iter().for_each(|field| self.notify(index, field, &old));
     }
-}
-
-/// The status word of a copy that a client predicts, counting the teleports as they were drawn here.
-pub fn predicted_status(world: &World, slot: &Slot) -> Option<u32> {
-    let teleports = world.prediction_of(slot)?.jumps() % Status::TELEPORTS;
-    Some(Status { teleports, ..slot.builtins().status }.to_word())
-}
-
-/// Puts a client's new moves among its calls, with recent ones in case those were lost. It is part of each flush.
-#[inline]
-pub fn send_moves(world: &mut World) {
-    if world.motion.predictions.is_empty() || !world.players.server.is_up {
-        return;
-    }
-    let (mut predictions, now) = (mem::take(&mut world.motion.predictions), world.now);
-    let sharers = predictions.values().filter(|prediction| prediction.is_driven(now)).count();
-    for (&index, prediction) in predictions.iter_mut().filter(|(_, prediction)| prediction.is_due(now)) {
-        let class = world.slots[index].class;
-        if let Some(call) = class.defaults.motion.predictor.and_then(|by| class.call_index(by.class, MOVES)) {
-            _ = world
-                .send_call(index, call, Target::Server, &|call| prediction.write_message(now, sharers, call.bits()));
-            prediction.note_sent(now);
-        }
-    }
-    world.motion.predictions = predictions;
 }
 
 /// Takes the server's state as it was at `after` on this client's timeline, and runs the later moves again.
@@ -134,32 +135,32 @@ pub(crate) fn receive_correction<T: Predict>(
     is_teleport: bool,
     state: Whole<T::State>,
 ) {
-    let (index, id, limits) = (cx.index, cx.slot().id, cx.world.limits);
-    if !cx.world.is_predicting(index) || !predict::is_predicted_as(cx) {
+    let (index, id, limits) = (cx.index(), cx.slot().id, cx.world().limits);
+    if !cx.world().is_predicting(index) || !predict::is_predicted_as(cx) {
         return;
     }
-    let drawn = cx.world.pose_to_ease_from(index);
+    let drawn = cx.world().pose_to_ease_from(index);
     let (digest_before, predicted, location) = (predict::settle(actor, cx), predict::save(actor, cx), cx.location());
     predict::restore(actor, cx, state);
     let mut digest = predict::settle(actor, cx);
 
     // The server goes on correcting until it hears moves that were made after its first correction.
-    if cx.world.prediction(index).acknowledge(MoveTime::new(after), digest) {
+    if cx.world_mut().prediction(index).acknowledge(MoveTime::new(after), digest) {
         predict::restore(actor, cx, predicted);
     } else {
         for place in 0.. {
-            let Some((pending, input)) = cx.world.prediction(index).pending(place) else { break };
+            let Some((pending, input)) = cx.world_mut().prediction(index).pending(place) else { break };
             let Ok(input) = predict::read_input::<T>(input, &limits) else { continue };
             let step = Step { view: Some(pending.view), is_replay: true, ..Step::default() };
             digest = predict::run(actor, cx, &input, pending.seconds(), step);
-            cx.world.prediction(index).note_replay(place, digest);
+            cx.world_mut().prediction(index).note_replay(place, digest);
         }
         let error = (digest != digest_before).then(|| location.distance(cx.location()));
-        let is_jump = cx.world.prediction(index).finish_correction(error, is_teleport);
-        cx.world.ease_from(index, drawn.filter(|_| !is_jump));
+        let is_jump = cx.world_mut().prediction(index).finish_correction(error, is_teleport);
+        cx.world_mut().ease_from(index, drawn.filter(|_| !is_jump));
         let notify =
             move |world: &mut World| world.slots.find(id).into_iter().for_each(|at| world.notify_correction(at));
-        cx.world.defer(notify);
+        cx.world_mut().defer(notify);
     }
     predict::note_movement(cx);
 }

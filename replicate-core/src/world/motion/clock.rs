@@ -31,38 +31,38 @@ impl World {
         Duration::try_from_secs_f64(time.0).unwrap_or_default()
     }
 
+    /// Tells a client's world that something has arrived which the server sent at `millis` of its time. The updates that
+    /// follow are taken to be of that time.
+    #[inline]
+    pub(in crate::world) fn hear(&mut self, millis: u64, round_trip: Duration) {
+        let is_first = self.motion.clock.arriving().0 == 0.0;
+        self.motion.clock.hear(ServerTime::from_millis(millis), round_trip.as_secs_f64());
+        if is_first {
+            self.correct_life_spans();
+        }
+    }
+
+    /// Gives the server's time of the updates that follow, which may have been on their way for long.
+    #[inline]
+    pub(in crate::world) fn date_updates(&mut self, millis: u64) {
+        self.motion.clock.set_stamp(ServerTime::from_millis(millis));
+    }
+
+    /// Tells a client's world that it plays a demo, and is at `position` of it. Its clock is exact from then on.
+    pub(in crate::world) fn play_from(&mut self, position: Duration) {
+        self.motion.clock = Clock::exact(ServerTime(position.as_secs_f64()));
+    }
+
+    /// How far back the updates reach on which the poses and fields that a demo's world draws depend.
+    pub(in crate::world) fn smoothing_memory(&self) -> Duration {
+        let classes = self.registry.entries().iter().map(|entry| entry.class);
+        let periods = classes.filter(|class| class.defaults.motion.is_smoothed()).map(update_period);
+        Duration::from_secs_f64(periods.map(|period| 0.5 + 2.0 * period).fold(0.0, f64::max))
+    }
+
     /// The moment that this machine is drawing.
     pub fn view_time(&self) -> ViewTime {
         let time = if self.net_mode == NetMode::Client { self.motion.clock.arriving().0 } else { self.time() };
         ViewTime { millis: (time * 1e3).round() as u64, delay: (self.interpolation_delay() * 1e3).round() as u8 }
     }
-}
-
-/// Tells a client's world that something has arrived which the server sent at `millis` of its time. The updates that
-/// follow are taken to be of that time.
-#[inline]
-pub fn hear(world: &mut World, millis: u64, round_trip: Duration) {
-    let is_first = world.motion.clock.arriving().0 == 0.0;
-    world.motion.clock.hear(ServerTime::from_millis(millis), round_trip.as_secs_f64());
-    if is_first {
-        world.correct_life_spans();
-    }
-}
-
-/// Gives the server's time of the updates that follow, which may have been on their way for long.
-#[inline]
-pub fn date_updates(world: &mut World, millis: u64) {
-    world.motion.clock.set_stamp(ServerTime::from_millis(millis));
-}
-
-/// Tells a client's world that it plays a demo, and is at `position` of it. Its clock is exact from then on.
-pub fn play_from(world: &mut World, position: Duration) {
-    world.motion.clock = Clock::exact(ServerTime(position.as_secs_f64()));
-}
-
-/// How far back the updates reach on which the poses and fields that a demo's world draws depend.
-pub fn smoothing_memory(world: &World) -> Duration {
-    let classes = world.registry.entries.iter().map(|entry| entry.class);
-    let periods = classes.filter(|class| class.defaults.motion.is_smoothed()).map(update_period);
-    Duration::from_secs_f64(periods.map(|period| 0.5 + 2.0 * period).fold(0.0, f64::max))
 }

@@ -5,11 +5,12 @@ use std::any::Any;
 use super::spec::{Smoothing, update_period};
 use crate::class::Flags;
 use crate::error::AccessError;
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 use crate::motion::{Arrival, Drawing, Interpolate, Movement, Pose};
 use crate::role::Role;
 use crate::state::Snapshot;
+use crate::world::SlotIndex;
 use crate::world::{Slot, World};
 
 /// Attachments are followed this far up. A server could send a cycle.
@@ -47,24 +48,24 @@ impl World {
         Ok(self.drawn_field(index, value))
     }
 
-    pub(crate) fn drawn_field<F: Interpolate>(&self, index: u32, value: &F) -> F {
+    pub(crate) fn drawn_field<F: Interpolate>(&self, index: SlotIndex, value: &F) -> F {
         let slot = &self.slots[index];
-        let drawing = self.motion.drawings.get(index as usize).filter(|_| slot.role != Role::Authority);
+        let drawing = self.motion.drawings.get(index.as_usize()).filter(|_| slot.role != Role::Authority);
         let view = self.motion.clock.view(update_period(slot.class));
         drawing.and_then(|drawing| drawing.fields()?.at(value, view)).unwrap_or_else(|| value.clone())
     }
 
     /// Where an actor is drawn now.
-    pub(in crate::world) fn drawn_pose(&self, slot: &Slot) -> Pose {
+    pub(crate) fn drawn_pose(&self, slot: &Slot) -> Pose {
         self.slots.find(slot.id).map_or(slot.into(), |index| self.eased_pose(index, MAX_PARENTS))
     }
 
-    fn eased_pose(&self, index: u32, parents: u32) -> Pose {
+    fn eased_pose(&self, index: SlotIndex, parents: u32) -> Pose {
         let pose = self.plain_pose(index, parents);
-        self.motion.drawings.get(index as usize).map_or(pose, |drawing| drawing.eased(pose, self.now))
+        self.motion.drawings.get(index.as_usize()).map_or(pose, |drawing| drawing.eased(pose, self.now))
     }
 
-    fn plain_pose(&self, index: u32, parents: u32) -> Pose {
+    fn plain_pose(&self, index: SlotIndex, parents: u32) -> Pose {
         let slot = &self.slots[index];
         let mut pose = match slot.role {
             Role::SimulatedProxy => self.simulated_pose(index).unwrap_or(slot.into()),
@@ -78,8 +79,8 @@ impl World {
         pose
     }
 
-    fn simulated_pose(&self, index: u32) -> Option<Pose> {
-        let (slot, drawing) = (&self.slots[index], self.motion.drawings.get(index as usize)?);
+    fn simulated_pose(&self, index: SlotIndex) -> Option<Pose> {
+        let (slot, drawing) = (&self.slots[index], self.motion.drawings.get(index.as_usize())?);
         let received = || self.received_movement(index).map(|(location, _, rotation)| Pose { location, rotation });
         let last = drawing.sampled().or_else(received)?;
         let is_sent_once = slot.flags.has(Flags::NET_TEMPORARY) || !slot.flags.has(Flags::REPLICATE_MOVEMENT);
@@ -94,36 +95,36 @@ impl World {
 
     /// Where a copy is drawn, if a change to it is to be eased over.
     #[inline]
-    pub(in crate::world) fn pose_to_ease_from(&self, index: u32) -> Option<Pose> {
+    pub(in crate::world) fn pose_to_ease_from(&self, index: SlotIndex) -> Option<Pose> {
         self.slots[index].class.defaults.motion.is_smoothed().then(|| self.eased_pose(index, MAX_PARENTS))
     }
 
     /// Has a copy go on from where it was drawn before a change; or with `None`, jump.
-    pub(in crate::world) fn ease_from(&mut self, index: u32, before: Option<Pose>) {
-        if (index as usize) < self.motion.drawings.len() && before != Some(self.eased_pose(index, MAX_PARENTS)) {
+    pub(in crate::world) fn ease_from(&mut self, index: SlotIndex, before: Option<Pose>) {
+        if index.as_usize() < self.motion.drawings.len() && before != Some(self.eased_pose(index, MAX_PARENTS)) {
             let after = self.plain_pose(index, MAX_PARENTS);
-            self.motion.drawings[index as usize].ease(before.unwrap_or(after), after, self.now);
+            self.motion.drawings[index.as_usize()].ease(before.unwrap_or(after), after, self.now);
         }
     }
 
     /// Makes room for a copy that is being opened, and forgets how it was drawn before.
-    pub(in crate::world) fn start_drawing(&mut self, index: u32) {
+    pub(in crate::world) fn start_drawing(&mut self, index: SlotIndex) {
         let drawings = &mut self.motion.drawings;
-        if drawings.len() <= index as usize {
-            drawings.resize_with(index as usize + 1, Drawing::default);
+        if drawings.len() <= index.as_usize() {
+            drawings.resize_with(index.as_usize() + 1, Drawing::default);
         }
-        drawings[index as usize] = Drawing::new(self.motion.clock.stamp());
+        drawings[index.as_usize()] = Drawing::new(self.motion.clock.stamp());
     }
 
     /// Notes that the update in hand has moved a copy.
     #[inline]
-    pub(in crate::world) fn note_movement(&mut self, index: u32) {
-        self.motion.drawings[index as usize].note_movement(self.motion.clock.stamp());
+    pub(in crate::world) fn note_movement(&mut self, index: SlotIndex) {
+        self.motion.drawings[index.as_usize()].note_movement(self.motion.clock.stamp());
     }
 
     /// What [`after_update`](Self::after_update) needs, unless the copy's class has no use for that.
     #[inline]
-    pub(in crate::world) fn before_update(&mut self, index: u32) -> Option<BeforeUpdate> {
+    pub(in crate::world) fn before_update(&mut self, index: SlotIndex) -> Option<BeforeUpdate> {
         let drawn = self.pose_to_ease_from(index)?;
         let predicted = self.save_prediction(index);
         if predicted.is_some() {
@@ -136,13 +137,13 @@ impl World {
     /// of the update's own properties: see [`take_predicted_changes`](Self::take_predicted_changes).
     pub(in crate::world) fn after_update(
         &mut self,
-        index: u32,
+        index: SlotIndex,
         before: BeforeUpdate,
     ) -> Option<(Vec<usize>, Snapshot)> {
         let was_predicted = before.predicted.is_some();
         let changes = self.resume_prediction(index, before.predicted);
         let (location, velocity, rotation) = self.received_movement(index)?;
-        let (slot, drawing) = (&self.slots[index], &mut self.motion.drawings[index as usize]);
+        let (slot, drawing) = (&self.slots[index], &mut self.motion.drawings[index.as_usize()]);
         let (spec, is_simulated) = (&slot.class.defaults.motion, slot.role == Role::SimulatedProxy);
         let is_new = drawing.sampled().is_none();
         // Nothing is sent of a hidden actor, so it may be anywhere by now.
@@ -156,7 +157,7 @@ impl World {
         let has_jumped = drawing.sample(&arrival, movement, slot.extra().teleports, interpolates) || is_revealed;
         let eases = is_simulated && spec.smoothing.is_some() || self.is_predicting(index);
         self.sample_fields(index, Some(&arrival));
-        self.replica.ledger.count_drawing(index, self.motion.drawings[index as usize].heap_bytes());
+        self.copies.count_drawing(index, self.motion.drawings[index.as_usize()].heap_bytes());
 
         if !(was_predicted && self.is_predicting(index)) {
             self.ease_from(index, (eases && !is_new && !has_jumped).then_some(before.drawn));
@@ -168,11 +169,11 @@ impl World {
         changes
     }
 
-    fn sample_fields(&mut self, index: u32, arrival: Option<&Arrival>) {
+    fn sample_fields(&mut self, index: SlotIndex, arrival: Option<&Arrival>) {
         let slot = &self.slots[index];
         let Some(actor) = slot.actor.as_deref() else { return };
         for sample in &slot.class.defaults.motion.interpolated {
-            sample(slot.class, actor, self.motion.drawings[index as usize].fields_mut(), arrival);
+            sample(slot.class, actor, self.motion.drawings[index.as_usize()].fields_mut(), arrival);
         }
     }
 }

@@ -4,7 +4,6 @@
 
 mod client;
 mod clock;
-mod context;
 mod drawing;
 mod predict;
 mod rewind;
@@ -14,18 +13,17 @@ mod spec;
 use std::collections::BTreeMap;
 
 pub(crate) use client::receive_correction;
-pub use client::{predicted_status, send_moves};
-pub use clock::{date_updates, hear, play_from, smoothing_memory};
 pub use predict::Predict;
 pub(crate) use predict::Whole;
 pub use rewind::Rewound;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use server::{flush, is_moves, set_round_trip};
+pub use server::is_moves;
 pub(crate) use server::{receive_moves, run_moves};
-pub use spec::{CORRECTION, Smoothing, changes_with_age, predicting_connection};
+pub use spec::{CORRECTION, Smoothing, changes_with_age};
 pub(crate) use spec::{MOVES, MotionSpec, Predictor};
 
-use crate::class::Registry;
+use super::SlotIndex;
+use super::registry::Registry;
 use crate::motion::{ClientPrediction, Clock, Drawing, MoveTime, PoseHistory, ServerMoveQueue, ServerTime};
 use crate::role::ConnectionId;
 use crate::wire::BitBuf;
@@ -36,19 +34,19 @@ pub(super) struct Motion {
     // On a client.
     clock: Clock,
     drawings: Vec<Drawing>,
-    predictions: BTreeMap<u32, ClientPrediction>,
+    predictions: BTreeMap<SlotIndex, ClientPrediction>,
     /// The end of the latest move of any actor. A new prediction starts there, so no two moves of one look alike.
     moves_end: MoveTime,
 
     // On a server.
     /// Whether any class is predicted or lag compensated.
     is_needed: bool,
-    queues: BTreeMap<u32, ServerMoveQueue>,
+    queues: BTreeMap<SlotIndex, ServerMoveQueue>,
     timings: FxHashMap<ConnectionId, server::Timing>,
-    histories: FxHashMap<u32, PoseHistory>,
+    histories: FxHashMap<SlotIndex, PoseHistory>,
     flushed_at: ServerTime,
     /// The actors that have been teleported since then.
-    teleported: FxHashSet<u32>,
+    teleported: FxHashSet<SlotIndex>,
 
     step: predict::Step,
     /// Room for an input, and for a state that is being digested.
@@ -58,15 +56,15 @@ pub(super) struct Motion {
 
 impl Motion {
     pub fn new(registry: &Registry) -> Self {
-        let mut specs = registry.entries.iter().map(|entry| &entry.class.defaults.motion);
+        let mut specs = registry.entries().iter().map(|entry| &entry.class.defaults.motion);
         Self {
             is_needed: specs.any(|spec| spec.lag_compensation.is_some() || spec.predictor.is_some()),
             ..Self::default()
         }
     }
 
-    pub fn forget(&mut self, index: u32) {
-        if let Some(drawing) = self.drawings.get_mut(index as usize) {
+    pub fn forget(&mut self, index: SlotIndex) {
+        if let Some(drawing) = self.drawings.get_mut(index.as_usize()) {
             *drawing = Drawing::default();
         }
         self.teleported.remove(&index);

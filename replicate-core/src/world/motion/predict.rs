@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::actor::Actor;
+use crate::class::Actor;
 use crate::context::Context;
 use crate::error::NotRun;
 use crate::math::Rotator;
@@ -144,11 +144,12 @@ pub trait Predict: Actor {
         if cx.role() < Role::AutonomousProxy {
             return Err(NotRun::Absorbed);
         }
-        let mut bits = mem::take(&mut cx.world.motion.input_bits);
+        let mut bits = mem::take(&mut cx.world_mut().motion.input_bits);
         let outcome = drive(self, cx, &input, if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 }, &mut bits);
-        cx.world.motion.input_bits = bits;
+        cx.world_mut().motion.input_bits = bits;
         outcome.map_err(|cause| {
-            cx.world.problems.report(ProblemKind::CallRejected, (Self::__NAME, "drive"), cx.connection(), cause);
+            let connection = cx.connection();
+            cx.world_mut().problems.report(ProblemKind::CallRejected, (Self::__NAME, "drive"), connection, cause);
             NotRun::Rejected
         })
     }
@@ -164,7 +165,7 @@ fn drive<T: Predict>(
     if !is_predicted_as::<T>(cx) {
         return Err("the class is not `#[actor(predicted)]`, or one that extends it has a step of its own".into());
     }
-    let limits = cx.world.limits;
+    let limits = cx.world().limits;
     write(input, &limits, bits).map_err(|error| error.to_string())?;
     let input = read_input::<T>(bits.reader(), &limits).map_err(|error| error.to_string())?;
     if cx.has_authority() {
@@ -173,13 +174,13 @@ fn drive<T: Predict>(
     }
     if note_movement(cx) {
         let detail = "code outside `step` has set the location, rotation or velocity here; put that in the input";
-        cx.world.problems.report(ProblemKind::ProxyWrite, (T::__NAME, "drive"), None, detail);
+        cx.world_mut().problems.report(ProblemKind::ProxyWrite, (T::__NAME, "drive"), None, detail);
     }
-    let (view, now) = (cx.world.view_time(), cx.world.now);
-    for made in cx.world.prediction(cx.index).split_frame(now, dt, view, bits.reader()) {
+    let (index, view, now) = (cx.index(), cx.world().view_time(), cx.world().now);
+    for made in cx.world_mut().prediction(index).split_frame(now, dt, view, bits.reader()) {
         let digest = run(actor, cx, &input, made.seconds(), Step { view: Some(view), ..Step::default() });
-        cx.world.prediction(cx.index).record(made, digest, bits.reader());
-        cx.world.motion.moves_end = cx.world.motion.moves_end.max(made.end);
+        cx.world_mut().prediction(index).record(made, digest, bits.reader());
+        cx.world_mut().motion.moves_end = cx.world().motion.moves_end.max(made.end);
     }
     note_movement(cx);
     Ok(())
@@ -188,7 +189,8 @@ fn drive<T: Predict>(
 /// Keeps a predicted copy's movement. Returns whether it has changed since the last time.
 pub(super) fn note_movement<T>(cx: &mut Context<'_, T>) -> bool {
     let now = Movement { pose: cx.slot().into(), velocity: cx.velocity() };
-    cx.world.prediction(cx.index).replace_movement(now).is_some_and(|last| last != now)
+    let index = cx.index();
+    cx.world_mut().prediction(index).replace_movement(now).is_some_and(|last| last != now)
 }
 
 /// Whether `T`'s is the step that this actor's class uses.
@@ -235,12 +237,12 @@ pub(super) fn read_input<T: Predict>(bits: BitReader<'_>, limits: &ValueLimits) 
 
 /// Runs one step, and returns the digest of the state after it.
 pub(super) fn run<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T::Input, dt: f32, step: Step) -> u32 {
-    if let Some(parent) = cx.world.slots.get(cx.slot().extra().parent).filter(|_| !cx.has_authority()) {
+    if let Some(parent) = cx.world().slots.get(cx.slot().extra().parent).filter(|_| !cx.has_authority()) {
         cx.set_location(parent.location + parent.rotation.rotate(cx.attachment_offset()));
     }
-    let outer = mem::replace(&mut cx.world.motion.step, step);
+    let outer = mem::replace(&mut cx.world_mut().motion.step, step);
     let outcome = catch_unwind(AssertUnwindSafe(|| actor.step(cx, input, dt)));
-    cx.world.motion.step = outer;
+    cx.world_mut().motion.step = outer;
     outcome.unwrap_or_else(|panic| resume_unwind(panic));
     settle(actor, cx)
 }
@@ -272,19 +274,22 @@ pub(super) fn settle<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>) -> u32 
     let velocity = cx.velocity().to_array().map(round).map(shorten);
     cx.set_velocity(velocity.into());
 
-    let (mut bits, limits) = (mem::take(&mut cx.world.motion.state_bits), cx.world.limits);
+    let (mut bits, limits) = (mem::take(&mut cx.world_mut().motion.state_bits), cx.world().limits);
     // Both sides go on from the state as it would arrive in a correction, which a `range` may have clamped.
     let arrived = write(&Unrounded(actor.save()), &limits, &mut bits)
         .and_then(|()| NetValue::__read(&Quantising::EXACT, &mut Decoder::new(bits.reader(), &mut limits.guard())));
     match arrived {
         Ok(Unrounded(state)) => actor.restore(state),
-        Err(error) => cx.world.problems.report(ProblemKind::Unsendable, (T::__NAME, "save"), cx.connection(), error),
+        Err(error) => {
+            let connection = cx.connection();
+            cx.world_mut().problems.report(ProblemKind::Unsendable, (T::__NAME, "save"), connection, error);
+        }
     }
     let Rotator { pitch, yaw, roll } = cx.rotation();
     let floats = location.into_iter().chain(velocity).map(f32::to_bits);
     floats.chain([pitch, yaw, roll].map(i32::cast_unsigned)).for_each(|word| bits.write(word.into(), 32));
     let digest = digest(bits.reader());
-    cx.world.motion.state_bits = bits;
+    cx.world_mut().motion.state_bits = bits;
     digest
 }
 

@@ -1,12 +1,13 @@
 //! Lag compensation: where actors were when a client drew them.
 
-use super::spec::{Smoothing, predicting_connection, update_period};
+use super::spec::{Smoothing, update_period};
 use crate::error::AccessError;
-use crate::handle::ActorRef;
 use crate::id::ActorId;
+use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::motion::{MAX_DELAY, Pose, ServerTime, ViewTime};
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::world::SlotIndex;
 use crate::world::{Slot, World};
 
 /// How much older than its round trips explain a claim may be, for jitter and the wait for a tick on each side.
@@ -109,7 +110,7 @@ impl Rewound<'_> {
 impl Claim {
     /// The time at which the client drew an actor, unless it predicts that one.
     fn time_of(&self, slot: &Slot) -> Option<ServerTime> {
-        if predicting_connection(slot) == Some(self.connection) {
+        if slot.predicting_connection() == Some(self.connection) {
             return None;
         }
         let is_simulated =
@@ -120,7 +121,7 @@ impl Claim {
 }
 
 impl World {
-    pub(crate) fn rewind(&self, index: u32, view: ViewTime) -> Rewound<'_> {
+    pub(crate) fn rewind(&self, index: SlotIndex, view: ViewTime) -> Rewound<'_> {
         let claim = self.slots[index].connection.filter(|_| self.net_mode != NetMode::Client).map(|connection| {
             let round_trip = self.motion.timings.get(&connection).map_or(0.0, |timing| timing.round_trip.as_secs_f64());
             let now = ServerTime(self.time());

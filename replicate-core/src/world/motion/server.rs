@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::time::Duration;
 
 use super::predict::{self, Predict, Step};
-use super::spec::{CORRECTION, MOVES, predicting_connection};
+use super::spec::{CORRECTION, MOVES};
 use crate::arguments::{Arguments, Value};
 use crate::context::Context;
 use crate::math::Vector;
@@ -13,8 +13,9 @@ use crate::problem::ProblemKind;
 use crate::role::{ConnectionId, Role};
 use crate::state::builtin::Status;
 use crate::wire::{DecodeError, Quantising};
+use crate::world::SlotIndex;
 use crate::world::Target;
-use crate::world::{Slot, Touch, World};
+use crate::world::{DirtyFlags, Slot, World};
 
 /// What a server knows of one client's timing.
 #[derive(Debug, Default)]
@@ -28,9 +29,9 @@ impl World {
     /// Runs before the actors' ticks, once the world's time has advanced.
     pub(in crate::world) fn tick_motion(&mut self, dt: Duration) {
         self.motion.clock.advance(dt.as_secs_f64());
-        let mut next = 0;
+        let mut next = SlotIndex::default();
         while let Some((&index, queue)) = self.motion.queues.range(next..).next() {
-            next = index + 1;
+            next = SlotIndex::from_usize(index.as_usize() + 1);
             let (class, connection) = (self.slots[index].class, Some(queue.connection()));
             let Some(predictor) = class.defaults.motion.predictor else { continue };
             if self.isolate((class.name, "step"), connection, |world| (predictor.run_moves)(world, index, dt)).is_none()
@@ -40,7 +41,7 @@ impl World {
         }
     }
 
-    pub(crate) fn teleport(&mut self, index: u32, location: Vector) {
+    pub(crate) fn teleport(&mut self, index: SlotIndex, location: Vector) {
         if self.check_vector(index, "teleport", location).is_err() {
             return;
         }
@@ -57,10 +58,10 @@ impl World {
     }
 
     /// Tells everyone that an actor has jumped, with all that it carries.
-    fn count_teleport(&mut self, index: u32) {
+    fn count_teleport(&mut self, index: SlotIndex) {
         let mut carried = vec![index];
         while let Some(index) = carried.pop() {
-            let extra = self.slots[index].extra_mut();
+            let extra = self.slots[index].extra.get_mut();
             // Once a tick, or the count could wrap round to what clients have.
             if self.motion.teleported.insert(index) {
                 extra.teleports = (extra.teleports + 1) % Status::TELEPORTS;
@@ -68,14 +69,55 @@ impl World {
             extra.lead = Vector::ZERO;
             carried.extend(&extra.attached);
             self.motion.queues.entry(index).and_modify(ServerMoveQueue::note_teleport);
-            self.touch(index, Touch::FORCED);
+            self.mark_dirty(index, DirtyFlags::FORCED);
+        }
+    }
+
+    /// Takes in what a server's game has done since its last flush.
+    #[inline]
+    pub(in crate::world) fn flush_motion(&mut self, dirty: &[(SlotIndex, DirtyFlags)]) {
+        self.motion.teleported.clear();
+        if !self.motion.is_needed {
+            return;
+        }
+        let now = ServerTime(self.time());
+        let since = std::mem::replace(&mut self.motion.flushed_at, now);
+        for &(index, flags) in dirty {
+            let spec = &self.slots[index].class.defaults.motion;
+            if !self.slots[index].is_alive() {
+                continue;
+            }
+            if spec.predictor.is_some() && flags.contains(DirtyFlags::RELEVANCY) {
+                self.assign_queue(index);
+            }
+            if let Some(seconds) = spec.lag_compensation {
+                let slot = &self.slots[index];
+                let pose = Pose { location: slot.shown_location(), rotation: slot.rotation };
+                self.motion.histories.entry(index).or_default().record(
+                    pose,
+                    slot.extra().teleports,
+                    (since, now),
+                    seconds,
+                );
+            }
+        }
+        if self.motion.timings.len() > self.players.connections().len() {
+            self.motion.timings.retain(|&connection, _| self.players.contains(connection));
+        }
+    }
+
+    /// Tells a server's world a client's round trip, against which it checks what that client claims to have seen.
+    #[inline]
+    pub(in crate::world) fn set_round_trip(&mut self, connection: ConnectionId, round_trip: impl FnOnce() -> Duration) {
+        if self.motion.is_needed {
+            self.motion.timings.entry(connection).or_default().round_trip = round_trip();
         }
     }
 
     /// Gives an actor a queue, or takes it away, after its owner or role may have changed.
-    fn assign_queue(&mut self, index: u32) {
+    fn assign_queue(&mut self, index: SlotIndex) {
         let slot = &self.slots[index];
-        match predicting_connection(slot).filter(|_| self.is_replicated(slot)) {
+        match slot.predicting_connection().filter(|_| self.is_replicated(slot)) {
             None => self.remove_queue(index),
             Some(connection) if self.queue(index).is_none() => {
                 // Repeats of moves from an earlier time in control may still be on their way.
@@ -86,57 +128,16 @@ impl World {
         }
     }
 
-    fn remove_queue(&mut self, index: u32) {
+    fn remove_queue(&mut self, index: SlotIndex) {
         if self.motion.queues.remove(&index).is_some() {
-            self.slots[index].extra_mut().lead = Vector::ZERO;
+            self.slots[index].extra.get_mut().lead = Vector::ZERO;
         }
     }
 
     /// An actor's queue, unless the game has just taken the actor from that client.
-    fn queue(&mut self, index: u32) -> Option<&mut ServerMoveQueue> {
-        let connection = predicting_connection(&self.slots[index]);
+    fn queue(&mut self, index: SlotIndex) -> Option<&mut ServerMoveQueue> {
+        let connection = self.slots[index].predicting_connection();
         self.motion.queues.get_mut(&index).filter(|queue| Some(queue.connection()) == connection)
-    }
-}
-
-/// Takes in what a server's game has done since its last flush.
-#[inline]
-pub fn flush(world: &mut World, touched: &[(u32, Touch)]) {
-    world.motion.teleported.clear();
-    if !world.motion.is_needed {
-        return;
-    }
-    let now = ServerTime(world.time());
-    let since = std::mem::replace(&mut world.motion.flushed_at, now);
-    for &(index, touch) in touched {
-        let spec = &world.slots[index].class.defaults.motion;
-        if !world.slots[index].is_alive() {
-            continue;
-        }
-        if spec.predictor.is_some() && touch.has(Touch::REJUDGE) {
-            world.assign_queue(index);
-        }
-        if let Some(seconds) = spec.lag_compensation {
-            let slot = &world.slots[index];
-            let pose = Pose { location: slot.shown_location(), rotation: slot.rotation };
-            world.motion.histories.entry(index).or_default().record(
-                pose,
-                slot.extra().teleports,
-                (since, now),
-                seconds,
-            );
-        }
-    }
-    if world.motion.timings.len() > world.players.remote.len() {
-        world.motion.timings.retain(|connection, _| world.players.remote.contains_key(connection));
-    }
-}
-
-/// Tells a server's world a client's round trip, against which it checks what that client claims to have seen.
-#[inline]
-pub fn set_round_trip(world: &mut World, connection: ConnectionId, round_trip: impl FnOnce() -> Duration) {
-    if world.motion.is_needed {
-        world.motion.timings.entry(connection).or_default().round_trip = round_trip();
     }
 }
 
@@ -144,7 +145,7 @@ pub fn set_round_trip(world: &mut World, connection: ConnectionId, round_trip: i
 #[inline]
 pub fn is_moves(slot: &Slot, call: usize) -> bool {
     let moves = |by: super::spec::Predictor| slot.class.call_index(by.class, MOVES);
-    predicting_connection(slot).is_some() && slot.class.defaults.motion.predictor.and_then(moves) == Some(call)
+    slot.predicting_connection().is_some() && slot.class.defaults.motion.predictor.and_then(moves) == Some(call)
 }
 
 pub(crate) fn receive_moves<T: Predict>(
@@ -152,21 +153,21 @@ pub(crate) fn receive_moves<T: Predict>(
     cx: &mut Context<'_, T>,
     arguments: &mut Arguments<'_>,
 ) -> Result<(), DecodeError> {
-    let (now, is_ours) = (ServerTime(cx.time()), predict::is_predicted_as(cx));
-    let Some(queue) = cx.world.queue(cx.index).filter(|_| is_ours) else { return Ok(()) };
+    let (index, now, is_ours) = (cx.index(), ServerTime(cx.time()), predict::is_predicted_as(cx));
+    let Some(queue) = cx.world_mut().queue(index).filter(|_| is_ours) else { return Ok(()) };
     let connection = queue.connection();
     if let Some(end) = queue.receive(arguments.bits(), now) {
-        let timing = cx.world.motion.timings.entry(connection).or_default();
+        let timing = cx.world_mut().motion.timings.entry(connection).or_default();
         timing.moves_end = timing.moves_end.max(end);
     } else {
         let detail = "an actor's moves were over their rate";
-        cx.world.problems.report(ProblemKind::CallOverRate, (T::__NAME, MOVES), Some(connection), detail);
+        cx.world_mut().problems.report(ProblemKind::CallOverRate, (T::__NAME, MOVES), Some(connection), detail);
     }
     arguments.finish()
 }
 
 /// One tick of one actor. Each step is a call of its own, so that what it defers has happened before the next.
-pub(crate) fn run_moves<T: Predict>(world: &mut World, index: u32, dt: Duration) {
+pub(crate) fn run_moves<T: Predict>(world: &mut World, index: SlotIndex, dt: Duration) {
     let (limits, now) = (world.limits, ServerTime(world.time()));
     let Some(digest) = lend::<T, _>(world, index, predict::settle) else { return };
     let Some(queue) = world.queue(index) else { return };
@@ -183,7 +184,7 @@ pub(crate) fn run_moves<T: Predict>(world: &mut World, index: u32, dt: Duration)
         let run = |actor: &mut T, cx: &mut Context<'_, T>| {
             let from = cx.location();
             let (digest, to) = (predict::run(actor, cx, &input, due.seconds(), step), cx.location());
-            cx.world.queue(index).map(|queue| queue.note_step(&due, digest, to - from))
+            cx.world_mut().queue(index).map(|queue| queue.note_step(&due, digest, to - from))
         };
         lend(world, index, run);
     }
@@ -195,7 +196,7 @@ pub(crate) fn run_moves<T: Predict>(world: &mut World, index: u32, dt: Duration)
 /// As [`World::update`], which would tell an engine that the actor has changed whether it has or not.
 fn lend<T: Predict, R>(
     world: &mut World,
-    index: u32,
+    index: SlotIndex,
     code: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
 ) -> Option<R> {
     let caster = world.slots[index].class.caster::<T>()?;
@@ -205,17 +206,17 @@ fn lend<T: Predict, R>(
 /// Steps for a silent client, and corrects one that is wrong.
 fn finish_tick<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, idle: f64) {
     predict::run_for(actor, cx, &T::Input::default(), idle as f32);
-    let (digest, now) = (predict::settle(actor, cx), ServerTime(cx.time()));
-    let Some(queue) = cx.world.queue(cx.index) else { return };
+    let (index, digest, now) = (cx.index(), predict::settle(actor, cx), ServerTime(cx.time()));
+    let Some(queue) = cx.world_mut().queue(index) else { return };
     queue.note_state(digest);
     let (connection, correction) = (queue.connection(), queue.take_correction(now, idle > 0.0));
-    cx.world.slots[cx.index].extra_mut().lead = queue.lead();
+    cx.world_mut().slots[index].extra.get_mut().lead = queue.lead();
     if let Some((after, is_teleport)) = correction
         && let Some(call) = cx.slot().class.call_index(TypeId::of::<T>(), CORRECTION)
-        && cx.world.players.link(connection).is_up
+        && cx.world().players.link(connection).is_up
     {
         let state = predict::save(actor, cx);
-        _ = cx.world.send_call(cx.index, call, Target::Client(connection), &|arguments| {
+        _ = cx.world_mut().send_call(index, call, Target::Client(connection), &|arguments| {
             arguments.write(Value::PACKED, Quantising::EXACT, &after.units());
             arguments.write(Value::PACKED, Quantising::EXACT, &is_teleport);
             arguments.write(Value::PACKED, Quantising::EXACT, &state);

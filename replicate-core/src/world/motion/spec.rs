@@ -8,8 +8,7 @@ use crate::actor::AnyActor;
 use crate::class::{Class, Flags};
 use crate::math::Vector;
 use crate::motion::{Arrival, FieldTracks};
-use crate::role::{ConnectionId, Role};
-use crate::world::{Slot, World};
+use crate::world::{SlotIndex, World};
 
 /// The names of the two calls that a predicted class gains. No method can have them.
 pub(crate) const MOVES: &str = "(moves)";
@@ -55,7 +54,7 @@ impl fmt::Debug for MotionSpec {
 #[derive(Clone, Copy)]
 pub(crate) struct Predictor {
     pub class: TypeId,
-    pub run_moves: fn(&mut World, u32, Duration),
+    pub run_moves: fn(&mut World, SlotIndex, Duration),
     pub save: fn(&'static Class, &dyn AnyActor) -> Box<dyn Any>,
     pub restore: fn(&'static Class, &mut dyn AnyActor, Box<dyn Any>),
 }
@@ -69,14 +68,4 @@ pub fn update_period(class: &Class) -> f64 {
 pub fn changes_with_age(class: &Class, velocity: Vector) -> bool {
     class.defaults.life_span.is_some()
         || !class.defaults.flags().has(Flags::REPLICATE_MOVEMENT) && velocity != Vector::ZERO
-}
-
-/// On a server, the connection that moves an actor by its inputs, and so is sent corrections in place of movement.
-#[inline]
-pub fn predicting_connection(slot: &Slot) -> Option<ConnectionId> {
-    slot.connection.filter(|_| {
-        slot.remote_role == Role::AutonomousProxy
-            && slot.class.defaults.motion.predictor.is_some()
-            && !slot.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY)
-    })
 }

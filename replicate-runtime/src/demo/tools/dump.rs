@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 
-use replicate_core::__private::engine::builtin::{Expiry, TRAILING};
+use replicate_core::__private::engine::builtin::TRAILING;
 use replicate_core::__private::engine::serde_bridge::{self, Inspected};
 use replicate_core::__private::engine::{ActorId, Form, PropertyKind, Shape, Snapshot};
 
 use super::values::{self, Values};
-use super::{ToolError, walk};
+use super::walk::{ToolError, walk};
 use crate::demo::Demo;
 use crate::demo::header::RecordedClass;
-use crate::demo::scene::Record;
+use crate::demo::state::{DemoState, Record};
 
 type Entries = Vec<(String, Inspected)>;
 
@@ -34,49 +34,49 @@ pub fn dump(mut demo: Demo, out: &mut dyn Write, progress: &mut dyn FnMut(f64)) 
         line.push(b'\n');
         Ok::<_, ToolError>(out.write_all(&line)?)
     };
-    let classes = demo.scene.header.classes.iter().map(|class| text(&class.schema.name));
+    let classes = demo.state().header().classes.iter().map(|class| text(&class.schema.name));
     let about = entries([
         ("game_version", text(demo.game_version())),
         ("recorded_on", text(format!("{:?}", demo.recorded_on()))),
         ("classes", Inspected::List(classes.collect())),
     ]);
     print("header", 0, about)?;
-    let values = Values { reads_serde: demo.scene.header.serde_format == serde_bridge::FORMAT };
+    let values = Values { reads_serde: demo.state().header().serde_format == serde_bridge::FORMAT };
     walk(&mut demo, progress, |record, demo| {
-        let (name, rest) = describe(record, demo, values);
-        print(name, demo.passage.time, rest)
+        let (name, rest) = describe(record, demo.state(), values);
+        print(name, demo.frame_time().as_micros() as u64, rest)
     })?;
     print("end", demo.length().as_micros() as u64, entries([("is_cut_off", Inspected::Bool(demo.is_cut_off()))]))
 }
 
-fn describe(record: Record, Demo { scene, .. }: &Demo, values: Values) -> (&'static str, Entries) {
+fn describe(record: Record, state: &DemoState, values: Values) -> (&'static str, Entries) {
     let name_of = |actor: ActorId| ("actor", text(format!("{actor:?}")));
     let about = |actor: ActorId| {
-        let figure = &scene.actors[&actor];
-        let class = &scene.header.classes[figure.class as usize];
-        (figure, class, entries([name_of(actor), ("class", text(&class.schema.name))]))
+        let stored = &state.actors()[&actor];
+        let class = &state.header().classes[stored.class];
+        (stored, class, entries([name_of(actor), ("class", text(&class.schema.name))]))
     };
     match record {
-        Record::Map => ("map", scene.map.iter().map(|map| ("name".into(), text(&map.name))).collect()),
+        Record::Map => ("map", state.map().iter().map(|map| ("name".into(), text(&map.name))).collect()),
         Record::Open(actor) => {
-            let (figure, class, mut all) = about(actor);
+            let (stored, class, mut all) = about(actor);
             all.extend(entries([
-                ("is_temporary", Inspected::Bool(figure.is_temporary)),
-                ("is_owned", Inspected::Bool(figure.is_owned)),
+                ("is_temporary", Inspected::Bool(stored.is_temporary)),
+                ("is_owned", Inspected::Bool(stored.is_owned)),
             ]));
-            add_properties(class, &figure.state, 0..class.layout.properties.len(), values, &mut all);
+            add_properties(class, &stored.state, 0..class.layout.properties.len(), values, &mut all);
             ("open", all)
         }
         Record::Update { actor, changes_hands } => {
-            let (figure, class, mut all) = about(actor);
-            all.extend(changes_hands.then(|| ("is_owned".into(), Inspected::Bool(figure.is_owned))));
-            add_properties(class, &figure.state, scene.changes.properties.iter().copied(), values, &mut all);
+            let (stored, class, mut all) = about(actor);
+            all.extend(changes_hands.then(|| ("is_owned".into(), Inspected::Bool(stored.is_owned))));
+            add_properties(class, &stored.state, state.changes().properties().iter().copied(), values, &mut all);
             ("update", all)
         }
         Record::Call(actor, call) => {
             let (_, class, mut all) = about(actor);
             let call = &class.schema.calls[call];
-            let arguments = values.arguments(&call.arguments, scene.arguments.reader());
+            let arguments = values.arguments(&call.arguments, state.arguments().reader());
             all.extend(entries([("call", text(&call.name.name)), ("arguments", arguments)]));
             ("call", all)
         }
@@ -112,22 +112,20 @@ fn add_properties(
                 };
                 let value = match kind {
                     PropertyKind::Scalar(scalar) => values::scalar(&scalar, state.lanes(property)),
-                    PropertyKind::List => values.collection(shape, &state.lists[property.at]),
-                    PropertyKind::Blob | PropertyKind::Movement => {
-                        values.whole(shape, state.blobs[property.at].reader())
-                    }
+                    PropertyKind::List => values.collection(shape, state.list(property)),
+                    PropertyKind::Blob | PropertyKind::Movement => values.whole(shape, state.blob(property).reader()),
                 };
                 fields.push((name, value));
             }
             (None, _) if index == layout.first_trailing() => {
-                let word = state.words[property.at];
+                let word = state.words()[property.at];
                 let role = ["None", "DumbProxy", "SimulatedProxy", "AutonomousProxy"][word as usize & 3];
                 let flag = |bit: u32| Inspected::Bool(word >> bit & 1 != 0);
                 built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
                 built_in.push(("teleports".into(), Inspected::Unsigned((word >> 4 & 7).into())));
             }
             (None, _) if index == layout.properties.len() - 1 => {
-                let time = Expiry::of(layout, state).time().map(|time| Inspected::F64(time.as_secs_f64()));
+                let time = state.expiry(layout).time().map(|time| Inspected::F64(time.as_secs_f64()));
                 built_in.push(("expires_at".into(), time.unwrap_or(Inspected::Null)));
             }
             (None, PropertyKind::Scalar(scalar)) => {
@@ -138,7 +136,7 @@ fn add_properties(
             }
             (None, _) => {
                 let [location, velocity, rotation] =
-                    layout.movement.split(&state.words).map(|(scalar, lanes)| values::scalar(scalar, lanes));
+                    layout.movement.split(state.words()).map(|(scalar, lanes)| values::scalar(scalar, lanes));
                 built_in.extend(entries([("location", location), ("velocity", velocity), ("rotation", rotation)]));
             }
         }

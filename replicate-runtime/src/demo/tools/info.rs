@@ -7,10 +7,10 @@ use std::sync::Arc;
 use replicate_core::__private::engine::builtin;
 use replicate_core::Printable;
 
-use super::{ToolError, walk};
+use super::walk::{ToolError, walk};
 use crate::demo::Demo;
 use crate::demo::header::RecordedClass;
-use crate::demo::scene::Record;
+use crate::demo::state::Record;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Tally {
@@ -42,27 +42,28 @@ pub struct Report {
 
 /// Reads a whole demo, whose file has this size.
 pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> Result<Report, ToolError> {
-    let header = Arc::clone(&demo.scene.header);
+    let header = Arc::clone(demo.state().header());
     let blank = |class: &RecordedClass| ClassTally {
         actors: 0,
         properties: vec![Tally::default(); class.layout.properties.len()],
         calls: vec![Tally::default(); class.schema.calls.len()],
     };
     let mut classes: Vec<_> = header.classes.iter().map(blank).collect();
-    walk(&mut demo, progress, |record, Demo { scene, .. }| {
+    walk(&mut demo, progress, |record, demo| {
+        let state = demo.state();
         match record {
             Record::Open(actor) | Record::Update { actor, .. } => {
-                let class = &mut classes[scene.actors[&actor].class as usize];
+                let class = &mut classes[state.actors()[&actor].class];
                 class.actors += u64::from(matches!(record, Record::Open(_)));
-                scene
-                    .changes
-                    .properties
+                state
+                    .changes()
+                    .properties()
                     .iter()
-                    .zip(&scene.changes.sizes)
+                    .zip(state.changes().sizes())
                     .for_each(|(&property, &size)| class.properties[property].add(size));
             }
             Record::Call(actor, call) => {
-                classes[scene.actors[&actor].class as usize].calls[call].add(scene.arguments.byte_len());
+                classes[state.actors()[&actor].class].calls[call].add(state.arguments().byte_len());
             }
             Record::Map | Record::End { .. } => {}
         }
@@ -107,7 +108,7 @@ impl fmt::Display for Report {
         writeln!(f, "\nValues before compression, without keyframes and the ids of actors:\n")?;
         writeln!(f, "{:>13} {:>11}", "bytes", "count")?;
 
-        let classes = demo.scene.header.classes.iter().zip(&self.classes);
+        let classes = demo.state().header().classes.iter().zip(&self.classes);
         let mut classes: Vec<_> = classes.map(|(class, tally)| (class, tally.actors, rows(class, tally))).collect();
         let total = |rows: &[(String, Tally)]| rows.iter().map(|(_, tally)| tally.bytes).sum::<u64>();
         classes.sort_by_key(|(.., rows)| Reverse(total(rows)));

@@ -23,7 +23,7 @@ use crate::server::ids::Timestamp;
 
 /// Timestamps are pulled forward to this age once in so long, so that they can always be compared.
 const MAX_AGE: u32 = 1 << 29;
-/// Set in the channel of a [`Carried`] update that needs the one before it in a [`BulkChain`].
+/// Set in the tag of a [`Carried`] update that needs the one before it in a [`BulkChain`].
 pub const CHAINED: u32 = 1 << 31;
 
 #[derive(Debug, Default)]
@@ -277,8 +277,8 @@ impl Channels {
     /// Takes in what became of the updates sent at `time`.
     #[inline]
     pub fn on_delivery(&mut self, status: DeliveryStatus, time: Timestamp, updates: &[Carried]) {
-        updates.iter().for_each(|update| prefetch_item(&self.list, update.channel as usize));
-        for &Carried { channel: id, version } in updates {
+        updates.iter().for_each(|update| prefetch_item(&self.list, update.tag as usize));
+        for &Carried { tag: id, version } in updates {
             let Some(channel) = self.list.get_mut(id as usize) else {
                 self.on_bulk_delivery(ChannelId(id & !CHAINED), status, time, version);
                 continue;

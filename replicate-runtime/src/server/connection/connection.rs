@@ -180,9 +180,8 @@ impl Connection {
     /// Acts on a packet that its link has parsed.
     #[inline]
     pub fn accept(&mut self, packet: &mut ReceivedPacket, now: Duration) {
-        self.link.accept(packet, now, &mut |status, time, updates| {
-            self.channels.on_delivery(status, LinkTime(time).into(), updates)
-        });
+        self.link
+            .accept(packet, now, &mut |status, time, updates| self.channels.on_delivery(status, time.into(), updates));
     }
 
     /// Queues a control message, and returns the offset of its end.
@@ -304,14 +303,14 @@ impl Connection {
             composer.push(self.link.stream_mut(StreamId::MAIN));
         } else {
             write(compose_late(composer, self.link.next_packet_number()));
-            composer.push_timed(self.link.stream_mut(StreamId::MAIN), self.channels.time().0);
+            composer.push_timed(self.link.stream_mut(StreamId::MAIN), self.channels.time());
         }
     }
 
     /// Queues the composed message about a channel, and returns its size.
     fn push(&mut self, id: ChannelId, stream: StreamId, composer: &mut Composer) -> usize {
         let start = self.link.stream(stream).end();
-        let end = composer.push_timed(self.link.stream_mut(stream), self.channels.time().0);
+        let end = composer.push_timed(self.link.stream_mut(stream), self.channels.time());
         self.channels.put_in_stream(id, stream, end);
         (end - start) as usize
     }
@@ -334,11 +333,10 @@ impl Connection {
     #[inline]
     pub fn start_budget(&mut self, Clock { now, dt }: Clock, composer: &mut Composer) {
         let Self { link, channels, unreliable, .. } = self;
-        let total = link.start_flush(now, dt, &mut |status, time, updates| {
-            channels.on_delivery(status, LinkTime(time).into(), updates)
-        });
+        let total =
+            link.start_flush(now, dt, &mut |status, time, updates| channels.on_delivery(status, time.into(), updates));
         channels.settle(link);
-        self.dropped_calls = unreliable.divert_large(link, composer, channels.time().0);
+        self.dropped_calls = unreliable.divert_large(link, composer, channels.time());
         self.budget.start(total, link, unreliable.bytes(), channels.has_pending());
     }
 
@@ -372,7 +370,7 @@ impl Connection {
             dropped_calls: self.dropped_calls + shares.calls.dropped,
             is_saturated: (mem::replace(&mut self.is_saturated, is_saturated) != is_saturated).then_some(is_saturated),
         };
-        let mut packets = PacketWriter::new(&mut self.link, scratch, now, self.channels.time().0, transmit);
+        let mut packets = PacketWriter::new(&mut self.link, scratch, now, self.channels.time(), transmit);
         shares.calls.send_streams(&mut packets);
         shares.bulk.into_iter().for_each(|(stream, bytes)| packets.stream(stream, bytes));
         self.unreliable.send(composer, &mut packets);

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use replicate_core::__private::engine::{BitBuf, BitReader, SlotIndex, SlotNumber};
+use replicate_core::__private::engine::{BitBuf, BitReader, SlotIndex};
 
 use super::encoder::{BULK_BITS, UpdateEncoder, UpdateKey};
 use super::subject::{MissedChanges, Subject};

@@ -1,7 +1,7 @@
 //! One client's calls: each is checked, and then runs, waits or is dropped.
 
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Delivery, Direction, Engine, Flags, motion, read_handle, sending,
+    ActorId, BitBuf, BitReader, Delivery, Direction, Engine, Flags, SlotIndex, is_moves, read_handle,
 };
 use replicate_core::{ConnectionId, ProblemKind, World};
 
@@ -148,8 +148,7 @@ impl Caller {
             return Err(Ending::over_limit(&what, "server_call_bytes", limit));
         }
 
-        let has_own_rate =
-            arrival == Arrival::Unreliable && slot.is_some_and(|slot| motion::is_moves(&slots[slot], index));
+        let has_own_rate = arrival == Arrival::Unreliable && slot.is_some_and(|slot| is_moves(&slots[slot], index));
         let admitted = if has_own_rate { Ok(()) } else { self.rates.admit((call, size, arrival), limits, time) };
         let (kind, cause) = match (admitted, slot.zip(call)) {
             (Err(over), _) if arrival != Arrival::Unreliable => return Ok(Err(over)),
@@ -167,7 +166,7 @@ impl Caller {
                 scope.meter.call(slots[slot].class, index, input.remaining());
                 let place = place.filter(|_| call.spec.delivery == Delivery::Sequenced);
                 if place.is_none_or(|place| self.sequencer.admits(id, index, place, |id| slots.find(id).is_some())) {
-                    motion::set_round_trip(world, caller, || connection.link().round_trip());
+                    world.authority().set_round_trip(caller, || connection.link().round_trip());
                     let run = |world: &mut World| world.run_call(slot, index, input, Some(caller));
                     let weight = world.authority().isolate(member, Some(caller), run).unwrap_or(size);
                     self.rates.surcharge(weight.saturating_sub(size), arrival, limits);
@@ -219,12 +218,12 @@ impl Caller {
 
 /// The slot of an actor that a client may make calls on just now. One that is loading a map has only the actors that
 /// outlast travel.
-fn callable(world: &World, id: ActorId, caller: ConnectionId, is_loading: bool) -> Option<u32> {
+fn callable(world: &World, id: ActorId, caller: ConnectionId, is_loading: bool) -> Option<SlotIndex> {
     let slots = world.slots();
     slots.find(id).filter(|&slot| {
         let actor = &slots[slot];
         actor.connection == Some(caller)
-            && sending::is_replicated(world, actor)
+            && world.is_replicated(actor)
             && !actor.flags.has(Flags::NET_TEMPORARY)
             && (!is_loading || actor.flags.has(Flags::PLAYER | Flags::PERSISTENT))
     })

@@ -11,7 +11,7 @@ use super::{Gateway, Phase, peer_at};
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::{StreamId, TooLong};
 use crate::protocol::calls::CallOrder;
-use crate::protocol::control::{self, ClientControl, MOST_CHAT_BYTES, ToServer};
+use crate::protocol::control::{self, ClientControl, MAX_CHAT_BYTES, ToServer};
 use crate::protocol::message::Kind;
 use crate::server::ids::ConnectionIndex;
 use crate::transport::{Transport, TransportEvent};
@@ -110,7 +110,7 @@ impl Gateway {
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
         let connection = &mut scope.connections[index];
-        if !connection.link().parse(bytes, scope.now, &mut self.packet)? {
+        if !connection.link().parse(bytes, &mut self.packet)? {
             return Ok(());
         }
         if self.packet.bits.slice(self.packet.updates.clone()).read_bit() {
@@ -119,16 +119,16 @@ impl Gateway {
         connection.accept(&mut self.packet, scope.now);
         let peer = peer_at(&mut self.peers, index);
         peer.heard_at = self.clock;
-        if peer.phase.is_joining() && !self.packet.loose.is_empty() {
+        if peer.phase.is_joining() && !self.packet.unreliable.is_empty() {
             return Err(unexpected(Kind::Call, true));
         }
         self.read_streams(scope, index, on_chat)?;
         let (peer, rules) = (peer_at(&mut self.peers, index), Rules { limits: &self.limits, time: self.rate_time });
-        for range in &self.packet.loose {
+        for range in &self.packet.unreliable {
             let mut input = self.packet.bits.slice(range.clone());
             match Kind::read(&mut input) {
                 Kind::Call => {
-                    peer.caller.receive_unreliable(scope, rules, input, CallOrder::in_packet(self.packet.sequence))?;
+                    peer.caller.receive_unreliable(scope, rules, input, CallOrder::in_packet(self.packet.number))?;
                 }
                 kind => return Err(unexpected(kind, false)),
             }
@@ -213,7 +213,7 @@ impl Gateway {
                 peer.since = self.clock;
             }
             (Phase::Admitted | Phase::Parting { .. }, ToServer::Control(control)) => match (control, connection.id()) {
-                (ClientControl::Chat(text), _) if text.len() > MOST_CHAT_BYTES => {
+                (ClientControl::Chat(text), _) if text.len() > MAX_CHAT_BYTES => {
                     return Err(Ending::violation("a line of chat is too long"));
                 }
                 (ClientControl::Chat(text), Some(id)) => on_chat(id, text),

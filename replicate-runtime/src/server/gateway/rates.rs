@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{BitBuf, Call};
+use replicate_core::__private::engine::BitBuf;
+use replicate_core::__private::engine::Call;
 
 use crate::limits::{Limits, RateMeter};
 

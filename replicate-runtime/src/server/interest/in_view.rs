@@ -1,6 +1,6 @@
 //! Finds the actors in the grid that have come into a connection's range, or left it.
 
-use replicate_core::__private::engine::{Engine, SlotIndex, SlotNumber, Viewer, prefetch};
+use replicate_core::__private::engine::{Engine, SlotIndex, Viewer, prefetch};
 use replicate_core::{Vector, World};
 
 use crate::server::bit_set::BitSet;

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use bitflags::bitflags;
 use in_view::InView;
-use replicate_core::__private::engine::{DirtyFlags, Engine, SlotIndex, SlotNumber, prefetch};
+use replicate_core::__private::engine::{DirtyFlags, Engine, SlotIndex, prefetch};
 use replicate_core::World;
 use rustc_hash::FxHashSet;
 pub use subscribers::{Subscriber, Subscribers};

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use replicate_core::__private::engine::{Engine, SlotNumber, prefetch};
+use replicate_core::__private::engine::{Engine, prefetch};
 
 use super::{ActorFlags, Interest};
 use crate::server::flush::Flush;

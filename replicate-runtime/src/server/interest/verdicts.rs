@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use replicate_core::__private::engine::{DirtyFlags, Engine, Flags, SlotIndex, SlotNumber};
+use replicate_core::__private::engine::{DirtyFlags, Engine, Flags, SlotIndex};
 
 use super::subscribers::Subscriber;
 use super::{ActorFlags, Interest};

@@ -68,6 +68,7 @@ fn a_server_that_records_outlasts_the_longest_tick() {
     sim.server_endpoint().measure_traffic(true);
     let (recording, writer) = Recording::manual(Vec::new());
     sim.server_endpoint().start_recording(recording);
+    sim.step();
     sim.server_endpoint().tick(Duration::MAX);
     change(&mut sim, shop, |shop, _| shop.sold = 2);
     sim.step();

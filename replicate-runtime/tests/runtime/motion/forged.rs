@@ -1,6 +1,6 @@
 //! Moves and corrections that no honest peer would send.
 
-use replicate_runtime::__private::engine::{ActorId, BitBuf, Target, motion, relaying, sending};
+use replicate_runtime::__private::engine::{ActorId, BitBuf, Engine, Target};
 use replicate_runtime::ProblemKind;
 use replicate_runtime::sim::{Link, Sim};
 
@@ -28,8 +28,8 @@ fn damaged_moves_win_no_time_and_do_not_disturb_another_player() {
                 let runner = if id == honest.id { honest.runner } else { suspect.runner };
                 drive(world, runner, Keys::wandering(world.time()), dt);
                 if id == suspect.id {
-                    motion::send_moves(world);
-                    let (arguments, mut bytes) = (&mut sending::outbox(world).arguments, Vec::new());
+                    world.replica().send_moves();
+                    let (arguments, mut bytes) = (&mut world.outbox().arguments, Vec::new());
                     arguments.copy_bytes_to(&mut bytes);
                     let bit = next(&mut seed) as usize % (bytes.len() * 8);
                     bytes[bit / 8] ^= 1 << (bit % 8);
@@ -50,12 +50,12 @@ fn a_client_outlives_corrections_of_random_bits() {
     let (mut sim, mut seed) = (Sim::new(classes(), 1), 1);
     let player = join(&mut sim, slow(), 60);
     for _ in 0..ticks(20.0) {
-        let slots = sending::slots(sim.server());
+        let slots = sim.server().slots();
         let slot = slots.find(ActorId::of(player.runner)).unwrap();
         let call = slots[slot].class.calls.iter().position(|call| call.spec.name == "(correction)").unwrap();
         let mut bits = BitBuf::default();
         (0..16).for_each(|_| bits.write(next(&mut seed), 32));
-        relaying::send_call(sim.server(), slot, call, Target::Client(player.id), bits.reader());
+        sim.server().mirror().send_call(slot, call, Target::Client(player.id), bits.reader());
         sim.step_with(|_, world, dt| {
             drive(world, player.runner, Keys::default(), dt);
             drawn(world, player.runner);

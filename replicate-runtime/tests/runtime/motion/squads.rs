@@ -1,6 +1,6 @@
 //! One client that drives several actors.
 
-use replicate_runtime::__private::engine::{motion, sending};
+use replicate_runtime::__private::engine::Engine;
 use replicate_runtime::ProblemKind;
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
@@ -44,8 +44,8 @@ fn a_flood_of_moves_is_cut_off_and_reported() {
     for _ in 0..ticks(4.0) {
         sim.step_with(|_, world, dt| {
             drive(world, mages[0], Gesture::walking(), dt);
-            motion::send_moves(world);
-            let calls = &mut sending::outbox(world).calls;
+            world.replica().send_moves();
+            let calls = &mut world.outbox().calls;
             calls.extend(vec![calls[0].clone(); 19]);
         });
     }

@@ -10,7 +10,7 @@ use super::script::{act_as_client, act_as_server, difference, pawns, spawn_drive
 use super::tape::Tape;
 
 /// Few enough that no link can keep a connection silent until it times out.
-const MOST_STEPS: usize = 150;
+const MAX_STEPS: usize = 150;
 
 fn link(tape: &mut Tape<'_>) -> Link {
     let mut part = |most: f64| f64::from(tape.byte() % 4) / 3.0 * most;
@@ -26,7 +26,7 @@ pub fn operations(input: &[u8]) -> usize {
     let mut sim =
         Sim::builder(classes()).seed(tape.byte().into()).server(config).map(map_with::<Door>()).build().unwrap();
     let (mut players, mut steps) = (Vec::new(), 0);
-    while !tape.is_empty() && steps < MOST_STEPS {
+    while !tape.is_empty() && steps < MAX_STEPS {
         match (tape.below(32), tape.pick(&players)) {
             (0, _) | (_, None) if players.len() < 3 => {
                 let player = sim.join(Link::perfect());

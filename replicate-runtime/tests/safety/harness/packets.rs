@@ -9,7 +9,7 @@ use super::rig::{Parcel, Rig};
 use super::script::{act_as_client, act_as_server, difference, pawns, spawn_driver};
 use super::tape::Tape;
 
-const MOST_TICKS: usize = 60;
+const MAX_TICKS: usize = 60;
 
 /// Damages, loses, repeats and holds back packets.
 #[derive(Default)]
@@ -54,7 +54,7 @@ fn join(rig: &mut Rig) -> PeerId {
 /// Plays until the tape or the meddled connection ends. Returns the ticks played.
 fn play(rig: &mut Rig, meddled: PeerId, direction: Toward, tape: &mut Tape<'_>) -> usize {
     let (mut meddler, mut ticks) = (Meddler::default(), 0);
-    while ticks < MOST_TICKS && !tape.is_empty() && rig.client(meddled).disconnect_reason().is_none() {
+    while ticks < MAX_TICKS && !tape.is_empty() && rig.client(meddled).disconnect_reason().is_none() {
         let (on_server, on_client) = if direction == Toward::Client { (4, 2) } else { (2, 4) };
         (0..tape.below(on_server)).for_each(|_| act_as_server(rig.server.world_mut(), tape));
         (0..tape.below(on_client)).for_each(|_| act_as_client(rig.client(meddled).world_mut(), tape));

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use replicate_runtime::__private::engine::{
-    ActorId, BitBuf, Schema, ValueLimits, nth_connection, sending, serde_bridge,
+    ActorId, BitBuf, Engine, Schema, ValueLimits, nth_connection, serde_bridge,
 };
 use replicate_runtime::{ActorRef, SpawnParams, World};
 
@@ -28,7 +28,7 @@ pub fn values(input: &[u8]) -> usize {
         .with_borrow_mut(|(world, pawn)| match tape.below(16) {
             0 => serde_bridge::decode::<Report>(tape.0, &mut guard).is_ok(),
             1 => {
-                let ours = sending::schema(world);
+                let ours = world.schema();
                 let mut bytes = serde_bridge::encode(&ours).unwrap();
                 while !tape.is_empty() {
                     let at = tape.below(bytes.len());
@@ -37,10 +37,10 @@ pub fn values(input: &[u8]) -> usize {
                 serde_bridge::decode::<Schema>(&bytes, &mut guard).map(|theirs| ours.difference(&theirs)).is_ok()
             }
             choice => {
-                let (slot, mut bits) = (sending::slots(world).find(ActorId::of(*pawn)).unwrap(), BitBuf::default());
+                let (slot, mut bits) = (world.slots().find(ActorId::of(*pawn)).unwrap(), BitBuf::default());
                 bits.set_bytes(tape.0);
-                let call = (choice - 2) % sending::slots(world)[slot].class.calls.len();
-                sending::run_call(world, slot, call, bits.reader(), Some(nth_connection(0)));
+                let call = (choice - 2) % world.slots()[slot].class.calls.len();
+                world.run_call(slot, call, bits.reader(), Some(nth_connection(0)));
                 !world.take_emitted::<Ran>().is_empty()
             }
         })

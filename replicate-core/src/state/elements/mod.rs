@@ -1,0 +1,120 @@
+//! A collection as encoded elements in order, each under a key that keeps its place.
+//!
+//! An element keeps its key while others come and go, so a change is a set of keys to write and keys to remove. That
+//! can be applied to any earlier state since the one it was made from, however often. Maps and sets are lists of their
+//! entries, in an order that equal ones share.
+
+mod diff;
+
+use std::collections::VecDeque;
+
+use super::version::is_newer;
+use crate::wire::{BitBuf, BitReader};
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    key: u64,
+    /// Where its bits end; they start where the previous element's do.
+    end: u32,
+    /// The version that last wrote it.
+    stamp: u32,
+}
+
+/// The elements of one collection.
+#[derive(Clone, Debug, Default)]
+pub struct Elements {
+    bits: BitBuf,
+    entries: Vec<Entry>,
+    /// Keys and the versions that removed them, oldest first.
+    removals: VecDeque<(u64, u32)>,
+    /// The newest version that has a removal no longer remembered.
+    forgotten: u32,
+}
+
+impl Elements {
+    /// The key of the first element of a list that was empty.
+    pub const FIRST_KEY: u64 = 1 << 62;
+    /// The gap between the keys of elements added at either end.
+    pub const KEY_STEP: u64 = 1 << 16;
+
+    /// How many elements there are.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The size of all values together.
+    pub fn byte_len(&self) -> usize {
+        self.bits.byte_len()
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.bits.heap_bytes() + self.entries.capacity() * size_of::<Entry>()
+    }
+
+    /// An element's key.
+    pub fn key(&self, index: usize) -> u64 {
+        self.entries[index].key
+    }
+
+    /// The version that last wrote an element.
+    pub fn stamp(&self, index: usize) -> u32 {
+        self.entries[index].stamp
+    }
+
+    /// An element's value.
+    #[inline]
+    pub fn value(&self, index: usize) -> BitReader<'_> {
+        let start = index.checked_sub(1).map_or(0, |previous| self.entries[previous].end);
+        self.bits.slice(start as usize..self.entries[index].end as usize)
+    }
+
+    /// The elements' values, in order.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = BitReader<'_>> {
+        (0..self.len()).map(|index| self.value(index))
+    }
+
+    /// Removes all elements, keeping the memory.
+    pub fn clear(&mut self) {
+        self.bits.clear();
+        self.entries.clear();
+    }
+
+    /// Adds an element, whose key is greater than all others.
+    pub fn push(&mut self, key: u64, value: BitReader<'_>) {
+        self.push_with(key, |bits| bits.append(value));
+    }
+
+    #[inline]
+    pub(super) fn push_with(&mut self, key: u64, write: impl FnOnce(&mut BitBuf)) {
+        write(&mut self.bits);
+        self.entries.push(Entry { key, end: self.bits.len() as u32, stamp: 0 });
+    }
+
+    /// Whether both have the same values, under whatever keys.
+    pub fn same_values(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.bits == other.bits
+    }
+
+    /// Takes the keys and values of another.
+    pub fn copy_values(&mut self, source: &Self) {
+        self.bits.clone_from(&source.bits);
+        self.entries.clone_from(&source.entries);
+    }
+
+    /// Makes it a starting value, which no version has written.
+    pub(super) fn forget_versions(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.stamp = 0);
+    }
+
+    /// The keys removed after version `known`, if they are all remembered. Some may be in use again.
+    pub fn removed_since(&self, known: u32, current: u32) -> Option<impl Iterator<Item = u64>> {
+        let newest_first = self.removals.iter().rev();
+        (!is_newer(self.forgotten, known, current))
+            .then(|| newest_first.take_while(move |(_, stamp)| is_newer(*stamp, known, current)).map(|(key, _)| *key))
+    }
+}

@@ -1,3 +1,0 @@
-//! The former home of these.
-
-pub use crate::world::{Outbox, OutgoingCall, Target};

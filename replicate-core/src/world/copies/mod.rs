@@ -1,0 +1,267 @@
+//! A client's copies of the server's actors: what each has received, and the game code that hears of it.
+//!
+//! Each copy's received values are kept apart from its struct, so that game code can write to the struct freely.
+
+mod ledger;
+mod references;
+pub mod update;
+
+use std::any::Any;
+use std::mem;
+
+use self::ledger::Ledger;
+pub use self::ledger::WorldFull;
+use self::references::Awaited;
+use super::registry::Registry;
+use super::{Map, Slot, SlotIndex, World};
+use crate::class::Notify;
+use crate::id::ActorId;
+use crate::math::{Rotator, Vector};
+use crate::prefetch::prefetch;
+use crate::problem::ProblemKind;
+use crate::role::Role;
+use crate::state::builtin::{Expiry, MOVEMENT_WORDS};
+use crate::state::{Snapshot, Source};
+use crate::wire::BitReader;
+
+/// Hears all that a client's world receives, in order, and before any game code does.
+pub trait Observer: Any + Send + Sync {
+    /// A copy has been opened or updated, or has changed hands.
+    fn state(&mut self, actor: &Slot, received: &Snapshot);
+
+    /// A call is about to run on a copy.
+    fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>);
+
+    /// An actor gets nothing more from the server. This may be said twice, or of one that never had anything.
+    fn end(&mut self, actor: ActorId, is_torn_off: bool);
+
+    /// A map is about to be placed.
+    fn map(&mut self, map: &Map, epoch: u32);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Occasion {
+    /// The opening of a new copy.
+    Spawn,
+    /// The opening of a placed actor, which has whatever it was last given.
+    Bind,
+    Update,
+}
+
+/// The received values of every copy.
+#[derive(Debug, Default)]
+pub(super) struct Copies {
+    /// By slot. Empty for an actor that has received nothing.
+    received: Vec<Snapshot>,
+    /// By class: room for the old values of the fields that are about to notify.
+    previous: Vec<Snapshot>,
+    /// The properties that the update in hand writes to the struct, and whether each differs from the last one received.
+    written: Vec<(usize, bool)>,
+    awaited: Awaited,
+    ledger: Ledger,
+    max_bytes: usize,
+}
+
+impl Copies {
+    pub fn new(registry: &Registry, max_bytes: usize) -> Self {
+        let previous = registry.entries().iter().map(|entry| entry.default.clone()).collect();
+        Self { previous, max_bytes, ..Self::default() }
+    }
+
+    /// Counts the samples that a copy is drawn from.
+    pub fn count_drawing(&mut self, index: SlotIndex, bytes: usize) {
+        self.ledger.count_drawing(index, bytes);
+    }
+
+    #[inline]
+    fn is_full(&self) -> bool {
+        self.ledger.total() + self.awaited.heap_bytes() > self.max_bytes
+    }
+
+    pub fn forget(&mut self, index: SlotIndex, id: ActorId) {
+        if let Some(received) = self.received.get_mut(index.as_usize()) {
+            *received = Snapshot::default();
+            self.awaited.forget(id, 0..=usize::MAX);
+            self.ledger.close(index);
+        }
+    }
+}
+
+impl World {
+    /// The values that a copy has received, if it is still in that slot and has been opened.
+    #[inline]
+    pub(super) fn received(&self, index: SlotIndex, id: ActorId) -> Option<&Snapshot> {
+        self.copies.received.get(index.as_usize()).filter(|held| !held.words().is_empty() && self.slots[index].id == id)
+    }
+
+    /// Starts to bring into the cache what updates of the copies in these slots will touch.
+    #[inline]
+    pub(super) fn prefetch_copies(&self, indices: impl Iterator<Item = SlotIndex> + Clone) {
+        let copies =
+            indices.filter_map(|index| Some((self.copies.received.get(index.as_usize())?, &self.slots[index])));
+        for (received, slot) in copies.clone() {
+            prefetch(received);
+            prefetch(slot);
+        }
+        for (received, slot) in copies {
+            prefetch(received.words());
+            slot.prefetch_actor();
+            self.grid.prefetch(slot.grid_spot);
+        }
+    }
+
+    #[inline]
+    pub(super) fn observe_state(&mut self, index: SlotIndex) {
+        if let Some(mut observer) = self.observer.take() {
+            let slot = &self.slots[index];
+            if let Some(received) = self.received(index, slot.id) {
+                observer.state(slot, received);
+            }
+            self.observer = Some(observer);
+        }
+    }
+
+    #[inline]
+    pub(super) fn observe_end(&mut self, index: SlotIndex, is_torn_off: bool) {
+        if let Some(observer) = &mut self.observer {
+            observer.end(self.slots[index].id, is_torn_off);
+        }
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, index: SlotIndex, field_index: usize, property: usize) {
+        let slot = &mut self.slots[index];
+        let (class, field) = (slot.class, &slot.class.fields[field_index]);
+        // One update can hold many values, each far larger decoded than it was sent.
+        let Some(actor) = slot.actor.as_deref_mut().filter(|_| !self.copies.is_full()) else { return };
+        let (mut guard, received) = (self.limits.guard(), &self.copies.received[index.as_usize()]);
+        let allowed = guard.memory;
+        let mut source = Source::new(received, &class.layout, field_index, &mut guard);
+        let place = property - class.layout.fields[field_index].start;
+        let outcome = field.ops.run.store(class.part_mut(actor, field.ops.depth), place, &mut source);
+        let decoded = outcome.is_ok().then_some(allowed - guard.memory);
+        self.copies.ledger.count_value(index, &class.layout.properties[property], received, decoded);
+        if let Err(error) = outcome {
+            self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
+        }
+    }
+
+    #[inline]
+    pub(super) fn apply_movement(&mut self, index: SlotIndex) {
+        if let Some((location, velocity, rotation)) = self.received_movement(index) {
+            (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
+            self.set_location(index, location);
+            self.note_movement(index);
+        }
+    }
+
+    /// The location, velocity and rotation that a copy last received.
+    #[inline]
+    pub(super) fn received_movement(&self, index: SlotIndex) -> Option<(Vector, Vector, Rotator)> {
+        let words = self.copies.received.get(index.as_usize())?.words().get(..MOVEMENT_WORDS)?;
+        Some(self.slots[index].class.layout.movement.restore(words))
+    }
+
+    /// Gives one property of a copy the value that it last received.
+    pub(super) fn restore_property(&mut self, index: SlotIndex, property: usize) {
+        let layout = &self.slots[index].class.layout;
+        match layout.properties[property].field {
+            Some(field) => self.store(index, field, property),
+            None if property == 0 => {
+                if let Some((location, velocity, rotation)) = self.received_movement(index) {
+                    (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
+                    self.set_location(index, location);
+                }
+            }
+            None if property == layout.properties.len() - 1 => self.apply_expiry(index, false),
+            None => self.apply_status(index),
+        }
+    }
+
+    /// Follows the first setting of the clock: the openings that came before it may have been on their way for long.
+    pub(super) fn correct_life_spans(&mut self) {
+        for index in self.slots.indices() {
+            if self.received(index, self.slots[index].id).is_some() {
+                self.apply_expiry(index, true);
+            }
+        }
+    }
+
+    fn apply_expiry(&mut self, index: SlotIndex, is_new: bool) {
+        let expiry = self.copies.received[index.as_usize()].expiry(&self.slots[index].class.layout);
+        if !is_new || expiry != Expiry::Unset {
+            // The copy is of the time that is arriving, so it lives for as long as its original is seen to.
+            self.set_expiry(index, expiry.shifted(self.arriving_time(), self.now));
+        }
+    }
+
+    fn apply_status(&mut self, index: SlotIndex) {
+        let slot = &mut self.slots[index];
+        let builtins = self.copies.received[index.as_usize()].builtins(&slot.class.layout);
+        slot.role = builtins.status.remote_role.for_client(slot.connection.is_some());
+        slot.remote_role = Role::Authority;
+        self.slots.copy_builtins(index, &builtins);
+    }
+
+    /// Runs the events of an update that has been applied.
+    fn announce(&mut self, index: SlotIndex, occasion: Occasion, notifying: &mut dyn Iterator<Item = usize>) {
+        let (id, class, class_id) =
+            (self.slots[index].id, self.slots[index].class, self.slots[index].class_id.as_usize());
+        if occasion == Occasion::Spawn {
+            self.fire(index, class.events.begin_play, ());
+        }
+        let mut notified = None;
+        for field in notifying.filter(|&field| notified.replace(field) != Some(field)) {
+            if class.fields[field].may_hold_handles {
+                self.await_references(index, field);
+            }
+            self.notify_from(index, field, |copies| &mut copies.previous[class_id]);
+        }
+        self.fire(index, class.events.post_net_receive, ());
+        while let Some((holder, field)) = self.copies.awaited.take(id) {
+            if let Some(holder) = self.slots.find(holder) {
+                self.notify_from(holder, field, |copies| &mut copies.received[holder.as_usize()]);
+            }
+        }
+    }
+
+    fn await_references(&mut self, index: SlotIndex, field: usize) {
+        let (slot, mut guard) = (&self.slots[index], self.limits.guard());
+        guard.handles = Some(Vec::new());
+        let mut source = Source::new(&self.copies.received[index.as_usize()], &slot.class.layout, field, &mut guard);
+        // Storing the field has already reported a value that does not decode.
+        slot.class.fields[field].ops.run.scan(&mut source).ok();
+        self.copies.awaited.forget(slot.id, field..=field);
+        for target in guard.handles.into_iter().flatten().map(ActorId::from_bits) {
+            if target != ActorId::NONE && self.slots.find(target).is_none() {
+                self.copies.awaited.add(slot.id, field, target);
+            }
+        }
+    }
+
+    /// Notifies with the old value from one of the copies' snapshots, which is put back even after a panic.
+    fn notify_from(&mut self, index: SlotIndex, field: usize, snapshot: impl Fn(&mut Copies) -> &mut Snapshot) {
+        let old = mem::take(snapshot(&mut self.copies));
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.notify(index, field, &old)));
+        *snapshot(&mut self.copies) = old;
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
+
+    pub(super) fn notify(&mut self, index: SlotIndex, field_index: usize, old: &Snapshot) {
+        let class = self.slots[index].class;
+        let field = &class.fields[field_index];
+        match field.notify {
+            Some(Notify::Method(on_rep)) => {
+                let mut guard = self.limits.guard();
+                let mut old = Source::new(old, &class.layout, field_index, &mut guard);
+                let outcome =
+                    self.lend(index, |actor, cx| on_rep(class.part_mut(actor, field.ops.depth), cx, &mut old));
+                if let Some(Err(error)) = outcome {
+                    self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
+                }
+            }
+            Some(Notify::Event) => self.fire(index, class.events.replicated_event, field.name),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! One update of one copy: put together, applied as a whole, and only then announced.
+
+use std::mem;
+
+use super::{Copies, Occasion, WorldFull};
+use crate::class::{Class, ClassId, Flags, capture};
+use crate::id::{ActorId, Origin};
+use crate::state::{Elements, Snapshot};
+use crate::wire::BitReader;
+use crate::world::{SlotIndex, World};
+
+/// One update of one actor, being put together. Nothing reaches the struct until [`finish`](Self::finish).
+#[derive(Debug)]
+#[must_use]
+pub struct PendingUpdate<'w> {
+    world: &'w mut World,
+    index: SlotIndex,
+    class: &'static Class,
+    occasion: Occasion,
+    /// The last field whose old value was put aside.
+    kept: Option<usize>,
+}
+
+impl<'w> PendingUpdate<'w> {
+    /// Starts the opening of an actor. A new copy starts from `default`, the server's default for its class.
+    pub(in crate::world) fn opening(
+        world: &'w mut World,
+        id: ActorId,
+        class_id: ClassId,
+        default: &Snapshot,
+        is_temporary: bool,
+    ) -> Result<PendingUpdate<'w>, &'static str> {
+        let class = world.registry[class_id].class;
+        let (index, occasion) = match world.slots.find(id).map(|index| (index, &world.slots[index])) {
+            Some((index, slot)) if slot.flags.has(Flags::KEPT) && slot.class_id == class_id => (index, Occasion::Bind),
+            Some(_) => return Err("an actor was opened twice"),
+            None if matches!(id.origin(), Origin::None | Origin::Client) => {
+                return Err("an actor was opened under a client's id");
+            }
+            None => (world.add(Ok(id), class_id, (class.create)()), Occasion::Spawn),
+        };
+        if world.copies.received.len() <= index.as_usize() {
+            world.copies.received.resize_with(index.as_usize() + 1, Snapshot::default);
+        }
+        world.start_drawing(index);
+        let (slot, received) = (&mut world.slots[index], &mut world.copies.received[index.as_usize()]);
+        if occasion == Occasion::Spawn {
+            slot.flags.set(Flags::NET_TEMPORARY, is_temporary);
+            *received = default.clone();
+        } else if let Some(placed) = received.words().is_empty().then(|| world.map.remake(id)).flatten() {
+            let mut builtins = slot.builtins();
+            builtins.status.remote_role = slot.role;
+            *received = capture::snapshot_of(class, &*placed, &builtins, world.limits, &mut |_, _| {});
+        }
+        world.copies.ledger.open(index, slot, received);
+        world.copies.written.clear();
+        Ok(PendingUpdate { world, index, class, occasion, kept: None })
+    }
+
+    /// Starts an update of a copy that has been opened.
+    #[inline]
+    pub(in crate::world) fn new(world: &'w mut World, index: SlotIndex) -> Self {
+        world.copies.written.clear();
+        PendingUpdate { class: world.slots[index].class, world, index, occasion: Occasion::Update, kept: None }
+    }
+
+    /// The actor's slot.
+    pub fn slot(&self) -> SlotIndex {
+        self.index
+    }
+
+    /// What it has received so far.
+    #[inline]
+    pub fn received(&self) -> &Snapshot {
+        &self.world.copies.received[self.index.as_usize()]
+    }
+
+    /// Notes that a property is about to be set, and gives the snapshot to set it in. Properties come in order.
+    #[inline]
+    fn prepare(&mut self, property: usize, differs: bool) -> &mut Snapshot {
+        let Copies { received, previous, written, .. } = &mut self.world.copies;
+        let (received, layout) = (&mut received[self.index.as_usize()], &self.class.layout);
+        if self.occasion == Occasion::Bind || differs && self.occasion == Occasion::Update {
+            written.push((property, differs));
+            if let Some(field) = layout.properties[property].field
+                && self.class.fields[field].notify.is_some()
+                && self.kept.replace(field) != Some(field)
+            {
+                let previous = &mut previous[self.world.slots[self.index].class_id.as_usize()];
+                layout.properties[layout.fields[field].clone()]
+                    .iter()
+                    .for_each(|property| previous.copy_property(received, property));
+            }
+        }
+        received
+    }
+
+    /// Sets a movement or scalar property.
+    #[inline]
+    pub fn set_words(&mut self, index: usize, words: &[u32]) {
+        let property = &self.class.layout.properties[index];
+        let differs = !self.received().has_words(property, words);
+        self.prepare(index, differs).set_words(property, words);
+    }
+
+    /// Sets a property that is sent whole.
+    pub fn set_blob(&mut self, index: usize, bits: BitReader<'_>) {
+        let property = &self.class.layout.properties[index];
+        let differs = !self.received().blob(property).reader().same_as(bits);
+        let blob = self.prepare(index, differs).blob_mut(property);
+        blob.clear();
+        blob.append(bits);
+    }
+
+    /// Sets a collection.
+    pub fn set_list(&mut self, index: usize, elements: &Elements) {
+        let property = &self.class.layout.properties[index];
+        let differs = !self.received().list(property).same_values(elements);
+        self.prepare(index, differs).list_mut(property).copy_values(elements);
+    }
+
+    /// Counts memory that the caller has taken for this update, and will keep, towards the world's limit.
+    pub fn charge(&mut self, bytes: usize) {
+        self.world.copies.ledger.count_for_good(bytes);
+    }
+
+    /// Gives the update up, as the connection ends. The struct is as it was, and a new copy is never seen.
+    pub fn abandon(self) {
+        if self.occasion == Occasion::Spawn {
+            self.world.remove(self.index);
+        }
+    }
+
+    /// Applies the update, and runs the game code that hears of it. `is_owner` is given if the server said so.
+    ///
+    /// If the world is full, the update may be applied in part. No game code hears of it, and a new copy is never seen.
+    pub fn finish(self, is_owner: Option<bool>) -> Result<(), WorldFull> {
+        let Self { world, index, class, occasion, .. } = self;
+        let class_id = world.slots[index].class_id.as_usize();
+        let mut written = mem::take(&mut world.copies.written);
+        if occasion == Occasion::Spawn {
+            // Every property is written, since the server's defaults may not be ours.
+            let (received, default) =
+                (&world.copies.received[index.as_usize()], &world.registry.entries()[class_id].default);
+            for (property_index, property) in class.layout.properties.iter().enumerate() {
+                let notifies = property.field.is_some_and(|field| class.fields[field].notify.is_some());
+                written.push((property_index, notifies && !received.agrees_with(default, property)));
+                if notifies {
+                    world.copies.previous[class_id].copy_property(default, property);
+                }
+            }
+        }
+        let before = world.before_update(index);
+        if let Some(is_owner) = is_owner {
+            world.slots[index].connection = world.players.own_id().filter(|_| is_owner);
+        }
+        if written.last().is_some_and(|&(property, _)| property == class.layout.properties.len() - 1) {
+            world.apply_expiry(index, occasion == Occasion::Spawn);
+        }
+        world.observe_state(index);
+        let mut has_status = is_owner.is_some();
+        for &(property, _) in &written {
+            match class.layout.properties[property].field {
+                Some(field) => world.store(index, field, property),
+                None if property == 0 => world.apply_movement(index),
+                None => has_status = true,
+            }
+        }
+        if has_status {
+            world.apply_status(index);
+        }
+        if let Some((changed, old)) = before.and_then(|before| world.after_update(index, before)) {
+            written.iter_mut().for_each(|(_, differs)| *differs = false);
+            written.extend(changed.into_iter().map(|property| (property, true)));
+            world.copies.previous[class_id] = old;
+        }
+        if world.copies.is_full() {
+            world.note_write(index);
+            Self { world, index, class, occasion, kept: None }.abandon();
+            return Err(WorldFull);
+        }
+
+        let has_news = occasion != Occasion::Update || !written.is_empty() || is_owner.is_some();
+        if has_news {
+            world.note_write(index);
+        }
+        let notifying = |&(property, differs): &(usize, bool)| {
+            class.layout.properties[property].field.filter(|&field| differs && class.fields[field].notify.is_some())
+        };
+        let hears =
+            class.events.post_net_receive.is_some() || written.iter().any(|property| notifying(property).is_some());
+        if occasion == Occasion::Spawn || has_news && hears {
+            // Held back, so that a copy which destroys itself is still there for the rest of its events.
+            world.batch(|world| world.announce(index, occasion, &mut written.iter().filter_map(notifying)));
+        }
+        world.copies.written = written;
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! What a server does to its world.
+
+use std::mem;
+use std::time::Duration;
+
+use crate::class::{ClassError, Classes, Flags};
+use crate::role::{ConnectionId, NetMode};
+use crate::wire::ValueLimits;
+use crate::world::slots::Life;
+use crate::world::{DirtyFlags, LinkState, SlotIndex, World};
+
+/// A server's view of its world.
+#[derive(Debug)]
+pub struct Authority<'w> {
+    world: &'w mut World,
+}
+
+impl<'w> Authority<'w> {
+    #[inline]
+    pub(super) fn new(world: &'w mut World) -> Self {
+        Self { world }
+    }
+
+    /// A server's world, which keeps track of what changes.
+    pub fn new_world(classes: Classes, net_mode: NetMode, limits: ValueLimits) -> Result<World, ClassError> {
+        Ok(World { dirty: Some(Vec::new()), ..World::with_mode(classes, net_mode, limits)? })
+    }
+
+    /// Adds a connection that has been admitted.
+    pub fn add_player(self, connection: ConnectionId) {
+        self.world.players.add(connection);
+    }
+
+    /// Says whether calls can go out on a connection.
+    #[inline]
+    pub fn set_link(self, connection: ConnectionId, link: LinkState) {
+        self.world.players.set_link(connection, link);
+    }
+
+    /// Destroys the controllers of a connection that has ended, and forgets it.
+    pub fn remove_player(self, connection: ConnectionId) {
+        while let Some(&controller) = self.world.players.controllers(connection).last() {
+            let member = (self.world.slots[controller].class.name, "destroyed");
+            self.world.isolate(member, Some(connection), |world| world.queue_destroy(controller));
+        }
+        self.world.players.remove(connection);
+    }
+
+    /// The connections that are to end in this tick: with the game's reason, or with none after a panic.
+    #[inline]
+    pub fn kicks(self) -> &'w mut Vec<(ConnectionId, Option<String>)> {
+        self.world.players.kicks_mut()
+    }
+
+    /// Runs game code on behalf of one client. A panic is reported, ends that connection in this tick, and gives `None`.
+    #[inline]
+    pub fn isolate<R>(
+        self,
+        member: (&'static str, &'static str),
+        connection: Option<ConnectionId>,
+        work: impl FnOnce(&mut World) -> R,
+    ) -> Option<R> {
+        self.world.isolate(member, connection, work)
+    }
+
+    /// Adds to `out` each actor that something has happened to since the last call.
+    pub fn take_dirty(self, out: &mut Vec<(SlotIndex, DirtyFlags)>) {
+        let listed = self.world.dirty.iter_mut().flat_map(|listed| listed.drain(..));
+        out.extend(listed.map(|index| (index, mem::take(&mut self.world.slots[index].dirty))));
+    }
+
+    /// Has prediction and lag compensation follow what [`take_dirty`](Self::take_dirty) gave.
+    #[inline]
+    pub fn flush_motion(self, dirty: &[(SlotIndex, DirtyFlags)]) {
+        self.world.flush_motion(dirty);
+    }
+
+    /// Gives a client's round trip, against which what it claims to have seen is checked.
+    #[inline]
+    pub fn set_round_trip(self, connection: ConnectionId, round_trip: impl FnOnce() -> Duration) {
+        self.world.set_round_trip(connection, round_trip);
+    }
+
+    /// Has the conditions of all that a connection owns evaluated again in the next flush.
+    pub fn reevaluate_owned(self, connection: ConnectionId) {
+        let mut owned = self.world.players.controllers(connection).to_vec();
+        while let Some(index) = owned.pop() {
+            self.world.mark_dirty(index, DirtyFlags::RELEVANCY);
+            owned.extend(&self.world.slots[index].extra().owned);
+        }
+    }
+
+    /// Notes that a temporary actor's channel to its owner has closed.
+    pub fn spend_for_owner(self, index: SlotIndex) {
+        self.world.slots[index].flags.set(Flags::SPENT_FOR_OWNER, true);
+    }
+
+    /// Frees the slot of a dead actor, whose last calls have been sent.
+    pub fn release(self, index: SlotIndex) {
+        if self.world.slots[index].life == Life::Dead {
+            self.world.slots.release(index);
+        }
+    }
+}

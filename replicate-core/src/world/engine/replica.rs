@@ -1,0 +1,144 @@
+//! What a client or a demo's playback does to its world: opens, updates and closes copies of the server's actors.
+
+use std::time::Duration;
+
+use crate::class::{ClassError, ClassId, Classes, Flags};
+use crate::id::{ActorId, Origin};
+use crate::role::{ConnectionId, NetMode, Role};
+use crate::state::Snapshot;
+use crate::wire::{NetValue, ValueLimits, standalone};
+use crate::world::copies::Copies;
+use crate::world::copies::update::PendingUpdate;
+use crate::world::{LinkState, Observer, SlotIndex, World};
+
+/// A client's view of its world.
+#[derive(Debug)]
+pub struct Replica<'w> {
+    world: &'w mut World,
+}
+
+impl<'w> Replica<'w> {
+    #[inline]
+    pub(super) fn new(world: &'w mut World) -> Self {
+        Self { world }
+    }
+
+    /// A client's world, whose copies may take `max_bytes` of memory.
+    pub fn new_world(classes: Classes, limits: ValueLimits, max_bytes: usize) -> Result<World, ClassError> {
+        let mut world = World::with_mode(classes, NetMode::Client, limits)?;
+        world.copies = Copies::new(&world.registry, max_bytes);
+        Ok(world)
+    }
+
+    /// A value as the bytes of a login, unless it would not arrive as it is.
+    pub fn pack_login<T: NetValue>(value: &T) -> Result<Vec<u8>, ClassError> {
+        let class = std::any::type_name::<T>();
+        standalone::to_bytes(value).map_err(|cause| ClassError::Unsendable { class, member: "login", cause })
+    }
+
+    /// Lets handles that are saved here be read back in a server's world in this process, and the reverse.
+    pub fn share_saved_handles(self, server: &World) {
+        self.world.slots.share_run(&server.slots);
+        self.world.limits.run = server.limits.run;
+    }
+
+    /// Notes that the server has admitted this client, under an id.
+    pub fn admit(self, id: ConnectionId) {
+        self.world.players.admit(id);
+    }
+
+    /// Says whether calls can go out to the server.
+    #[inline]
+    pub fn set_link(self, link: LinkState) {
+        self.world.players.set_server(link);
+    }
+
+    /// Starts the opening of an actor. A new copy starts from `default`, the server's default for its class.
+    pub fn open(
+        self,
+        id: ActorId,
+        class: ClassId,
+        default: &Snapshot,
+        is_temporary: bool,
+    ) -> Result<PendingUpdate<'w>, &'static str> {
+        PendingUpdate::opening(self.world, id, class, default, is_temporary)
+    }
+
+    /// Starts an update of a copy that has been opened.
+    #[inline]
+    pub fn update(self, index: SlotIndex) -> PendingUpdate<'w> {
+        PendingUpdate::new(self.world, index)
+    }
+
+    /// Follows the closing of a copy's channel: it is destroyed, unless it is temporary or part of the map.
+    pub fn close(self, index: SlotIndex) {
+        let world = self.world;
+        let slot = &mut world.slots[index];
+        if slot.flags.has(Flags::KEPT) {
+            (slot.connection, slot.role) = (None, slot.role.for_client(false));
+            world.observe_state(index);
+            world.note_write(index);
+        } else if slot.flags.has(Flags::NET_TEMPORARY) {
+            world.observe_end(index, false);
+        } else {
+            world.queue_destroy(index);
+        }
+    }
+
+    /// Makes a copy an authority.
+    pub fn tear_off(self, index: SlotIndex) {
+        let world = self.world;
+        let drawn = world.pose_to_ease_from(index);
+        let slot = &mut world.slots[index];
+        if !slot.flags.has(Flags::KEPT) {
+            (slot.role, slot.remote_role) = (Role::Authority, Role::None);
+            slot.flags.set(Flags::TORN_OFF, true);
+            let torn_off = slot.class.events.torn_off;
+            world.stop_predicting(index);
+            world.set_expiry(index, world.slots[index].extra().expiry);
+            world.ease_from(index, drawn);
+            world.observe_end(index, true);
+            world.note_write(index);
+            world.fire(index, torn_off, ());
+        }
+    }
+
+    /// Destroys every actor that came from the server or the map, torn-off and temporary ones too.
+    pub fn clear(self) {
+        self.world.batch(|world| {
+            for index in world.slots.indices() {
+                if world.slots[index].is_alive() && world.slots[index].id.origin() != Origin::Client {
+                    world.queue_destroy(index);
+                }
+            }
+        });
+    }
+
+    /// Notes that a packet has arrived which the server sent at `millis` of its time.
+    #[inline]
+    pub fn hear(self, millis: u64, round_trip: Duration) {
+        self.world.hear(millis, round_trip);
+    }
+
+    /// Gives the server's time of the updates that follow.
+    #[inline]
+    pub fn date_updates(self, millis: u64) {
+        self.world.date_updates(millis);
+    }
+
+    /// Makes the clock that of a demo at `position`.
+    pub fn play_from(self, position: Duration) {
+        self.world.play_from(position);
+    }
+
+    /// Puts the new moves among the calls. It is part of each flush.
+    #[inline]
+    pub fn send_moves(self) {
+        self.world.send_moves();
+    }
+
+    /// Gives the world an observer, or takes it away. Returns the one that was there.
+    pub fn replace_observer(self, observer: Option<Box<dyn Observer>>) -> Option<Box<dyn Observer>> {
+        std::mem::replace(&mut self.world.observer, observer)
+    }
+}

@@ -1,0 +1,403 @@
+//! Where actors live, and how a handle finds its own.
+
+mod restrictions;
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+pub use self::restrictions::LostParent;
+pub(super) use self::restrictions::{Access, Answers, Parent, Restrictions, Rule};
+use crate::actor::AnyActor;
+use crate::class::{Class, ClassId, Flags, Kind};
+use crate::id::{ActorId, Origin, Run};
+use crate::math::{Rotator, Vector};
+use crate::prefetch::prefetch;
+use crate::role::{ConnectionId, Role};
+use crate::state::builtin::{Builtins, Expiry, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Life {
+    Alive,
+    /// Its destruction is queued.
+    Dying,
+    /// Handles no longer resolve, but a server has yet to send its last calls.
+    Dead,
+    Free,
+}
+
+/// An actor's place among a world's slots. Another actor may have it once this one is gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SlotIndex(u32);
+
+impl SlotIndex {
+    /// The slot at this place.
+    #[inline]
+    pub fn from_usize(place: usize) -> Self {
+        Self(place as u32)
+    }
+
+    /// Its place.
+    #[inline]
+    pub fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where in the grid an actor is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct GridSpot {
+    pub cell: u32,
+    pub index: u32,
+}
+
+impl GridSpot {
+    pub const NONE: Self = Self { cell: u32::MAX, index: 0 };
+}
+
+bitflags::bitflags! {
+    /// What has happened to an actor since the server last asked.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct DirtyFlags: u8 {
+        /// Its fields or built-in values may have changed.
+        const WRITTEN = 1;
+        /// Something that relevancy or conditions depend on has changed.
+        const RELEVANCY = 1 << 1;
+        /// It is due now.
+        const FORCED = 1 << 2;
+        /// It is new.
+        const SPAWNED = 1 << 3;
+    }
+}
+
+/// An actor, and all that the world keeps about it. Only the world changes it.
+pub struct Slot {
+    /// Its id.
+    pub id: ActorId,
+    /// Its class.
+    pub class: &'static Class,
+    /// That class's id.
+    pub class_id: ClassId,
+    /// Its role here.
+    pub role: Role,
+    /// Its role on the other side.
+    pub remote_role: Role,
+    /// Its flags.
+    pub flags: Flags,
+    /// The connection that its owner chain ends in. On a client, its own if it owns the actor.
+    pub connection: Option<ConnectionId>,
+    /// Its owner.
+    pub owner: ActorId,
+    /// Its instigator.
+    pub instigator: ActorId,
+    /// Where it is.
+    pub location: Vector,
+    /// How far away it is culled; infinite if never.
+    pub cull_distance: f32,
+    /// How often a second it may be checked for changes.
+    pub update_frequency: f32,
+    pub(crate) rotation: Rotator,
+    pub(crate) velocity: Vector,
+    /// `None` while its code runs.
+    pub(crate) actor: Option<Box<dyn AnyActor>>,
+    pub(crate) life: Life,
+    pub(crate) dirty: DirtyFlags,
+    /// Whether it waits to be compared with what it has received.
+    pub(crate) awaits_proxy_check: bool,
+    /// Its index among its class's members.
+    pub(crate) member_index: u32,
+    pub(crate) grid_spot: GridSpot,
+    generation: u32,
+    pub(crate) extra: LazyExtra,
+}
+
+/// What most actors never use.
+#[derive(Debug, Default)]
+pub struct Extra {
+    /// What it is attached to.
+    pub parent: ActorId,
+    /// How far its ambient sound carries.
+    pub ambient_radius: Option<f32>,
+    pub(crate) offset: Vector,
+    pub(crate) always_relevant_distance: Option<Option<f32>>,
+    pub(crate) priority: Option<f32>,
+    /// When its life span ends.
+    pub expiry: Expiry,
+    /// The actors here that it owns. Proxies are never listed: their owner is whatever the server says.
+    pub(crate) owned: Vec<SlotIndex>,
+    /// Its index in its owner's `owned`.
+    pub(crate) owned_index: Option<u32>,
+    /// The actors here that are attached to it, likewise.
+    pub(crate) attached: Vec<SlotIndex>,
+    pub(crate) restrictions: Option<Box<Restrictions>>,
+    pub(crate) view_target: ActorId,
+    pub(crate) view_location: Option<Vector>,
+    pub(crate) replicate_all_pawns: bool,
+    pub(crate) teleports: u8,
+    /// The part of a predicted move that has been run, and is not yet due to be seen.
+    pub(crate) lead: Vector,
+}
+
+/// An [`Extra`] that takes no memory until it is first changed.
+#[derive(Default)]
+pub(crate) struct LazyExtra(Option<Box<Extra>>);
+
+impl LazyExtra {
+    pub fn get_mut(&mut self) -> &mut Extra {
+        self.0.get_or_insert_default()
+    }
+}
+
+static NO_EXTRA: Extra = Extra {
+    parent: ActorId::NONE,
+    ambient_radius: None,
+    offset: Vector::ZERO,
+    always_relevant_distance: None,
+    priority: None,
+    expiry: Expiry::Unset,
+    owned: Vec::new(),
+    owned_index: None,
+    attached: Vec::new(),
+    restrictions: None,
+    view_target: ActorId::NONE,
+    view_location: None,
+    replicate_all_pawns: false,
+    teleports: 0,
+    lead: Vector::ZERO,
+};
+
+impl Slot {
+    /// Whether handles resolve to it.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        matches!(self.life, Life::Alive | Life::Dying)
+    }
+
+    /// Starts to bring the actor's struct into the cache.
+    #[inline]
+    pub fn prefetch_actor(&self) {
+        self.actor.as_deref().into_iter().for_each(prefetch);
+    }
+
+    /// Its rarely used values.
+    #[inline]
+    pub fn extra(&self) -> &Extra {
+        self.extra.0.as_deref().unwrap_or(&NO_EXTRA)
+    }
+
+    /// Where others are to see it.
+    #[inline]
+    pub(crate) fn shown_location(&self) -> Vector {
+        self.extra.0.as_ref().map_or(self.location, |extra| self.location - extra.lead)
+    }
+
+    /// Whether it is hidden, and cannot be bumped into or heard either.
+    #[inline]
+    pub fn is_unseen(&self) -> bool {
+        self.flags.has(Flags::HIDDEN | Flags::ONLY_OWNER_SEE)
+            && !self.flags.has(Flags::BLOCK_ACTORS)
+            && self.extra().ambient_radius.is_none()
+    }
+
+    /// How near a pawn is relevant whatever hides it.
+    #[inline]
+    pub fn always_relevant_distance(&self) -> Option<f32> {
+        self.extra().always_relevant_distance.unwrap_or(self.class.defaults.always_relevant_distance)
+    }
+
+    /// On a server, the connection that moves it by its inputs, and so is sent corrections in place of movement.
+    #[inline]
+    pub fn predicting_connection(&self) -> Option<ConnectionId> {
+        self.connection.filter(|_| {
+            self.remote_role == Role::AutonomousProxy
+                && self.class.defaults.motion.predictor.is_some()
+                && !self.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn builtins(&self) -> Builtins {
+        let (hidden, is_player) = (self.flags.has(Flags::HIDDEN), self.flags.has(Flags::PLAYER));
+        Builtins {
+            location: self.shown_location(),
+            velocity: self.velocity,
+            rotation: self.rotation,
+            status: Status { remote_role: self.remote_role, hidden, is_player, teleports: self.extra().teleports },
+            owner: self.owner,
+            instigator: self.instigator,
+            parent: self.extra().parent,
+            offset: self.extra().offset,
+            expiry: self.extra().expiry,
+        }
+    }
+}
+
+impl fmt::Debug for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.class.name, self.id)
+    }
+}
+
+/// Every slot of a world.
+#[derive(Debug, Default)]
+pub struct Slots {
+    slots: Vec<Slot>,
+    free: VecDeque<SlotIndex>,
+    /// The slots of actors whose ids were given out elsewhere, and so do not name their slot.
+    foreign: FxHashMap<ActorId, SlotIndex>,
+    run: Run,
+}
+
+impl Slots {
+    /// What tells this world's ids from another's once they are saved.
+    pub(crate) fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Has saved ids pass between this world, which has no actors yet, and another.
+    pub(crate) fn share_run(&mut self, other: &Self) {
+        self.run = other.run.clone();
+    }
+
+    /// The slot of a living actor.
+    #[inline]
+    pub fn find(&self, id: ActorId) -> Option<SlotIndex> {
+        match self.slots.get(id.index() as usize) {
+            Some(slot) if slot.id == id => slot.is_alive().then_some(SlotIndex(id.index())),
+            _ => self.foreign.get(&id).copied(),
+        }
+    }
+
+    /// A living actor.
+    #[inline]
+    pub fn get(&self, id: ActorId) -> Option<&Slot> {
+        self.find(id).map(|index| &self[index])
+    }
+
+    /// One more than the greatest index.
+    pub fn end(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Every index, of free slots too.
+    pub fn indices(&self) -> impl DoubleEndedIterator<Item = SlotIndex> + ExactSizeIterator + use<> {
+        (0..self.slots.len() as u32).map(SlotIndex)
+    }
+
+    /// An actor's owner, that one's owner, and so on. A server could send a cycle, so the walk is bounded.
+    pub fn owners(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+        std::iter::successors(self.get(actor.owner), |owner| self.get(owner.owner)).take(self.slots.len())
+    }
+
+    /// An actor's priority: its own, or else its class's, or else its kind's.
+    pub fn net_priority(&self, actor: &Slot) -> f32 {
+        let controls = |above: &Slot| above.flags.has(Flags::PLAYER) || above.class.defaults.kind == Kind::Controller;
+        let of_kind = || actor.class.defaults.kind.priority(|| controls(actor) || self.owners(actor).any(controls));
+        actor.extra().priority.or(actor.class.defaults.net_priority).unwrap_or_else(of_kind)
+    }
+
+    /// What an actor is attached to, what that is attached to, and so on.
+    pub fn parents(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+        let parent = |child: &Slot| self.get(child.extra().parent);
+        std::iter::successors(parent(actor), move |&child| parent(child)).take(self.slots.len())
+    }
+
+    /// Adds an actor with its class defaults, under the given id or a new one of that origin.
+    pub(crate) fn insert(
+        &mut self,
+        id: Result<ActorId, Origin>,
+        (class, class_id): (&'static Class, ClassId),
+        actor: Box<dyn AnyActor>,
+    ) -> SlotIndex {
+        let index = self.free.pop_front().unwrap_or(SlotIndex::from_usize(self.end()));
+        let generation = self.slots.get(index.as_usize()).map_or(0, |previous| previous.generation + 1);
+        let slot = Slot {
+            id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index.0)).in_run(self.run.tag()),
+            class,
+            class_id,
+            role: Role::Authority,
+            remote_role: class.defaults.remote_role,
+            flags: class.defaults.flags(),
+            connection: None,
+            owner: ActorId::NONE,
+            instigator: ActorId::NONE,
+            location: Vector::ZERO,
+            cull_distance: class.defaults.cull_distance.unwrap_or(f32::INFINITY),
+            update_frequency: class.defaults.update_frequency(),
+            rotation: Rotator::ZERO,
+            velocity: Vector::ZERO,
+            actor: Some(actor),
+            life: Life::Alive,
+            dirty: DirtyFlags::empty(),
+            awaits_proxy_check: false,
+            member_index: 0,
+            grid_spot: GridSpot::NONE,
+            generation,
+            extra: LazyExtra::default(),
+        };
+        if slot.id.index() != index.0 {
+            self.foreign.insert(slot.id, index);
+        }
+        match self.slots.get_mut(index.as_usize()) {
+            Some(previous) => *previous = slot,
+            None => {
+                // Slots are large, and doubling would leave up to half of them unused.
+                if self.slots.len() == self.slots.capacity() {
+                    self.slots.reserve_exact(self.slots.len() / 4 + 16);
+                }
+                self.slots.push(slot);
+            }
+        }
+        index
+    }
+
+    /// Gives a copy the status, owner, instigator and attachment that its original has.
+    pub(crate) fn copy_builtins(&mut self, index: SlotIndex, from: &Builtins) {
+        let [owner, instigator, parent] =
+            [from.owner, from.instigator, from.parent].map(|id| id.in_run(self.run.tag()));
+        let slot = &mut self[index];
+        (slot.owner, slot.instigator) = (owner, instigator);
+        slot.flags.set(Flags::HIDDEN, from.status.hidden);
+        slot.flags.set(Flags::PLAYER, from.status.is_player);
+        if from.status.teleports != slot.extra().teleports {
+            slot.extra.get_mut().teleports = from.status.teleports;
+        }
+        if parent != ActorId::NONE || slot.extra().parent != ActorId::NONE {
+            let extra = slot.extra.get_mut();
+            (extra.parent, extra.offset) = (parent, from.offset);
+        }
+    }
+
+    /// Stops an actor's handle from resolving.
+    pub(crate) fn bury(&mut self, index: SlotIndex) {
+        let slot = &mut self.slots[index.as_usize()];
+        slot.life = Life::Dead;
+        self.foreign.remove(&slot.id);
+    }
+
+    /// Drops a dead actor. A slot that has used up its generations is never used again.
+    pub(crate) fn release(&mut self, index: SlotIndex) {
+        let slot = &mut self.slots[index.as_usize()];
+        (slot.id, slot.life, slot.extra, slot.actor) = (ActorId::NONE, Life::Free, LazyExtra::default(), None);
+        if slot.generation < ActorId::LAST_GENERATION {
+            self.free.push_back(index);
+        }
+    }
+}
+
+impl Index<SlotIndex> for Slots {
+    type Output = Slot;
+    #[inline]
+    fn index(&self, index: SlotIndex) -> &Slot {
+        &self.slots[index.as_usize()]
+    }
+}
+
+impl IndexMut<SlotIndex> for Slots {
+    #[inline]
+    fn index_mut(&mut self, index: SlotIndex) -> &mut Slot {
+        &mut self.slots[index.as_usize()]
+    }
+}
