@@ -69,7 +69,7 @@ impl Vector {
     /// Whether another point is at most `radius` away. Nothing is within a negative radius.
     #[inline]
     pub fn is_within(self, radius: f32, other: Self) -> bool {
-        // In `f64`, so that whole-numbered coordinates are judged exactly.
+        // In `f64`, so that whole-numbered coordinates are compared exactly.
         let offset = self - other;
         let (x, y, z) = (f64::from(offset.x), f64::from(offset.y), f64::from(offset.z));
         x * x + y * y + z * z <= f64::from(radius) * f64::from(radius.abs())

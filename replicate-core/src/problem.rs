@@ -64,6 +64,18 @@ pub const PROBLEM_KINDS: &[(ProblemKind, &str)] = &[
 ];
 
 /// One thing that went wrong.
+///
+/// ```
+/// # use replicate_core::{Classes, ProblemKind, World, prelude::*};
+/// # #[derive(Actor, Default)]
+/// # struct Barrel;
+/// # let mut world = World::new(Classes::new().with::<Barrel>())?;
+/// # let barrel = world.spawn(Barrel, SpawnParams::default());
+/// world.update(barrel, |_, cx| cx.set_location(Vector::new(f32::NAN, 0.0, 0.0)))?;
+/// let problem = &world.take_problems()[0];
+/// assert_eq!((problem.kind, problem.class, problem.member), (ProblemKind::Refused, "Barrel", "set_location"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {

@@ -19,7 +19,7 @@ use std::time::Duration;
 pub struct ConnectionStats {
     /// The smoothed round trip. It includes each side's wait for its next tick.
     pub round_trip: Duration,
-    /// The share of recent packets sent that were not acknowledged in time, from 0 to 1.
+    /// The share of recent packets sent that were lost, from 0 to 1.
     pub loss: f32,
     /// The bytes a second that may be sent now. It is below the configured budget while the link is congested.
     pub budget: u32,

@@ -9,6 +9,17 @@ use crate::world::engine::Engine;
 use crate::world::{Slot, World};
 
 /// What the world keeps about an actor besides its fields. A [`Context`] has the same getters for its own actor.
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// # #[derive(Actor, Default)]
+/// # struct Barrel;
+/// # let mut world = World::new(Classes::new().with::<Barrel>())?;
+/// let barrel = world.spawn(Barrel, SpawnParams::at(Vector::new(1.0, 2.0, 0.0)));
+/// let info = world.info(barrel)?;
+/// assert_eq!((info.class_name(), info.location().y, info.role()), ("Barrel", 2.0, Role::Authority));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ActorInfo<'w> {
     world: &'w World,

@@ -26,6 +26,29 @@ use crate::world::{Map, Slot, SlotIndex, SpawnParams, World};
 ///
 /// Its getters and setters are about that actor. A setter that is refused says so in its result, and also as a
 /// [`Problem`](crate::Problem).
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// #[derive(Actor, Default)]
+/// struct Bullet;
+///
+/// #[derive(Actor, Default)]
+/// struct Turret;
+///
+/// #[actor]
+/// impl Turret {
+///     #[event]
+///     fn begin_play(&mut self, cx: &mut Context<Self>) {
+///         cx.set_location(Vector::new(5.0, 0.0, 0.0));
+///         cx.spawn(Bullet, SpawnParams::at(cx.location()).instigator(cx.this()));
+///     }
+/// }
+///
+/// let mut world = World::new(Classes::new().with::<Turret>().with::<Bullet>())?;
+/// let turret = world.spawn(Turret, SpawnParams::default());
+/// assert!(world.info(world.first::<Bullet>())?.instigator().is(turret));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Context<'w, T: ?Sized = dyn AnyActor> {
     world: &'w mut World,
     index: SlotIndex,

@@ -10,6 +10,31 @@ use crate::world::{Audience, Slot, Viewer, World};
 
 /// An actor as one viewer of one connection sees it. A condition's variables are its methods, and it is the argument
 /// of `is_relevant_to`.
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// #[derive(Actor, Default)]
+/// #[actor(kind = controller)]
+/// struct Player {
+///     team: u8,
+/// }
+///
+/// #[derive(Actor, Default)]
+/// struct Mine {
+///     team: u8,
+/// }
+///
+/// #[actor]
+/// impl Mine {
+///     /// Only its own team is sent it.
+///     #[event]
+///     fn is_relevant_to(&self, view: &View) -> Option<bool> {
+///         Some(view.world().get_as::<Player>(view.viewer()).is_ok_and(|player| player.team == self.team))
+///     }
+/// }
+/// # World::new(Classes::new().with::<Player>().with::<Mine>())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
     world: &'a World,

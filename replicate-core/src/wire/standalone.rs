@@ -8,7 +8,7 @@ use super::shape::Shapes;
 use super::value::NetValue;
 use crate::serde_bridge::Guard;
 
-/// Packs a value, or says why it cannot be sent. Its size and depth are left for the reader to judge.
+/// Packs a value, or says why it cannot be sent. Its size and depth are left for the reader to check.
 pub fn to_bytes<T: NetValue>(value: &T) -> Result<Vec<u8>, String> {
     if let (_, Some(refusal)) = Shapes::describe(|shapes| T::__shape(&Quantising::EXACT, shapes)) {
         return Err(refusal);

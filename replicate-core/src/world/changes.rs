@@ -20,6 +20,18 @@ use crate::state::{Capture, CaptureScratch, Shadow};
 const STIRRING: f64 = 1.5;
 
 /// What has happened to an actor since the last [`World::take_changes`].
+///
+/// ```
+/// # use replicate_core::{ActorChange, Classes, World, prelude::*};
+/// # #[derive(Actor, Default)]
+/// # struct Barrel;
+/// # let mut world = World::new(Classes::new().with::<Barrel>())?;
+/// let barrel = world.spawn(Barrel, SpawnParams::default());
+/// assert_eq!(world.take_changes(), [ActorChange::Appeared(barrel.upcast())]);
+/// world.destroy(barrel)?;
+/// assert_eq!(world.take_changes(), [ActorChange::Gone(barrel.upcast())]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ActorChange {
@@ -85,7 +97,7 @@ struct Entry {
 pub(super) struct Journal {
     /// By slot.
     entries: Vec<Entry>,
-    /// The slots to look at in the next report.
+    /// The slots to visit in the next report.
     listed: Vec<SlotIndex>,
     gone: Vec<ActorId>,
     scratch: CaptureScratch,

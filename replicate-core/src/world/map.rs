@@ -21,6 +21,21 @@ use crate::wire::Scalar;
 ///
 /// A client keeps those that are `is_static` or `no_delete`: they need no opening to exist, and cannot be destroyed.
 /// It drops the rest, which reach it like spawned actors. No placed actor outlives its map.
+///
+/// ```
+/// # use replicate_core::{Classes, Map, World, prelude::*};
+/// #[derive(Actor, Default)]
+/// #[actor(no_delete)]
+/// struct Lift;
+///
+/// let mut tower = Map::new("tower");
+/// let lift = tower.place(SpawnParams::at(Vector::new(0.0, 0.0, 9.0)), Lift::default);
+///
+/// let mut world = World::new(Classes::new().with::<Lift>())?;
+/// world.travel(tower)?;
+/// assert_eq!(world.info(world.placed(lift))?.location().z, 9.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Map {
     name: String,

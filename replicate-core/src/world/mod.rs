@@ -56,6 +56,25 @@ pub const MAX_TICK: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// The actors of one machine: a server, a client, or a game with no network.
 ///
 /// Servers and clients each own one and tick it. Actor code reaches it through a [`Context`](crate::Context).
+///
+/// ```
+/// use replicate_core::{Classes, World, prelude::*};
+///
+/// #[derive(Actor, Default)]
+/// struct Door {
+///     #[replicated]
+///     is_open: bool,
+/// }
+///
+/// let mut world = World::new(Classes::new().with::<Door>())?;
+/// let door = world.spawn(Door::default(), SpawnParams::default());
+/// world.update(door, |door, _| door.is_open = true)?;
+/// assert!(world.get(door)?.is_open);
+///
+/// world.destroy(door)?;
+/// assert!(!world.contains(door));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World {
     slots: Slots,
     players: Players,

@@ -55,7 +55,7 @@ impl World {
         found
     }
 
-    /// Has the server evaluate an actor again in this tick, with all that is attached to it and so shares its fate.
+    /// Has the server evaluate an actor again in this tick, with all that is attached to it and so is relevant with it.
     pub(crate) fn reevaluate(&mut self, index: SlotIndex) {
         self.mark_dirty(index, DirtyFlags::RELEVANCY | DirtyFlags::WRITTEN);
         if !self.slots[index].extra().attached.is_empty() {

@@ -6,6 +6,19 @@ use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, Role};
 
 /// Where an actor starts, and whose it is.
+///
+/// ```
+/// # use replicate_core::{Classes, World, prelude::*};
+/// # #[derive(Actor, Default)]
+/// # struct Player;
+/// # #[derive(Actor, Default)]
+/// # struct Pawn;
+/// # let mut world = World::new(Classes::new().with::<Player>().with::<Pawn>())?;
+/// let player = world.spawn(Player, SpawnParams::local_player());
+/// let pawn = world.spawn(Pawn, SpawnParams::at(Vector::new(3.0, 0.0, 0.0)).owner(player).autonomous());
+/// assert!(world.info(pawn)?.is_locally_owned());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct SpawnParams {

@@ -25,6 +25,36 @@ const FASTEST: f64 = 1000.0;
 /// A client's world that a demo fills in place of a server. The calls that it sends are discarded.
 ///
 /// It has no clock of its own: call [`tick`](Self::tick) each frame with the time that has passed.
+///
+/// ```
+/// # use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
+/// # use replicate_runtime::{Classes, Server, ServerConfig, prelude::*};
+/// # use std::time::Duration;
+/// # #[derive(Actor, Default)]
+/// # #[actor(always_relevant)]
+/// # struct Score {
+/// #     #[replicated]
+/// #     goals: u32,
+/// # }
+/// # let classes = Classes::new().with::<Score>();
+/// # let mut server = Server::standalone(classes.clone(), ServerConfig::default())?;
+/// # let score = server.world_mut().spawn(Score::default(), SpawnParams::default());
+/// # let (recording, writer) = Recording::manual(Vec::new());
+/// # server.start_recording(recording);
+/// # for goals in 0..5 {
+/// #     server.world_mut().update(score, |score, _| score.goals = goals)?;
+/// #     server.tick(Duration::from_secs(1));
+/// # }
+/// # server.stop_recording();
+/// # let file = std::io::Cursor::new(writer.finish()?);
+/// // A match with a goal in every second.
+/// let mut playback = Playback::new(classes, PlaybackConfig::default(), Demo::from_reader(file)?)?;
+/// playback.tick(Duration::from_secs(3))?;
+/// assert_eq!(playback.world().get(score)?.goals, 3);
+/// playback.seek(Duration::from_secs(1))?;
+/// assert_eq!(playback.world().get(score)?.goals, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Playback {
     demo: Demo,

@@ -25,6 +25,28 @@ const PATIENCE_ON_DROP: Duration = Duration::from_secs(2);
 /// [`Client::start_recording`](crate::Client::start_recording).
 ///
 /// The tick only notes what has changed. Compressing and writing happen on a thread, or in a [`DemoWriter`].
+///
+/// ```
+/// # use replicate_runtime::{Classes, Server, ServerConfig, demo::{Demo, Recording}, prelude::*};
+/// # use std::time::Duration;
+/// # #[derive(Actor, Default)]
+/// # #[actor(always_relevant)]
+/// # struct Score {
+/// #     #[replicated]
+/// #     goals: u32,
+/// # }
+/// # let classes = Classes::new().with::<Score>();
+/// # let path = std::env::temp_dir().join(format!("replicate-{}.demo", std::process::id()));
+/// let mut server = Server::standalone(classes, ServerConfig::default())?;
+/// server.start_recording(Recording::create(&path)?);
+/// for _ in 0..=10 {
+///     server.tick(Duration::from_millis(100));
+/// }
+/// server.stop_recording().expect("it was recording").wait()?;
+/// assert_eq!(Demo::open(&path)?.length(), Duration::from_secs(1));
+/// # std::fs::remove_file(path)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "nothing is recorded until a server or client is given it"]
 pub struct Recording {

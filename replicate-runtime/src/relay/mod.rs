@@ -26,6 +26,42 @@ type StartServer = dyn FnOnce(Classes, ServerConfig) -> Result<Server, ClassErro
 ///
 /// It has no clock or thread of its own: call [`tick`](Self::tick) at the game's rate with the time that has passed,
 /// until it [`is_finished`](Self::is_finished). No method blocks.
+///
+/// ```
+/// # use replicate_runtime::relay::{Relay, RelayConfig};
+/// # use replicate_runtime::sim::{Link, Network};
+/// # use replicate_runtime::{Approval, Classes, Client, ClientConfig, Server, ServerConfig, prelude::*};
+/// # use std::time::Duration;
+/// # #[derive(Actor, Default)]
+/// # #[actor(always_relevant)]
+/// # struct Score {
+/// #     #[replicated]
+/// #     goals: u32,
+/// # }
+/// # let classes = Classes::new().with::<Score>();
+/// let ((game, for_players), (stands, for_spectators)) = (Network::new(1), Network::new(2));
+/// let config = ServerConfig::default().approve(|_, login| match login.text() {
+///     Some("the relay's secret") => Approval::AdmitSeeingAll,
+///     _ => Approval::Admit,
+/// });
+/// let mut server = Server::new(classes.clone(), config, for_players)?;
+/// let score = server.world_mut().spawn(Score { goals: 3 }, SpawnParams::default());
+///
+/// let config = RelayConfig::new(Duration::from_secs(2)).login("the relay's secret");
+/// let mut relay = Relay::new(config, game.connect(Link::perfect()), for_spectators);
+/// let mut spectator = Client::new(classes, ClientConfig::default(), stands.connect(Link::perfect()))?;
+///
+/// let dt = Duration::from_millis(50);
+/// for second in 1..=3 {
+///     for _ in 0..20 {
+///         server.tick(dt);
+///         relay.tick(dt);
+///         spectator.tick(dt);
+///     }
+///     assert_eq!(spectator.world().contains(score), second > 2);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Relay {
     config: RelayConfig,
     upstream: Client,

@@ -226,7 +226,7 @@ impl fmt::Display for Explanation {
             write!(f, "\n  {}: ", field.name)?;
             match (field.freshness, field.condition) {
                 (Freshness::Withheld, Some(condition)) => write!(f, "withheld, because `{condition}` is false")?,
-                (Freshness::AwaitsLook, _) => f.write_str("changed since the last look")?,
+                (Freshness::AwaitsLook, _) => f.write_str("changed since the last check")?,
                 (Freshness::Unsendable, _) => f.write_str("cannot be sent, being too large or too deep")?,
                 (Freshness::Unacknowledged, _) => f.write_str("not yet acknowledged")?,
                 _ => f.write_str("up to date")?,

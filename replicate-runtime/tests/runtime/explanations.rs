@@ -38,7 +38,7 @@ fn an_explanation_reads_as_an_answer() {
     let expected = "Turret: it is relevant, because it is in line of sight
   channel: open
   movement: up to date
-  health: changed since the last look
+  health: changed since the last check
   ammo: withheld, because `bNetOwner` is false
   log: up to date";
     assert!(text.starts_with(expected), "{text}");

@@ -20,7 +20,7 @@ use super::event::ServerEvent;
 use crate::disconnect::DisconnectReason;
 use crate::traffic::Meter;
 
-/// How much of the server's time passes between looks at its connections and its world.
+/// How much of the server's time passes between samples of its connections and its world.
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]

@@ -306,3 +306,10 @@ fn the_samples_script_plays_the_same_when_recorded_today() {
     std::fs::write(std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("newest-format.demo"), &demo).unwrap();
     check(&demo);
 }
+
+#[test]
+fn the_sample_of_format_2_plays() {
+    let sample = include_bytes!("samples/format-2.demo");
+    assert_eq!(sample[12], 2);
+    check(sample);
+}
