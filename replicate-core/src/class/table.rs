@@ -12,7 +12,7 @@ use crate::schema::ClassSchema;
 use crate::state::Layout;
 
 /// A class's place in its world. Registered classes come first, by name, so both sides agree on theirs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClassId(u32);
 
 impl ClassId {

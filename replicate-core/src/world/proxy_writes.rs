@@ -4,12 +4,15 @@
 //! client's own actor that changes another's proxy has taken itself for the server, and that is undone at once.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::SlotIndex;
 use super::{Audience, World};
 use crate::class::capture;
-use crate::class::{Flags, Reads};
+use crate::class::{ClassId, Flags, Reads};
 use crate::id::ActorId;
 use crate::problem::ProblemKind;
 use crate::role::Role;
@@ -29,15 +32,20 @@ struct Check {
     received: Snapshot,
 }
 
-/// The proxies that wait for a check, the earliest first.
 #[derive(Debug, Default)]
-pub(super) struct ProxyChecks(VecDeque<Check>);
+pub(super) struct ProxyChecks {
+    /// The earliest first.
+    queue: VecDeque<Check>,
+    /// Memory to compare in, so that a check which finds nothing allocates nothing.
+    shadows: FxHashMap<ClassId, Shadow>,
+    scratch: CaptureScratch,
+}
 
 impl World {
     pub(super) fn queue_proxy_check(&mut self, index: SlotIndex) {
         self.slots[index].awaits_proxy_check = true;
         let (due, id) = (self.now.saturating_add(CHECK_INTERVAL), self.slots[index].id);
-        self.proxy_checks.0.push_back(Check { due, id, differing: Vec::new(), received: Snapshot::default() });
+        self.proxy_checks.queue.push_back(Check { due, id, differing: Vec::new(), received: Snapshot::default() });
     }
 
     /// What the server has said of a proxy, unless each machine simulates its own.
@@ -54,14 +62,16 @@ impl World {
 
     pub(super) fn check_proxies(&mut self) {
         let now = self.now;
-        for _ in 0..self.proxy_checks.0.len() {
-            let Some(last) = self.proxy_checks.0.pop_front_if(|check| check.due <= now) else { break };
+        for _ in 0..self.proxy_checks.queue.len() {
+            let Some(last) = self.proxy_checks.queue.pop_front_if(|check| check.due <= now) else { break };
             // A copy that has gone and come back under the same id may have two checks queued; one of them ends here.
             let Some(index) = self.slots.find(last.id).filter(|&index| self.slots[index].awaits_proxy_check) else {
                 continue;
             };
-            let properties =
-                self.servers_word(index).map_or_else(Vec::new, |word| self.written_properties(index, word));
+            let mut checks = mem::take(&mut self.proxy_checks);
+            let written = self.servers_word(index).map(|word| self.written_properties(index, word, &mut checks));
+            let properties = written.unwrap_or_default();
+            self.proxy_checks = checks;
             let Some(received) = self.servers_word(index).filter(|_| !properties.is_empty()).cloned() else {
                 self.slots[index].awaits_proxy_check = false;
                 continue;
@@ -78,24 +88,25 @@ impl World {
                           server's value changes; ask the server with a `server` call";
             self.report_writes(index, &unreported, detail);
             let due = now.saturating_add(CHECK_INTERVAL);
-            self.proxy_checks.0.push_back(Check { due, id: last.id, differing, received });
+            self.proxy_checks.queue.push_back(Check { due, id: last.id, differing, received });
         }
     }
 
     /// The properties in which a proxy differs from what it has received, but for those that are the client's to write.
-    fn written_properties(&self, index: SlotIndex, received: &Snapshot) -> Vec<usize> {
+    fn written_properties(&self, index: SlotIndex, received: &Snapshot, checks: &mut ProxyChecks) -> Vec<usize> {
         let slot = &self.slots[index];
         let (class, Some(actor)) = (slot.class, slot.actor.as_deref()) else { return Vec::new() };
         let (layout, mut builtins) = (&class.layout, slot.builtins());
         let status = received.status(layout);
         builtins.status = Status { hidden: builtins.status.hidden, ..status };
-        let (mut shadow, mut scratch) =
-            (Shadow::new(layout, received.clone(), class.copies), CaptureScratch::default());
+        let ProxyChecks { shadows, scratch, .. } = checks;
+        let shadow =
+            shadows.entry(slot.class_id).or_insert_with(|| Shadow::new(layout, received.clone(), class.copies));
         let mut differences = |actors: &[&dyn crate::AnyActor]| {
-            shadow.snapshot.clone_from(received);
+            layout.properties.iter().for_each(|property| shadow.snapshot.copy_property(received, property));
             shadow.copies.fill_with(|| None);
             for &actor in actors {
-                let mut capture = Capture::new(layout, &mut shadow, &mut scratch, self.limits);
+                let mut capture = Capture::new(layout, shadow, scratch, self.limits);
                 capture::capture_fields(class, actor, &mut capture, |_| true, &mut |_, _| {});
             }
             scratch.changes.iter().map(|change| change.property as usize).collect::<Vec<_>>()

@@ -304,7 +304,7 @@ impl<'a> SectionReader<'a> {
     }
 
     /// Reads the baseline, and the mask into `properties`, which holds the previous update's.
-    #[inline]
+    #[inline(always)]
     pub fn header(&mut self, layout: &Layout, properties: &mut Vec<usize>) -> Baseline {
         let input = &mut self.input;
         let mut has_mask = input.read_bit();

@@ -218,7 +218,7 @@ impl Evaluator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn before_attachment(&self, actor: &Slot, viewer: Option<&Viewer>) -> Option<Relevancy> {
         let (flags, is_owner) = (actor.flags, self.audience.owns(actor));
         if !self.world.is_replicated(actor) {
@@ -264,7 +264,7 @@ impl Evaluator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_viewers_own(&self, actor: &Slot, viewer: &Viewer) -> bool {
         let is_viewers = |id: ActorId| id == ActorId::of(viewer.controller) || id == ActorId::of(viewer.target);
         is_viewers(actor.id)
@@ -272,7 +272,7 @@ impl Evaluator<'_> {
             || actor.owner != ActorId::NONE && self.world.slots().owners(actor).any(|owner| is_viewers(owner.id))
     }
 
-    #[inline]
+    #[inline(always)]
     fn by_sight(&self, actor: &Slot, viewer: &Viewer) -> Relevancy {
         let (from, to) = (viewer.location, actor.location);
         let fog = || self.geometry.and_then(|geometry| geometry.fog_distance(from));
@@ -285,7 +285,7 @@ impl Evaluator<'_> {
         self.by_line_of_sight(actor, viewer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn by_line_of_sight(&self, actor: &Slot, viewer: &Viewer) -> Relevancy {
         let (from, to) = (viewer.location, actor.location);
         let handle: ActorRef = actor.id.typed();

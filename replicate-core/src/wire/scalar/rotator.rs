@@ -14,28 +14,29 @@ impl Scalar {
     }
 
     /// The bits of each of a rotator's angles.
-    #[inline]
+    #[inline(always)]
     pub fn angle_bits(&self) -> u32 {
         // A turn has `65_535 / precision + 1` steps, and this is the length of the last.
         if let Self::CoarseRotator { precision } = *self { 1 + precision.leading_zeros() } else { 32 }
     }
 
     /// A rotator's pitch, yaw and roll, in its steps.
-    #[inline]
+    #[inline(always)]
     pub fn angles(&self, lanes: Lanes) -> [u32; 3] {
         let Self::CoarseRotator { .. } = self else { return lanes };
-        let (bits, packed) = (self.angle_bits(), self.unpack(lanes) as u64);
+        let (bits, packed) = (self.angle_bits(), u64::from(lanes[0]) | u64::from(lanes[1]) << 32);
         let angle = |place: u32| (packed >> (place * bits)) as u32 & ((1 << bits) - 1);
         [angle(0), angle(1), angle(2)]
     }
 
     /// The reverse of [`angles`](Self::angles), which wraps each.
-    #[inline]
+    #[inline(always)]
     pub fn pack_angles(&self, angles: [u32; 3]) -> Lanes {
         let Self::CoarseRotator { .. } = self else { return angles };
         let bits = self.angle_bits();
-        let angle = |place: u32| i64::from(angles[place as usize] & ((1 << bits) - 1)) << (place * bits);
-        self.pack(angle(0) | angle(1) | angle(2))
+        let angle = |place: u32| u64::from(angles[place as usize] & ((1 << bits) - 1)) << (place * bits);
+        let packed = angle(0) | angle(1) | angle(2);
+        [packed as u32, (packed >> 32) as u32, 0]
     }
 
     /// A rotator's lanes.
@@ -45,6 +46,9 @@ impl Scalar {
         let (precision, turn) = (u32::from(precision), Rotator::TURN as u32);
         let steps = |angle: i32| {
             let angle = angle as u32 % turn;
+            if precision.is_power_of_two() {
+                return (angle + precision / 2) >> precision.trailing_zeros();
+            }
             let steps = (angle + precision / 2) / precision;
             // The last step of a turn is short if the precision does not divide it.
             if turn - angle <= angle.abs_diff(steps * precision) { 0 } else { steps }

@@ -58,18 +58,21 @@ impl Scalar {
     }
 
     /// The vector in some lanes.
-    #[inline]
+    #[inline(always)]
     pub fn restore_vector(&self, [x, y, z]: Lanes) -> Vector {
-        let component = |lane: u32| match *self {
-            Self::Vector { precision, .. } => from_steps((lane as i32).into(), precision) as f32,
+        match *self {
+            Self::Vector { precision, .. } => {
+                let component = |lane: u32| from_steps((lane as i32).into(), precision) as f32;
+                Vector::new(component(x), component(y), component(z))
+            }
             Self::CodedVector { coding, range } => {
                 // The code of a range's end may stand for a little more.
                 let (least, most) = Coding::bounds(range);
-                coding.component(lane as i32).max(least).min(most)
+                let component = |lane: u32| coding.component(lane as i32).max(least).min(most);
+                Vector::new(component(x), component(y), component(z))
             }
-            _ => 0.0,
-        };
-        Vector::new(component(x), component(y), component(z))
+            _ => Vector::ZERO,
+        }
     }
 }
 
