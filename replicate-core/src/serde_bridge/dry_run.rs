@@ -389,7 +389,7 @@ parts! {
     SerializeStructVariant { fn serialize_field(name) = |parts, value| parts.field(name, value); }
     SerializeSeq { fn serialize_element() = |parts, value| parts.part(0, value); }
     SerializeMap {
-        fn serialize_key() = |parts, key| if parts.done % 2 == 0 { parts.part(0, key) } else { Err(miscounted()) };
+        fn serialize_key() = |parts, key| if parts.done.is_multiple_of(2) { parts.part(0, key) } else { Err(miscounted()) };
         fn serialize_value() = |parts, value| if parts.done % 2 == 1 { parts.part(1, value) } else { Err(miscounted()) };
     }
 }

@@ -170,7 +170,7 @@ impl ChangeTracker {
         }
         let entry = &mut self.entries[index.as_usize()];
         if dirty.contains(DirtyFlags::WRITTEN) {
-            entry.flags = entry.flags - EntryFlags::FLAWS_NOTED | EntryFlags::WRITTEN;
+            entry.flags = (entry.flags - EntryFlags::FLAWS_NOTED) | EntryFlags::WRITTEN;
         }
         if dirty.contains(DirtyFlags::FORCED) {
             entry.flags |= EntryFlags::FORCED;
@@ -259,7 +259,7 @@ impl ChangeTracker {
         let (entry, class) = (&mut self.entries[index.as_usize()], actor.class);
         let shadow = Shadow::new(&class.layout, default.clone(), class.copies);
         entry.tracked = Some(Box::new(Tracked { shadow, history: VecDeque::new() }));
-        entry.flags = entry.flags - EntryFlags::FORCED - EntryFlags::HAS_WAITED | EntryFlags::WRITTEN;
+        entry.flags = (entry.flags - EntryFlags::FORCED - EntryFlags::HAS_WAITED) | EntryFlags::WRITTEN;
         entry.last_turn = self.now;
         self.capture(index, actor);
     }
@@ -300,7 +300,7 @@ impl ChangeTracker {
             return;
         };
         let is_noted = flags.contains(EntryFlags::FLAWS_NOTED);
-        *flags = *flags - EntryFlags::WRITTEN | EntryFlags::FLAWS_NOTED;
+        *flags = (*flags - EntryFlags::WRITTEN) | EntryFlags::FLAWS_NOTED;
         let mut capture = Capture::new(&class.layout, &mut tracked.shadow, &mut self.scratch, self.limits);
         if self.tracking == Tracking::Host {
             return capture_fields(class, actor, &mut capture, |field| field.notify_host, &mut |_, _| {});

@@ -50,7 +50,7 @@ impl Header {
         out.count(self.classes.len());
         self.classes.iter().for_each(|class| class.schema.store(&mut out));
         for RecordedClass { layout, default, .. } in &self.classes {
-            let blank = Snapshot::blank(&layout);
+            let blank = Snapshot::blank(layout);
             let differing: Vec<_> = properties::differing(layout, &blank, default).collect();
             properties::write(layout, &differing, &blank, default, &mut out);
         }

@@ -72,9 +72,10 @@ impl DemoPlayer {
                 }
             }
             Record::Call(actor, recorded) => {
+                let limits = &self.config.bounds().values;
                 if let Some(slot) = self.slot_of(actor)
                     && let Some(pairing) = &self.pairings[state.actors()[&actor].class]
-                    && let Some((call, arguments)) = pairing.migration.call(recorded, state.arguments(), &self.config.bounds().values)
+                    && let Some((call, arguments)) = pairing.migration.call(recorded, state.arguments(), limits)
                     // Nobody predicts in a demo.
                     && pairing.class.calls[call].spec.name != CORRECTION
                 {

@@ -135,7 +135,7 @@ pub fn write_all(layout: &Layout, snapshot: &Snapshot, out: &mut BitBuf) {
 
 /// The reverse of [`write_all`], unless it is malformed or has a collection of over `max_bytes`.
 pub fn read_all(layout: &Layout, bits: &BitBuf, max_bytes: usize) -> Option<Snapshot> {
-    let (mut snapshot, mut input, mut merger) = (Snapshot::blank(&layout), bits.reader(), list::Merger::default());
+    let (mut snapshot, mut input, mut merger) = (Snapshot::blank(layout), bits.reader(), list::Merger::default());
     for property in &layout.properties {
         match read_property(layout, property, None, &mut input) {
             _ if input.has_failed() => return None,

@@ -16,7 +16,7 @@ use crate::protocol::control::MapStamp;
 
 pub struct DelayLine {
     header: Arc<Header>,
-    /// It is the upstream world's observer from [`listen`](Self::listen) to [`collect`](Self::collect), and gone once closed.
+    /// The upstream world has it from [`listen`](Self::listen) to [`collect`](Self::collect). It is gone once closed.
     listener: Option<Box<Listener>>,
     /// One for each tick in which something arrived.
     segments: VecDeque<Segment>,

@@ -128,7 +128,7 @@ engine! {
     /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
     ///
     /// Returns the least size on the wire that is allowed as much memory as its arguments took.
-    fn run_call(&mut self, index: SlotIndex, call: usize, arguments: BitReader<'_>, caller: Option<ConnectionId>) -> usize {
-        self.run_call(index, call, arguments, caller)
+    fn run_call(&mut self, slot: SlotIndex, call: usize, bits: BitReader<'_>, caller: Option<ConnectionId>) -> usize {
+        self.run_call(slot, call, bits, caller)
     }
 }

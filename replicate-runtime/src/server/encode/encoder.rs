@@ -124,7 +124,7 @@ impl UpdateEncoder {
         }
         // All that a concealed copy is told is that it is hidden, and that it is not the client's.
         let (shadow, layout, start) = (subject.tracked.shadow(), &subject.actor.class.layout, out.len());
-        let (status, mut state) = (&layout.properties[layout.first_trailing()], Snapshot::blank(&layout));
+        let (status, mut state) = (&layout.properties[layout.first_trailing()], Snapshot::blank(layout));
         state.set_words(status, &[builtin::concealed(shadow.snapshot.lanes(status)[0])]);
         update::write_mask([layout.first_trailing()].into_iter(), out);
         let mask = start..out.len();

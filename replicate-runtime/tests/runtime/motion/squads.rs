@@ -13,7 +13,7 @@ fn squad(link: Link, frame_rate: u32, size: usize) -> (Sim, ConnectionId, Vec<Ac
     let id = sim.join(slow());
     sim.set_frame_rate(id, frame_rate);
     let params = SpawnParams::default().owner(sim.server().spawn(Controller, SpawnParams::player(id))).autonomous();
-    let mages = (0..size).map(|_| sim.server().spawn(Mage::default(), params.clone())).collect();
+    let mages = (0..size).map(|_| sim.server().spawn(Mage::default(), params)).collect();
     sim.run(millis(300));
     sim.set_link(id, link);
     (sim, id, mages)
