@@ -78,7 +78,8 @@ pub fn serve(upstream: &str, count: usize) -> Outcome {
     let transport = QuicServer::bind("127.0.0.1:0")?;
     println!("{}", transport.join_string());
     let farewells = transport.farewells();
-    let config = RelayConfig::new(DELAY).limits(replicate_runtime::Limits::default().connections_per_address(usize::MAX));
+    let config =
+        RelayConfig::new(DELAY).limits(replicate_runtime::Limits::default().connections_per_address(usize::MAX));
     let mut relay = Relay::new(config, QuicClient::start(upstream)?, transport);
     let (mut ticker, start) = (Ticker::new(RATE), Instant::now());
     while relay.spectators() < count || start.elapsed() < 2 * DELAY {
