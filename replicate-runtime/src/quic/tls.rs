@@ -1,5 +1,6 @@
 //! TLS for both ends, and the client's decision to trust a server.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
@@ -50,6 +51,10 @@ pub struct IdentityHandle {
     current: CurrentKey,
     provider: Arc<CryptoProvider>,
 }
+
+// The key is only ever swapped whole, so no panic can leave half of one.
+impl UnwindSafe for IdentityHandle {}
+impl RefUnwindSafe for IdentityHandle {}
 
 #[derive(Clone, Debug)]
 struct CurrentKey(watch::Sender<Arc<CertifiedKey>>);

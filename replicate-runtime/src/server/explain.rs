@@ -115,10 +115,10 @@ pub enum Freshness {
     Unsendable,
     /// Its condition does not hold, so the client keeps whatever it had.
     Withheld,
-    /// The actor is hidden or out of sight, so the client keeps whatever it had.
-    Paused,
     /// There is no open channel to send it on.
     NoChannel,
+    /// The actor is hidden or out of sight, so the client keeps whatever it had.
+    Paused,
 }
 
 /// Explains one actor to one admitted connection.

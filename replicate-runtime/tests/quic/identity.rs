@@ -29,6 +29,16 @@ fn a_file_of_format_1_still_serves_under_its_fingerprint() {
 }
 
 #[test]
+fn a_file_that_the_release_wrote_still_serves_under_its_fingerprint() {
+    let fingerprint = "589ef522b4181e83b7835c7c3144b0bc564a367c6e4f14b3d6f46e5da3aac2c5";
+    let path = empty_folder("release").join("identity");
+    fs::write(&path, include_str!("samples/release-0.1.0.identity")).unwrap();
+    let mut server = server_with(QuicServerConfig::default().identity_file(&path));
+    let (mut client, peer) = server.admit(&format!("{}#{fingerprint}", server.transport.local_address()));
+    server.assert_talks_with(&mut client, peer);
+}
+
+#[test]
 fn a_server_with_an_identity_file_keeps_its_fingerprint_and_one_without_does_not() {
     let path = empty_folder("kept").join("new folder/identity");
     let start = || server_with(QuicServerConfig::default().identity_file(&path)).transport.fingerprint();
