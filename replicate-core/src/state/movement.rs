@@ -53,7 +53,7 @@ impl Movement {
     }
 
     /// The velocity in some words, as steps of the location in a second.
-    #[inline]
+    #[inline(always)]
     pub fn steps_per_second(&self, words: &[u32]) -> [i32; 3] {
         let [x, y, z] = lanes(words, VELOCITY);
         let steps = |lane: u32| match self.velocity {
@@ -95,7 +95,7 @@ impl Movement {
     }
 
     /// The reverse of [`quantise`](Self::quantise).
-    #[inline]
+    #[inline(always)]
     pub fn restore(&self, words: &[u32]) -> (Vector, Vector, Rotator) {
         (
             self.location.restore_vector(lanes(words, LOCATION)),

@@ -44,7 +44,7 @@ struct Channel {
 impl Channel {
     /// What its copy has received, if that is still here. A modified server can put another actor under the same id,
     /// by a second opening or by loading a map again, and that one's state may have any layout or none.
-    #[inline]
+    #[inline(always)]
     fn received<'w>(&self, world: &'w World) -> Option<&'w Snapshot> {
         let (class, received) = (self.class?, world.received(self.slot, self.id)?);
         ptr::eq(world.slots()[self.slot].class, class).then_some(received)
@@ -192,7 +192,7 @@ impl Channels {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(
         &mut self,
         mut update: PendingUpdate<'_>,
@@ -211,14 +211,9 @@ impl Channels {
             let property = &layout.properties[*index];
             match value {
                 Value::Words(words) => {
-                    if !is_opening && !update.received().has_words(property, words) {
-                        channel.history.push(Undo {
-                            replaced_at: time,
-                            property: *index,
-                            value: update.received().words_of(property),
-                        });
+                    if let Some(value) = update.set_words(*index, words).filter(|_| !is_opening) {
+                        channel.history.push(Undo { replaced_at: time, property: *index, value });
                     }
-                    update.set_words(*index, words);
                 }
                 Value::Blob(range) if range.len() / 8 <= limits.values.value_bytes => {
                     update.set_blob(*index, bits.slice(range.clone()))

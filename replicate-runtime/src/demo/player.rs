@@ -182,10 +182,12 @@ fn fill(
 ) {
     for &(index, recorded) in properties {
         match pairing.migration.value(recorded, &stored.state, limits) {
-            PropertyValue::Words([status, ..]) if index == pairing.class.layout.first_trailing() => {
-                update.set_words(index, &[builtin::for_playback(status)]);
+            PropertyValue::Words(mut words) => {
+                if index == pairing.class.layout.first_trailing() {
+                    words[0] = builtin::for_playback(words[0]);
+                }
+                update.set_words(index, &words);
             }
-            PropertyValue::Words(words) => update.set_words(index, &words),
             PropertyValue::Blob(bits) => update.set_blob(index, bits.reader()),
             PropertyValue::List(elements) => update.set_list(index, &elements),
         }

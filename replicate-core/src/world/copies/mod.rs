@@ -89,7 +89,7 @@ impl Copies {
 
 impl World {
     /// The values that a copy has received, if it is still in that slot and has been opened.
-    #[inline]
+    #[inline(always)]
     pub(super) fn received(&self, index: SlotIndex, id: ActorId) -> Option<&Snapshot> {
         self.copies.received.get(index.as_usize()).filter(|held| !held.words().is_empty() && self.slots[index].id == id)
     }
@@ -146,7 +146,7 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply_movement(&mut self, index: SlotIndex) {
         if let Some((location, velocity, rotation)) = self.received_movement(index) {
             (self.slots[index].velocity, self.slots[index].rotation) = (velocity, rotation);
@@ -156,7 +156,7 @@ impl World {
     }
 
     /// The location, velocity and rotation that a copy last received.
-    #[inline]
+    #[inline(always)]
     pub(super) fn received_movement(&self, index: SlotIndex) -> Option<(Vector, Vector, Rotator)> {
         let words = self.copies.received.get(index.as_usize())?.words().get(..MOVEMENT_WORDS)?;
         Some(self.slots[index].class.layout.movement.restore(words))

@@ -5,7 +5,7 @@ use std::mem;
 use super::{Copies, Occasion, WorldFull};
 use crate::class::{Class, ClassId, Flags, capture};
 use crate::id::{ActorId, Origin};
-use crate::state::{Elements, Snapshot};
+use crate::state::{Elements, PropertyWords, Snapshot};
 use crate::wire::BitReader;
 use crate::world::{SlotIndex, World};
 
@@ -76,7 +76,7 @@ impl<'w> PendingUpdate<'w> {
     }
 
     /// Notes that a property is about to be set, and gives the snapshot to set it in. Properties come in order.
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self, property: usize, differs: bool) -> &mut Snapshot {
         let Copies { received, previous, written, .. } = &mut self.world.copies;
         let (received, layout) = (&mut received[self.index.as_usize()], &self.class.layout);
@@ -95,12 +95,13 @@ impl<'w> PendingUpdate<'w> {
         received
     }
 
-    /// Sets a movement or scalar property.
-    #[inline]
-    pub fn set_words(&mut self, index: usize, words: &[u32]) {
+    /// Sets a movement or scalar property. Returns the value that it had, if that was another.
+    #[inline(always)]
+    pub fn set_words(&mut self, index: usize, words: &PropertyWords) -> Option<PropertyWords> {
         let property = &self.class.layout.properties[index];
-        let differs = !self.received().has_words(property, words);
-        self.prepare(index, differs).set_words(property, words);
+        let old = (!self.received().has_words(property, words)).then(|| self.received().words_of(property));
+        self.prepare(index, old.is_some()).set_words(property, words);
+        old
     }
 
     /// Sets a property that is sent whole.

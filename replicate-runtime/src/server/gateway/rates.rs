@@ -50,7 +50,8 @@ impl RateTime {
 }
 
 fn cost(amount: usize, per_second: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(amount as f64 / per_second).ok()
+    let nanos = amount as f64 * 1e9 / per_second;
+    (0.0..1e19).contains(&nanos).then(|| Duration::from_nanos((nanos + 0.5) as u64))
 }
 
 #[derive(Clone, Copy, Debug, Default)]
