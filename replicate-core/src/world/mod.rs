@@ -246,7 +246,7 @@ impl World {
             slot.dirty |= dirty;
         }
         let notifies_host = slot.class.notifies_host;
-        if slot.role < Role::Authority && !slot.awaits_proxy_check {
+        if slot.role < Role::Authority && !slot.awaits_proxy_check && slot.is_alive() {
             self.queue_proxy_check(index);
         }
         if notifies_host {

@@ -1,11 +1,14 @@
 //! Stalled clients and endless churn leave the heap flat.
 
+use std::io::Cursor;
+
+use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
-use replicate_runtime::{Classes, DisconnectReason, Limits, ServerConfig, ServerEvent};
+use replicate_runtime::{Classes, DisconnectReason, Limits, Server, ServerConfig, ServerEvent};
 
 use crate::capped::{HEAP, capped};
-use crate::harness::game::{Controller, Given, Pawn, Rocket, classes};
+use crate::harness::game::{Controller, Door, Given, Pawn, Rocket, classes};
 use crate::harness::relay;
 use crate::support::*;
 
@@ -136,5 +139,28 @@ fn one_relay_after_another_for_the_same_game_leaves_the_heap_flat() {
         let before = HEAP.allocated();
         (0..50).for_each(|_| honest_match());
         assert!(HEAP.allocated() <= before + 4096, "{} after {before}", HEAP.allocated());
+    });
+}
+
+#[test]
+fn scrubbing_through_a_paused_demo_leaves_the_heap_flat() {
+    capped(16, || {
+        let mut server = Server::standalone(classes(), ServerConfig::default()).unwrap();
+        (0..200).for_each(|_| _ = server.world_mut().spawn(Door::default(), SpawnParams::default()));
+        let (recording, writer) = Recording::manual(Vec::new());
+        server.start_recording(recording);
+        (0..10).for_each(|_| server.tick(seconds(1.0)));
+        server.stop_recording();
+        let demo = Demo::from_reader(Cursor::new(writer.finish().unwrap())).unwrap();
+        let mut playback = Playback::new(classes(), PlaybackConfig::default(), demo).unwrap();
+        let heap = [(); 2].map(|()| {
+            for _ in 0..50 {
+                playback.seek(seconds(0.0)).unwrap();
+                let world = playback.world_mut();
+                assert_eq!(world.actors::<Door>().filter(|&door| world.update(door, |_, _| {}).is_ok()).count(), 200);
+            }
+            HEAP.allocated()
+        });
+        assert!(heap[1] <= heap[0] + 4096, "{heap:?}");
     });
 }

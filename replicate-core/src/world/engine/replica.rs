@@ -112,6 +112,8 @@ impl<'w> Replica<'w> {
                 }
             }
         });
+        // Seeks let no time pass, so these would pile up.
+        self.world.proxy_checks = Default::default();
     }
 
     /// Notes that a packet has arrived which the server sent at `millis` of its time.
