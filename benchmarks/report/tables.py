@@ -16,7 +16,7 @@ OWN = {
     "forest": "forest",
     "forest-x10": "forest, 100,000 trees",
     "royale": "royale",
-    EVERY_TICK: "royale, judged every tick",
+    EVERY_TICK: "royale, evaluated every tick",
     "royale-x10": "royale, 500,000 actors",
 }
 
@@ -35,7 +35,7 @@ def table(header, rows):
 def comparison(results, figure):
     rows = [[library] + [number(results.get(load, figure, library)) for load in COMPARED] for library in PROGRAMS]
     if figure == "server_us":
-        rows.insert(1, [f"{OURS}, judging every tick", "", "", "", number(results.get(EVERY_TICK, figure))])
+        rows.insert(1, [f"{OURS}, evaluating every tick", "", "", "", number(results.get(EVERY_TICK, figure))])
     return table([TITLES[figure], *COMPARED], rows)
 
 
