@@ -36,7 +36,12 @@ struct Check {
 pub(super) struct ProxyChecks {
     /// The earliest first.
     queue: VecDeque<Check>,
-    /// Memory to compare in, so that a check which finds nothing allocates nothing.
+    memory: CheckMemory,
+}
+
+/// Room to compare in, so that a check which finds nothing allocates nothing.
+#[derive(Debug, Default)]
+struct CheckMemory {
     shadows: FxHashMap<ClassId, Shadow>,
     scratch: CaptureScratch,
 }
@@ -68,10 +73,10 @@ impl World {
             let Some(index) = self.slots.find(last.id).filter(|&index| self.slots[index].awaits_proxy_check) else {
                 continue;
             };
-            let mut checks = mem::take(&mut self.proxy_checks);
-            let written = self.servers_word(index).map(|word| self.written_properties(index, word, &mut checks));
+            let mut memory = mem::take(&mut self.proxy_checks.memory);
+            let written = self.servers_word(index).map(|word| self.written_properties(index, word, &mut memory));
             let properties = written.unwrap_or_default();
-            self.proxy_checks = checks;
+            self.proxy_checks.memory = memory;
             let Some(received) = self.servers_word(index).filter(|_| !properties.is_empty()).cloned() else {
                 self.slots[index].awaits_proxy_check = false;
                 continue;
@@ -93,13 +98,13 @@ impl World {
     }
 
     /// The properties in which a proxy differs from what it has received, but for those that are the client's to write.
-    fn written_properties(&self, index: SlotIndex, received: &Snapshot, checks: &mut ProxyChecks) -> Vec<usize> {
+    fn written_properties(&self, index: SlotIndex, received: &Snapshot, memory: &mut CheckMemory) -> Vec<usize> {
         let slot = &self.slots[index];
         let (class, Some(actor)) = (slot.class, slot.actor.as_deref()) else { return Vec::new() };
         let (layout, mut builtins) = (&class.layout, slot.builtins());
         let status = received.status(layout);
         builtins.status = Status { hidden: builtins.status.hidden, ..status };
-        let ProxyChecks { shadows, scratch, .. } = checks;
+        let CheckMemory { shadows, scratch } = memory;
         let shadow =
             shadows.entry(slot.class_id).or_insert_with(|| Shadow::new(layout, received.clone(), class.copies));
         let mut differences = |actors: &[&dyn crate::AnyActor]| {

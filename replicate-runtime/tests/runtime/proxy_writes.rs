@@ -1,6 +1,8 @@
 //! What a client writes to a proxy does not outlast the server's word unnoticed.
 
+use std::cell::Cell;
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
@@ -130,4 +132,33 @@ fn running_ahead_of_the_server_or_writing_what_it_leaves_to_the_owner_is_no_prob
         sim.run(secs(2));
         assert_eq!((sim.client(client).get(orc).unwrap().health, reported(sim.client(client))), (140, vec![]));
     });
+}
+
+thread_local!(static IS_CURSED: Cell<bool> = const { Cell::new(false) });
+
+/// A check of a written copy makes a default one to compare with.
+#[derive(Actor)]
+struct Idol(#[replicated] u8);
+
+impl Default for Idol {
+    fn default() -> Self {
+        assert!(!IS_CURSED.take(), "cursed");
+        Self(0)
+    }
+}
+
+#[test]
+fn a_panic_in_one_proxys_check_leaves_the_others_to_be_reported() {
+    let mut sim = Sim::new(Classes::new().with::<Player>().with::<Orc>().with::<Idol>(), 1);
+    let (client, _) = join(&mut sim, Link::perfect());
+    let idol = sim.server().spawn(Idol(0), SpawnParams::default());
+    let orc = sim.server().spawn(Orc::default(), SpawnParams::default());
+    sim.run(secs(1));
+    let world = sim.client(client);
+    world.update(idol, |idol, _| idol.0 = 1).unwrap();
+    IS_CURSED.set(true);
+    assert!(catch_unwind(AssertUnwindSafe(|| (0..10).for_each(|_| world.tick(ms(100))))).is_err());
+    world.update(orc, |orc, _| orc.health = 1).unwrap();
+    sim.run(secs(2));
+    assert_eq!(reported(sim.client(client)), ["health"]);
 }
