@@ -27,6 +27,6 @@ pub mod engine {
 
     /// Users' serde types, as bitcode carries them.
     pub mod serde_bridge {
-        pub use crate::serde_bridge::{FORMAT, Guard, Inspected, SerdeError, SerdeShape, decode, encode, inspect};
+        pub use crate::serde_bridge::{FORMAT, Guard, Inspected, SerdeError, decode, encode, inspect};
     }
 }

@@ -1,11 +1,10 @@
 //! The value of every property of one actor at one moment.
 
-use super::builtin::{Builtins, Expiry, MOVEMENT_WORDS, Status};
+use super::builtin::{Expiry, MOVEMENT_WORDS, Status};
 use super::elements::Elements;
 use super::layout::{Layout, Property, PropertyKind};
-use crate::id::ActorId;
 use crate::prefetch::prefetch;
-use crate::wire::{BitBuf, Lanes, Scalar};
+use crate::wire::{BitBuf, Lanes};
 
 /// The words of any one property, padded with zeros.
 pub type PropertyWords = [u32; MOVEMENT_WORDS];
@@ -99,16 +98,6 @@ impl Snapshot {
     /// When the actor's life span ends.
     pub fn expiry(&self, layout: &Layout) -> Expiry {
         Expiry::from_lanes(self.lanes(&layout.properties[layout.properties.len() - 1]))
-    }
-
-    pub(crate) fn builtins(&self, layout: &Layout) -> Builtins {
-        let lanes = |offset: usize| self.lanes(&layout.properties[layout.first_trailing() + offset]);
-        let [owner, instigator, parent] =
-            [1, 2, 3].map(|at| ActorId::from_bits(Scalar::Handle.unpack(lanes(at)) as u64));
-        let (location, velocity, rotation) = layout.movement.restore(&self.words);
-        let (status, expiry) = (self.status(layout), self.expiry(layout));
-        let offset = layout.movement.location.restore_vector(lanes(4));
-        Builtins { location, velocity, rotation, status, owner, instigator, parent, offset, expiry }
     }
 
     /// Makes it a starting value, which no version has written.

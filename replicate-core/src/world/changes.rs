@@ -164,8 +164,7 @@ impl World {
         scratch: &mut CaptureScratch,
     ) -> bool {
         let class = slot.class;
-        let ticks = class.ticks();
-        let Some(actor) = slot.actor.as_deref().filter(|_| ticks) else { return true };
+        let Some(actor) = slot.actor.as_deref().filter(|_| class.ticks()) else { return true };
         let new =
             || Box::new((Shadow::new(&class.layout, Snapshot::blank(&class.layout), class.copies), Info::of(slot)));
         let (shadow, info) = &mut **baseline.get_or_insert_with(new);

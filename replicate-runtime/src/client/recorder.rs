@@ -32,9 +32,7 @@ impl Client {
             // Torn-off and temporary copies are the client's own by now.
             let actor = &slots[index];
             let is_served = actor.is_alive() && !actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);
-            if let Some(received) = world.received(index, actor.id).filter(|_| is_served)
-                && !received.words().is_empty()
-            {
+            if let Some(received) = world.received(index, actor.id).filter(|_| is_served) {
                 recorder.state(actor, received);
             }
         }

@@ -46,6 +46,7 @@ impl Scalar {
         let (precision, turn) = (u32::from(precision), Rotator::TURN as u32);
         let steps = |angle: i32| {
             let angle = angle as u32 % turn;
+            // This spares the usual precisions a division. Packing wraps a whole turn to zero.
             if precision.is_power_of_two() {
                 return (angle + precision / 2) >> precision.trailing_zeros();
             }

@@ -196,11 +196,10 @@ impl World {
     }
 
     fn apply_status(&mut self, index: SlotIndex) {
-        let slot = &mut self.slots[index];
-        let builtins = self.copies.received[index.as_usize()].builtins(&slot.class.layout);
-        slot.role = builtins.status.remote_role.for_client(slot.connection.is_some());
+        let (slot, received) = (&mut self.slots[index], &self.copies.received[index.as_usize()]);
+        slot.role = received.status(&slot.class.layout).remote_role.for_client(slot.connection.is_some());
         slot.remote_role = Role::Authority;
-        self.slots.copy_builtins(index, &builtins);
+        self.slots.copy_builtins(index, received);
     }
 
     /// Runs the events of an update that has been applied.

@@ -83,10 +83,10 @@ impl<'w> Authority<'w> {
 
     /// Has the conditions of all that a connection owns evaluated again in the next flush.
     pub fn reevaluate_owned(self, connection: ConnectionId) {
-        let mut owned = self.world.players.controllers(connection).to_vec();
-        while let Some(index) = owned.pop() {
-            self.world.mark_dirty(index, DirtyFlags::RELEVANCY);
-            owned.extend(&self.world.slots[index].extra().owned);
+        for controller in self.world.players.controllers(connection).to_vec() {
+            for index in self.world.descendants(controller, |extra| &extra.owned) {
+                self.world.mark_dirty(index, DirtyFlags::RELEVANCY);
+            }
         }
     }
 

@@ -62,12 +62,11 @@ impl<'w> Mirror<'w> {
         if properties.last().is_none_or(|&property| property < layout.first_trailing()) {
             return self.world.mark_dirty(index, DirtyFlags::WRITTEN);
         }
-        let builtins = state.builtins(layout);
-        self.world.slots.copy_builtins(index, &builtins);
+        self.world.slots.copy_builtins(index, state);
         let slot = &mut self.world.slots[index];
-        slot.remote_role = builtins.status.remote_role;
+        slot.remote_role = state.status(layout).remote_role;
         // It is only passed on: the game's server says when the actor ends.
-        let expiry = builtins.expiry.shifted(time, self.world.now);
+        let expiry = state.expiry(layout).shifted(time, self.world.now);
         if properties.last() == Some(&(layout.properties.len() - 1)) && expiry != slot.extra().expiry {
             slot.extra.get_mut().expiry = expiry;
         }

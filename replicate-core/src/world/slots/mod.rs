@@ -16,7 +16,9 @@ use crate::id::{ActorId, Origin, Run};
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::role::{ConnectionId, Role};
+use crate::state::Snapshot;
 use crate::state::builtin::{Builtins, Expiry, Status};
+use crate::wire::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
@@ -276,11 +278,6 @@ impl Slots {
         self.find(id).map(|index| &self[index])
     }
 
-    /// One more than the greatest index.
-    pub fn end(&self) -> usize {
-        self.slots.len()
-    }
-
     /// Every index, of free slots too.
     pub fn indices(&self) -> impl DoubleEndedIterator<Item = SlotIndex> + ExactSizeIterator + use<> {
         (0..self.slots.len() as u32).map(SlotIndex)
@@ -311,7 +308,7 @@ impl Slots {
         (class, class_id): (&'static Class, ClassId),
         actor: Box<dyn AnyActor>,
     ) -> SlotIndex {
-        let index = self.free.pop_front().unwrap_or(SlotIndex::from_usize(self.end()));
+        let index = self.free.pop_front().unwrap_or(SlotIndex::from_usize(self.slots.len()));
         let generation = self.slots.get(index.as_usize()).map_or(0, |previous| previous.generation + 1);
         let slot = Slot {
             id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index.0)).in_run(self.run.tag()),
@@ -353,20 +350,22 @@ impl Slots {
         index
     }
 
-    /// Gives a copy the status, owner, instigator and attachment that its original has.
-    pub(crate) fn copy_builtins(&mut self, index: SlotIndex, from: &Builtins) {
-        let [owner, instigator, parent] =
-            [from.owner, from.instigator, from.parent].map(|id| id.in_run(self.run.tag()));
-        let slot = &mut self[index];
-        (slot.owner, slot.instigator) = (owner, instigator);
-        slot.flags.set(Flags::HIDDEN, from.status.hidden);
-        slot.flags.set(Flags::PLAYER, from.status.is_player);
-        if from.status.teleports != slot.extra().teleports {
-            slot.extra.get_mut().teleports = from.status.teleports;
+    /// Gives a copy the flags, owner, instigator and attachment that its original has in `state`.
+    pub(crate) fn copy_builtins(&mut self, index: SlotIndex, state: &Snapshot) {
+        let (run, slot) = (self.run.tag(), &mut self[index]);
+        let layout = &slot.class.layout;
+        let lanes = |offset: usize| state.lanes(&layout.properties[layout.first_trailing() + offset]);
+        let id = |offset: usize| ActorId::from_bits(Scalar::Handle.unpack(lanes(offset)) as u64).in_run(run);
+        let (status, parent) = (state.status(layout), id(3));
+        (slot.owner, slot.instigator) = (id(1), id(2));
+        slot.flags.set(Flags::HIDDEN, status.hidden);
+        slot.flags.set(Flags::PLAYER, status.is_player);
+        if status.teleports != slot.extra().teleports {
+            slot.extra.get_mut().teleports = status.teleports;
         }
         if parent != ActorId::NONE || slot.extra().parent != ActorId::NONE {
             let extra = slot.extra.get_mut();
-            (extra.parent, extra.offset) = (parent, from.offset);
+            (extra.parent, extra.offset) = (parent, layout.movement.location.restore_vector(lanes(4)));
         }
     }
 
