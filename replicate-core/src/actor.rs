@@ -18,7 +18,11 @@ pub trait Sealed {}
     note = "a class extends its `#[actor(base)]` field's class, and the traits in its own `#[actor(implements(..))]`",
     note = "to go the other way, check at run time with `cast`"
 )]
-pub trait Extends<Base: ?Sized> {}
+pub trait Extends<Base: ?Sized> {
+    /// Whether `Base` is a base with virtual methods.
+    #[doc(hidden)]
+    const __IS_VIRTUAL: bool = false;
+}
 
 impl<T: ?Sized> Extends<dyn AnyActor> for T {}
 

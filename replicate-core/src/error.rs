@@ -43,6 +43,9 @@ pub enum Refused {
     /// A number is NaN or infinite, or is negative where that means nothing.
     #[error("the number is NaN, infinite or out of range")]
     InvalidNumber,
+    /// An attached actor is in its parent's room.
+    #[error("it is attached, and stays in the room of what carries it")]
+    Attached,
 }
 
 /// Why a call neither ran on this machine nor was sent.

@@ -9,6 +9,8 @@ mod class;
 mod codegen;
 mod console;
 mod context;
+mod deadline;
+mod end_reason;
 mod error;
 mod handle;
 mod id;
@@ -16,7 +18,9 @@ mod math;
 mod motion;
 mod prefetch;
 mod problem;
+mod reply;
 mod role;
+mod room;
 mod schema;
 mod serde_bridge;
 mod state;
@@ -28,24 +32,30 @@ mod world;
 pub mod __private;
 
 pub use actor::{AnyActor, Extends, State};
-pub use class::{Actor, ClassError, Classes};
+pub use class::{Actor, ActorComponent, ClassError, Classes};
 pub use console::{ConsoleCommand, ConsoleError};
 pub use context::{ActorInfo, Context, View};
+pub use deadline::Deadline;
+pub use end_reason::EndReason;
 pub use error::{AccessError, NotRun, Refused, Reject};
 pub use id::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
 pub use motion::{Interpolate, ViewTime};
 pub use problem::{Printable, Problem, ProblemKind};
-pub use replicate_derive::{Actor, NetValue, actor, event, function, rpc};
+pub use replicate_derive::{Actor, ActorComponent, NetValue, actor, event, function, rpc};
+pub use reply::{NoReply, Reply, Ticket};
 pub use role::{ConnectionId, NetMode, Role};
+pub use room::Room;
+pub use state::ItemChange;
 pub use wire::NetValue;
 pub use world::motion::{Predict, Rewound};
-pub use world::{ActorChange, Map, Placed, SpawnParams, World};
+pub use world::{ActorChange, Handles, Map, Placed, SpawnParams, TimerHandle, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {
     pub use crate::{
-        AccessError, Actor, ActorRef, CompressedPosition, ConnectionId, Context, NetMode, NetValue, NotRun, Plane,
-        Predict, Quat, Reject, Role, Rotator, SpawnParams, State, Vector, View, ViewTime, actor, event, function, rpc,
+        AccessError, Actor, ActorComponent, ActorRef, CompressedPosition, ConnectionId, Context, Deadline, EndReason,
+        ItemChange, NetMode, NetValue, NoReply, NotRun, Plane, Predict, Quat, Reject, Reply, Role, Room, Rotator,
+        SpawnParams, State, Ticket, TimerHandle, Vector, View, ViewTime, actor, event, function, rpc,
     };
 }

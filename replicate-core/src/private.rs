@@ -5,9 +5,11 @@ pub use crate::codegen::*;
 /// What `replicate-runtime` calls. None of it is stable.
 pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
+    pub use crate::end_reason::{Closing, END_REASONS};
     pub use crate::id::{ActorId, Origin};
     pub use crate::prefetch::{prefetch, prefetch_item};
     pub use crate::problem::PROBLEM_KINDS;
+    pub use crate::reply::{NO_REPLIES, nth_ticket, ticket_number};
     pub use crate::role::nth_connection;
     pub use crate::schema::{ClassSchema, Delivery, Difference, Direction, Form, Schema, bytes};
     pub use crate::state::{
@@ -21,8 +23,9 @@ pub mod engine {
     pub use crate::world::engine::{Authority, Engine, Mirror, PendingUpdate, Replica};
     pub use crate::world::motion::{CORRECTION, changes_with_age, is_moves};
     pub use crate::world::{
-        Audience, ChangeTracker, DirtyFlags, LinkState, LostParent, MAX_TICK, Observer, Outbox, OutgoingCall, Slot,
-        SlotIndex, Slots, Target, Tracked, Tracking, Turn, Viewer, WorldFull, digest_map,
+        Answer, Audience, Caller, ChangeTracker, DirtyFlags, LinkState, LostParent, MAX_TICK, Observer, Outbox,
+        OutgoingCall, OutgoingReply, Slot, SlotIndex, Slots, Target, Tracked, Tracking, Turn, Viewer, WorldFull,
+        digest_map,
     };
 
     /// Users' serde types, as bitcode carries them.

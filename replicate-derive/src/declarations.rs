@@ -24,6 +24,16 @@ pub enum Declaration<'a> {
     Command(&'a str),
     /// A method that an attribute hooks up, or that another method calls.
     Called(&'a str),
+    /// A method that a `notify` names.
+    Handler(&'a str),
+    /// A `virtual` method.
+    Virtual(&'a str),
+    /// A word in the attribute of the `virtual` method of this name, or that attribute's own name.
+    Word(&'a str, &'a str),
+    /// Any `virtual` method.
+    AnyVirtual,
+    /// The struct is a component.
+    Component,
     /// An impl block with this `part`.
     Part(&'a str),
     /// A name in the struct's `parts(..)`.
@@ -38,6 +48,11 @@ impl Declaration<'_> {
     /// The condition that the class itself declares it.
     pub fn is_own(self) -> TokenStream {
         quote!(__declared.has(#self))
+    }
+
+    /// The condition that the class or one of its bases declares it.
+    pub fn is_known(self) -> TokenStream {
+        quote!((__declared.has(#self) || __declared.inherits(#self)))
     }
 
     /// The condition that one of the class's bases declares it.

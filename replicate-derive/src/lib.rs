@@ -31,12 +31,23 @@ use syn::{Error, parse_quote};
 macro_rules! entry_points {
     (
         $library:ident, [$($shown:tt)*]:
-        $derive_actor:ident as $Actor:ident, $derive_value:ident as $NetValue:ident, $actor:ident
+        $derive_actor:ident as $Actor:ident, $derive_component:ident as $ActorComponent:ident,
+        $derive_value:ident as $NetValue:ident, $actor:ident
     ) => {
         #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_actor.md"))]
-        #[proc_macro_derive($Actor, attributes(actor, replicated, net))]
+        #[proc_macro_derive($Actor, attributes(actor, component, replicated, net))]
         pub fn $derive_actor(input: TokenStream) -> TokenStream {
-            class::derive(input.into(), parse_quote!(::$library)).unwrap_or_else(Error::into_compile_error).into()
+            class::derive(input.into(), parse_quote!(::$library), class::Derived::Actor)
+                .unwrap_or_else(Error::into_compile_error)
+                .into()
+        }
+
+        #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_actor_component.md"))]
+        #[proc_macro_derive($ActorComponent, attributes(actor, component, replicated, net))]
+        pub fn $derive_component(input: TokenStream) -> TokenStream {
+            class::derive(input.into(), parse_quote!(::$library), class::Derived::Component)
+                .unwrap_or_else(Error::into_compile_error)
+                .into()
         }
 
         #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_net_value.md"))]
@@ -53,10 +64,14 @@ macro_rules! entry_points {
     };
 }
 
-entry_points!(replicate_core, [true]: derive_actor as Actor, derive_net_value as NetValue, actor);
+entry_points!(
+    replicate_core, [true]:
+    derive_actor as Actor, derive_actor_component as ActorComponent, derive_net_value as NetValue, actor
+);
 entry_points!(
     replicate_runtime, [not(doctest)]:
-    derive_runtime_actor as RuntimeActor, derive_runtime_value as RuntimeNetValue, runtime_actor
+    derive_runtime_actor as RuntimeActor, derive_runtime_component as RuntimeActorComponent,
+    derive_runtime_value as RuntimeNetValue, runtime_actor
 );
 
 #[doc = include_str!("../docs/rpc.md")]

@@ -12,7 +12,7 @@ use crate::syntax::generated_at;
 pub fn probe(ty: &Type, method: &str, private: &TokenStream) -> TokenStream {
     let span = generated_at(ty.span());
     let method = Ident::new(method, span);
-    quote_spanned!(span=> (&&&&&&#private::Probe::<#ty>::NEW).#method())
+    quote_spanned!(span=> (&&&&&&&#private::Probe::<#ty>::NEW).#method())
 }
 
 /// The item that puts the probes' traits in scope, without their names.

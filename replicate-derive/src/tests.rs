@@ -74,9 +74,13 @@ fn a_mangled_actor_never_panics() {
             #[actor(base)] b: B,
             #[replicated(if = "Level.NetMode == NM_Client", notify = f, notify_host)] c: u8,
             #[replicated(if = matches!(role, r if self.c > 0), notify, precision = 0.5, range = 0..=1)] d: f32,
+            #[component(if = net_owner)] e: E,
         }
     };
-    mangle(&sample, |input| crate::class::derive(input, parse_quote!(::net)).unwrap_or_else(|e| e.to_compile_error()));
+    mangle(&sample, |input| {
+        crate::class::derive(input, parse_quote!(::net), crate::class::Derived::Actor)
+            .unwrap_or_else(|e| e.to_compile_error())
+    });
 }
 
 #[test]
@@ -106,6 +110,10 @@ fn a_mangled_impl_block_never_panics() {
             fn is_relevant_to(&self, view: &View) -> Option<bool> {}
             #[function(exec)]
             fn g(&self, cx: &Context<Self>, text: &str) {}
+            #[function(virtual)]
+            fn h(&mut self, cx: &mut Context<Self>, a: u8) { super.i(cx, a) }
+            #[rpc(override, server, state = S::T(_))]
+            fn j(&mut self, cx: &mut Context<Self>, a: u8) { super.j(cx, a) }
         }
     };
     mangle(&sample, |input| crate::methods::actor(quote!(part = a, server_cfg(test)), input, parse_quote!(::net)));

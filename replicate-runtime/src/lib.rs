@@ -34,10 +34,15 @@ pub use stats::ConnectionStats;
 pub use traffic::{ClassTraffic, MemberKind, MemberTraffic, Traffic};
 
 pub use replicate_core::*;
-pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};
+pub use replicate_derive::{
+    RuntimeActor as Actor, RuntimeActorComponent as ActorComponent, RuntimeNetValue as NetValue, runtime_actor as actor,
+};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {
     pub use replicate_core::prelude::*;
-    pub use replicate_derive::{RuntimeActor as Actor, RuntimeNetValue as NetValue, runtime_actor as actor};
+    pub use replicate_derive::{
+        RuntimeActor as Actor, RuntimeActorComponent as ActorComponent, RuntimeNetValue as NetValue,
+        runtime_actor as actor,
+    };
 }

@@ -1,11 +1,11 @@
-//! The trait that `#[derive(Actor)]` implements, and the class that it describes.
+//! The traits that the derives for actors and components implement, and the classes that they describe.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::builder::ClassBuilder;
-use super::declarations::Declarations;
+use super::declarations::Declares;
 use super::erased::forever;
 use super::table::Class;
 use crate::actor::{AnyActor, Sealed};
@@ -33,12 +33,25 @@ use crate::actor::{AnyActor, Sealed};
     label = "not an actor",
     note = "put `#[derive(Actor, Default)]` on the struct"
 )]
-pub trait Actor: Default + Send + Sync + 'static {
+pub trait Actor: Declares + Default + Send + Sync + 'static {
     #[doc(hidden)]
     const __NAME: &'static str;
 
     #[doc(hidden)]
-    const __DECLARED: Option<&'static Declarations> = None;
+    fn __describe(class: &mut ClassBuilder<Self>);
+}
+
+/// A struct that is a part of actors, with replicated fields, calls and events of its own.
+///
+/// Implement it with [`#[derive(ActorComponent)]`](macro@crate::ActorComponent) only, whose page has an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "put `#[derive(ActorComponent)]` on the struct; for a value that only travels, write `#[replicated]`"
+)]
+pub trait ActorComponent: Declares + Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const __NAME: &'static str;
 
     #[doc(hidden)]
     fn __describe(class: &mut ClassBuilder<Self>);
@@ -54,7 +67,12 @@ impl<T: Actor> AnyActor for T {
 
 /// The class of `T`. Each is built once and kept for the life of the process, like a vtable.
 pub fn class_of<T: Actor>() -> &'static Class {
-    built_once(TypeId::of::<T>(), || ClassBuilder::build(T::__NAME, T::__describe))
+    built_once(TypeId::of::<T>(), || ClassBuilder::build_actor(T::__NAME, T::__describe))
+}
+
+/// The rows that a component brings to each class that has one.
+pub fn component_of<T: ActorComponent>() -> &'static Class {
+    built_once(TypeId::of::<T>(), || ClassBuilder::build_component(T::__NAME, T::__describe))
 }
 
 fn built_once(type_id: TypeId, build: fn() -> Class) -> &'static Class {

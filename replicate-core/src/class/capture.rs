@@ -1,5 +1,8 @@
 //! Compares an actor's built-in values and its fields with a shadow.
 
+use std::any::Any;
+
+use super::erased::PartId;
 use super::members::Field;
 use super::table::Class;
 use crate::actor::AnyActor;
@@ -43,9 +46,12 @@ pub(crate) fn capture_actor(
         offset[2],
         expiry[0],
         expiry[1],
+        builtins.room.0,
     ];
     if !capture.holds(first, &all) {
-        for (index, lanes) in [[status, 0, 0], owner, instigator, parent, offset, expiry].iter().enumerate() {
+        for (index, lanes) in
+            [[status, 0, 0], owner, instigator, parent, offset, expiry, [builtins.room.0, 0, 0]].iter().enumerate()
+        {
             capture.words(first + index, lanes);
         }
     }
@@ -62,8 +68,13 @@ pub(crate) fn capture_fields(
     wanted: impl Fn(&Field) -> bool,
     on_flaw: &mut OnFlaw<'_>,
 ) {
+    // A struct's fields come in a row, so each part is found about once.
+    let mut part: (PartId, &dyn Any) = (PartId::WHOLE, actor);
     for (index, field) in class.fields.iter().enumerate().filter(|(_, field)| wanted(field)) {
-        field.ops.run.capture(class.part(actor, field.ops.depth), index, capture);
+        if part.0 != field.ops.part {
+            part = (field.ops.part, class.part(actor, field.ops.part));
+        }
+        field.ops.run.capture(part.1, (index, field.copy), capture);
         if let Some(flaws) = capture.take_flaws() {
             on_flaw(Some(field), flaws);
         }

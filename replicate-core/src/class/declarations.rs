@@ -1,5 +1,16 @@
 //! What a class declares, for the rules that the compiler checks across its struct, its impl blocks and its bases.
 
+/// An actor or a component.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an actor",
+    label = "not an actor",
+    note = "put `#[derive(Actor, Default)]` on the struct, or `#[derive(ActorComponent)]`"
+)]
+pub trait Declares {
+    /// What it declares, unless it has a mistake.
+    const DECLARED: Option<&'static Declarations> = None;
+}
+
 /// The macros' hashes of a class's fields, methods and options.
 #[derive(Debug)]
 pub struct Declarations {

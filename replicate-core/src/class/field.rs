@@ -4,13 +4,13 @@ use std::any::Any;
 
 use super::erased::{typed, typed_mut};
 use crate::state::Capture;
-use crate::state::{Chosen, FieldCodec, Source};
-use crate::wire::{DecodeError, Quantising};
+use crate::state::Source;
+use crate::wire::{Chosen, DecodeError, FieldCodec, Quantising};
 
 /// What the library does with a field, whatever its type.
 pub(crate) trait FieldOps: Sync {
-    /// Compares the field, the class's `index`th, with the shadow.
-    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>);
+    /// Compares the field, the class's `index`th, with the shadow, whose `copy`th decoded copy may be for it.
+    fn capture(&self, part: &dyn Any, index_and_copy: (usize, usize), capture: &mut Capture<'_>);
 
     /// Writes the nth of the field's properties to it.
     fn store(&self, part: &mut dyn Any, property: usize, source: &mut Source<'_>) -> Result<(), DecodeError>;
@@ -24,29 +24,26 @@ pub(super) struct TypedField<T, F, C> {
     pub get_mut: fn(&mut T) -> &mut F,
     pub chosen: Chosen<F, C>,
     pub quantising: Quantising,
-    /// Its place among a shadow's decoded copies, if it has `equals`.
-    pub copy: usize,
 }
 
 impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedField<T, F, C> {
-    fn capture(&self, part: &dyn Any, index: usize, capture: &mut Capture<'_>) {
+    fn capture(&self, part: &dyn Any, (index, copy): (usize, usize), capture: &mut Capture<'_>) {
         let (value, codec) = ((self.get)(typed(part)), self.chosen.codec);
-        let write =
-            |capture: &mut Capture<'_>| codec.capture(value, &self.quantising, capture.first_of(index), capture);
+        let write = |capture: &mut Capture<'_>| codec.split(value, &self.quantising, &mut capture.pieces(index));
         match self.chosen.equals {
             None => write(capture),
             Some(equals) => {
-                let load = |source: &mut Source<'_>| codec.load(&self.quantising, source);
-                capture.unless_equal((index, self.copy), |copy| equals(copy, value), write, load);
+                let load = |source: &mut Source<'_>| codec.join(&self.quantising, source);
+                capture.unless_equal((index, copy), |copy| equals(copy, value), write, load);
             }
         }
     }
 
     fn store(&self, part: &mut dyn Any, property: usize, source: &mut Source<'_>) -> Result<(), DecodeError> {
-        self.chosen.codec.store((self.get_mut)(typed_mut(part)), property, &self.quantising, source)
+        self.chosen.codec.patch((self.get_mut)(typed_mut(part)), &self.quantising, source.seeking(property))
     }
 
     fn scan(&self, source: &mut Source<'_>) -> Result<(), DecodeError> {
-        self.chosen.codec.load(&self.quantising, source).map(drop)
+        self.chosen.codec.join(&self.quantising, source).map(drop)
     }
 }

@@ -13,10 +13,10 @@ use crate::actor::{AnyActor, Sealed};
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::id::ActorId;
-use crate::role::NetMode;
 use crate::schema::ClassSchema;
 use crate::state::{Capture, Snapshot, Source};
 use crate::wire::{BitBuf, DecodeError};
+use crate::world::Caller;
 
 /// The actor of every foreign class. Without a state, it has its class default.
 #[derive(Debug, Default)]
@@ -35,6 +35,8 @@ impl AnyActor for MirroredActor {
 pub struct ForeignCall {
     /// The actor.
     pub actor: ActorId,
+    /// Who has made it.
+    pub caller: Caller,
     /// The function's index in its class.
     pub call: usize,
     /// The arguments, as they came.
@@ -65,8 +67,8 @@ fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
     class.fields = names.fields.iter().map(|field| Field::new(&field.name.class, &field.name.name, ops)).collect();
     let calls = names.calls.iter().enumerate().map(|(index, call)| {
         let receive = move |_: &mut dyn Any, mut cx: Context<'_>, arguments: &mut Arguments<'_>| {
-            if cx.net_mode() != NetMode::Client {
-                let mut call = ForeignCall { actor: cx.slot().id, call: index, arguments: BitBuf::default() };
+            if let Some(caller) = cx.world_mut().take_caller() {
+                let mut call = ForeignCall { actor: cx.slot().id, caller, call: index, arguments: BitBuf::default() };
                 call.arguments.append(arguments.unread());
                 cx.emit(call);
             }
@@ -74,7 +76,7 @@ fn build(schema: ClassSchema, default: &'static Snapshot) -> &'static Class {
         };
         let (direction, delivery, max_size) = (call.direction, call.delivery, call.max_size);
         let spec = CallSpec { name: &call.name.name, direction, delivery, rate: None, max_size };
-        Call { class: &call.name.class, spec, receive: Hook::own(forever(receive)) }
+        Call { class: &call.name.class, spec, method: spec.name, receive: Hook::own(forever(receive)) }
     });
     class.calls = calls.collect();
     let status = default.status(&class.layout);
@@ -90,7 +92,7 @@ struct MirroredField {
 }
 
 impl FieldOps for MirroredField {
-    fn capture(&self, part: &dyn Any, field: usize, capture: &mut Capture<'_>) {
+    fn capture(&self, part: &dyn Any, (field, _): (usize, usize), capture: &mut Capture<'_>) {
         capture.field_of(field, typed::<MirroredActor>(part).0.as_ref().unwrap_or(self.default));
     }
 

@@ -1,52 +1,111 @@
-//! The rows of a class's table. Each works on the part of an actor that declared it, `depth` bases down.
+//! The rows of a class's table. Each works on the part of an actor that declared it.
 
 use std::any::{Any, TypeId};
 
-use super::erased::Hook;
+use super::erased::{Hook, PartId};
 use super::field::FieldOps;
 use crate::arguments::Arguments;
 use crate::console::{ConsoleCommand, Failure, Words};
 use crate::context::Context;
 use crate::context::View;
 use crate::schema::{Delivery, Direction};
-use crate::state::Source;
+use crate::serde_bridge::Guard;
+use crate::state::{ItemNews, Source};
 use crate::wire::DecodeError;
 
-pub(crate) type Event<A = ()> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;
+type Event<A> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;
 pub(crate) type Question<R> = Hook<dyn Fn(&dyn Any, &View<'_>) -> R + Sync>;
 type Receive = dyn Fn(&mut dyn Any, Context<'_>, &mut Arguments<'_>) -> Result<(), DecodeError> + Sync;
 type OnRep = dyn Fn(&mut dyn Any, Context<'_>, &mut Source<'_>) -> Result<(), DecodeError> + Sync;
+pub(crate) type ItemNotifies = Box<dyn FnOnce(&mut dyn Any, Context<'_>)>;
 type RunCommand = dyn Fn(&mut dyn Any, Context<'_>, &mut Words<'_>) -> Result<Option<String>, Failure> + Sync;
-type IsSimulated = dyn Fn(&dyn Any) -> bool + Sync;
+type StateTest = dyn Fn(&dyn Any) -> bool + Sync;
 
-/// The events that a class handles, each by its most derived handler.
-#[derive(Clone, Copy, Default)]
+/// All that handles one event: the components' handlers, and then the actor's most derived one.
+#[derive(Default)]
+pub(crate) struct Handlers<A: 'static = ()> {
+    all: Vec<Event<A>>,
+    has_own: bool,
+}
+
+impl<A> Handlers<A> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    #[inline]
+    pub fn as_slice(&self) -> &[Event<A>] {
+        &self.all
+    }
+
+    /// Gives the class a handler, in place of its base's.
+    pub(super) fn set_own(&mut self, handler: Event<A>) {
+        self.all.pop_if(|_| self.has_own);
+        self.all.push(handler);
+        self.has_own = true;
+    }
+
+    fn embed(&mut self, inner: &Self, part: PartId, is_base: bool) {
+        let at = self.all.len() - usize::from(self.has_own);
+        self.all.splice(at..at, inner.all.iter().map(|handler| handler.within(part)));
+        self.has_own |= is_base && inner.has_own;
+    }
+}
+
+/// The events that a class handles.
+#[derive(Default)]
 pub(crate) struct Events {
-    pub begin_play: Option<Event>,
-    pub tick: Option<Event<f32>>,
-    pub destroyed: Option<Event>,
-    pub state_code: Option<Event<f32>>,
-    pub torn_off: Option<Event>,
-    pub post_net_receive: Option<Event>,
-    pub replicated_event: Option<Event<&'static str>>,
+    pub begin_play: Handlers,
+    pub tick: Handlers<f32>,
+    pub destroyed: Handlers,
+    pub state_code: Handlers<f32>,
+    pub torn_off: Handlers,
+    pub post_net_receive: Handlers,
+    /// A component's own is not among these, since it is for that one's fields alone.
+    pub replicated_event: Handlers<&'static str>,
     pub is_relevant_to: Option<Question<Option<bool>>>,
-    pub is_state_simulated: Option<Hook<IsSimulated>>,
+    pub is_state_simulated: Option<Hook<StateTest>>,
 }
 
 impl Events {
-    pub(super) fn inherited(self) -> Self {
-        Self {
-            begin_play: self.begin_play.map(Hook::inherited),
-            tick: self.tick.map(Hook::inherited),
-            destroyed: self.destroyed.map(Hook::inherited),
-            state_code: self.state_code.map(Hook::inherited),
-            torn_off: self.torn_off.map(Hook::inherited),
-            post_net_receive: self.post_net_receive.map(Hook::inherited),
-            replicated_event: self.replicated_event.map(Hook::inherited),
-            is_relevant_to: self.is_relevant_to.map(Hook::inherited),
-            is_state_simulated: self.is_state_simulated.map(Hook::inherited),
+    /// Takes in those of a base or a component.
+    pub(super) fn embed(&mut self, inner: &Self, part: PartId, is_base: bool) {
+        self.begin_play.embed(&inner.begin_play, part, is_base);
+        self.tick.embed(&inner.tick, part, is_base);
+        self.destroyed.embed(&inner.destroyed, part, is_base);
+        self.state_code.embed(&inner.state_code, part, is_base);
+        self.torn_off.embed(&inner.torn_off, part, is_base);
+        self.post_net_receive.embed(&inner.post_net_receive, part, is_base);
+        if is_base {
+            self.replicated_event.embed(&inner.replicated_event, part, is_base);
+            self.is_relevant_to = inner.is_relevant_to.map(|hook| hook.within(part));
+            self.is_state_simulated = inner.is_state_simulated.map(|hook| hook.within(part));
         }
     }
+}
+
+/// Tells apart the functions that one class has for one virtual method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variant {
+    /// The body for the states whose pattern has this hash.
+    State(u64),
+    /// The body for all other states.
+    Plain,
+    /// No body, but the stub that every call starts at.
+    Stub,
+}
+
+/// One function of a virtual method.
+#[derive(Clone, Copy)]
+pub(crate) struct Implementation {
+    /// The hash of the method's name.
+    pub method: u64,
+    pub variant: Variant,
+    /// A function pointer, which takes the part, its context and the method's arguments.
+    pub function: Hook<dyn Any + Sync>,
+    /// Whether that part is in a state that it is for.
+    pub applies: Option<&'static StateTest>,
 }
 
 /// What happens when a field's value arrives.
@@ -54,6 +113,8 @@ impl Events {
 pub(crate) enum Notify {
     /// Runs on the same part of the actor as the field is in.
     Method(&'static OnRep),
+    /// Finds what has become of a collection's items, and gives the work of telling that part.
+    Each(&'static (dyn Fn(ItemNews<'_>, &mut Guard) -> Result<ItemNotifies, DecodeError> + Sync)),
     Event,
 }
 
@@ -71,6 +132,8 @@ pub struct Field {
     pub(crate) notify: Option<Notify>,
     pub(crate) notify_host: bool,
     pub(crate) may_hold_handles: bool,
+    /// Its place among a shadow's decoded copies, if it keeps one.
+    pub(crate) copy: usize,
 }
 
 impl Field {
@@ -84,6 +147,7 @@ impl Field {
             notify: None,
             notify_host: false,
             may_hold_handles: false,
+            copy: 0,
         }
     }
 }
@@ -107,6 +171,8 @@ pub struct Condition {
     /// What it reads.
     pub reads: Reads,
     pub(crate) holds: Question<bool>,
+    /// The condition of the component that it is in, which has to hold too.
+    pub(crate) outer: Option<usize>,
 }
 
 /// The options of `#[rpc]` that the library needs.
@@ -131,6 +197,8 @@ pub struct Call {
     pub class: &'static str,
     /// Its options.
     pub spec: CallSpec,
+    /// The name of its method, without that of its component.
+    pub(crate) method: &'static str,
     pub(crate) receive: Hook<Receive>,
 }
 

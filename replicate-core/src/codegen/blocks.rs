@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use crate::class::{Actor, ClassBuilder, Declarations};
+use crate::class::{ClassBuilder, Declarations, Declares};
 
 /// Implemented by each `#[actor]` impl block, with a [`Part`] or [`OnlyOneActorBlockMayOmitPart`].
 pub trait Block<P>: Sized {
@@ -47,8 +47,8 @@ impl<T, P> NoBlock<T> for BlockOf<T, P> {}
 #[derive(Debug)]
 pub struct ClassOf<T>(PhantomData<T>);
 
-impl<T: Actor> ClassOf<T> {
-    pub const DECLARED: Option<&'static Declarations> = T::__DECLARED;
+impl<T: Declares> ClassOf<T> {
+    pub const DECLARED: Option<&'static Declarations> = T::DECLARED;
 }
 
 pub trait NoDeclarations {
@@ -57,5 +57,5 @@ pub trait NoDeclarations {
 
 impl<T> NoDeclarations for ClassOf<T> {}
 
-/// As a supertrait of [`Block`], `Actor` would have each mistake in the struct reported again.
-pub fn is_actor<T: Actor>() {}
+/// As a supertrait of [`Block`], `Declares` would have each mistake in the struct reported again.
+pub fn is_actor<T: Declares>() {}

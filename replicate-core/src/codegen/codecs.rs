@@ -2,8 +2,10 @@
 
 use super::probe::{Probe, tiers};
 use crate::arguments::{Slice, Text, Value};
-use crate::state::{Array, Chosen, Entries, Items, Whole};
-use crate::wire::{Mapping, NetValue, Packed, Refusal, Sequence, Serde, SerdeValue};
+use crate::wire::{
+    Array, Chosen, Entries, Fallible, Items, Mapping, Members, NetValue, Packed, Record, Refusal, Sequence, Serde,
+    SerdeValue, Whole,
+};
 
 /// A type that can be a replicated field through serde.
 #[diagnostic::on_unimplemented(
@@ -17,25 +19,30 @@ pub trait SerdeField: SerdeValue + PartialEq {}
 impl<T: SerdeValue + PartialEq> SerdeField for T {}
 
 tiers! {
-    /// A collection travels by element, and anything else whole.
+    /// A collection travels by element, a struct of the game's by field, and anything else whole.
     FieldTier::field_codec:
-    [T: NetValue, const N: usize] &&&&Probe<[T; N]> => Chosen<[T; N], Array<Packed>> = Chosen::packed(Array(Packed));
-    [F: Sequence<Item: NetValue>] &&&&Probe<F> => Chosen<F, Items<Packed>> = Chosen::packed(Items(Packed));
-    [F: Mapping<Key: NetValue, Value: NetValue>] &&&&Probe<F>
+    [F: Record] &&&&&Probe<F> => Chosen<F, Members> = Chosen::packed(Members);
+    [T: NetValue, const N: usize] &&&&&Probe<[T; N]> => Chosen<[T; N], Array<Packed>> = Chosen::packed(Array(Packed));
+    [F: Sequence<Item: NetValue>] &&&&&Probe<F> => Chosen<F, Items<Packed>> = Chosen::packed(Items(Packed));
+    [F: Mapping<Key: NetValue, Value: NetValue>] &&&&&Probe<F>
         => Chosen<F, Entries<Packed, Packed>> = Chosen::packed(Entries(Packed, Packed));
 
-    [T: SerdeField, const N: usize] &&&Probe<[T; N]> => Chosen<[T; N], Array<Serde>> = Chosen::serde(Array(Serde));
-    [F: Sequence<Item: SerdeValue> + PartialEq] &&&Probe<F> => Chosen<F, Items<Serde>> = Chosen::serde(Items(Serde));
-    [F: Mapping<Key: NetValue, Value: SerdeValue> + PartialEq] &&&Probe<F>
+    [T: SerdeField, const N: usize] &&&&Probe<[T; N]> => Chosen<[T; N], Array<Serde>> = Chosen::serde(Array(Serde));
+    [F: Sequence<Item: SerdeValue> + PartialEq] &&&&Probe<F> => Chosen<F, Items<Serde>> = Chosen::serde(Items(Serde));
+    [F: Mapping<Key: NetValue, Value: SerdeValue> + PartialEq] &&&&Probe<F>
         => Chosen<F, Entries<Packed, Serde>> = Chosen::serde(Entries(Packed, Serde));
-    [F: Mapping<Key: SerdeValue, Value: NetValue> + PartialEq] &&&Probe<F>
+    [F: Mapping<Key: SerdeValue, Value: NetValue> + PartialEq] &&&&Probe<F>
         => Chosen<F, Entries<Serde, Packed>> = Chosen::serde(Entries(Serde, Packed));
 
-    [F: Mapping<Key: SerdeValue, Value: SerdeValue> + PartialEq] &&Probe<F>
+    [F: Mapping<Key: SerdeValue, Value: SerdeValue> + PartialEq] &&&Probe<F>
         => Chosen<F, Entries<Serde, Serde>> = Chosen::serde(Entries(Serde, Serde));
-    [F: NetValue] &&Probe<F> => Chosen<F, Whole<Packed>> = Chosen::packed(Whole(Packed));
+    [F: NetValue] &&&Probe<F> => Chosen<F, Whole<Packed>> = Chosen::packed(Whole(Packed));
 
-    [F: SerdeField] &Probe<F> => Chosen<F, Whole<Serde>> = Chosen::serde(Whole(Serde));
+    [F: SerdeField] &&Probe<F> => Chosen<F, Whole<Serde>> = Chosen::serde(Whole(Serde));
+    [T: NetValue, E: SerdeValue] &Probe<Result<T, E>> => Chosen<Result<T, E>, Whole<Fallible<Packed, Serde>>>
+        = Chosen::packed(Whole(Fallible(Packed, Serde)));
+    [T: SerdeValue, E: NetValue] &Probe<Result<T, E>> => Chosen<Result<T, E>, Whole<Fallible<Serde, Packed>>>
+        = Chosen::packed(Whole(Fallible(Serde, Packed)));
 }
 
 tiers! {
@@ -43,6 +50,8 @@ tiers! {
     ValueTier::value_codec:
     [T: NetValue] &&&&Probe<T> => Packed = Packed;
     [T: SerdeValue] &&&Probe<T> => Serde = Serde;
+    [T: NetValue, E: SerdeValue] &&Probe<Result<T, E>> => Fallible<Packed, Serde> = Fallible(Packed, Serde);
+    [T: SerdeValue, E: NetValue] &&Probe<Result<T, E>> => Fallible<Serde, Packed> = Fallible(Serde, Packed);
 }
 
 tiers! {
@@ -54,6 +63,34 @@ tiers! {
 
     [T: SerdeValue] &&&Probe<T> => Value<T, Serde> = Value::new(Serde);
     [T: SerdeValue] &&&Probe<[T]> => Slice<T, Serde> = Slice::new(Serde);
+    [T: NetValue, E: SerdeValue] &&Probe<Result<T, E>> => Value<Result<T, E>, Fallible<Packed, Serde>>
+        = Value::new(Fallible(Packed, Serde));
+    [T: SerdeValue, E: NetValue] &&Probe<Result<T, E>> => Value<Result<T, E>, Fallible<Serde, Packed>>
+        = Value::new(Fallible(Serde, Packed));
+}
+
+/// Chooses the form of a field of a `NetValue`, given the codec that it has as a whole. Its shape stays the same.
+pub trait MemberTier<C, Out> {
+    fn member_codec(&self, whole: C) -> Out;
+}
+
+macro_rules! member_tiers {
+    ($([$($generics:tt)*] $Receiver:ty => $Out:ty = $codec:expr;)*) => {$(
+        impl<C, $($generics)*> MemberTier<C, $Out> for $Receiver {
+            #[inline]
+            fn member_codec(&self, whole: C) -> $Out {
+                $codec(whole)
+            }
+        }
+    )*};
+}
+
+member_tiers! {
+    [F: Record] &Probe<F> => Members = |_| Members;
+    [T: NetValue, const N: usize] &Probe<[T; N]> => Array<C> = Array;
+    [F: Sequence<Item: NetValue>] &Probe<F> => Items<C> = Items;
+    [F: Mapping<Key: NetValue, Value: NetValue>] &Probe<F> => Entries<Packed, C> = |whole| Entries(Packed, whole);
+    [F] Probe<F> => Whole<C> = Whole;
 }
 
 pub trait Unsendable<T> {

@@ -30,7 +30,7 @@ impl<T> ParsedValue<T> for Probe<T> {}
 
 /// What a command returned.
 #[derive(Debug)]
-pub struct Reply<R>(pub R);
+pub struct Returned<R>(pub R);
 
 pub trait ReplyTier {
     fn console_reply(&self) -> Result<Option<String>, Failure>;
@@ -48,12 +48,12 @@ macro_rules! replies {
 }
 
 replies! {
-    [T: Display, E: Display] &&&&Reply<Result<T, E>> => |result| result.as_ref().map(shown).map_err(failed);
-    [T: Display] &&&&Reply<Option<T>> => |option| Ok(option.as_ref().and_then(shown));
-    [T, E: Display] &&&Reply<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(failed);
-    [T, E] &&Reply<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(|_| failed(&"it returned an error"));
-    [T: Display] &Reply<T> => |value| Ok(shown(value));
-    [T] Reply<T> => |_| Ok(None);
+    [T: Display, E: Display] &&&&Returned<Result<T, E>> => |result| result.as_ref().map(shown).map_err(failed);
+    [T: Display] &&&&Returned<Option<T>> => |option| Ok(option.as_ref().and_then(shown));
+    [T, E: Display] &&&Returned<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(failed);
+    [T, E] &&Returned<Result<T, E>> => |result| result.as_ref().map(|_| None).map_err(|_| failed(&"it returned an error"));
+    [T: Display] &Returned<T> => |value| Ok(shown(value));
+    [T] Returned<T> => |_| Ok(None);
 }
 
 fn shown(value: &impl Display) -> Option<String> {

@@ -1,17 +1,16 @@
-//! Refuses an actor as a field of another, where its attributes would mean nothing.
+//! Refuses an actor or an unmarked component as a field of another, where its attributes would mean nothing.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, RwLock};
 
 use super::probe::Probe;
-use crate::class::Actor;
-use crate::state::{Chosen, Whole};
-use crate::wire::Refusal;
+use crate::class::Declares;
+use crate::wire::{Chosen, Refusal, Whole};
 
-/// An actor, or a standard container with one inside. `Path` only keeps the impls apart, and is inferred.
+/// An actor or a component, or a standard container with one inside. `Path` only keeps the impls apart, and is inferred.
 pub trait HoldsActor<Path> {}
 
-impl<T: Actor> HoldsActor<()> for T {}
+impl<T: Declares> HoldsActor<()> for T {}
 
 macro_rules! containers {
     ($($([$($generics:tt)*] $Container:ty),* => $Path:ty;)*) => {$($(
@@ -31,10 +30,10 @@ containers! {
 
 /// Holds for no type.
 #[diagnostic::on_unimplemented(
-    message = "an actor cannot be a field of another, where its `#[replicated]` fields, calls and events would do \
-               nothing",
-    label = "this is an actor, or holds one",
-    note = "to inherit from it, mark the field `#[actor(base)]`; to refer to it, spawn it and keep its `ActorRef`",
+    message = "as a plain field, its `#[replicated]` fields, calls and events would do nothing",
+    label = "this is an actor or a component, or holds one",
+    note = "mark a component's field `#[component]`; it cannot be inside an `Option`, a `Box` or a collection",
+    note = "to inherit from an actor, mark the field `#[actor(base)]`; to refer to it, spawn it and keep its `ActorRef`",
     note = "to keep one for spawning later, wrap it in a struct of your own"
 )]
 pub trait IsNoActor {}
@@ -54,7 +53,7 @@ pub trait NestedActor<T, Path> {
     }
 }
 
-impl<T: HoldsActor<Path>, Path> NestedActor<T, Path> for &&&&&Probe<T> {}
+impl<T: HoldsActor<Path>, Path> NestedActor<T, Path> for &&&&&&Probe<T> {}
 
 pub trait NoNestedActor {
     fn local_field(&self) {}

@@ -2,9 +2,11 @@
 
 use super::Context;
 use crate::class::Flags;
+use crate::end_reason::EndReason;
 use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::room::Room;
 use crate::world::engine::Engine;
 use crate::world::{Slot, World};
 
@@ -90,6 +92,10 @@ getters! {
     };
     /// Where it is.
     location -> Vector = slot.location;
+    /// Which room it is in.
+    room -> Room = slot.room;
+    /// Why it is going, in its `destroyed` event or while that is queued.
+    end_reason -> Option<EndReason> = slot.end_reason;
     /// Where it faces.
     rotation -> Rotator = slot.rotation;
     /// How far it goes in a second. The world does not move it.

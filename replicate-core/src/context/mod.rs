@@ -1,19 +1,21 @@
 //! What an actor's code sees of the world.
 
+mod groups;
 mod info;
 mod motion;
+mod parts;
 mod setters;
+mod timers;
 mod view;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeInclusive;
 
 pub use info::ActorInfo;
 pub use view::View;
 
-use crate::actor::{AnyActor, Extends};
-use crate::class::Actor;
+use crate::actor::AnyActor;
+use crate::class::{Actor, ActorComponent, PartId};
 use crate::error::{AccessError, Refused};
 use crate::id::ActorId;
 use crate::id::ActorRef;
@@ -52,16 +54,17 @@ use crate::world::{Map, Slot, SlotIndex, SpawnParams, World};
 pub struct Context<'w, T: ?Sized = dyn AnyActor> {
     world: &'w mut World,
     index: SlotIndex,
-    /// Where the actor is in memory.
-    addresses: RangeInclusive<usize>,
+    /// The part whose code this is for. After a cast it may be another, of the same actor.
+    part: PartId,
+    /// The address that the parts in use have their offsets from.
+    origin: usize,
     class: PhantomData<fn(&T)>,
 }
 
 impl<'w> Context<'w> {
     #[inline]
-    pub(crate) fn new(world: &'w mut World, index: SlotIndex, actor: &dyn AnyActor) -> Self {
-        let start = std::ptr::from_ref(actor).addr();
-        Self { world, index, addresses: start..=start + size_of_val(actor), class: PhantomData }
+    pub(crate) fn new(world: &'w mut World, index: SlotIndex, part: PartId, origin: usize) -> Self {
+        Self { world, index, part, origin, class: PhantomData }
     }
 }
 
@@ -83,11 +86,11 @@ impl<'w, T: ?Sized> Context<'w, T> {
 
     #[inline]
     pub(crate) fn retyped<U: ?Sized>(self) -> Context<'w, U> {
-        Context { world: self.world, index: self.index, addresses: self.addresses, class: PhantomData }
+        Context { world: self.world, index: self.index, part: self.part, origin: self.origin, class: PhantomData }
     }
 
     fn reborrowed<U: ?Sized>(&mut self) -> Context<'_, U> {
-        Context { world: self.world, index: self.index, addresses: self.addresses.clone(), class: PhantomData }
+        Context { world: self.world, index: self.index, part: self.part, origin: self.origin, class: PhantomData }
     }
 
     /// Whether this is a client's own actor, whose code may take itself for the server's.
@@ -95,36 +98,10 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.net_mode() == NetMode::Client && self.has_authority()
     }
 
-    /// Types cannot tell one pawn's `self` from another's.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn debug_check_is_for<A>(&self, actor: &A) {
-        let start = std::ptr::from_ref(actor).addr();
-        debug_assert!(
-            self.addresses.contains(&start) && self.addresses.contains(&(start + size_of::<A>())),
-            "a `{}` was called with the context of another actor, {:?}; use the context that came with it",
-            std::any::type_name::<A>(),
-            self.slot(),
-        );
-    }
-
     /// This actor's handle.
     #[inline]
     pub fn this(&self) -> ActorRef<T> {
         self.slot().id.typed()
-    }
-
-    /// This context, for the code of a base: `self.pawn.begin_play(&mut cx.upcast())`.
-    pub fn upcast<Base: ?Sized>(&mut self) -> Context<'_, Base>
-    where
-        T: Extends<Base>,
-    {
-        self.reborrowed()
-    }
-
-    /// This context as that of a `U`, if the actor is one. A trait's method needs it to call its own class's stubs.
-    pub fn downcast<U: ?Sized + 'static>(&mut self) -> Option<Context<'_, U>> {
-        self.slot().class.caster::<U>().map(|_| self.reborrowed())
     }
 
     /// The world, to read. This actor is [`Busy`](AccessError::Busy) in it.
@@ -142,9 +119,14 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.world.time()
     }
 
-    /// See [`World::spawn`].
+    /// See [`World::server_time`].
+    pub fn server_time(&self) -> f64 {
+        self.world.server_time()
+    }
+
+    /// See [`World::spawn`]. The new actor is in this one's [room](crate::Room), unless it has one from `params`.
     pub fn spawn<A: Actor>(&mut self, actor: A, params: SpawnParams) -> ActorRef<A> {
-        self.world.spawn(actor, params)
+        self.world.spawn(actor, params.spawned_in(self.room()))
     }
 
     /// See [`World::destroy`].
@@ -169,6 +151,14 @@ impl<'w, T: ?Sized> Context<'w, T> {
     /// As there.
     pub fn get_as<A: ?Sized + 'static>(&self, handle: ActorRef<impl ?Sized>) -> Result<&A, AccessError> {
         self.world.get_as(handle)
+    }
+
+    /// See [`World::component`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn component<C: ActorComponent>(&self, handle: ActorRef<impl ?Sized>) -> Result<&C, AccessError> {
+        self.world.component(handle)
     }
 
     /// See [`World::cast`].
@@ -208,6 +198,10 @@ impl<'w, T: ?Sized> Context<'w, T> {
         handle: ActorRef<A>,
         change: impl FnOnce(&mut A, &mut Context<'_, A>) -> R + Send + 'static,
     ) {
+        // Of several components of one type, it is this one that is meant.
+        if let Some(caster) = handle.is(self.this()).then(|| self.caster::<A>()).flatten() {
+            return self.world.defer(move |world| drop(world.update_as(ActorId::of(handle), |_| Some(caster), change)));
+        }
         let is_guarded = self.is_clients_own();
         self.world.defer(move |world| drop(update(is_guarded, world, handle, change)));
     }
@@ -239,13 +233,13 @@ impl<'w, T: ?Sized> Context<'w, T> {
         self.world.local_player()
     }
 
-    /// See [`World::within`].
+    /// As [`World::within`], in this actor's room.
     pub fn within<A: ?Sized + 'static>(
         &self,
         centre: Vector,
         radius: f32,
     ) -> impl Iterator<Item = ActorRef<A>> + use<A, T> {
-        self.world.within(centre, radius)
+        self.world.within_room(self.room(), centre, radius)
     }
 
     /// See [`World::emit`].
@@ -291,6 +285,12 @@ fn update<A: ?Sized + 'static, R>(
         world.undo_writes(ActorId::of(handle), &before);
     }
     result
+}
+
+impl<T: ?Sized> AsRef<World> for Context<'_, T> {
+    fn as_ref(&self) -> &World {
+        self.world
+    }
 }
 
 impl<T: ?Sized> fmt::Debug for Context<'_, T> {

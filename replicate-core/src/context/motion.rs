@@ -20,7 +20,7 @@ impl<T: ?Sized> Context<'_, T> {
     /// The value to draw for one of this actor's own fields: `cx.drawn(&self.angle)`. See
     /// [`World::drawn`](crate::World::drawn).
     pub fn drawn<F: Interpolate>(&self, field: &F) -> F {
-        self.world.drawn_field(self.index, field)
+        self.world.drawn_field(self.index, field, self.origin)
     }
 
     /// The moment that this machine is drawing. In a [`step`](crate::Predict::step) it is the moment that the player

@@ -6,6 +6,7 @@ use crate::error::Refused;
 use crate::id::{ActorId, ActorRef};
 use crate::math::{Rotator, Vector};
 use crate::role::Role;
+use crate::room::Room;
 use crate::world::{DirtyFlags, Slot};
 
 macro_rules! flag_setters {
@@ -35,6 +36,7 @@ impl<T: ?Sized> Context<'_, T> {
     pub fn set_location(&mut self, location: Vector) {
         if self.world.check_vector(self.index, "set_location", location).is_ok() {
             self.world.set_location(self.index, location);
+            self.world.note_move(self.index);
         }
     }
 
@@ -43,6 +45,7 @@ impl<T: ?Sized> Context<'_, T> {
     pub fn set_rotation(&mut self, rotation: Rotator) {
         self.slot_mut().rotation = rotation;
         self.world.carry_attached(self.index);
+        self.world.note_move(self.index);
     }
 
     /// Sets the velocity, by which clients draw the actor between updates and which makes its movement cheaper to send.
@@ -50,7 +53,16 @@ impl<T: ?Sized> Context<'_, T> {
     pub fn set_velocity(&mut self, velocity: Vector) {
         if self.world.check_vector(self.index, "set_velocity", velocity).is_ok() {
             self.slot_mut().velocity = velocity;
+            self.world.note_move(self.index);
         }
+    }
+
+    /// Moves the actor to another [`Room`], with what is attached to it and what it owns in the same room.
+    ///
+    /// # Errors
+    /// If this is a proxy, or is attached.
+    pub fn set_room(&mut self, room: impl Into<Room>) -> Result<(), Refused> {
+        self.world.set_room(self.index, room.into())
     }
 
     /// Gives the actor to another, and so to that one's connection.

@@ -74,14 +74,16 @@ impl<'a> View<'a> {
     pub(crate) fn verdict(&self) -> Option<bool> {
         let class = self.actor.class;
         let (hook, actor) = class.events.is_relevant_to.zip(self.actor.actor.as_deref())?;
-        (hook.run)(class.part(actor, hook.depth), self)
+        (hook.run)(class.part(actor, hook.part), self)
     }
 
     /// What one of the class's conditions says.
     #[inline]
     pub(crate) fn holds(&self, condition: usize) -> bool {
-        let (class, hook) = (self.actor.class, self.actor.class.conditions[condition].holds);
-        self.actor.actor.as_deref().is_some_and(|actor| (hook.run)(class.part(actor, hook.depth), self))
+        let (class, Some(actor)) = (self.actor.class, self.actor.actor.as_deref()) else { return false };
+        let condition = &class.conditions[condition];
+        condition.outer.is_none_or(|outer| self.holds(outer))
+            && (condition.holds.run)(class.part(actor, condition.holds.part), self)
     }
 
     /// The world, to read other actors from.

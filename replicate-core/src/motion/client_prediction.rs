@@ -67,6 +67,10 @@ impl ClientPrediction {
         self.movement.replace(movement)
     }
 
+    pub fn notified(&self) -> Option<&Snapshot> {
+        self.notified.as_ref()
+    }
+
     /// Keeps the fields as they are `now`, and returns them as they were the last time.
     pub fn replace_notified(&mut self, now: Snapshot) -> Option<(Snapshot, &Snapshot)> {
         self.notified.replace(now).zip(self.notified.as_ref())

@@ -82,7 +82,8 @@ impl Clock {
     }
 
     pub fn server_time(&self) -> ServerTime {
-        ServerTime(self.arriving + self.latency)
+        // The first updates come before the clock has been set.
+        ServerTime(if self.arriving == 0.0 && !self.is_exact { self.stamp } else { self.arriving + self.latency })
     }
 
     pub fn arriving(&self) -> ServerTime {

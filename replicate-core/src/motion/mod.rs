@@ -17,7 +17,7 @@ mod track;
 pub use client_prediction::ClientPrediction;
 pub use clock::{Arrival, Clock, MAX_DELAY};
 pub use drawing::Drawing;
-pub use field_tracks::FieldTracks;
+pub use field_tracks::Samples;
 pub use interpolate::Interpolate;
 pub use moves::LONGEST_STEP;
 pub use pose::{Movement, Pose};

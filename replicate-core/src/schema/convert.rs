@@ -1,7 +1,8 @@
 //! Rewrites a value from one shape to a like one, for data that was stored when its type travelled otherwise.
 
+use super::from_serde;
 use crate::serde_bridge::{Guard, SerdeError};
-use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, Scalar, Shape};
+use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, Flaws, Form, Scalar, Shape};
 
 /// What one conversion may write, whatever its guard allows.
 const MAX_BYTES: usize = 256 << 20;
@@ -33,6 +34,17 @@ impl Conversion {
         Converter::run(bits, guard, |converter, input| converter.value(&self.from, &self.to, input))
     }
 
+    /// As [`value`](Self::value), and also where each piece ends in `form`. A collection has the end of its count, and
+    /// then that of each element.
+    pub fn pieces(&self, form: &Form, bits: BitReader<'_>, guard: &mut Guard) -> (BitBuf, Vec<usize>) {
+        let mut ends = Vec::new();
+        let bits = Converter::run(bits, guard, |converter, input| {
+            converter.pieces(form, &self.from, &self.to, input, &mut ends)
+        });
+        ends.retain(|&end| end <= bits.len());
+        (bits, ends)
+    }
+
     /// As [`value`](Self::value), for a call's arguments, whose shapes are two tuples.
     pub fn arguments(&self, bits: BitReader<'_>, guard: &mut Guard) -> BitBuf {
         Converter::run(bits, guard, |converter, input| {
@@ -46,6 +58,7 @@ impl Conversion {
 
 fn converts(from: &Shape, to: &Shape) -> bool {
     let is_alike = match (from, to) {
+        (Shape::Serde(old), _) if from != to => return from_serde::converts(old, to),
         (Shape::Scalar(old), Shape::Scalar(new)) => old.convert([0; 3], new).is_some(),
         (Shape::Struct(name, old), Shape::Struct(new_name, new)) => {
             let shared_convert = shared_fields(old, new).all(|(old, new)| converts(old, new));
@@ -132,6 +145,49 @@ impl<'s> Converter<'s, '_> {
         Ok(())
     }
 
+    fn pieces(
+        &mut self,
+        form: &Form,
+        from: &'s Shape,
+        to: &'s Shape,
+        input: &mut Decoder<'_>,
+        ends: &mut Vec<usize>,
+    ) -> Result<(), DecodeError> {
+        let parts: Vec<_> = from.parts().into_iter().zip(to.parts()).collect();
+        let count = match (form, from) {
+            (Form::Struct(forms), Shape::Struct(name, _)) => {
+                self.enclosing.push((name, from, to));
+                forms.iter().zip(parts).try_for_each(|(form, (old, new))| self.pieces(form, old, new, input, ends))?;
+                self.enclosing.pop();
+                return Ok(());
+            }
+            (Form::Whole, _) => return self.value(from, to, input).map(|()| ends.push(self.out.bits().len())),
+            // What went through serde as one is packed first, and can then be cut like any other.
+            (_, Shape::Serde(_)) => {
+                let start = self.out.bits().len();
+                self.value(from, to, input)?;
+                let mut packed = BitBuf::default();
+                let written = self.out.bits();
+                packed.append(written.slice(start..written.len()));
+                self.out.bits().truncate(start);
+                return self.pieces(form, to, to, &mut Decoder::new(packed.reader(), input.guard()), ends);
+            }
+            (_, Shape::Array(_, len)) => u64::from(*len),
+            _ => {
+                let count = input.bits().read_golomb(2);
+                self.out.bits().write_golomb(count, 2);
+                ends.push(self.out.bits().len());
+                input.reserve::<u128>(count)? as u64
+            }
+        };
+        (0..count).try_for_each(|_| {
+            parts
+                .iter()
+                .try_for_each(|(old, new)| self.value(old, new, input))
+                .map(|()| ends.push(self.out.bits().len()))
+        })
+    }
+
     fn contents(&mut self, from: &'s Shape, to: &'s Shape, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
         let unlike = || SerdeError::malformed("the value is of another type");
         let repeats = match (from, to) {
@@ -140,7 +196,8 @@ impl<'s> Converter<'s, '_> {
                 return lanes.map(|lanes| new.write(lanes, self.out.bits())).ok_or_else(unlike);
             }
             (Shape::String, _) => return input.bytes().map(|bytes| self.out.bytes(&bytes)),
-            (Shape::Serde(_), _) => return input.serde_bytes().map(|bytes| self.out.serde_bytes(&bytes)),
+            (Shape::Serde(_), Shape::Serde(_)) => return input.serde_bytes().map(|bytes| self.out.serde_bytes(&bytes)),
+            (Shape::Serde(old), _) => return from_serde::convert(old, to, input, &mut self.out),
             (Shape::Struct(name, old), Shape::Struct(_, new)) => {
                 shared_fields(old, new).try_for_each(|(old, new)| self.value(old, new, input))?;
                 return Tail::of(name, old, new)

@@ -78,7 +78,7 @@ impl ClassSchema {
 impl FieldSchema {
     fn difference(&self, server: &Self) -> Option<Difference> {
         Difference::of_shapes(format!("`{}`", self.name), &self.shape, &server.shape)
-            .or_else(|| Difference::of_values(format!("the form of `{}`", self.name), self.form, server.form))
+            .or_else(|| Difference::of_values(format!("the form of `{}`", self.name), &self.form, &server.form))
     }
 }
 
@@ -88,6 +88,14 @@ impl CallSchema {
         Difference::of_values(of("direction"), self.direction, server.direction)
             .or_else(|| Difference::of_values(of("delivery"), self.delivery, server.delivery))
             .or_else(|| Difference::of_values(of("`max_size`"), self.max_size, server.max_size))
+            .or_else(|| match (&self.reply, &server.reply) {
+                (Some(client), Some(server)) => Difference::of_shapes(of("reply"), client, server),
+                (client, server) => {
+                    let [client, server] =
+                        [client, server].map(|reply| if reply.is_some() { "present" } else { "missing" });
+                    (client != server).then(|| Difference::new(of("reply"), client, server))
+                }
+            })
             .or_else(|| Difference::of_values(of("argument count"), self.arguments.len(), server.arguments.len()))
             .or_else(|| {
                 self.arguments.iter().zip(&server.arguments).find_map(|((name, client), (_, server))| {

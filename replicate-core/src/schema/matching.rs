@@ -14,6 +14,8 @@ pub struct Target {
     pub index: usize,
     /// What stored values need, unless they are as they were.
     pub conversion: Option<Conversion>,
+    /// A field's form now, if its stored pieces have to be put together, converted as one and cut again.
+    pub recut: Option<Form>,
 }
 
 impl ClassSchema {
@@ -22,8 +24,11 @@ impl ClassSchema {
         let places = places(&self.fields, &now.fields, |field| &field.name);
         let pair = |(was, place): (&FieldSchema, Option<usize>)| {
             let (index, now) = place.map(|index| (index, &now.fields[index])).ok_or(GONE)?;
-            let conversion = Conversion::new(was.element(), now.element()).filter(|_| was.form == now.form);
-            target(index, conversion.ok_or_else(|| changed(&was.shape, &now.shape))?, reads_serde)
+            let is_by_element = was.form == now.form && !matches!(was.form, Form::Struct(_));
+            let [from, to] = [was, now].map(|field| if is_by_element { field.element() } else { field.shape.clone() });
+            let conversion = Conversion::new(from, to).ok_or_else(|| changed(&was.shape, &now.shape))?;
+            let recut = (!is_by_element && (was.form != now.form || conversion.is_needed())).then(|| now.form.clone());
+            target(index, conversion, recut, reads_serde)
         };
         self.fields.iter().zip(places).map(pair).collect()
     }
@@ -38,7 +43,7 @@ impl ClassSchema {
                 return Err("goes to the server now".into());
             }
             let conversion = Conversion::new(shape(was), shape(now));
-            target(index, conversion.ok_or_else(|| changed(&shape(was), &shape(now)))?, reads_serde)
+            target(index, conversion.ok_or_else(|| changed(&shape(was), &shape(now)))?, None, reads_serde)
         };
         self.calls.iter().zip(places).map(pair).collect()
     }
@@ -46,8 +51,8 @@ impl ClassSchema {
 
 impl FieldSchema {
     /// The shape of each piece in which it travels: an array's or a collection's element, or the whole.
-    pub fn element(&self) -> Shape {
-        match (self.form, &self.shape) {
+    fn element(&self) -> Shape {
+        match (&self.form, &self.shape) {
             (Form::Array, Shape::Array(item, _)) | (Form::Collection, Shape::List(item)) => (**item).clone(),
             (Form::Collection, Shape::Map(key, value)) => Shape::Tuple(vec![(**key).clone(), (**value).clone()]),
             (_, whole) => whole.clone(),
@@ -57,11 +62,11 @@ impl FieldSchema {
 
 const GONE: &str = "is gone";
 
-fn target(index: usize, conversion: Conversion, reads_serde: bool) -> Match {
+fn target(index: usize, conversion: Conversion, recut: Option<Form>, reads_serde: bool) -> Match {
     if !reads_serde && conversion.source().any(&|shape| matches!(shape, Shape::Serde(_))) {
         return Err("holds serde values in a format that this release does not read".into());
     }
-    Ok(Target { index, conversion: conversion.is_needed().then_some(conversion) })
+    Ok(Target { index, conversion: (conversion.is_needed() || recut.is_some()).then_some(conversion), recut })
 }
 
 fn changed(was: &Shape, now: &Shape) -> String {

@@ -3,6 +3,7 @@
 pub mod bytes;
 mod convert;
 mod difference;
+mod from_serde;
 mod matching;
 mod stored;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::difference::Difference;
 pub use self::matching::Target;
-pub use crate::wire::Direction;
+pub use crate::wire::{Direction, Form};
 use crate::wire::{Scalar, Shape};
 
 /// The fields and array elements that all classes of a foreign schema may have together.
@@ -35,16 +36,13 @@ impl Schema {
                 return Err("a class's location or rotation precision is not a positive number");
             }
             let arguments = class.calls.iter().flat_map(|call| &call.arguments).map(|(_, shape)| shape);
-            if class.fields.iter().map(|field| &field.shape).chain(arguments).any(is_unsound) {
+            let replies = class.calls.iter().filter_map(|call| call.reply.as_ref());
+            if class.fields.iter().map(|field| &field.shape).chain(arguments).chain(replies).any(is_unsound) {
                 return Err("a number has an impossible width, precision or range");
             }
             properties += BUILT_IN_PROPERTIES;
             for field in &class.fields {
-                properties += match (field.form, &field.shape) {
-                    (Form::Array, Shape::Array(_, len)) => u64::from(*len),
-                    (Form::Whole, _) | (Form::Collection, Shape::List(_) | Shape::Map(..)) => 1,
-                    _ => return Err("a field's form does not fit its type"),
-                };
+                properties += field.form.count(&field.shape).ok_or("a field's form does not fit its type")?;
             }
         }
         if properties > MAX_PROPERTIES {
@@ -96,17 +94,6 @@ pub struct FieldSchema {
     pub form: Form,
 }
 
-/// In what pieces a field travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Form {
-    /// As one.
-    Whole,
-    /// Each element of an array as a field of its own.
-    Array,
-    /// A list, set or map, by the elements that change.
-    Collection,
-}
-
 /// One replicated function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallSchema {
@@ -120,6 +107,8 @@ pub struct CallSchema {
     pub max_size: Option<u32>,
     /// Its arguments' names, which need not agree, and types.
     pub arguments: Vec<(String, Shape)>,
+    /// The type of its result, if that comes back. Files do not hold this, since they have no calls to a server.
+    pub reply: Option<Shape>,
 }
 
 /// What is promised about a call's arrival.

@@ -9,7 +9,6 @@ use crate::wire::{Coding, Scalar, Shape};
 const MAX_DEPTH: u32 = 128;
 
 // A value's code is its place in one of these.
-const FORMS: [Form; 3] = [Form::Whole, Form::Array, Form::Collection];
 const DIRECTIONS: [Direction; 4] = [Direction::Server, Direction::Client, Direction::Multicast, Direction::Demo];
 const DELIVERIES: [Delivery; 3] = [Delivery::Reliable, Delivery::Unreliable, Delivery::Sequenced];
 const CODINGS: [Coding; 3] = [Coding::Direction, Coding::Location, Coding::Exact];
@@ -29,7 +28,7 @@ impl ClassSchema {
         out.number(self.rotation_precision.unwrap_or(0).into());
         write_list(&self.fields, out, |field, out| {
             [&field.name.class, &field.name.name].into_iter().for_each(|name| out.text(name));
-            out.push(code_of(field.form, &FORMS));
+            write_form(&field.form, out);
             write_shape(&field.shape, out);
         });
         write_list(&self.calls, out, |call, out| {
@@ -48,12 +47,12 @@ impl ClassSchema {
             location_precision: Some(input.float()?).filter(|&step| step != 0.0 || format == 1),
             rotation_precision: Some(if format == 1 { 256 } else { input.small()? }).filter(|&step| step != 0),
             fields: input.list(|input| {
-                Ok(FieldSchema { name: member(input)?, form: input.choice(&FORMS)?, shape: read_shape(input, 0)? })
+                Ok(FieldSchema { name: member(input)?, form: read_form(input, 0)?, shape: read_shape(input, 0)? })
             })?,
             calls: input.list(|input| {
                 let (name, direction) = (member(input)?, input.choice(&DIRECTIONS)?);
                 let (delivery, arguments) = (input.choice(&DELIVERIES)?, read_named(input, 0)?);
-                Ok(CallSchema { name, direction, delivery, max_size: None, arguments })
+                Ok(CallSchema { name, direction, delivery, max_size: None, arguments, reply: None })
             })?,
         })
     }
@@ -62,6 +61,28 @@ impl ClassSchema {
 fn write_list<T>(items: &[T], out: &mut Vec<u8>, write: impl Fn(&T, &mut Vec<u8>)) {
     out.count(items.len());
     items.iter().for_each(|item| write(item, out));
+}
+
+fn write_form(form: &Form, out: &mut Vec<u8>) {
+    match form {
+        Form::Whole => out.push(0),
+        Form::Array => out.push(1),
+        Form::Collection => out.push(2),
+        Form::Struct(forms) => {
+            out.push(3);
+            write_list(forms, out, write_form);
+        }
+    }
+}
+
+fn read_form(input: &mut Input<'_>, depth: u32) -> Result<Form, Malformed> {
+    Ok(match input.byte()? {
+        0 => Form::Whole,
+        1 => Form::Array,
+        2 => Form::Collection,
+        3 if depth <= MAX_DEPTH => Form::Struct(input.list(|input| read_form(input, depth + 1))?),
+        _ => return Err("a field's form is unknown, or is nested too deeply"),
+    })
 }
 
 /// Writes a struct's fields, or a call's arguments.

@@ -147,7 +147,12 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, from: D) -> Result<Inspected, D::Error> {
-        self.member(0)?.deserialize(from)
+        let value = self.member(0)?.deserialize(from)?;
+        Ok(if matches!(value, Inspected::Null | Inspected::Present(_)) {
+            Inspected::Present(value.into())
+        } else {
+            value
+        })
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, from: D) -> Result<Inspected, D::Error> {

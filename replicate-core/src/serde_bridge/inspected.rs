@@ -9,6 +9,8 @@ use serde::{Serialize, Serializer};
 pub enum Inspected {
     /// `None`, `()` or a unit struct.
     Null,
+    /// A `Some` whose contents would pass for `None`.
+    Present(Box<Inspected>),
     /// A `bool`.
     Bool(bool),
     /// Any unsigned integer.
@@ -37,6 +39,7 @@ impl Serialize for Inspected {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Null => serializer.serialize_unit(),
+            Self::Present(value) => value.serialize(serializer),
             Self::Bool(value) => value.serialize(serializer),
             Self::Unsigned(value) => value.serialize(serializer),
             Self::Signed(value) => value.serialize(serializer),

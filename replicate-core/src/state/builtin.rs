@@ -6,10 +6,12 @@ pub use super::movement::{LOCATION, MOVEMENT_WORDS, Movement, ROTATION, VELOCITY
 use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
 use crate::role::Role;
+use crate::room::Room;
 use crate::wire::{Lanes, Scalar};
 
 /// The built-in properties that follow a class's fields, in order. They change rarely, so they take the dearer indices.
-pub const TRAILING: [&str; 6] = ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at"];
+pub const TRAILING: [&str; 7] =
+    ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at", "room"];
 
 /// What replicates of an actor besides its fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +25,7 @@ pub(crate) struct Builtins {
     pub parent: ActorId,
     pub offset: Vector,
     pub expiry: Expiry,
+    pub room: Room,
 }
 
 /// When an actor's life span ends, in the time of the world, connection or demo that holds this.
@@ -49,7 +52,7 @@ impl Expiry {
         }
     }
 
-    /// As the last property of a state holds it.
+    /// As its property holds it.
     #[inline]
     pub fn to_lanes(self) -> Lanes {
         Self::SCALAR.pack(match self {

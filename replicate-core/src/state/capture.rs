@@ -8,7 +8,7 @@ use super::snapshot::{PropertyWords, Snapshot};
 use super::source::Source;
 use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
-use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, Quantising, ValueLimits};
+use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, PieceWriter, Quantising, ValueLimits};
 
 /// Versions wrap at an actor's eighth change rather than after a year of play, so that every test goes through that.
 const FIRST_VERSION: u32 = u32::MAX - 7;
@@ -92,12 +92,6 @@ impl<'a> Capture<'a> {
             .then(|| std::mem::replace(&mut self.flaws, self.limits.flaws()))
     }
 
-    /// The index of a field's first property.
-    #[inline]
-    pub(crate) fn first_of(&self, field: usize) -> usize {
-        self.layout.fields[field].start
-    }
-
     /// Compares a field with its decoded copy, the shadow's `copy`th, and has it captured only if they differ.
     #[inline(never)]
     pub(crate) fn unless_equal<F: Any + Send + Sync>(
@@ -167,18 +161,6 @@ impl<'a> Capture<'a> {
         self.stamp(index, old);
     }
 
-    #[inline]
-    pub(crate) fn value<T>(&mut self, index: usize, value: &T, codec: impl Codec<T>, quantising: &Quantising) {
-        if let PropertyKind::Scalar(scalar) = &self.layout.properties[index].kind {
-            let lanes = codec.quantise(value, scalar, &mut self.flaws);
-            return self.words(index, &lanes);
-        }
-        self.scratch.bits.clear();
-        let mut out = Encoder::new(&mut self.scratch.bits, &mut self.flaws, self.limits.depth);
-        codec.write(value, quantising, &mut out);
-        self.finish_blob(index);
-    }
-
     fn finish_blob(&mut self, index: usize) {
         let property = &self.layout.properties[index];
         if self.scratch.bits != *self.shadow.snapshot.blob(property) && self.is_sendable(self.scratch.bits.len() / 8) {
@@ -195,10 +177,10 @@ impl<'a> Capture<'a> {
         self.flaws.error.is_none()
     }
 
-    pub(crate) fn list(&mut self, index: usize, unordered: bool, write: impl FnOnce(&mut ElementWriter<'_>)) {
-        self.scratch.list.clear();
-        write(&mut ElementWriter { list: &mut self.scratch.list, flaws: &mut self.flaws, depth: self.limits.depth });
-        self.finish_list(index, unordered);
+    /// Compares the pieces of the class's `field`th field.
+    #[inline]
+    pub(crate) fn pieces(&mut self, field: usize) -> Pieces<'_, 'a> {
+        Pieces { next: self.layout.fields[field].start, capture: self }
     }
 
     fn finish_list(&mut self, index: usize, unordered: bool) {
@@ -207,34 +189,66 @@ impl<'a> Capture<'a> {
             return;
         }
         let CaptureScratch { list, sorted, order, .. } = &mut *self.scratch;
-        let new = if unordered {
+        let (new, spare) = if unordered {
             order.clear();
             order.extend(0..list.len());
             order.sort_unstable_by(|&a, &b| list.value(a).compare(list.value(b)));
             sorted.clear();
             order.iter().for_each(|&element| sorted.push(0, list.value(element)));
-            sorted
+            (sorted, list)
         } else {
-            list
+            (list, sorted)
         };
         let held = self.shadow.snapshot.list_mut(&self.layout.properties[index]);
         if !held.same_values(new) {
-            held.replace_with(new, self.version);
+            held.replace_with(new, self.version, spare);
             self.stamp(index, PropertyWords::default());
         }
     }
 }
 
-/// Takes a collection's elements one by one.
-pub(crate) struct ElementWriter<'a> {
-    list: &'a mut Elements,
-    flaws: &'a mut Flaws,
-    depth: u32,
+/// Compares each piece of a field with its property.
+pub(crate) struct Pieces<'c, 'a> {
+    capture: &'c mut Capture<'a>,
+    next: usize,
 }
 
-impl ElementWriter<'_> {
+impl Pieces<'_, '_> {
+    /// A piece that cannot be sent does not hold up those after it.
+    fn apart(&mut self, compare: impl FnOnce(&mut Capture<'_>)) {
+        let earlier = self.capture.flaws.error.take();
+        compare(self.capture);
+        self.capture.flaws.error = earlier.or(self.capture.flaws.error.take());
+    }
+}
+
+impl PieceWriter for Pieces<'_, '_> {
     #[inline]
-    pub fn element(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
-        self.list.push_with(0, |bits| write(&mut Encoder::new(bits, self.flaws, self.depth)));
+    fn whole<T>(&mut self, value: &T, codec: impl Codec<T>, quantising: &Quantising) {
+        let index = self.next;
+        self.next += 1;
+        if let PropertyKind::Scalar(scalar) = &self.capture.layout.properties[index].kind {
+            let lanes = codec.quantise(value, scalar, &mut self.capture.flaws);
+            return self.capture.words(index, &lanes);
+        }
+        self.apart(|capture| {
+            let Capture { scratch, flaws, limits, .. } = capture;
+            scratch.bits.clear();
+            codec.write(value, quantising, &mut Encoder::new(&mut scratch.bits, flaws, limits.depth));
+            capture.finish_blob(index);
+        });
+    }
+
+    fn list<T>(&mut self, items: impl Iterator<Item = T>, unordered: bool, write: impl Fn(T, &mut Encoder<'_>)) {
+        let index = self.next;
+        self.next += 1;
+        self.apart(|capture| {
+            let Capture { scratch, flaws, limits, .. } = capture;
+            scratch.list.clear();
+            for item in items {
+                scratch.list.push_with(0, |bits| write(item, &mut Encoder::new(bits, flaws, limits.depth)));
+            }
+            capture.finish_list(index, unordered);
+        });
     }
 }

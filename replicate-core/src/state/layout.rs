@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::builtin::{Expiry, Movement, Status};
-use crate::schema::{ClassSchema, Form};
+use crate::schema::ClassSchema;
 use crate::wire::{Scalar, Shape};
 
 /// How a property is stored and sent.
@@ -19,7 +19,7 @@ pub enum PropertyKind {
     List,
 }
 
-/// One field, array element or built-in value.
+/// One piece of a field, or a built-in value.
 #[derive(Clone, Copy, Debug)]
 pub struct Property {
     /// How it is stored and sent.
@@ -55,15 +55,15 @@ impl Layout {
         };
         for (index, field) in class.fields.iter().enumerate() {
             let first = kinds.len();
-            match (field.form, &field.shape) {
-                (Form::Array, Shape::Array(item, len)) => kinds.extend((0..*len).map(|_| (whole(item), Some(index)))),
-                (Form::Collection, _) => kinds.push((PropertyKind::List, Some(index))),
-                (_, shape) => kinds.push((whole(shape), Some(index))),
-            }
+            field.form.each_piece(&field.shape, &mut |shape, is_collection| {
+                kinds.push((if is_collection { PropertyKind::List } else { whole(shape) }, Some(index)));
+            });
             fields.push(first..kinds.len());
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
-        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR] {
+        let room = Scalar::Int { bits: 32, signed: false, range: None };
+        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR, room]
+        {
             kinds.push((PropertyKind::Scalar(scalar), None));
         }
         let place = |(kind, field)| {
@@ -84,5 +84,11 @@ impl Layout {
     #[inline]
     pub fn first_trailing(&self) -> usize {
         self.properties.len() - super::builtin::TRAILING.len()
+    }
+
+    /// The index of the property for the end of the life span.
+    #[inline]
+    pub fn expiry(&self) -> usize {
+        self.properties.len() - 2
     }
 }

@@ -14,6 +14,8 @@ pub struct Migration {
     old: Layout,
     new: Layout,
     /// These three are by the stored class's indices.
+    ///
+    /// A field that is cut again has its first property of today for each of its stored ones.
     properties: Vec<Option<usize>>,
     fields: Vec<Option<Target>>,
     calls: Vec<Option<Target>>,
@@ -51,10 +53,11 @@ impl Migration {
         for ((field, stored), found) in was.fields.iter().zip(&old.fields).zip(was.match_fields(now, reads_serde)) {
             let target = found.map_err(|cause| lose(false, &field.name, cause)).ok();
             let mut kept = target.as_ref().map_or(0..0, |target| new.fields[target.index].clone());
-            if target.is_some() && kept.len() < stored.len() {
+            let is_recut = target.as_ref().is_some_and(|target| target.recut.is_some());
+            if target.is_some() && !is_recut && kept.len() < stored.len() {
                 lose(false, &field.name, format!("has only the first {} of its {} elements", kept.len(), stored.len()));
             }
-            properties.extend(stored.clone().map(|_| kept.next()));
+            properties.extend(stored.clone().map(|_| if is_recut { kept.clone().next() } else { kept.next() }));
             fields.push(target);
         }
         properties.extend((new.first_trailing()..new.properties.len()).map(Some));
@@ -70,15 +73,62 @@ impl Migration {
         &self.losses
     }
 
-    /// Today's index for a stored property.
+    /// Gives `set` the values that follow from some stored properties, with today's indices and in today's order.
+    /// `order` is only memory to work in.
     #[inline]
-    pub fn property(&self, stored: usize) -> Option<usize> {
-        self.properties[stored]
+    pub fn carry(
+        &self,
+        stored: impl Iterator<Item = usize>,
+        (state, limits): (&Snapshot, &ValueLimits),
+        order: &mut Vec<(usize, usize)>,
+        mut set: impl FnMut(usize, PropertyValue<'_>),
+    ) {
+        order.clear();
+        order.extend(stored.filter_map(|old| Some((self.properties[old]?, old))));
+        order.sort_unstable();
+        order.dedup_by_key(|&mut (index, _)| index);
+        for &(index, old) in &*order {
+            let field = self.old.properties[old].field;
+            match field.and_then(|field| Some((field, self.fields[field].as_ref()?))) {
+                Some((field, Target { index, conversion: Some(conversion), recut: Some(form) })) => {
+                    let (bits, ends) =
+                        conversion.pieces(form, state.whole(&self.old, field).reader(), &mut limits.guard());
+                    self.cut(*index, &bits, &ends, &mut set);
+                }
+                _ => set(index, self.value(old, state, limits)),
+            }
+        }
     }
 
-    /// The nearest value that today's class has, for a stored [property](Self::property) that it still has.
+    /// Cuts the bits of one of today's fields at the `ends` that a conversion gave. A damaged value sets nothing.
+    fn cut(&self, field: usize, bits: &BitBuf, ends: &[usize], set: &mut dyn FnMut(usize, PropertyValue<'_>)) {
+        let starts = [0].into_iter().chain(ends.iter().copied());
+        let mut pieces = starts.zip(ends).map(|(start, &end)| bits.slice(start..end));
+        for index in self.new.fields[field].clone() {
+            let Some(mut piece) = pieces.next() else { return };
+            let value = match self.new.properties[index].kind {
+                PropertyKind::Scalar(scalar) => {
+                    let [a, b, c] = scalar.read(&mut piece);
+                    PropertyValue::Words([a, b, c, 0, 0, 0, 0, 0, 0])
+                }
+                PropertyKind::List => {
+                    let mut list = Elements::default();
+                    pieces.by_ref().take(piece.read_golomb(2) as usize).for_each(|element| list.push(0, element));
+                    PropertyValue::List(Cow::Owned(list))
+                }
+                PropertyKind::Blob | PropertyKind::Movement => {
+                    let mut blob = BitBuf::default();
+                    blob.append(piece);
+                    PropertyValue::Blob(Cow::Owned(blob))
+                }
+            };
+            set(index, value);
+        }
+    }
+
+    /// The nearest value that today's class has, for a stored property that it still has.
     #[inline]
-    pub fn value<'a>(&self, stored: usize, state: &'a Snapshot, limits: &ValueLimits) -> PropertyValue<'a> {
+    fn value<'a>(&self, stored: usize, state: &'a Snapshot, limits: &ValueLimits) -> PropertyValue<'a> {
         let property = &self.old.properties[stored];
         let conversion = property.field.and_then(|field| self.fields[field].as_ref()?.conversion.as_ref());
         match (property.kind, conversion) {
@@ -112,7 +162,7 @@ impl Migration {
 
     /// Today's index and arguments for a stored call.
     pub fn call<'a>(&self, stored: usize, bits: &'a BitBuf, limits: &ValueLimits) -> Option<(usize, Cow<'a, BitBuf>)> {
-        let Target { index, conversion } = self.calls[stored].as_ref()?;
+        let Target { index, conversion, .. } = self.calls[stored].as_ref()?;
         let converted = conversion.as_ref().map(|conversion| conversion.arguments(bits.reader(), &mut limits.guard()));
         Some((*index, converted.map_or(Cow::Borrowed(bits), Cow::Owned)))
     }

@@ -3,7 +3,7 @@
 pub mod builtin;
 mod capture;
 mod elements;
-mod field_codec;
+mod items;
 mod layout;
 mod migration;
 mod movement;
@@ -14,7 +14,8 @@ mod version;
 pub(crate) use capture::Capture;
 pub use capture::{CaptureScratch, Change, Shadow};
 pub use elements::Elements;
-pub use field_codec::{Array, Chosen, Entries, FieldCodec, Items, Whole};
+pub use items::{Collection, ItemChange, Itemised};
+pub(crate) use items::{ItemNews, item_changes};
 pub use layout::{Layout, Property, PropertyKind};
 pub use migration::{Loss, Migration, PropertyValue};
 pub use snapshot::{PropertyWords, Snapshot};

@@ -4,6 +4,7 @@ use super::builtin::{Expiry, MOVEMENT_WORDS, Status};
 use super::elements::Elements;
 use super::layout::{Layout, Property, PropertyKind};
 use crate::prefetch::prefetch;
+use crate::room::Room;
 use crate::wire::{BitBuf, Lanes};
 
 /// The words of any one property, padded with zeros.
@@ -95,9 +96,35 @@ impl Snapshot {
         Status::from_word(self.words[layout.properties[layout.first_trailing()].at])
     }
 
+    /// A field's pieces put together, as the bits of the whole value.
+    pub fn whole(&self, layout: &Layout, field: usize) -> BitBuf {
+        let mut bits = BitBuf::default();
+        for property in &layout.properties[layout.fields[field].clone()] {
+            match property.kind {
+                PropertyKind::Scalar(scalar) => scalar.write(self.lanes(property), &mut bits),
+                PropertyKind::Blob | PropertyKind::Movement => bits.append(self.blob(property).reader()),
+                PropertyKind::List => {
+                    bits.write_golomb(self.list(property).len() as u64, 2);
+                    self.list(property).values().for_each(|value| bits.append(value));
+                }
+            }
+        }
+        bits
+    }
+
     /// When the actor's life span ends.
     pub fn expiry(&self, layout: &Layout) -> Expiry {
-        Expiry::from_lanes(self.lanes(&layout.properties[layout.properties.len() - 1]))
+        Expiry::from_lanes(self.lanes(&layout.properties[layout.expiry()]))
+    }
+
+    pub(crate) fn room(&self, layout: &Layout) -> Room {
+        Room(self.words[layout.properties[layout.expiry() + 1].at])
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let values = self.blobs.iter().map(BitBuf::heap_bytes).chain(self.lists.iter().map(Elements::heap_bytes));
+        size_of_val(&*self.words) + size_of_val(&*self.blobs) + size_of_val(&*self.lists) + values.sum::<usize>()
     }
 
     /// Makes it a starting value, which no version has written.

@@ -33,7 +33,7 @@ pub trait Mapping: FromIterator<(Self::Key, Self::Value)> + Send + Sync + 'stati
     fn entries(&self) -> impl ExactSizeIterator<Item = (&Self::Key, &Self::Value)>;
 }
 
-pub(crate) fn read_array<T, const N: usize>(
+pub(super) fn read_array<T, const N: usize>(
     mut read: impl FnMut(usize) -> Result<T, DecodeError>,
 ) -> Result<[T; N], DecodeError> {
     let mut error = None;

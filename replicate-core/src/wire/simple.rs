@@ -8,6 +8,7 @@ use super::shape::{Shape, Shapes};
 use super::value::NetValue;
 use crate::math::{CompressedPosition, Plane, Quat, Rotator, Vector};
 use crate::role::Role;
+use crate::room::Room;
 use crate::serde_bridge::Guard;
 
 const EXACT: &Quantising = &Quantising::EXACT;
@@ -156,6 +157,7 @@ composite!(
     char::from_u32(code).ok_or_else(|| DecodeError::malformed("not a character"))
 );
 
+composite!(Room { number: u32 = EXACT }, |value, _| (value.0,), Ok(Room(number)));
 composite!(
     Role { rank: u8 = &Quantising { precision: None, range: Some((0.0, 4.0)) } },
     |value, _| (value as u8,),

@@ -38,13 +38,14 @@ use crate::serde_bridge::Guard;
 ///
 /// | Type | Arrives | With `precision = p` |
 /// |---|---|---|
-/// | integers, `bool`, `char`, `String`, [`ActorRef`](crate::ActorRef), [`Role`](crate::Role) | exactly | |
+/// | integers, `bool`, `char`, `String`, [`ActorRef`](crate::ActorRef), [`Role`](crate::Role), [`Room`](crate::Room), [`Deadline`](crate::Deadline) | exactly | |
 /// | `f32`, `f64` | exactly | as the nearest multiple of `p` |
 /// | [`Vector`](crate::Vector) | within 0.01 and 0.1°; whole numbers and halves exactly | each component as the nearest multiple |
 /// | [`Rotator`](crate::Rotator) | exactly | each angle as the nearest multiple within `0..65_536`; `p` is whole |
 /// | [`Quat`](crate::Quat) | negated if W is negative; then X, Y and Z exactly, and W within 0.00001 | |
 /// | [`Plane`](crate::Plane) | exactly | as four floats |
 /// | [`CompressedPosition`](crate::CompressedPosition) | as two `Vector`s and a `Rotator` | its vectors as above; its rotation exactly |
+/// | `Result` | as what it holds | |
 /// | `Option`, `Box`, tuples of up to 12, arrays, `Vec`, `VecDeque`, sets and maps | as what they hold | it reaches what they hold, but not a map's keys |
 /// | a type that derives `NetValue` | as its fields | put it on the fields |
 /// | glam's `f32`, `f64`, `i32` and `u32` vectors, with the `glam` feature | exactly | each float as the nearest multiple |
@@ -59,7 +60,9 @@ use crate::serde_bridge::Guard;
 /// vector is always within ±2³¹ units, or ±2³¹ steps. A value outside what can be sent is clamped, never wrapped, and
 /// reported as a [`Problem`](crate::Problem) that names the field. A client cannot send a NaN or an infinity.
 ///
-/// An array or collection that is a field sends only the elements that change. Everything else travels whole.
+/// A field that is an array or a collection sends only the elements that change. One that is a struct of yours sends only
+/// its own fields that change, each by the same rules. Everything else travels whole, such as an enum, an `Option`, a
+/// serde type, or one element of a list.
 ///
 /// # serde types
 ///

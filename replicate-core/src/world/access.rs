@@ -4,12 +4,14 @@ use std::sync::{Mutex, Once};
 
 use super::run::Task;
 use super::{Slot, World};
-use crate::class::ClassId;
+use crate::class::{ActorComponent, Caster, Class, ClassId};
 use crate::context::{ActorInfo, Context};
 use crate::error::AccessError;
 use crate::id::ActorId;
 use crate::id::ActorRef;
 use crate::math::Vector;
+use crate::role::NetMode;
+use crate::room::Room;
 
 /// Up to this many actors of a class are quicker to test one by one than to look up in the grid.
 const FEW: usize = 64;
@@ -35,7 +37,26 @@ impl World {
         self.get(ActorId::of(handle).typed())
     }
 
-    /// The same handle as a `T`, if its actor is here and is one.
+    /// Reads an actor's component of type `T`: the first, if it has several. It is [`get_as`](Self::get_as) by another
+    /// name, and all else that takes a class takes a component too, as in `cast::<Health>` or `within::<Health>`.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get); an actor without one is `Gone`.
+    pub fn component<T: ActorComponent>(&self, handle: ActorRef<impl ?Sized>) -> Result<&T, AccessError> {
+        self.get_as(handle)
+    }
+
+    /// Reads all of an actor's components of type `T`, in the order of their fields.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get).
+    pub fn components<T: ActorComponent>(&self, handle: ActorRef<impl ?Sized>) -> Result<Vec<&T>, AccessError> {
+        let slot = self.slots.get(ActorId::of(handle)).ok_or(AccessError::Gone)?;
+        let actor = slot.actor.as_deref().ok_or(AccessError::Busy)?;
+        Ok(slot.class.casters::<T>().map(|caster| caster.get(actor)).collect())
+    }
+
+    /// The same handle as a `T`, if its actor is here and is one, or has one as a component.
     pub fn cast<T: ?Sized + 'static>(&self, handle: ActorRef<impl ?Sized>) -> Option<ActorRef<T>> {
         let slot = self.slots.get(ActorId::of(handle))?;
         slot.class.caster::<T>().map(|_| slot.id.typed())
@@ -65,10 +86,20 @@ impl World {
         handle: ActorRef<T>,
         change: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
     ) -> Result<R, AccessError> {
-        let index = self.slots.find(ActorId::of(handle)).ok_or(AccessError::Gone)?;
-        let caster = self.slots[index].class.caster::<T>().ok_or(AccessError::Gone)?;
+        self.update_as(ActorId::of(handle), Class::caster, change)
+    }
+
+    #[inline]
+    pub(crate) fn update_as<T: ?Sized + 'static, R>(
+        &mut self,
+        id: ActorId,
+        find: impl FnOnce(&'static Class) -> Option<Caster<T>>,
+        change: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
+    ) -> Result<R, AccessError> {
+        let index = self.slots.find(id).ok_or(AccessError::Gone)?;
+        let caster = find(self.slots[index].class).ok_or(AccessError::Gone)?;
         self.note_write(index);
-        self.lend(index, |actor, cx| change(caster.get_mut(actor), &mut cx.retyped())).ok_or(AccessError::Busy)
+        self.lend_as(index, caster, change).ok_or(AccessError::Busy)
     }
 
     pub(crate) fn defer(&mut self, work: impl FnOnce(&mut Self) + Send + 'static) {
@@ -115,27 +146,53 @@ impl World {
 
     /// Every actor that is a `T` and at most `radius` from `centre`. The iterator borrows nothing.
     ///
-    /// Classes whose actors all have a cull distance are looked up in a grid; others are tested one by one.
+    /// It looks in the main [`Room`], or on a client among all that the client has. Classes whose actors all have a cull
+    /// distance are looked up in a grid; others are tested one by one.
     pub fn within<T: ?Sized + 'static>(
         &self,
         centre: Vector,
         radius: f32,
     ) -> impl Iterator<Item = ActorRef<T>> + use<T> {
+        let is_anywhere = self.net_mode == NetMode::Client && self.has_rooms;
+        self.search((!is_anywhere).then_some(Room::MAIN), centre, radius)
+    }
+
+    /// As [`within`](Self::within), in one room.
+    pub fn within_room<T: ?Sized + 'static>(
+        &self,
+        room: Room,
+        centre: Vector,
+        radius: f32,
+    ) -> impl Iterator<Item = ActorRef<T>> + use<T> {
+        self.search(Some(room), centre, radius)
+    }
+
+    fn search<T: ?Sized + 'static>(
+        &self,
+        room: Option<Room>,
+        centre: Vector,
+        radius: f32,
+    ) -> std::vec::IntoIter<ActorRef<T>> {
         let mut found = Vec::new();
         let mut from_grid = Vec::new();
         for (class, entry) in self.registry.entries().iter().enumerate() {
             if entry.members.is_empty() || entry.class.caster::<T>().is_none() {
                 continue;
             }
-            if entry.members.len() > FEW && entry.in_grid == entry.members.len() && radius.is_finite() {
+            if entry.members.len() > FEW && entry.in_grid == entry.members.len() && radius.is_finite() && room.is_some()
+            {
                 from_grid.push(ClassId::from_usize(class));
                 continue;
             }
-            let members = entry.members.iter().map(|&index| &self.slots[index]);
+            let members = entry
+                .members
+                .iter()
+                .map(|&index| &self.slots[index])
+                .filter(|slot| room.is_none_or(|room| slot.room == room));
             found.extend(members.filter(|slot| centre.is_within(radius, slot.location)).map(|slot| slot.id.typed()));
         }
-        if !from_grid.is_empty() {
-            self.grid.near(centre, Some(radius), |entries| {
+        if let Some(room) = room.filter(|_| !from_grid.is_empty()) {
+            self.grid.near((room, centre), Some(radius), |entries| {
                 let near = entries.iter().filter(|entry| centre.is_within(radius, entry.location));
                 let wanted =
                     near.map(|entry| &self.slots[entry.slot]).filter(|slot| from_grid.contains(&slot.class_id));

@@ -4,9 +4,10 @@ use super::World;
 use super::slots::{Rule, Slot};
 use crate::class::Reads;
 use crate::context::{ActorInfo, View};
-use crate::id::ActorRef;
+use crate::id::{ActorId, ActorRef};
 use crate::math::Vector;
 use crate::role::ConnectionId;
+use crate::room::Room;
 
 /// One of a connection's points of view.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,6 +18,8 @@ pub struct Viewer {
     pub target: ActorRef,
     /// Where it looks from.
     pub location: Vector,
+    /// The room of what it looks through.
+    pub room: Room,
     /// Whether every pawn is relevant to it.
     pub all_pawns: bool,
 }
@@ -57,6 +60,7 @@ impl World {
                 controller: slot.id.typed(),
                 target: info.view_target(),
                 location: info.view_location(),
+                room: self.slots.get(ActorId::of(info.view_target())).unwrap_or(slot).room,
                 all_pawns: slot.extra().replicate_all_pawns,
             };
             has_changed |= Viewer { location: viewer.location, ..old } != *viewer;

@@ -1,7 +1,8 @@
 //! Queues a call for the other side, and runs one that has arrived.
 
 use super::World;
-use super::outbox::{Outbox, OutgoingCall, Target};
+use super::outbox::{Caller, Outbox, OutgoingCall, Target};
+use super::run::Arrival;
 use super::slots::{Slot, SlotIndex};
 use crate::arguments::{ArgumentWriter, Arguments};
 use crate::class::{Call, Flags};
@@ -9,11 +10,11 @@ use crate::error::NotRun;
 use crate::problem::ProblemKind;
 use crate::role::ConnectionId;
 use crate::schema::Delivery;
-use crate::wire::{BitReader, DecodeError, ValueLimits};
+use crate::wire::{BitBuf, BitReader, DecodeError, ValueLimits};
 
 impl World {
     /// The client whose call is about to run. Only the first stub to ask is told, and not those that its body calls.
-    pub(crate) fn take_caller(&mut self) -> Option<ConnectionId> {
+    pub(crate) fn take_caller(&mut self) -> Option<Caller> {
         self.caller.take()
     }
 
@@ -65,6 +66,7 @@ impl World {
             call: call_index,
             target,
             arguments: start..arguments.len(),
+            ticket: None,
         });
         if flaws.clamped {
             self.problems.report(ProblemKind::Clamped, member, connection, "an argument is outside what can be sent");
@@ -80,29 +82,41 @@ impl World {
         index: SlotIndex,
         call: usize,
         arguments: BitReader<'_>,
-        caller: Option<ConnectionId>,
+        caller: Option<Caller>,
     ) -> usize {
         if let Some(observer) = &mut self.observer {
             observer.call(self.slots[index].id, call, arguments);
         }
+        if self.is_holding() {
+            let mut kept = BitBuf::default();
+            kept.append(arguments);
+            self.once_released((index, Arrival::Call), kept.byte_len(), move |world, index| {
+                _ = world.run_now(index, call, kept.reader(), caller)
+            });
+            return 0;
+        }
+        self.run_now(index, call, arguments, caller)
+    }
+
+    fn run_now(&mut self, index: SlotIndex, call: usize, arguments: BitReader<'_>, caller: Option<Caller>) -> usize {
         self.note_write(index);
-        let class = self.slots[index].class;
-        let call = &class.calls[call];
-        let connection = caller.map(ConnectionId::get);
+        let (call, from) = (&self.slots[index].class.calls[call], caller.map(|caller| caller.connection));
+        let connection = from.map(ConnectionId::get);
         let _span = tracing::debug_span!("call", class = call.class, function = call.spec.name, connection).entered();
         let size_limit = self.limits.call_bytes(call.spec.direction, call.spec.max_size);
         let mut guard = if caller.is_some() { self.limits.client_guard(size_limit) } else { self.limits.guard() };
         let memory = guard.memory;
-        let outcome = self.lend(index, |actor, mut cx| {
+        let outcome = self.lend(index, call.receive.part, |part, mut cx| {
             cx.world_mut().caller = caller;
             let mut arguments = Arguments::new(arguments, &mut guard);
-            (call.receive.run)(class.part_mut(actor, call.receive.depth), cx, &mut arguments)
+            (call.receive.run)(part, cx, &mut arguments)
         });
         self.caller = None;
         if let Some(Err(error)) = outcome {
             let kind =
                 if error == DecodeError::NotFinite { ProblemKind::CallRejected } else { ProblemKind::Undecodable };
-            self.problems.report(kind, (call.class, call.spec.name), caller, error);
+            self.problems.report(kind, (call.class, call.spec.name), from, error);
+            self.outbox.replies.extend(caller.and_then(|caller| caller.reply(None, Err(NotRun::Rejected.into()))));
         }
         ValueLimits::size_for_memory(memory - guard.memory)
     }

@@ -2,15 +2,19 @@
 
 use std::mem;
 
+use rustc_hash::FxHashMap;
+
 use super::SlotIndex;
 use super::{Slot, World};
 use crate::class::Flags;
 use crate::class::capture;
+use crate::end_reason::EndReason;
 use crate::id::ActorId;
 use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::motion::Pose;
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::room::Room;
 use crate::state::Snapshot;
 use crate::state::builtin::Expiry;
 use crate::state::{Capture, CaptureScratch, Shadow};
@@ -44,7 +48,8 @@ pub enum ActorChange {
     /// Its [drawn location](crate::ActorInfo::drawn_location) or rotation differs. On a client that happens between
     /// updates too.
     Moved(ActorRef),
-    /// It was destroyed, or is no longer relevant. In that case it may appear again under the same handle.
+    /// It has gone, for the reason that [`World::why_gone`] gives. Unless it was destroyed, it may appear again under the
+    /// same handle.
     Gone(ActorRef),
 }
 
@@ -57,6 +62,7 @@ struct Info {
     handles: [ActorId; 4],
     vectors: [Option<Vector>; 4],
     rotation: Rotator,
+    room: Room,
     numbers: [Option<f32>; 3],
     expiry: Expiry,
 }
@@ -71,6 +77,7 @@ impl Info {
             handles: [slot.owner, slot.instigator, extra.parent, extra.view_target],
             vectors: [Some(slot.location), Some(slot.velocity), Some(extra.offset), extra.view_location],
             rotation: slot.rotation,
+            room: slot.room,
             numbers: [Some(slot.cull_distance), Some(slot.update_frequency), extra.priority],
             expiry: extra.expiry,
         }
@@ -99,7 +106,9 @@ pub(super) struct Journal {
     entries: Vec<Entry>,
     /// The slots to visit in the next report.
     listed: Vec<SlotIndex>,
-    gone: Vec<ActorId>,
+    gone: Vec<(ActorId, EndReason)>,
+    /// Those of the last report.
+    reported_gone: FxHashMap<ActorId, EndReason>,
     scratch: CaptureScratch,
 }
 
@@ -121,10 +130,10 @@ impl Journal {
         }
     }
 
-    pub fn note_end(&mut self, index: SlotIndex, id: ActorId) {
+    pub fn note_end(&mut self, index: SlotIndex, id: ActorId, reason: EndReason) {
         if let Some(entry) = self.entries.get_mut(index.as_usize()) {
             entry.baseline = None;
-            self.gone.extend(mem::take(&mut entry.is_known).then_some(id));
+            self.gone.extend(mem::take(&mut entry.is_known).then_some((id, reason)));
         }
     }
 }
@@ -141,8 +150,9 @@ impl World {
             self.slots.indices().for_each(|index| journal.note_write(index));
             journal
         });
-        let Journal { entries, listed, gone, scratch } = &mut *journal;
-        let mut changes: Vec<_> = gone.drain(..).map(|id| ActorChange::Gone(id.typed())).collect();
+        let Journal { entries, listed, gone, reported_gone, scratch } = &mut *journal;
+        let mut changes: Vec<_> = gone.iter().map(|(id, _)| ActorChange::Gone(id.typed())).collect();
+        *reported_gone = gone.drain(..).collect();
         listed.retain(|&index| {
             let entry = &mut entries[index.as_usize()];
             let is_alive = self.slots[index].is_alive();
@@ -154,6 +164,11 @@ impl World {
         });
         self.journal = Some(journal);
         changes
+    }
+
+    /// Why an actor has gone, if the last [`take_changes`](Self::take_changes) said that it has.
+    pub fn why_gone(&self, handle: ActorRef<impl ?Sized>) -> Option<EndReason> {
+        self.journal.as_ref()?.reported_gone.get(&ActorId::of(handle)).copied()
     }
 
     /// Returns whether an actor that code has had mutably is to count as changed.

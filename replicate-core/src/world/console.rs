@@ -22,11 +22,11 @@ impl World {
         let mut words = Words::of_line(line).ok_or(ConsoleError::SeveralLines)?;
         let commands = self.commands_in_reach(self.cast(actor).ok_or(AccessError::Gone)?);
         let Some(name) = words.command_name() else { return Ok(None) };
-        let Reachable { actor, class, command } =
+        let Reachable { actor, command } =
             commands[console::find(name, commands.iter().map(|each| each.command.about.name))?];
         let index = self.slots.find(ActorId::of(actor)).ok_or(AccessError::Gone)?;
         let Command { about: command, run: hook } = *command;
-        let outcome = self.lend(index, |actor, cx| (hook.run)(class.part_mut(actor, hook.depth), cx, &mut words));
+        let outcome = self.lend(index, hook.part, |part, cx| (hook.run)(part, cx, &mut words));
         outcome.ok_or(AccessError::Busy)?.map_err(|failure| failure.of(command))
     }
 
@@ -52,7 +52,7 @@ impl World {
             .collect();
         actors.sort_by_key(|&(distance, ..)| distance);
         let commands = |(_, actor, class): (usize, ActorRef, &'static Class)| {
-            class.commands.iter().rev().map(move |command| Reachable { actor, class, command })
+            class.commands.iter().rev().map(move |command| Reachable { actor, command })
         };
         actors.into_iter().flat_map(commands).collect()
     }
@@ -64,6 +64,5 @@ const MAX_OWNERS: usize = 64;
 #[derive(Clone, Copy)]
 struct Reachable {
     actor: ActorRef,
-    class: &'static Class,
     command: &'static Command,
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::slots::{GridSpot, SlotIndex, Slots};
 use crate::math::Vector;
 use crate::prefetch::prefetch;
+use crate::room::Room;
 
 type CellKey = [i32; 3];
 
@@ -25,6 +26,7 @@ pub struct GridEntry {
 #[derive(Debug, Default)]
 struct Cell {
     level: usize,
+    room: Room,
     key: CellKey,
     entries: Vec<GridEntry>,
 }
@@ -37,7 +39,7 @@ struct Level {
     reach: f32,
     /// The corners of all that it has held, so that a flat world is searched in two dimensions.
     bounds: (CellKey, CellKey),
-    cells: FxHashMap<CellKey, u32>,
+    cells: FxHashMap<(Room, CellKey), u32>,
 }
 
 impl Level {
@@ -70,19 +72,19 @@ impl Grid {
             self.levels.len() - 1
         });
         let level = &mut self.levels[level_index];
-        let key = level.key(entry.location);
+        let (room, key) = (slots[slot].room, level.key(entry.location));
         level.reach = level.reach.max(entry.cull_distance);
         let (low, high) = level.bounds;
         level.bounds =
             ([0, 1, 2].map(|axis| low[axis].min(key[axis])), [0, 1, 2].map(|axis| high[axis].max(key[axis])));
-        let cell_index = *level.cells.entry(key).or_insert_with(|| {
+        let cell_index = *level.cells.entry((room, key)).or_insert_with(|| {
             self.free_cells.pop().unwrap_or_else(|| {
                 self.cells.push(Cell::default());
                 self.cells.len() as u32 - 1
             })
         });
         let cell = &mut self.cells[cell_index as usize];
-        (cell.level, cell.key) = (level_index, key);
+        (cell.level, cell.room, cell.key) = (level_index, room, key);
         slots[slot].grid_spot = GridSpot { cell: cell_index, index: cell.entries.len() as u32 };
         cell.entries.push(entry);
     }
@@ -95,7 +97,7 @@ impl Grid {
             slots[moved.slot].grid_spot = spot;
         }
         if cell.entries.is_empty() {
-            self.levels[cell.level].cells.remove(&cell.key);
+            self.levels[cell.level].cells.remove(&(cell.room, cell.key));
             self.free_cells.push(spot.cell);
         }
     }
@@ -121,9 +123,9 @@ impl Grid {
         }
     }
 
-    /// Gives `visit` every actor within `radius` of `centre`, or within its own cull distance if there is no radius,
+    /// Gives `visit` every actor of a room within `radius` of `centre`, or within its own cull distance if there is none,
     /// among others nearby.
-    pub fn near(&self, centre: Vector, radius: Option<f32>, mut visit: impl FnMut(&[GridEntry])) {
+    pub fn near(&self, (room, centre): (Room, Vector), radius: Option<f32>, mut visit: impl FnMut(&[GridEntry])) {
         for level in &self.levels {
             let reach = radius.unwrap_or(level.reach) * 1.0001;
             let corner = Vector::new(reach, reach, reach);
@@ -134,12 +136,12 @@ impl Grid {
                 [&xs, &ys, &zs].iter().fold(1u64, |volume, span| volume.saturating_mul(span.size_hint().0 as u64));
             if volume > level.cells.len() as u64 {
                 let inside = |[x, y, z]: &CellKey| xs.contains(x) && ys.contains(y) && zs.contains(z);
-                let cells = level.cells.iter().filter(|(key, _)| inside(key));
+                let cells = level.cells.iter().filter(|((of, key), _)| *of == room && inside(key));
                 cells.for_each(|(_, &cell)| visit(&self.cells[cell as usize].entries));
             } else if volume > 0 {
                 for z in zs {
                     for y in ys.clone() {
-                        let cells = xs.clone().filter_map(|x| level.cells.get(&[x, y, z]));
+                        let cells = xs.clone().filter_map(|x| level.cells.get(&(room, [x, y, z])));
                         cells.for_each(|&cell| visit(&self.cells[cell as usize].entries));
                     }
                 }

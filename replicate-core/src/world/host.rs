@@ -25,6 +25,11 @@ impl Host {
         }
     }
 
+    /// What an actor's notifies are telling of, while they run.
+    pub fn state(&self, index: SlotIndex) -> Option<&Snapshot> {
+        self.tracker.get(index).map(|tracked| &tracked.shadow().snapshot)
+    }
+
     pub fn forget(&mut self, index: SlotIndex) {
         self.tracker.stop(index);
         self.notified.remove(&index);
@@ -53,14 +58,17 @@ impl World {
     fn notify_host_of(&mut self, index: SlotIndex) {
         let (slot, Host { tracker, notified, changed }) = (&self.slots[index], &mut self.host);
         let mut previous = notified.remove(&index).inspect(|_| tracker.diff(index, slot)).unwrap_or_else(|| {
-            let default = &self.registry[slot.class_id].default;
-            tracker.start(index, slot, default);
-            default.clone()
+            let mut start = self.registry[slot.class_id].default.clone();
+            slot.class
+                .itemised_properties()
+                .for_each(|property| start.list_mut(&slot.class.layout.properties[property]).clear());
+            tracker.start(index, slot, &start);
+            start
         });
         let (layout, mut fields) = (&slot.class.layout, std::mem::take(changed));
         fields.extend(tracker.changes().iter().filter_map(|change| layout.properties[change.property as usize].field));
         fields.dedup();
-        fields.drain(..).for_each(|field| self.notify(index, field, &previous));
+        fields.drain(..).for_each(|field| self.notify(index, field, &previous, None));
         let Host { tracker, notified, changed } = &mut self.host;
         if let Some(tracked) = tracker.get(index) {
             for change in tracker.changes() {

@@ -11,11 +11,13 @@ use super::{DirtyFlags, SpawnParams, World};
 use crate::actor::AnyActor;
 use crate::class::Actor;
 use crate::class::{ClassId, Flags, class_of};
+use crate::end_reason::{Closing, EndReason};
 use crate::error::Refused;
 use crate::id::ActorRef;
 use crate::id::{ActorId, Origin};
 use crate::problem::ProblemKind;
 use crate::role::{NetMode, Role};
+use crate::room::Room;
 use crate::state::builtin::Expiry;
 
 impl World {
@@ -70,6 +72,8 @@ impl World {
         if self.slots.find(params.owner).is_some() {
             self.set_owner(index, params.owner).ok();
         }
+        let inherited = Some(self.slots[index].room).filter(|&room| room != Room::MAIN);
+        self.move_to_room(index, params.room.or(inherited).unwrap_or(params.spawners_room));
         self.set_instigator(index, params.instigator);
         let is_served = matches!(self.net_mode, NetMode::DedicatedServer | NetMode::ListenServer);
         if is_served && !self.registry.is_registered(class_id) && self.slots[index].remote_role != Role::None {
@@ -77,7 +81,7 @@ impl World {
             self.problems.report(ProblemKind::UnregisteredClass, (class.name, "spawn"), None, detail);
         }
         self.mark_dirty(index, DirtyFlags::SPAWNED | DirtyFlags::WRITTEN | DirtyFlags::RELEVANCY);
-        if class.events.begin_play.is_some() {
+        if !class.events.begin_play.is_empty() {
             self.enqueue(Task::BeginPlay(self.slots[index].id));
         }
         Some(index)
@@ -143,7 +147,7 @@ impl World {
         if let Some(why) = self.obstacle_to_destroying(index) {
             return self.refuse(index, "destroy", why);
         }
-        self.queue_destroy(index);
+        self.queue_destroy(index, EndReason::Destroyed);
         Ok(())
     }
 
@@ -157,9 +161,9 @@ impl World {
     }
 
     /// Queues an actor's destruction, whoever it belongs to.
-    pub(super) fn queue_destroy(&mut self, index: SlotIndex) {
+    pub(super) fn queue_destroy(&mut self, index: SlotIndex, reason: EndReason) {
         if self.slots[index].life == Life::Alive {
-            self.slots[index].life = Life::Dying;
+            (self.slots[index].life, self.slots[index].end_reason) = (Life::Dying, Some(reason));
             self.enqueue(Task::Destroy(self.slots[index].id));
         }
     }
@@ -173,7 +177,8 @@ impl World {
     }
 
     fn unlink(&mut self, index: SlotIndex) {
-        self.observe_end(index, false);
+        let reason = self.slots[index].end_reason.unwrap_or(EndReason::Destroyed);
+        self.observe_end(index, Closing::Gone(reason));
         self.cut_ties(index);
         if let Some(time) = self.slots[index].extra().expiry.time() {
             self.expiries.remove(&(time, index));
@@ -194,9 +199,11 @@ impl World {
         self.slots.bury(index);
         self.mark_dirty(index, DirtyFlags::RELEVANCY);
         self.host.forget(index);
+        self.timers.forget(index);
+        self.requests.forget(index);
         self.motion.forget(index);
         if let Some(journal) = &mut self.journal {
-            journal.note_end(index, self.slots[index].id);
+            journal.note_end(index, self.slots[index].id, reason);
         }
         if self.dirty.is_none() {
             self.slots.release(index);
@@ -236,15 +243,14 @@ impl World {
     }
 
     pub(super) fn expire_actors(&mut self) {
-        // Ticks of 33,333,333 ns would otherwise overrun every round span by one.
-        let now = self.now.saturating_add(Duration::from_micros(50));
+        let now = self.due_by();
         let is_over = |&&(time, _): &&(Duration, SlotIndex)| time <= now;
         // Bounded, in case each death spawns an actor whose span is over at once.
         for _ in 0..self.expiries.len() {
             let Some(&(_, index)) = self.expiries.first().filter(is_over) else { break };
             self.expiries.pop_first();
             match self.obstacle_to_destroying(index) {
-                None => self.queue_destroy(index),
+                None => self.queue_destroy(index, EndReason::Destroyed),
                 Some(Refused::Placed) => {
                     self.set_life_span(index, None);
                     self.mark_dirty(index, DirtyFlags::WRITTEN);

@@ -10,11 +10,13 @@ use super::{SpawnParams, World};
 use crate::actor::AnyActor;
 use crate::class::Actor;
 use crate::class::{Class, Flags, class_of};
+use crate::end_reason::EndReason;
 use crate::error::Refused;
 use crate::id::ActorRef;
 use crate::id::{ActorId, Origin};
 use crate::math::Rotator;
 use crate::role::{NetMode, Role};
+use crate::room::Room;
 use crate::wire::Scalar;
 
 /// A named list of placed actors, which server and clients each load.
@@ -95,7 +97,8 @@ pub fn digest_map(map: &Map, write: &mut dyn FnMut(&[u8])) -> Option<u64> {
         let location = scalar.quantise_vector(params.location, &mut Default::default());
         let Rotator { pitch, yaw, roll } = params.rotation;
         let rotation = u32::from_le_bytes([pitch, yaw, roll, 0].map(|angle| (angle >> 8) as u8));
-        location.into_iter().chain([rotation]).for_each(|word| write(&word.to_le_bytes()));
+        let room = params.room.filter(|&room| room != Room::MAIN).map(|room| room.0);
+        location.into_iter().chain([rotation]).chain(room).for_each(|word| write(&word.to_le_bytes()));
     }
     map.foreign_digest
 }
@@ -182,6 +185,7 @@ impl World {
     }
 
     pub(super) fn load(&mut self, map: Map, epoch: u32) {
+        self.release();
         self.unload();
         self.outbox.before_travel = self.outbox.calls.len();
         if let Some(observer) = &mut self.observer {
@@ -202,7 +206,7 @@ impl World {
                 let stays = slot.flags.has(Flags::PERSISTENT | Flags::PLAYER) && slot.id.origin() != Origin::Placed;
                 // A client leaves its proxies to the server, which closes the channels of those that go.
                 if slot.is_alive() && !stays && world.obstacle_to_destroying(index) != Some(Refused::NotAuthority) {
-                    world.queue_destroy(index);
+                    world.queue_destroy(index, EndReason::Travelled);
                 }
             }
         });

@@ -9,8 +9,10 @@ mod copies;
 mod emitted;
 pub mod engine;
 mod grid;
+mod groups;
 mod host;
 mod lifecycle;
+mod loans;
 mod map;
 pub mod motion;
 mod orphans;
@@ -19,9 +21,12 @@ mod placement;
 mod players;
 mod proxy_writes;
 mod registry;
+mod requests;
+mod rooms;
 mod run;
 mod slots;
 mod spawn_params;
+mod timers;
 mod tracker;
 
 use std::collections::BTreeSet;
@@ -32,11 +37,15 @@ pub use audience::{Audience, Viewer};
 pub use changes::ActorChange;
 pub use copies::{Observer, WorldFull};
 pub use grid::Grid;
+pub use groups::Handles;
+pub(crate) use loans::address_of;
 pub use map::{Map, Placed, digest_map};
-pub use outbox::{Outbox, OutgoingCall, Target};
+pub use outbox::{Caller, Outbox, OutgoingCall, OutgoingReply, Target};
 pub use players::{LinkState, Players};
+pub use requests::Answer;
 pub use slots::{DirtyFlags, Extra, LostParent, Slot, SlotIndex, Slots};
 pub use spawn_params::SpawnParams;
+pub use timers::TimerHandle;
 pub use tracker::{ChangeTracker, Tracked, Tracking, Turn};
 
 use self::registry::Registry;
@@ -82,7 +91,7 @@ pub struct World {
     outbox: Outbox,
     limits: ValueLimits,
     /// The client whose call is about to run.
-    caller: Option<ConnectionId>,
+    caller: Option<Caller>,
     /// Whether `demo` calls have a recorder to go to.
     is_recording: bool,
     net_mode: NetMode,
@@ -90,6 +99,15 @@ pub struct World {
     registry: Registry,
     grid: Grid,
     queue: run::Queue,
+    loans: loans::Loans,
+    /// The slots and origins of the actors that are lent together.
+    together: Vec<(SlotIndex, usize)>,
+    /// What is added to all that happens to an actor just now.
+    marks: DirtyFlags,
+    timers: timers::Timers,
+    requests: requests::Requests,
+    /// Whether any actor has been outside the main room.
+    has_rooms: bool,
     map: map::LoadedMap,
     /// The slots that are dirty. Only a server keeps them; it also decides when dead actors are released.
     dirty: Option<Vec<SlotIndex>>,
@@ -133,6 +151,12 @@ impl World {
             registry,
             grid: Grid::default(),
             queue: run::Queue::default(),
+            loans: loans::Loans::default(),
+            together: Vec::new(),
+            marks: DirtyFlags::empty(),
+            timers: timers::Timers::default(),
+            requests: requests::Requests::default(),
+            has_rooms: false,
             map: map::LoadedMap::default(),
             dirty: None,
             expiries: BTreeSet::new(),
@@ -157,17 +181,20 @@ impl World {
         self.now.as_secs_f64()
     }
 
-    /// Advances the time, runs every `tick` and `state_code`, ends the actors whose life span is over, and fires
-    /// `notify_host`. A server or client does this to its own world in each of its ticks. A `dt` of over a year counts
-    /// as one year.
+    /// Advances the time, runs every `tick`, `state_code` and timer that is due, ends the actors whose life span is over,
+    /// fires `notify_host`, and hands over replies. A server or client does this to its own world in each of its ticks. A
+    /// `dt` of over a year counts as one year.
     pub fn tick(&mut self, dt: Duration) {
         let _span = tracing::debug_span!("tick_world").entered();
         let dt = dt.min(MAX_TICK);
+        self.release();
         self.now = self.now.saturating_add(dt);
         self.tick_motion(dt);
         self.tick_actors(dt.as_secs_f32());
+        self.run_timers();
         self.expire_actors();
         self.notify_host();
+        self.deliver_replies();
         self.check_proxies();
     }
 
@@ -225,6 +252,10 @@ impl World {
             && !(flags.has(Flags::KEPT) && flags.has(Flags::CLIENT_AUTHORITATIVE))
     }
 
+    pub(crate) fn limits(&self) -> ValueLimits {
+        self.limits
+    }
+
     #[inline]
     pub(crate) fn slot_mut(&mut self, index: SlotIndex) -> &mut Slot {
         &mut self.slots[index]
@@ -238,7 +269,7 @@ impl World {
     /// Notes what has happened to an actor, for the server's next flush, the host's next diff and the engine.
     #[inline]
     pub(crate) fn mark_dirty(&mut self, index: SlotIndex, dirty: DirtyFlags) {
-        let slot = &mut self.slots[index];
+        let (slot, dirty) = (&mut self.slots[index], dirty | self.marks);
         if let Some(listed) = &mut self.dirty {
             if slot.dirty.is_empty() {
                 listed.push(index);
@@ -294,6 +325,12 @@ impl World {
 #[inline]
 fn is_finite(vector: Vector) -> bool {
     vector.x.is_finite() & vector.y.is_finite() & vector.z.is_finite()
+}
+
+impl AsRef<Self> for World {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 impl fmt::Debug for World {

@@ -3,6 +3,7 @@
 use super::slots::SlotIndex;
 use crate::class::ClassId;
 use crate::id::ActorId;
+use crate::reply::{NoReply, Ticket};
 use crate::role::ConnectionId;
 use crate::wire::BitBuf;
 
@@ -34,6 +35,30 @@ pub struct OutgoingCall {
     pub target: Target,
     /// Its part of [`Outbox::arguments`].
     pub arguments: std::ops::Range<usize>,
+    /// What its reply is to bear, if it has one.
+    pub ticket: Option<Ticket>,
+}
+
+/// The client that a call has come from.
+#[derive(Clone, Copy, Debug)]
+pub struct Caller {
+    /// Its connection.
+    pub connection: ConnectionId,
+    /// What the reply is to bear, if the call has one.
+    pub ticket: Option<Ticket>,
+}
+
+/// An answer that waits for the end of the tick.
+#[derive(Clone, Debug)]
+pub struct OutgoingReply {
+    /// Who has asked.
+    pub connection: ConnectionId,
+    /// With which ticket.
+    pub ticket: Ticket,
+    /// The class and the index of the function, if those are known.
+    pub call: Option<(ClassId, usize)>,
+    /// The bits of its result, or why there is none.
+    pub answer: Result<BitBuf, NoReply>,
 }
 
 /// The calls of one tick, in the order made.
@@ -43,7 +68,16 @@ pub struct Outbox {
     pub calls: Vec<OutgoingCall>,
     /// Their arguments, end to end.
     pub arguments: BitBuf,
-    /// How many of them were made before the server last travelled.
+    /// The answers to clients' calls.
+    pub replies: Vec<OutgoingReply>,
+    /// How many of the calls were made before the server last travelled.
     pub before_travel: usize,
     pub(super) scratch: BitBuf,
+}
+
+impl Caller {
+    /// The reply to its call, if that has one.
+    pub fn reply(self, call: Option<(ClassId, usize)>, answer: Result<BitBuf, NoReply>) -> Option<OutgoingReply> {
+        Some(OutgoingReply { connection: self.connection, ticket: self.ticket?, call, answer })
+    }
 }

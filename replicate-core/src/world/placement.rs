@@ -125,8 +125,12 @@ impl World {
         } else if found.is_some_and(is_above) {
             Refused::Cycle
         } else {
+            let follows = slot.room == self.owners_room(index) && slot.extra().parent == ActorId::NONE;
             self.hand_over(index, found);
             self.settle_ownership(index);
+            if follows && found.is_some() {
+                self.move_to_room(index, self.owners_room(index));
+            }
             return Ok(());
         };
         self.refuse(index, "set_owner", why)
@@ -196,6 +200,7 @@ impl World {
             self.hang_from(index, None, Vector::ZERO);
             self.lift_parent_restriction(index);
             self.hang_from(index, found, offset);
+            found.into_iter().for_each(|parent| self.move_to_room(index, self.slots[parent].room));
             return Ok(());
         };
         self.refuse(index, "attach_to", why)

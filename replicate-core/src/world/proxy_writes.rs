@@ -123,7 +123,7 @@ impl World {
             for (field, (member, range)) in class.fields.iter().zip(&layout.fields).enumerate() {
                 let mut guard = self.limits.guard();
                 let mut source = Source::new(received, layout, field, &mut guard);
-                let part = class.part_mut(&mut *untouched, member.ops.depth);
+                let part = class.part_mut(&mut *untouched, member.ops.part);
                 (0..range.len()).for_each(|place| drop(member.ops.run.store(part, place, &mut source)));
             }
             if let Some(predictor) = class.defaults.motion.predictor.filter(|_| self.is_predicting(index)) {
@@ -144,7 +144,7 @@ impl World {
             Expiry::Unset => class.defaults.life_span.is_none(),
             expiry => expiry == Expiry::Never,
         };
-        properties.extend(builtins.expiry.time().filter(|_| is_untimed).map(|_| layout.properties.len() - 1));
+        properties.extend(builtins.expiry.time().filter(|_| is_untimed).map(|_| layout.expiry()));
         properties
     }
 

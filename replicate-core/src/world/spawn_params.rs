@@ -4,6 +4,7 @@ use crate::id::ActorId;
 use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::role::{ConnectionId, Role};
+use crate::room::Room;
 
 /// Where an actor starts, and whose it is.
 ///
@@ -23,6 +24,9 @@ use crate::role::{ConnectionId, Role};
 #[must_use]
 pub struct SpawnParams {
     pub(super) location: Vector,
+    pub(super) room: Option<Room>,
+    /// Its room if it is given none, and its owner is in the main one.
+    pub(super) spawners_room: Room,
     pub(super) rotation: Rotator,
     pub(super) velocity: Vector,
     pub(super) owner: ActorId,
@@ -51,6 +55,15 @@ impl SpawnParams {
     /// Sets the location.
     pub fn location(self, location: Vector) -> Self {
         Self { location, ..self }
+    }
+
+    /// Sets the [`Room`], in place of its owner's or its spawner's.
+    pub fn room(self, room: impl Into<Room>) -> Self {
+        Self { room: Some(room.into()), ..self }
+    }
+
+    pub(crate) fn spawned_in(self, spawners_room: Room) -> Self {
+        Self { spawners_room, ..self }
     }
 
     /// Sets the rotation.

@@ -36,6 +36,7 @@ options! {
     hints &[
         (&["super", "parent", "extends", "flatten"], "write `#[actor(base)]`"),
         (&["replicated", "if", "notify", "precision", "range"], "replication is set with `#[replicated(..)]`"),
+        (&["component"], "write `#[component]`"),
         (&["skip", "local", "ignore"], "a field without `#[replicated]` already stays local"),
     ]
 }
@@ -55,5 +56,15 @@ options! {
         (&["skip"], "remove `#[replicated]`, and the field stays local"),
         (&["min", "max", "bits"], "give both ends, as in `range = 0..=100`"),
         (&["base", "state"], "it goes in `#[actor(..)]` on the field"),
+    ]
+}
+
+options! {
+    /// `#[component(..)]`.
+    ComponentOptions in "`#[component]`" { condition = "if" }
+    hints &[
+        (&["condition", "cond", "when"], "write `if = <condition>`"),
+        (&["owner_only", "COND_OwnerOnly", "owner", "net_owner", "bNetOwner"], "write `if = net_owner`"),
+        (FieldOptions::KEYS, "it goes in `#[replicated(..)]`, on a field of the component"),
     ]
 }

@@ -2,14 +2,15 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Ident, Type, parse_quote, spanned::Spanned};
+use syn::{Ident, parse_quote, spanned::Spanned};
 
 use super::{
     inheritance,
-    model::{Class, Field, Notify, Place},
+    model::{Class, Derived, Field, Notify, Place, Row},
     rules,
 };
 use crate::{
+    condition::Condition,
     parts,
     probe::{probe, tiers},
     stand_in::stand_in,
@@ -23,6 +24,7 @@ pub fn expand(class: &Class, is_sound: bool) -> TokenStream {
     }
     let Class { root, name, .. } = class;
     let (ident, private) = (&class.input.ident, quote!(#root::__private));
+    let derived = derived_trait(class);
     let description = description(class, is_sound, &private);
     let declarations = is_sound.then(|| declarations(class, &private));
     let checks = rules::rules(class).map(|rule| rule.expand(ident, &private));
@@ -30,7 +32,7 @@ pub fn expand(class: &Class, is_sound: bool) -> TokenStream {
     quote! {
         #[automatically_derived]
         #[allow(deprecated)]
-        impl #root::Actor for #ident
+        impl #root::#derived for #ident
         where
             #private::Checked<#ident, {
                 #private::is_sync::<#private::Checked<#ident, { #private::is_send::<#ident>() }>>()
@@ -38,13 +40,18 @@ pub fn expand(class: &Class, is_sound: bool) -> TokenStream {
         {
             const __NAME: &'static ::core::primitive::str = #name;
 
-            #declarations
             #description
         }
+        #[allow(deprecated)]
+        impl #private::Declares for #ident { #declarations }
 
         #impls
         #(#checks)*
     }
+}
+
+fn derived_trait(class: &Class) -> TokenStream {
+    if class.derived == Derived::Actor { quote!(Actor) } else { quote!(ActorComponent) }
 }
 
 fn declarations(class: &Class, private: &TokenStream) -> TokenStream {
@@ -55,7 +62,7 @@ fn declarations(class: &Class, private: &TokenStream) -> TokenStream {
     };
     let tiers = tiers(private);
     quote! {
-        const __DECLARED: ::core::option::Option<&'static #private::Declarations> = {
+        const DECLARED: ::core::option::Option<&'static #private::Declarations> = {
             #tiers
             ::core::option::Option::Some(&#private::Declarations {
                 own: &[&[#(#own),*], #(#blocks::DECLARED),*],
@@ -74,14 +81,15 @@ fn blocks(class: &Class, private: &TokenStream) -> Vec<TokenStream> {
 
 /// Makes a type that cannot be an actor pass for one, so that its uses raise no further errors.
 fn placeholder(class: &Class) -> TokenStream {
-    let (root, ident) = (&class.root, &class.input.ident);
+    let (root, ident, derived) = (&class.root, &class.input.ident, derived_trait(class));
     let mut generics = class.input.generics.clone();
     generics.make_where_clause().predicates.push(parse_quote! {
         for<'__any> Self: ::core::default::Default + ::core::marker::Send + ::core::marker::Sync + 'static
     });
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     quote! {
-        impl #impl_generics #root::Actor for #ident #type_generics #where_clause {
+        impl #impl_generics #root::__private::Declares for #ident #type_generics #where_clause {}
+        impl #impl_generics #root::#derived for #ident #type_generics #where_clause {
             const __NAME: &'static ::core::primitive::str = "";
             fn __describe(_: &mut #root::__private::ClassBuilder<Self>) {}
         }
@@ -96,7 +104,10 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
         .state
         .iter()
         .map(|Place { member, ty }| quote!(__class.state(|__a| <#ty as #root::State>::is_simulated(&__a.#member));));
-    let fields = class.fields.iter().map(|each| field(each, class, private));
+    let fields = class.members.iter().map(|row| match row {
+        Row::Field(each) => field(each, class, private),
+        Row::Component(place, condition) => component(place, condition.as_ref(), private),
+    });
     let local_fields = class.local_types.iter().filter(|_| is_sound).map(|ty| probe(ty, "local_field", private));
     let blocks = blocks(class, private);
     let tiers = tiers(private);
@@ -113,12 +124,29 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
     }
 }
 
+fn component(
+    place @ Place { member, ty }: &Place,
+    condition: Option<&Condition>,
+    private: &TokenStream,
+) -> TokenStream {
+    let (name, condition) = (place.name(), condition.map(|condition| condition.expand(private)));
+    quote! {
+        __class.component(
+            #name,
+            (#private::component_of::<#ty>(), ::core::mem::offset_of!(Self, #member)),
+            |__a| &__a.#member,
+            |__a| &mut __a.#member,
+        )
+        #condition;
+    }
+}
+
 fn field(field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
     let (name, Place { member, ty }) = (field.place.name(), &field.place);
     let codec = probe(ty, "field_codec", private);
     let quantising = field.quantising.expand(ty, private);
     let condition = field.condition.as_ref().map(|condition| condition.expand(private));
-    let notify = field.notify.as_ref().map(|notify| self::notify(notify, ty, class, private));
+    let notify = field.notify.as_ref().map(|notify| self::notify(notify, field, class, private));
     let verification = field.quantising.verification(ty, private);
     let notify_host = field.notify_host.then(|| quote!(.notify_host()));
     let interpolate = field.interpolate.then(|| quote!(__class.interpolate::<#ty>(|__a| &__a.#member);));
@@ -131,7 +159,7 @@ fn field(field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
 }
 
 /// A handler passes through the probe, whose message for a wrong signature is plainer than the compiler's own.
-fn notify(notify: &Notify, field: &Type, class: &Class, private: &TokenStream) -> TokenStream {
+fn notify(notify: &Notify, field: &Field, class: &Class, private: &TokenStream) -> TokenStream {
     let (span, handler, stand_in) = match notify {
         Notify::Event => return quote!(.notify_event()),
         Notify::Path(function) => (generated_at(function.span()), quote!(#function), None),
@@ -142,16 +170,30 @@ fn notify(notify: &Notify, field: &Type, class: &Class, private: &TokenStream) -
         }
     };
     let private = relocated(private, span);
+    let (ty, root) = (field.place.ty, &class.root);
+    let (option, news) = match field.notify_each {
+        true => (
+            "notify_each",
+            quote_spanned!(span=> #root::ItemChange<<#ty as #private::Collection>::Id, <#ty as #private::Collection>::Content>),
+        ),
+        false => ("notify", quote!(#ty)),
+    };
+    let option = Ident::new(option, span);
     quote_spanned! {span=>
-        .notify({ #stand_in (&&#private::Handler::<Self, #field, _>::new(#handler)).notify_handler() })
+        .#option({
+            #stand_in
+            (&&#private::Handler::<Self, #news, _>::new(#handler)).notify_handler()
+        })
     }
 }
 
-fn missing_handler(method: &Ident, field: &Type, class: &Class) -> TokenStream {
-    let (root, class, ty) = (&class.root, &class.input.ident, shown(field));
+fn missing_handler(method: &Ident, field: &Field, class: &Class) -> TokenStream {
+    let (root, class) = (&class.root, &class.input.ident);
+    let news =
+        if field.notify_each { "change: ItemChange<..>".into() } else { format!("old: {}", shown(field.place.ty)) };
     let signature = quote!(<__Old>(&mut self, _: &mut #root::Context<'_, Self>, _: __Old));
     let note = format!(
-        "add `fn {method}(&mut self, cx: &mut Context<Self>, old: {ty})`, as `pub(crate)` if it is in another module"
+        "add `fn {method}(&mut self, cx: &mut Context<Self>, {news})`, as `pub(crate)` if it is in another module"
     );
     stand_in(class, method, &signature, &format!("`{class}` has no method `{method}` for `notify` to call"), &note)
 }

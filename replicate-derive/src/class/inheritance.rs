@@ -9,7 +9,7 @@ use quote::quote;
 use syn::{Ident, spanned::Spanned};
 
 use super::model::{Class, Place};
-use crate::syntax::generated_at;
+use crate::{declarations::Declaration, syntax::generated_at};
 
 /// How many numbers a subclass tries.
 pub const MAX_INHERITED_TRAITS: usize = 32;
@@ -22,7 +22,7 @@ pub fn describe(class: &Class, private: &TokenStream) -> TokenStream {
         let attempts =
             std::iter::repeat_n(quote!(let __trait = (&&__trait).reimplement(__class);), MAX_INHERITED_TRAITS);
         quote! {
-            __class.base(#private::class_of::<#ty>(), |__a| &__a.#member, |__a| &mut __a.#member);
+            __class.base(#private::class_of::<#ty>(), ::core::mem::offset_of!(Self, #member), |__a| &__a.#member, |__a| &mut __a.#member);
             let __trait = #private::Probe::<(#ty, Self, ())>::NEW;
             #(#attempts)*
             #own_step
@@ -35,16 +35,27 @@ pub fn describe(class: &Class, private: &TokenStream) -> TokenStream {
     quote!(#(#base)* #(#traits)*)
 }
 
-/// The impls that allow upcasts, and that offer the listed traits to subclasses.
+/// The impls that allow upcasts, and that offer the listed traits, the virtual methods and the state to subclasses.
 pub fn impls(class: &Class, private: &TokenStream) -> TokenStream {
     let (root, ident, traits) = (&class.root, &class.input.ident, &class.implements);
     // Numbers are nested tuples, since a constant could not be shifted past this class's own.
     let after = |count, first| (0..count).fold(first, |number, _| quote!((#number,)));
     let numbers = (0..traits.len()).map(|count| after(count, quote!(())));
     let shifted = after(traits.len(), quote!(__Number));
-    let base = class.base.iter().map(|base| base.ty);
+    let (base, base_member): (Vec<_>, Vec<_>) = class.base.iter().map(|base| (base.ty, &base.member)).unzip();
+    let (state, state_member): (Vec<_>, Vec<_>) = class.state.iter().map(|state| (state.ty, &state.member)).unzip();
+    let any_virtual = Declaration::AnyVirtual.is_known();
     quote! {
         impl #root::Extends<#ident> for #ident {}
+        #(
+            #[doc(hidden)]
+            #[diagnostic::do_not_recommend]
+            impl #private::HasState<#state, ()> for #ident {
+                fn state(&self) -> &#state {
+                    &self.#state_member
+                }
+            }
+        )*
         #(
             impl #root::Extends<dyn #traits> for #ident {}
 
@@ -56,7 +67,27 @@ pub fn impls(class: &Class, private: &TokenStream) -> TokenStream {
             }
         )*
         #(
-            impl<__Base: #root::Actor> #root::Extends<__Base> for #ident where #base: #root::Extends<__Base> {}
+            impl<__Base: #root::Actor> #root::Extends<__Base> for #ident where #base: #root::Extends<__Base> {
+                const __IS_VIRTUAL: ::core::primitive::bool = match <__Base as #private::Declares>::DECLARED {
+                    ::core::option::Option::Some(__declared) => #any_virtual,
+                    ::core::option::Option::None => false,
+                };
+            }
+            #[doc(hidden)]
+            impl #private::HasBase<#base> for #ident where for<'__any> #base: #root::Actor + #root::Extends<#base> {}
+            #[doc(hidden)]
+            #[diagnostic::do_not_recommend]
+            impl<const __METHOD: ::core::primitive::u64, __F, __Path> #private::HasVirtual<__METHOD, __F, (__Path,)> for #ident
+            where
+                #base: #private::HasVirtual<__METHOD, __F, __Path>,
+            {}
+            #[doc(hidden)]
+            #[diagnostic::do_not_recommend]
+            impl<__S, __Path> #private::HasState<__S, (__Path,)> for #ident where #base: #private::HasState<__S, __Path> {
+                fn state(&self) -> &__S {
+                    #private::HasState::state(&self.#base_member)
+                }
+            }
 
             #[doc(hidden)]
             impl<__Heir, __Number> #private::Lists<__Heir, #shifted> for #ident

@@ -1,4 +1,4 @@
-//! `#[derive(Actor)]`.
+//! `#[derive(Actor)]` and `#[derive(ActorComponent)]`.
 
 mod attributes;
 mod defaults;
@@ -10,13 +10,13 @@ mod rules;
 use proc_macro2::TokenStream;
 use syn::{DeriveInput, Path};
 
-pub use self::attributes::ClassOptions;
+pub use self::{attributes::ClassOptions, model::Derived};
 use crate::errors::Errors;
 
-pub fn derive(input: TokenStream, root: Path) -> syn::Result<TokenStream> {
+pub fn derive(input: TokenStream, root: Path, derived: Derived) -> syn::Result<TokenStream> {
     let input: DeriveInput = syn::parse2(input)?;
     let mut errors = Errors::default();
-    let class = model::Class::new(&input, root, &mut errors);
+    let class = model::Class::new(&input, root, derived, &mut errors);
     let code = expand::expand(&class, errors.is_empty());
     Ok(errors.before(code))
 }

@@ -1,22 +1,31 @@
 //! An actor's struct, as far as it was written correctly.
 
+use darling::FromMeta;
 use proc_macro2::{Span, TokenStream};
 use quote::format_ident;
 use syn::{Data, DeriveInput, Ident, Member, Meta, Path, Type};
 
 use super::{
-    attributes::{ClassOptions, FieldOptions, RoleOptions},
+    attributes::{ClassOptions, ComponentOptions, FieldOptions, RoleOptions},
     defaults,
 };
 use crate::{
     condition::Condition,
     errors::Errors,
-    options::{self, Setting},
+    options::{self, Options, Setting},
     quantising::Quantising,
     syntax::{bare_type, member_name, name_of, shown},
 };
 
+/// What the struct is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Derived {
+    Actor,
+    Component,
+}
+
 pub struct Class<'a> {
+    pub derived: Derived,
     pub input: &'a DeriveInput,
     /// The path of the library in generated code.
     pub root: Path,
@@ -29,7 +38,8 @@ pub struct Class<'a> {
     pub implements: Vec<Path>,
     pub base: Option<Place<'a>>,
     pub state: Option<Place<'a>>,
-    pub fields: Vec<Field<'a>>,
+    /// The replicated fields and the components, in order.
+    pub members: Vec<Row<'a>>,
     /// The types of the fields that are neither replicated nor the base.
     pub local_types: Vec<&'a Type>,
     /// The names of all its fields.
@@ -45,11 +55,18 @@ pub struct Place<'a> {
     pub ty: &'a Type,
 }
 
+pub enum Row<'a> {
+    Field(Box<Field<'a>>),
+    Component(Place<'a>, Option<Condition>),
+}
+
 /// A replicated field.
 pub struct Field<'a> {
     pub place: Place<'a>,
     pub condition: Option<Condition>,
     pub notify: Option<Notify>,
+    /// Whether the handler is called for each item.
+    pub notify_each: bool,
     pub notify_host: bool,
     pub interpolate: bool,
     pub quantising: Quantising,
@@ -71,13 +88,25 @@ impl Place<'_> {
 }
 
 impl<'a> Class<'a> {
-    pub fn new(input: &'a DeriveInput, default_root: Path, errors: &mut Errors) -> Self {
+    pub fn fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.members.iter().filter_map(|row| if let Row::Field(field) = row { Some(&**field) } else { None })
+    }
+
+    pub fn new(input: &'a DeriveInput, default_root: Path, derived: Derived, errors: &mut Errors) -> Self {
         let options: ClassOptions = options::from_attributes(options::named(&input.attrs, "actor"), errors);
         for attribute in options::named(&input.attrs, "replicated").chain(options::named(&input.attrs, "net")) {
             errors.at(attribute, "this goes on a field: mark each field that clients need with `#[replicated]`");
         }
         let root = crate::root::read(options.root.as_ref(), default_root, errors);
+        let is_for_actors = |setting: &&Setting| !["parts", "implements", "crate"].contains(&setting.name().as_str());
+        for setting in options.given().filter(|_| derived == Derived::Component).filter(is_for_actors) {
+            errors.at(
+                setting,
+                format!("a component goes with its actor; put `{}` on the actor's struct", setting.name()),
+            );
+        }
         let mut class = Self {
+            derived,
             input,
             name: read_name(options.name.as_ref(), errors).unwrap_or_else(|| name_of(&input.ident)),
             defaults: defaults::read(&options, &root, errors),
@@ -87,7 +116,7 @@ impl<'a> Class<'a> {
             options,
             base: None,
             state: None,
-            fields: Vec::new(),
+            members: Vec::new(),
             local_types: Vec::new(),
             field_names: Vec::new(),
             is_supported: false,
@@ -107,6 +136,9 @@ fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, er
     for attribute in options::named(&field.attrs, "net") {
         errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
     }
+    if options::named(&field.attrs, "component").next().is_some() {
+        return add_component(class, place, field, errors);
+    }
     let is_base = read_role(class, &place, field, errors);
     let Some(attribute) = options::named(&field.attrs, "replicated").next() else {
         return class.local_types.extend((!is_base).then_some(place.ty));
@@ -119,20 +151,37 @@ fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, er
     }
     let options: FieldOptions = options::from_attributes(options::named(&field.attrs, "replicated"), errors);
     let notify_host = options.notify_host.as_ref().and_then(|setting| setting.word(errors));
-    let notify = match &options.notify {
+    let each = options.notify.as_ref().and_then(each_setting);
+    let notify = match each.as_ref().or(options.notify.as_ref()) {
         Some(setting) => read_notify(setting, &place, errors),
         None => notify_host.and_then(|span| default_handler(&place, span, errors)),
     };
-    class.fields.push(Field {
+    class.members.push(Row::Field(Box::new(Field {
         condition: options
             .condition
             .and_then(|setting| Condition::parse(&setting, &class.field_names, &class.root, errors)),
+        notify_each: each.is_some(),
         notify_host: notify_host.is_some() && notify.is_some(),
         notify,
         interpolate: options.interpolate.and_then(|setting| setting.word(errors)).is_some(),
         quantising: Quantising::new(options.precision, options.range, errors),
         place,
-    });
+    })));
+}
+
+fn add_component<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
+    for attribute in options::named(&field.attrs, "replicated") {
+        errors.at(
+            attribute,
+            "a component's own `#[replicated]` fields are sent already; a condition goes in `#[component(if = ..)]`",
+        );
+    }
+    for attribute in options::named(&field.attrs, "actor") {
+        errors.at(attribute, "a component is neither a base nor a state; keep one of the two attributes");
+    }
+    let ComponentOptions { condition } = options::from_attributes(options::named(&field.attrs, "component"), errors);
+    let condition = condition.and_then(|setting| Condition::parse(&setting, &class.field_names, &class.root, errors));
+    class.members.push(Row::Component(place, condition));
 }
 
 /// Reads `#[actor(base)]` and `#[actor(state)]`, and returns whether the field is marked as a base.
@@ -140,6 +189,13 @@ fn read_role<'a>(class: &mut Class<'a>, place: &Place<'a>, field: &syn::Field, e
     let Some(attribute) = options::named(&field.attrs, "actor").next() else { return false };
     let read = |errors: &mut Errors| options::from_attributes(options::named(&field.attrs, "actor"), errors);
     let Some(RoleOptions { base, state }) = errors.if_clean(read) else { return false };
+    if class.derived == Derived::Component {
+        errors.at(
+            attribute,
+            "only an actor has a base or a state; one component holds another in a `#[component]` field",
+        );
+        return true;
+    }
     let (setting, slot, instead) = match (&base, &state) {
         (Some(base), None) => (base, &mut class.base, "share behaviour through a trait and `implements(..)`"),
         (None, Some(state)) => (state, &mut class.state, "combine the two in one enum"),
@@ -206,17 +262,29 @@ where
     distinct
 }
 
+/// The `each` or `each = <method>` inside `notify(..)`, which is then read as `notify` itself would be.
+fn each_setting(notify: &Setting) -> Option<Setting> {
+    let inner: Meta = notify.meta().require_list().ok()?.parse_args().ok()?;
+    (inner.path().is_ident("each") && !matches!(inner, Meta::List(_))).then(|| Setting::from_meta(&inner).ok())?
+}
+
 fn read_notify(setting: &Setting, place: &Place, errors: &mut Errors) -> Option<Notify> {
     match setting.meta() {
         Meta::Path(_) => default_handler(place, setting.key_span(), errors),
         Meta::List(list) if list.parse_args::<Ident>().is_ok_and(|word| word == "event") => Some(Notify::Event),
         Meta::List(_) => {
-            errors.at(setting, "write `notify`, `notify = <method>` or `notify(event)`");
+            errors.at(
+                setting,
+                "write `notify`, `notify = <method>`, `notify(each)`, `notify(each = <method>)` or `notify(event)`",
+            );
             None
         }
         Meta::NameValue(_) => {
             let path = setting.path("the name of a method", "on_change", errors)?;
             match path.segments.iter().collect::<Vec<_>>()[..] {
+                [.., last] if syn::parse_str::<Ident>(&last.ident.to_string()).is_err() => {
+                    setting.expected("the name of a method", " = on_change", errors)
+                }
                 [method] => Some(Notify::Method(method.ident.clone())),
                 [owner, method] if owner.ident == "Self" => Some(Notify::Method(method.ident.clone())),
                 _ => Some(Notify::Path(path)),

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use super::{
     attributes::ClassOptions,
     inheritance::MAX_INHERITED_TRAITS,
-    model::{Class, Notify},
+    model::{Class, Derived, Notify},
 };
 use crate::{
     declarations::{Declaration, Rule},
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub fn declarations(class: &Class) -> Vec<TokenStream> {
-    let handlers = class.fields.iter().filter_map(|field| match field.notify.as_ref()? {
+    let handlers = class.fields().filter_map(|field| match field.notify.as_ref()? {
         Notify::Method(method) => Some(method),
         Notify::Path(path) => Some(&path.segments.last()?.ident),
         Notify::Event => None,
@@ -24,7 +24,10 @@ pub fn declarations(class: &Class) -> Vec<TokenStream> {
     let ClassOptions { is_static, no_delete, .. } = &class.options;
     let is_kept = [is_static, no_delete].into_iter().flatten().any(|flag| !has_value(flag, "false"));
     (class.field_names.iter().map(|name| Declaration::Field(name).into_token_stream()))
-        .chain(handlers.map(|method| Declaration::Called(&name_of(method)).into_token_stream()))
+        .chain(handlers.map(name_of).flat_map(|name| {
+            [Declaration::Called(&name), Declaration::Handler(&name)].map(ToTokens::into_token_stream)
+        }))
+        .chain((class.derived == Derived::Component).then(|| Declaration::Component.into_token_stream()))
         .chain(class.parts.iter().map(|part| Declaration::ListedPart(&name_of(part)).into_token_stream()))
         .chain((is_pawn(&class.options) == Some(true)).then(|| Declaration::PawnKind.into_token_stream()))
         .chain(is_kept.then(|| Declaration::KeptByClients.into_token_stream()))

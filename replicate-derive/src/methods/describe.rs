@@ -27,11 +27,24 @@ pub fn expand(block: &Methods) -> TokenStream {
             Kind::Rpc { rpc, .. } => call(method, rpc, &private),
             Kind::Event { event: which, .. } => event(method, which),
             Kind::Function(local) if local.exec => command(method, local.roles, &private),
-            Kind::Function(_) => return None,
+            Kind::Function(_) | Kind::Override => TokenStream::new(),
         };
-        let conditions = method.function.conditions();
-        Some(quote!(#(#conditions)* { #row }))
+        let (conditions, functions) = (method.function.conditions(), functions(method, block));
+        (!row.is_empty() || functions.is_some()).then(|| quote!(#(#conditions)* { #row #functions }))
     });
+    let virtuals =
+        block.methods.iter().filter(|method| method.overriding.as_ref().is_some_and(|it| !it.is_override())).map(
+            |method| {
+                let (code, conditions) = (method.as_virtual(root), method.function.conditions());
+                let (hash, pointer) = (code.hash(), code.pointer(&method.function.signature.output));
+                quote! {
+                    #(#conditions)*
+                    #[doc(hidden)]
+                    #[diagnostic::do_not_recommend]
+                    impl #private::HasVirtual<#hash, #pointer, ()> for #class {}
+                }
+            },
+        );
     let (part, declared) = (parts::marker(block.part.as_ref(), &private), rules::declarations(block));
     let tiers = tiers(&private);
     quote! {
@@ -46,7 +59,21 @@ pub fn expand(block: &Methods) -> TokenStream {
                 #(#rows)*
             }
         }
+        #(#virtuals)*
     }
+}
+
+/// The rows of a `virtual` or `override` method.
+fn functions(method: &Method, block: &Methods) -> Option<TokenStream> {
+    let (root, overriding, signature) = (&block.root, method.overriding.as_ref()?, &method.function.signature);
+    let (code, private) = (method.as_virtual(root), quote!(#root::__private));
+    let first = match overriding.is_override() {
+        true => code.check(&signature.output),
+        false => code.row(&signature.ident, &method.stub_output(root), &quote!(#private::Variant::Stub), None),
+    };
+    let body = code.row(&method.body_name(), &signature.output, &overriding.variant(&private), overriding.state());
+    let predicate = block.server_cfg.iter().filter(|_| method.is_to_server());
+    Some(quote!(#first #(#[cfg(#predicate)])* { #body }))
 }
 
 fn event(method: &Method, event: &Event) -> TokenStream {
@@ -70,6 +97,10 @@ fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
     let names = method.arguments().iter().map(Parameter::name);
     let codecs: Vec<_> = method.arguments().iter().map(|argument| argument_codec(argument, private)).collect();
     let (bindings, run) = invocation(method);
+    let reply = rpc.reply.as_ref().map(|_| {
+        let (result, codec) = (method.result(), probe(&method.result(), "value_codec", private));
+        quote!(.reply::<#result>(#codec))
+    });
     let verifications = method.arguments().iter().map(|each| each.quantising.verification(each.referent(), private));
     quote! {
         #(#verifications)*
@@ -88,7 +119,8 @@ fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
                 ::core::result::Result::Ok(())
             },
         )
-        #(.argument(#names, #codecs))*;
+        #(.argument(#names, #codecs))*
+        #reply;
     }
 }
 
@@ -108,7 +140,7 @@ fn command(method: &Method, roles: RoleFilter, private: &TokenStream) -> TokenSt
             #(let #bindings = __words.argument(#names, #parsers, #is_last)?;)*
             __words.finish()?;
             #private::admit(__this, __cx, #roles)?;
-            (&&&&&#private::Reply(#run)).console_reply()
+            (&&&&&#private::Returned(#run)).console_reply()
         });
     }
 }

@@ -4,10 +4,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Attribute, Ident, Path};
 
-use super::attributes::{EventOptions, FunctionOptions, RpcOptions};
+use super::{
+    attributes::{EventOptions, FunctionOptions, RpcOptions},
+    overriding::Overriding,
+};
 use crate::{
     errors::Errors,
-    options::{self, Number, Setting},
+    options::{self, Number, Options, Setting},
     syntax::variant,
 };
 
@@ -56,6 +59,8 @@ pub struct Rpc {
     pub or_default: bool,
     pub rate: Option<Number>,
     pub max_size: Option<Number>,
+    /// The method that is given its result.
+    pub reply: Option<Ident>,
 }
 
 impl Rpc {
@@ -85,8 +90,20 @@ pub fn read_event(attribute: &Attribute, errors: &mut Errors) -> RoleFilter {
     RoleFilter::read(simulated.as_ref(), authority.as_ref(), errors)
 }
 
+/// Whether the method is `virtual` or an override. It is read apart from the rest, which an override leaves out.
+pub fn read_overriding(marker: &str, attribute: &Attribute, errors: &mut Errors) -> Option<Overriding> {
+    let name = &attribute.path().segments.last()?.ident;
+    match marker {
+        "rpc" => Overriding::read(name, options::from_attributes::<RpcOptions>([attribute], errors).given(), errors),
+        "function" => {
+            Overriding::read(name, options::from_attributes::<FunctionOptions>([attribute], errors).given(), errors)
+        }
+        _ => None,
+    }
+}
+
 pub fn read_function(attribute: &Attribute, errors: &mut Errors) -> Local {
-    let FunctionOptions { simulated, authority, exec, or_default } = options::from_attributes([attribute], errors);
+    let FunctionOptions { simulated, authority, exec, or_default, .. } = options::from_attributes([attribute], errors);
     Local {
         roles: RoleFilter::read(simulated.as_ref(), authority.as_ref(), errors),
         exec: word(exec.as_ref(), errors).is_some(),
@@ -111,7 +128,17 @@ pub fn read_rpc(attribute: &Attribute, errors: &mut Errors) -> Option<Rpc> {
     if options.rate.is_some() && direction.as_ref().is_some_and(|direction| direction != "server") {
         errors.at(&options.rate, "`rate` limits what clients send, so it is for `server` calls; remove it");
     }
+    if options.reply.is_some() && missing.is_none() && (options.server.is_none() || options.reliable.is_none()) {
+        errors
+            .at(&options.reply, "only a `server, reliable` call is sure of an answer; make it one, or remove `reply`");
+    } else if options.reply.is_some() && options.or_default.is_some() {
+        errors.at(
+            &options.or_default,
+            "with `reply`, the stub returns a `Ticket` and needs no default; remove `or_default`",
+        );
+    }
     Some(Rpc {
+        reply: options.reply.and_then(|setting| setting.ident("the name of a method", "on_bought", errors)),
         rate: options.rate.and_then(|setting| setting.positive("10", errors)),
         max_size: options.max_size.and_then(|setting| setting.count("65_536", errors)),
         roles: RoleFilter::read(options.simulated.as_ref(), None, errors),

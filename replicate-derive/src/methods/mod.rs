@@ -6,9 +6,11 @@ mod describe;
 mod events;
 mod marker;
 mod model;
+mod overriding;
 mod rules;
 mod signature;
 mod stub;
+mod supers;
 mod unhooked;
 mod validator;
 

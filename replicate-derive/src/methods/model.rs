@@ -1,19 +1,23 @@
 //! An actor's impl block, as far as it was written correctly.
 
 use proc_macro2::{TokenStream, TokenTree};
-use syn::{Attribute, Ident, ImplItem, Meta, Path, Type};
+use quote::format_ident;
+use syn::{Attribute, Ident, ImplItem, Meta, Path, ReturnType, Type, parse_quote};
 
 use super::{
     attributes::BlockOptions,
     block::{Block, Function, Item},
     events::{self, Event, Runs},
     marker::{self, Local, MARKERS, RoleFilter, Rpc},
+    overriding::{self, Overriding, Virtual},
     signature::{self, Parameter},
+    supers::Supers,
     validator::Validator,
 };
 use crate::{
     errors::Errors,
     options::{self, Setting},
+    syntax::generated_at,
 };
 
 pub struct Methods {
@@ -27,6 +31,8 @@ pub struct Methods {
     pub server_cfg: Option<TokenStream>,
     /// False if the block cannot describe a class at all.
     pub is_supported: bool,
+    /// The methods that bodies reach through `super`, other than overrides their own.
+    pub supers: Vec<Ident>,
 }
 
 /// A marked method.
@@ -36,17 +42,70 @@ pub struct Method {
     /// The context and then the arguments.
     pub parameters: Vec<Parameter>,
     pub kind: Kind,
+    pub overriding: Option<Overriding>,
 }
 
 pub enum Kind {
-    Rpc { rpc: Box<Rpc>, validator: Option<Validator> },
-    Event { event: &'static Event, roles: RoleFilter },
+    Rpc {
+        rpc: Box<Rpc>,
+        validator: Option<Validator>,
+    },
+    Event {
+        event: &'static Event,
+        roles: RoleFilter,
+    },
     Function(Local),
+    /// Another body for a `virtual` call or function, whose options it has.
+    Override,
 }
 
 impl Method {
     pub fn arguments(&self) -> &[Parameter] {
         &self.parameters[1..]
+    }
+
+    /// Whether `server_cfg` applies to its body.
+    pub fn is_to_server(&self) -> bool {
+        match &self.kind {
+            Kind::Rpc { rpc, .. } => rpc.is_to_server(),
+            _ => self.overriding.as_ref().is_some_and(|overriding| overriding.has_word("server")),
+        }
+    }
+
+    pub fn has_reply(&self) -> bool {
+        match &self.kind {
+            Kind::Rpc { rpc, .. } => rpc.reply.is_some(),
+            _ => self.overriding.as_ref().is_some_and(|overriding| overriding.has_word("reply")),
+        }
+    }
+
+    /// Whether its body is in a hidden method, and not in its stub.
+    pub fn is_split(&self) -> bool {
+        self.overriding.is_some() || self.has_reply()
+    }
+
+    /// What its body returns.
+    pub fn result(&self) -> Type {
+        match &self.function.signature.output {
+            ReturnType::Type(_, ty) => (**ty).clone(),
+            ReturnType::Default => parse_quote!(()),
+        }
+    }
+
+    /// What its stub returns.
+    pub fn stub_output(&self, root: &Path) -> ReturnType {
+        if self.has_reply() { parse_quote!(-> #root::Ticket) } else { self.function.signature.output.clone() }
+    }
+
+    /// The name of the hidden method that has its body, where the stub does not.
+    pub fn body_name(&self) -> Ident {
+        let name = &self.function.signature.ident;
+        let state = self.overriding.as_ref().and_then(Overriding::state_hash).map(|hash| format!("_in_{hash}"));
+        format_ident!("__body_{}{}", name, state.unwrap_or_default(), span = generated_at(name.span()))
+    }
+
+    pub fn as_virtual<'a>(&'a self, root: &'a Path) -> Virtual<'a> {
+        Virtual { name: &self.function.signature.ident, arguments: self.arguments(), root }
     }
 }
 
@@ -73,13 +132,25 @@ impl Methods {
             let read = if is_supported { errors.if_clean(|errors| reader.read(name, errors)).flatten() } else { None };
             let function = function.without_net_attributes();
             match read {
-                Some((parameters, kind)) => methods.push(Method { function, parameters, kind }),
+                Some((parameters, kind, overriding)) => methods.push(Method { function, parameters, kind, overriding }),
+                // Its name may be taken, and its `super` has no meaning without it.
+                None if is_override(name, &attribute) => {}
                 None => broken.push(Item::Function(Box::new(function.without_async()))),
             }
         }
         let server_cfg = options.server_cfg.as_ref().and_then(|setting| read_cfg(setting, errors));
-        let is_to_server = |method: &Method| matches!(&method.kind, Kind::Rpc { rpc, .. } if rpc.is_to_server());
-        if server_cfg.is_some() && broken.is_empty() && !methods.iter().any(is_to_server) {
+        let has_no_direction = |method: &&Method| {
+            let directions = ["function", "server", "client", "multicast", "demo"];
+            method
+                .overriding
+                .as_ref()
+                .is_some_and(|overriding| !directions.iter().any(|word| overriding.has_word(word)))
+        };
+        if let Some(method) = methods.iter().find(has_no_direction).filter(|_| server_cfg.is_some()) {
+            let message =
+                "`server_cfg` cannot see where this call runs; repeat its direction, as in `#[rpc(override, server)]`";
+            errors.at(&method.function.signature.ident, message);
+        } else if server_cfg.is_some() && errors.is_empty() && !methods.iter().any(Method::is_to_server) {
             errors.at(
                 options.server_cfg,
                 "`server_cfg` leaves out the bodies of `server` calls, and this block has none; to leave out another \
@@ -87,8 +158,33 @@ impl Methods {
             );
         }
         block.items.extend(broken);
-        Self { block, methods, root, part: part.flatten(), server_cfg, is_supported }
+        let mut methods =
+            Self { block, methods, root, part: part.flatten(), server_cfg, is_supported, supers: Vec::new() };
+        methods.rewrite_supers(errors);
+        methods
     }
+
+    fn rewrite_supers(&mut self, errors: &mut Errors) {
+        let marked = self.methods.iter_mut().map(|Method { function, parameters, overriding, .. }| {
+            let overriding = overriding.as_ref().filter(|overriding| overriding.is_override());
+            (function, overriding.map(|overriding| (overriding, &parameters[1..])))
+        });
+        let plain = self.block.items.iter_mut().filter_map(|item| match item {
+            Item::Function(function) => Some((&mut **function, None)),
+            Item::Other(_) => None,
+        });
+        for (function, own) in marked.chain(plain) {
+            let (body, others) = Supers::rewrite(function, own, &self.root, errors);
+            function.body = body;
+            self.supers.extend(others);
+        }
+    }
+}
+
+/// Looks ahead, and leaves any mistakes to the reading that follows.
+fn is_override(marker: &str, attribute: &Attribute) -> bool {
+    marker::read_overriding(marker, attribute, &mut Errors::default())
+        .is_some_and(|overriding| overriding.is_override())
 }
 
 fn check_header(block: &Block, errors: &mut Errors) {
@@ -158,12 +254,18 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&self, marker: &str, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
-        match marker {
-            "rpc" => self.rpc(errors),
-            "event" => self.event(errors),
-            _ => self.local(errors),
+    fn read(&self, marker: &str, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind, Option<Overriding>)> {
+        let (parameters, kind) = match marker {
+            _ if is_override(marker, self.attribute) => (self.parameters("function", errors)?, Kind::Override),
+            "rpc" => errors.if_clean(|errors| self.rpc(errors))??,
+            "event" => self.event(errors)?,
+            _ => errors.if_clean(|errors| self.local(errors))??,
+        };
+        let overriding = marker::read_overriding(marker, self.attribute, errors);
+        if overriding.is_some() {
+            overriding::check_signature(&self.function.signature, &parameters, errors);
         }
+        Some((parameters, kind, overriding))
     }
 
     fn rpc(&self, errors: &mut Errors) -> Option<(Vec<Parameter>, Kind)> {
@@ -173,6 +275,11 @@ impl Reader<'_> {
         let (rpc, arguments) = (Box::new(rpc?), &parameters[1..]);
         signature::check_concrete(signature, arguments, "an `#[rpc]`", errors);
         errors.if_clean(|errors| signature::check_rebuilt(arguments, errors))?;
+        if let (Some(_), ReturnType::Type(_, ty)) = (&rpc.reply, &signature.output)
+            && signature::has_borrows(ty)
+        {
+            errors.at(ty, "a reply arrives with nothing to borrow from; return an owned type, such as `String`");
+        }
         let validator = rpc.validate.map(|span| Validator::find(&signature.ident, span, arguments, self.plain, errors));
         Some((parameters, Kind::Rpc { rpc, validator }))
     }

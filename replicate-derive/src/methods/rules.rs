@@ -2,9 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::Ident;
 
 use super::{
     block::Function,
+    events::Runs,
     marker::Local,
     model::{Kind, Method, Methods},
     unhooked,
@@ -20,11 +22,11 @@ pub fn declarations(block: &Methods) -> Vec<TokenStream> {
     let mut declared: Vec<_> = part.collect();
     let mut called: Vec<_> =
         block.block.functions().flat_map(|plain| unhooked::called_by(plain.body.stream())).collect();
-    for Method { function, kind, .. } in &block.methods {
+    for Method { function, kind, overriding, .. } in &block.methods {
         let (name, conditions) = (name_of(&function.signature.ident), function.conditions());
         called.extend(unhooked::called_by(function.body.stream()));
         let member = match kind {
-            Kind::Event { .. } => continue,
+            Kind::Event { .. } | Kind::Override => continue,
             Kind::Function(Local { exec: true, .. }) => Declaration::Command(&name),
             Kind::Function(_) => Declaration::Method(&name),
             Kind::Rpc { validator, .. } => {
@@ -32,7 +34,9 @@ pub fn declarations(block: &Methods) -> Vec<TokenStream> {
                 Declaration::Method(&name)
             }
         };
-        declared.push(quote!(#(#conditions)* #member));
+        let conditions: Vec<_> = conditions.collect();
+        let more = overriding.iter().flat_map(|overriding| overriding.declarations(&name));
+        declared.extend([member.into_token_stream()].into_iter().chain(more).map(|each| quote!(#(#conditions)* #each)));
     }
     declared.extend(called.iter().map(|name| Declaration::Called(name).into_token_stream()));
     declared
@@ -43,7 +47,10 @@ pub fn expand(block: &Methods, private: &TokenStream) -> TokenStream {
     let class = &block.block.header.self_ty;
     let class_name = last_name(class);
     let marked = block.methods.iter().map(|Method { function, kind, .. }| match kind {
-        Kind::Event { .. } => (function, [None, None]),
+        Kind::Event { event, .. } => {
+            (function, [(event.runs == Runs::OnSender).then(|| is_for_actors(function)), None])
+        }
+        Kind::Override => (function, [None, None]),
         Kind::Rpc { .. } => (function, [Some(is_new(function, false, &class_name)), None]),
         Kind::Function(Local { exec: true, .. }) => (function, [Some(is_new(function, true, &class_name)), None]),
         Kind::Function(_) => (function, [Some(is_new(function, false, &class_name)), unhooked::rule(function)]),
@@ -61,7 +68,31 @@ pub fn expand(block: &Methods, private: &TokenStream) -> TokenStream {
         })
     });
     let is_listed = block.part.iter().map(|part| parts::is_listed(part, &class_name).expand(class, private));
-    is_listed.chain(checks).collect()
+    let overriding = block.methods.iter().flat_map(|Method { function, overriding, .. }| {
+        overriding.iter().flat_map(|overriding| overriding.rules(&function.signature.ident)).map(|rule| {
+            let (conditions, check) = (function.conditions(), rule.expand(class, private));
+            quote!(#(#conditions)* #check)
+        })
+    });
+    let supers = block.supers.iter().map(|name| is_not_virtual(name).expand(class, private));
+    is_listed.chain(checks).chain(overriding).chain(supers).collect()
+}
+
+fn is_for_actors(event: &Function) -> Rule {
+    let is_component = Declaration::Component.is_own();
+    let message = "a component goes wherever its actor does; handle this event there, or write `#[component(if = ..)]`";
+    Rule { condition: quote!(!#is_component), span: event.signature.ident.span(), message: message.into() }
+}
+
+/// From any other method, it would be unclear whether the overrides were meant to run.
+fn is_not_virtual(method: &Ident) -> Rule {
+    let name = name_of(method);
+    let is_virtual = Declaration::Virtual(&name).is_known();
+    let message = format!(
+        "only an override of `{name}` can reach it through `super`; to call it, write \
+         `cx.as_base(self, |base: &mut Base, cx| base.{name}(cx, ..))`"
+    );
+    Rule { condition: quote!(!#is_virtual), span: method.span(), message }
 }
 
 /// No base has a call or function of this name, since the type of a handle would then choose between the two. A command
@@ -74,8 +105,8 @@ fn is_new(function: &Function, is_command: bool, class: &str) -> Rule {
         condition: if is_command { quote!(!#as_method) } else { quote!(!#as_method && !#as_command) },
         span: function.signature.ident.span(),
         message: format!(
-            "a base of `{class}` already has `{name}`, and calls and functions cannot be overridden; rename this one, \
-             or put what differs in a trait that the base lists in `implements(..)`"
+            "a base of `{class}` already has `{name}`, which this would only hide; mark that one `virtual` and this one \
+             `override`, or rename this one"
         ),
     }
 }

@@ -229,6 +229,17 @@ pub fn check_rebuilt(arguments: &[Parameter], errors: &mut Errors) {
     }
 }
 
+pub fn has_borrows(ty: &Type) -> bool {
+    let found = Borrows::within(ty);
+    found.reference.is_some() || found.lifetime.is_some()
+}
+
+/// Whether a type has a reference or a lifetime that is not `'static`.
+pub fn borrows_briefly(ty: &Type) -> bool {
+    let found = Borrows::within(ty);
+    found.lifetime.is_some() || found.reference.is_some_and(|reference| reference.lifetime.is_none())
+}
+
 /// The first reference, lifetime and `impl Trait` inside a type.
 #[derive(Default)]
 struct Borrows<'a> {

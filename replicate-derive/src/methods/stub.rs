@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{FnArg, Ident, Pat, ReturnType, parse_quote, spanned::Spanned};
+use syn::{FnArg, Ident, Pat, ReturnType, Visibility, parse_quote, spanned::Spanned};
 
 use super::{
     block::{Function, with_content},
@@ -15,18 +15,21 @@ use super::{
 use crate::{
     probe::{probe, tiers},
     stand_in::stand_in,
-    syntax::{generated_at, last_name, name_of, relocated},
+    syntax::{generated_at, last_name, name_of, relocated, shown},
 };
 
 pub fn expand(method: &Method, block: &Methods) -> TokenStream {
     let root = &block.root;
     let stub = Stub { method, block, private: quote!(#root::__private) };
-    match &method.kind {
+    let front = match &method.kind {
         Kind::Event { event, .. } if event.runs == Runs::OnSender => method.function.to_token_stream(),
         Kind::Event { roles, .. } => stub.filtered(*roles, false),
         Kind::Function(local) => stub.filtered(local.roles, local.or_default),
         Kind::Rpc { rpc, validator } => stub.routed(rpc, validator.as_ref()),
-    }
+        Kind::Override => stub.forwarding(),
+    };
+    let body = method.is_split().then(|| stub.hidden_body());
+    quote!(#front #body)
 }
 
 /// The codec and quantising of an argument, as two arguments of a call.
@@ -61,6 +64,15 @@ impl Stub<'_> {
             Some(validator) => self.validation(validator),
             None => quote!(::core::result::Result::Ok(())),
         };
+        let predicate = self.block.server_cfg.as_ref().filter(|_| rpc.is_to_server());
+        if let Some(handler) = &rpc.reply {
+            let body = self.run_body();
+            let whole = self.asking(&route, &validation, handler, &quote!(run(#cx, |#cx| #body)));
+            let Some(predicate) = predicate else { return whole };
+            let bodiless =
+                self.asking(&route, &quote!(::core::result::Result::Ok(())), handler, &quote!(run_without_body(#cx)));
+            return quote!(#[cfg(#predicate)] #whole #[cfg(not(#predicate))] #bodiless);
+        }
         // A multicast that is sent runs here too, so its body gives the result.
         let (outcome, function) = match (rpc.direction == "Multicast", rpc.or_default) {
             (true, false) => (quote!(::core::result::Result::Err(__outcome)), "not_run"),
@@ -76,21 +88,91 @@ impl Stub<'_> {
                 return #answer;
             }
         });
-        let Some(predicate) = self.block.server_cfg.as_ref().filter(|_| rpc.is_to_server()) else {
-            return whole.into_token_stream();
-        };
-        let mut bodiless = self.named_parameters();
-        let body = quote!(#route let __outcome = __route.finish_without_body(#cx, #write); #answer);
-        bodiless.body = with_content(&bodiless.body, body);
-        bodiless.body.set_span(Span::call_site());
-        for input in &mut bodiless.signature.inputs {
+        let Some(predicate) = predicate else { return whole.into_token_stream() };
+        let bodiless = self.with_body(quote!(#route let __outcome = __route.finish_without_body(#cx, #write); #answer));
+        quote!(#[cfg(#predicate)] #whole #[cfg(not(#predicate))] #bodiless)
+    }
+
+    /// The stub of a call with a reply. `run` is the method that answers it, if that is to happen here.
+    fn asking(&self, route: &TokenStream, validation: &TokenStream, handler: &Ident, run: &TokenStream) -> TokenStream {
+        let (root, private, (_, cx)) = (&self.block.root, &self.private, self.this_and_context());
+        let (result, class, write) = (self.method.result(), &self.block.block.header.self_ty, self.write_arguments());
+        let (codec, tiers) = (probe(&result, "value_codec", private), tiers(private));
+        let span = Span::call_site().located_at(handler.span());
+        let handler = format_ident!("{}", handler, span = span);
+        let stand_in = stand_in(
+            class,
+            &handler,
+            &quote!(<__Reply>(&mut self, _: &mut #root::Context<'_, Self>, _: __Reply)),
+            &format!("`{}` has no method `{handler}` for `reply` to call", last_name(class)),
+            &format!("add `fn {handler}(&mut self, cx: &mut Context<Self>, reply: Reply<{}>)`", shown(&result)),
+        );
+        let handler = quote_spanned!(span=> { #stand_in Self::#handler });
+        let stub = self.with_body(quote! {
+            #route
+            let __validation = #validation;
+            match __route.ask::<Self, #result, _>(#cx, __validation, #write, { #tiers #codec }, #handler) {
+                ::core::ops::ControlFlow::Break(__ticket) => __ticket,
+                ::core::ops::ControlFlow::Continue(__asked) => __asked.#run,
+            }
+        });
+        stub.into_token_stream()
+    }
+
+    /// Runs the body that is not in the stub: the only one, or the first for the actor's class and state.
+    fn run_body(&self) -> TokenStream {
+        if self.method.overriding.is_some() {
+            return self.dispatch(&quote!(First), &self.method.function.signature.output);
+        }
+        let ((this, cx), body) = (self.this_and_context(), self.method.body_name());
+        let values = self.method.arguments().iter().map(|argument| &argument.ident);
+        quote!(Self::#body(#this, #cx, #(#values),*))
+    }
+
+    /// An override's stub, by which its own class calls the method. A state's has none, since its name is taken.
+    fn forwarding(&self) -> TokenStream {
+        if self.method.overriding.as_ref().is_some_and(|overriding| overriding.state().is_some()) {
+            return TokenStream::new();
+        }
+        let stub = self.with_body(self.dispatch(&quote!(Stub), &self.method.stub_output(&self.block.root)));
+        quote!(#[allow(dead_code)] #stub)
+    }
+
+    fn dispatch(&self, wanted: &TokenStream, output: &ReturnType) -> TokenStream {
+        let (this, cx) = self.this_and_context();
+        let values: Vec<_> = self.method.arguments().iter().map(|argument| &argument.ident).collect();
+        self.method.as_virtual(&self.block.root).call(&quote!(#this, #cx), wanted, output, &values)
+    }
+
+    /// The method as it was written, under another name. Its signature is not its own to choose.
+    fn hidden_body(&self) -> TokenStream {
+        let mut function = self.method.function.clone();
+        function
+            .attributes
+            .retain(|attribute| !["doc", "deprecated", "must_use"].iter().any(|name| attribute.path().is_ident(name)));
+        (function.visibility, function.signature.ident) = (Visibility::Inherited, self.method.body_name());
+        let predicate = self.block.server_cfg.iter().filter(|_| self.method.is_to_server());
+        quote! {
+            #(#[cfg(#predicate)])*
+            #[allow(clippy::unused_self, clippy::needless_pass_by_value, clippy::unnecessary_wraps)]
+            #function
+        }
+    }
+
+    /// The method, with code of ours in place of its body.
+    fn with_body(&self, body: TokenStream) -> Function {
+        let mut function = self.named_parameters();
+        function.body = with_content(&function.body, body);
+        function.body.set_span(Span::call_site());
+        function.signature.output = self.method.stub_output(&self.block.root);
+        for input in &mut function.signature.inputs {
             if let FnArg::Typed(typed) = input
                 && let Pat::Ident(name) = &mut *typed.pat
             {
                 name.mutability = None;
             }
         }
-        quote!(#[cfg(#predicate)] #whole #[cfg(not(#predicate))] #bodiless)
+        function
     }
 
     fn this_and_context(&self) -> (TokenStream, &Ident) {
@@ -156,6 +238,10 @@ impl Stub<'_> {
 
     /// The method, with `prelude` before its body.
     fn behind(&self, prelude: &TokenStream) -> Function {
+        if self.method.overriding.is_some() {
+            let body = self.run_body();
+            return self.with_body(quote!(#prelude #body));
+        }
         // Without `identity`, a lint calls `let _name = ..` pointless.
         let patterns = self.method.parameters.iter().filter_map(|Parameter { ident, pattern, .. }| {
             pattern

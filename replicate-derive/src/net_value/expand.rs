@@ -43,6 +43,17 @@ pub fn expand(value: &Value) -> TokenStream {
     };
     let verifications = (value.fields().filter(|_| generics.params.is_empty()))
         .filter_map(|field| field.quantising.verification(field.ty, &private));
+    let record = match &value.body {
+        Some(Body::Struct(fields)) if !fields.is_empty() => {
+            let functions = record_code(fields, &private);
+            quote! {
+                #[doc(hidden)]
+                #[allow(deprecated)]
+                impl #impl_generics #private::Record for #ident #type_generics #where_clause { #functions }
+            }
+        }
+        _ => TokenStream::new(),
+    };
     let tiers = tiers(&private);
     quote! {
         const _: () = {
@@ -67,6 +78,7 @@ pub fn expand(value: &Value) -> TokenStream {
                     #read
                 }
             }
+            #record
         };
     }
 }
@@ -83,6 +95,35 @@ fn bounded(value: &Value) -> Generics {
         });
     }
     generics
+}
+
+/// The functions by which a struct travels field by field, where it is in a replicated field.
+fn record_code(fields: &[Field], private: &TokenStream) -> TokenStream {
+    let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
+    let types = fields.iter().map(|field| field.ty);
+    let options: Vec<_> = fields.iter().map(|field| field.quantising.expand(field.ty, private)).collect();
+    let codec = |Field { ty, .. }: &Field| {
+        let whole = probe(ty, "value_codec", private);
+        quote!((&&#private::Probe::<#ty>::NEW).member_codec(#whole))
+    };
+    let codecs: Vec<_> = fields.iter().map(codec).collect();
+    let result = |ty| quote!(::core::result::Result<#ty, #private::DecodeError>);
+    let (joined, patched) = (result(quote!(Self)), result(quote!(())));
+    quote! {
+        fn forms() -> ::std::vec::Vec<#private::Form> {
+            ::std::vec![#(#private::FieldCodec::<#types>::form(#codecs)),*]
+        }
+        fn split(&self, __out: &mut impl #private::PieceWriter) {
+            #(#private::FieldCodec::split(#codecs, &self.#members, &#options, __out);)*
+        }
+        fn join(__input: &mut impl #private::PieceReader) -> #joined {
+            ::core::result::Result::Ok(Self { #(#members: #private::FieldCodec::join(#codecs, &#options, __input)?),* })
+        }
+        fn patch(&mut self, __input: &mut impl #private::PieceReader) -> #patched {
+            #(#private::FieldCodec::patch(#codecs, &mut self.#members, &#options, __input)?;)*
+            ::core::result::Result::Ok(())
+        }
+    }
 }
 
 fn enum_code(name: &str, variants: &[Variant], private: &TokenStream) -> Functions {

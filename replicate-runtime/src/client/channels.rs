@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::{mem, ptr};
 
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Class, ClassId, Engine, Flags, PendingUpdate, PropertyWords, SlotIndex, Snapshot,
-    WorldFull, bit_length, prefetch, read_handle,
+    ActorId, BitBuf, BitReader, Class, ClassId, Closing, Engine, Flags, PendingUpdate, PropertyWords, SlotIndex,
+    Snapshot, WorldFull, bit_length, prefetch, read_handle,
 };
-use replicate_core::World;
+use replicate_core::{EndReason, World};
 
 use crate::disconnect::Ending;
 use crate::limits::Limits;
@@ -324,19 +324,20 @@ impl Channels {
         Ok(number)
     }
 
-    pub fn close(&mut self, world: &mut World, number: ChannelId, is_torn_off: bool) -> Result<(), Ending> {
+    pub fn close(&mut self, world: &mut World, number: ChannelId, closing: Closing) -> Result<(), Ending> {
         let actor = self.actor(world, number, LinkTime::MAX);
         let channel = self.list.get_mut(number.index()).filter(|channel| channel.id != ActorId::NONE);
         let channel = channel.ok_or_else(|| Ending::violation("a channel was closed that is not open"))?;
         channel.id = ActorId::NONE;
         channel.history.clear();
         self.open -= 1;
-        match actor {
-            Some((_, slot)) if is_torn_off && !world.slots()[slot].flags.has(Flags::KEPT) => {
+        match (actor, closing) {
+            (Some((_, slot)), Closing::TornOff) if !world.slots()[slot].flags.has(Flags::KEPT) => {
                 world.replica().tear_off(slot)
             }
-            Some((_, slot)) => world.replica().close(slot),
-            None => {}
+            (Some((_, slot)), Closing::TornOff) => world.replica().close(slot, EndReason::OutOfSight),
+            (Some((_, slot)), Closing::Gone(reason)) => world.replica().close(slot, reason),
+            (None, _) => {}
         }
         Ok(())
     }

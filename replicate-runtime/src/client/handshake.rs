@@ -118,6 +118,10 @@ impl Handshake {
                 self.step = step;
                 self.events.push(ClientEvent::SpectatorChat { from, text });
             }
+            (step @ (Step::Nothing | Step::Map(_)), ToClient::TimeShift(millis)) => {
+                self.step = step;
+                world.set_time_shift(millis);
+            }
             _ => return Err(Ending::violation("the server's message is out of turn")),
         }
         Ok(())

@@ -238,6 +238,14 @@ impl Client {
     }
 
     fn end(&mut self, ending: Ending) {
+        self.close(ending);
+        // The game may never tick it again.
+        self.world.replica().abandon_requests();
+        self.world.replica().deliver_replies();
+    }
+
+    /// Runs no game code, so that it is safe in `drop`.
+    fn close(&mut self, ending: Ending) {
         if let Some(session) = self.session.take() {
             self.transport.close(session.peer(), &ending.farewell());
         }
@@ -286,7 +294,8 @@ impl Client {
     /// On a relay, the reason to kick its primary spectator with, if there is one. It must pass on no more of that
     /// spectator's calls.
     pub(crate) fn take_primary_kick(&mut self) -> Option<Option<String>> {
-        self.handshake.take_primary_kick()
+        // The server has ignored the calls that were on their way.
+        self.handshake.take_primary_kick().inspect(|_| self.world.replica().abandon_requests())
     }
 
     /// Leaves, after the reliable calls made so far. Keep ticking until there is a
@@ -318,7 +327,7 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         if self.session.is_some() {
-            self.end(DisconnectReason::Left.into());
+            self.close(DisconnectReason::Left.into());
         }
     }
 }

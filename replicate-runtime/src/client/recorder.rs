@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use replicate_core::__private::engine::{
-    ActorId, Audience, BitReader, Class, Engine, Flags, Observer, Slot, Snapshot, Target,
+    ActorId, Audience, BitReader, Class, Closing, Engine, Flags, Observer, Slot, Snapshot, Target,
 };
 use replicate_core::{Map, Role, World};
 
@@ -33,7 +33,7 @@ impl Client {
             let actor = &slots[index];
             let is_served = actor.is_alive() && !actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);
             if let Some(received) = world.received(index, actor.id).filter(|_| is_served) {
-                recorder.state(actor, received);
+                recorder.state(actor, received, world.server_time());
             }
         }
         world.replica().replace_observer(Some(Box::new(recorder)));
@@ -67,6 +67,7 @@ impl Client {
     /// Records what game code did in this tick, before its calls are sent.
     pub(super) fn end_recorded_tick(&mut self) {
         if let Some(mut recorder) = self.recording.is_on.then(|| take_recorder(&mut self.world)).flatten() {
+            recorder.recording.records().correct_clock(self.world.server_time());
             recorder.record_calls(&mut self.world);
             recorder.record_local_state(&self.world);
             recorder.recording.end_tick();
@@ -169,7 +170,8 @@ impl Recorder {
 }
 
 impl Observer for Recorder {
-    fn state(&mut self, actor: &Slot, received: &Snapshot) {
+    fn state(&mut self, actor: &Slot, received: &Snapshot, server_time: f64) {
+        self.recording.records().start_clock(server_time);
         self.recording
             .records()
             .received(actor, received, |property| !self.local_properties.contains(&(actor.id, property)));
@@ -182,9 +184,13 @@ impl Observer for Recorder {
         self.recording.records().call(actor, call, arguments);
     }
 
-    fn end(&mut self, actor: ActorId, is_torn_off: bool) {
-        self.recording.records().end(actor, is_torn_off);
+    fn end(&mut self, actor: ActorId, closing: Closing) {
+        self.recording.records().end(actor, closing);
         self.candidates.remove(&actor);
+    }
+
+    fn group(&mut self, begins: bool) {
+        self.recording.records().group(begins);
     }
 
     fn map(&mut self, map: &Map, epoch: u32) {

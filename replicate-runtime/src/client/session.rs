@@ -3,7 +3,9 @@
 use std::mem;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{BitBuf, Delivery, Direction, Engine, LinkState, Target, write_handle};
+use replicate_core::__private::engine::{
+    BitBuf, Closing, Delivery, Direction, Engine, LinkState, Target, write_handle,
+};
 use replicate_core::World;
 
 use super::channels::{Channels, Message};
@@ -11,7 +13,8 @@ use super::handshake::Handshake;
 use crate::disconnect::{Ending, Side};
 use crate::link::{Link, LinkTime, PacketScratch, PacketWriter, ReceivedPacket, StreamId, TooLong};
 use crate::protocol::calls::{CallOrder, Sequencer, UnreliableCalls, report_dropped};
-use crate::protocol::message::{Composer, Kind};
+use crate::protocol::message::{Composer, Kind, read_closing};
+use crate::protocol::replies::{read_reply, write_ticket};
 use crate::protocol::{ChannelId, control};
 use crate::stats::ConnectionStats;
 use crate::traffic::Meter;
@@ -110,10 +113,22 @@ impl Session {
         let (Scope { world, handshake, meter, .. }, stream) = (scope, self.link.recv_stream_mut(id));
         let max = handshake.config().limits.reliable_bytes;
         let too_long = |TooLong| Ending::over_limit("a message from the server is too large", "reliable_bytes", max);
+        // The bytes that the group in hand has left.
+        let mut grouped = 0;
         while let Some(size) = stream.peek(max, &mut self.message).map_err(too_long)? {
-            stream.skip(size);
             let mut input = self.message.reader();
             let (kind, time, limits) = (Kind::read(&mut input), stream.time(), &handshake.config().limits);
+            if kind == Kind::Group && grouped == 0 {
+                let length = Some(input.read_golomb(6))
+                    .filter(|&length| length <= max as u64)
+                    .ok_or_else(|| too_long(TooLong))?;
+                grouped = size + length as usize;
+                if grouped > stream.unread() {
+                    break;
+                }
+                world.replica().group(true);
+            }
+            stream.skip(size);
             world.replica().date_updates(handshake.server_time(time));
             let mut message = Message { input, bits: &self.message, time, limits, meter };
             match kind {
@@ -124,10 +139,17 @@ impl Session {
                 Kind::Time => stream.advance_time(input.read_golomb(6)),
                 Kind::Open => self.channels.open(world, message, handshake.defaults())?,
                 Kind::Update => _ = self.channels.update(world, message, false)?,
-                Kind::Close => self.channels.close(world, ChannelId::read(&mut input), false)?,
+                Kind::Group => {}
+                Kind::Request => return Err(Ending::violation("the server sent a message that only a client may")),
+                Kind::Reply => take_reply(world, message)?,
+                Kind::Close => {
+                    let (channel, reason) =
+                        read_closing(&mut input).ok_or_else(|| Ending::violation("a closing is malformed"))?;
+                    self.channels.close(world, channel, Closing::Gone(reason))?;
+                }
                 Kind::TearOff => {
                     let channel = self.channels.update(world, message, true)?;
-                    self.channels.close(world, channel, true)?;
+                    self.channels.close(world, channel, Closing::TornOff)?;
                 }
                 Kind::Call => {
                     // It is in order with its channel's opening and closing, so its time does not matter.
@@ -139,6 +161,10 @@ impl Session {
                     run_call(&self.channels, &mut self.sequencer, world, message, Some(order))?;
                 }
             }
+            if (1..=size).contains(&grouped) {
+                world.replica().group(false);
+            }
+            grouped = grouped.saturating_sub(size);
         }
         Ok(())
     }
@@ -183,7 +209,9 @@ impl Session {
             meter.call(class, call.call, call.arguments.len());
             match class.calls[call.call].spec.delivery {
                 Delivery::Reliable => {
-                    write(self.composer.start(Kind::Call));
+                    let out = self.composer.start(if call.ticket.is_some() { Kind::Request } else { Kind::Call });
+                    call.ticket.into_iter().for_each(|ticket| write_ticket(ticket, out));
+                    write(out);
                     self.composer.push(self.link.stream_mut(StreamId::MAIN));
                 }
                 delivery => self.unreliable.push(delivery == Delivery::Sequenced, write),
@@ -192,6 +220,18 @@ impl Session {
         outbox.arguments.clear();
         *world.outbox() = outbox;
     }
+}
+
+fn take_reply(world: &mut World, Message { mut input, limits, meter, .. }: Message<'_>) -> Result<(), Ending> {
+    let (ticket, answer) = read_reply(&mut input).ok_or_else(|| Ending::violation("a reply is malformed"))?;
+    let bits = answer.as_ref().map_or(0, BitBuf::len);
+    if bits / 8 > limits.values.value_bytes {
+        return Err(Ending::over_limit("a reply is too large", "value_bytes", limits.values.value_bytes));
+    }
+    if let Some((slot, call)) = world.replica().answer(ticket, answer) {
+        meter.reply(world.slots()[slot].class, call, bits);
+    }
+    Ok(())
 }
 
 /// Runs a call from the server, unless its actor is absent or it has been overtaken.

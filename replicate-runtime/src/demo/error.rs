@@ -7,7 +7,7 @@ use std::sync::Arc;
 use replicate_core::ClassError;
 
 /// The demo format that is written, and the newest that is read.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Why a demo cannot be written, opened or played on.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use replicate_core::__private::engine::{
-    ActorId, CORRECTION, Engine, Flags, PendingUpdate, PropertyValue, Replica, SlotIndex, Snapshot, ValueLimits,
-    WorldFull, builtin, changes_with_age, nth_connection,
+    ActorId, CORRECTION, Closing, Engine, Flags, PendingUpdate, PropertyValue, Replica, SlotIndex, Snapshot,
+    ValueLimits, WorldFull, builtin, changes_with_age, nth_connection,
 };
-use replicate_core::{Classes, Map, World};
+use replicate_core::{Classes, EndReason, Map, World};
 
 use super::header::Header;
 use super::matching::{self, Pairing};
@@ -29,8 +29,8 @@ pub struct DemoPlayer {
     defaults: Vec<Snapshot>,
     /// The last map that was entered, so that a seek need not ask for it again.
     map: Option<Map>,
-    /// The properties of the update in hand: the game's, and the recorded one.
-    properties: Vec<(usize, usize)>,
+    /// Memory for sorting an update's properties.
+    order: Vec<(usize, usize)>,
 }
 
 impl DemoPlayer {
@@ -39,7 +39,7 @@ impl DemoPlayer {
         world.replica().admit(nth_connection(0));
         let (pairings, unmatched) = matching::pair(header, &world);
         let defaults = world.classes().map(|(_, default)| default.clone()).collect();
-        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, properties: Vec::new() })
+        Ok(Self { world, unmatched, maps_reported: 0, config, pairings, defaults, map: None, order: Vec::new() })
     }
 
     pub fn world(&self) -> &World {
@@ -65,9 +65,9 @@ impl DemoPlayer {
                 if let Some(slot) = self.slot_of(actor).filter(|_| !stored.is_temporary)
                     && let Some(pairing) = &self.pairings[stored.class]
                 {
-                    pick(pairing, state.changes().properties().iter().copied(), &mut self.properties);
+                    let recorded = state.changes().properties().iter().copied();
                     let mut update = self.world.replica().update(slot);
-                    fill(&mut update, &self.properties, stored, pairing, &self.config.bounds().values);
+                    fill(&mut update, recorded, (stored, pairing), &self.config.bounds().values, &mut self.order);
                     update.finish(changes_hands.then_some(stored.is_owned)).map_err(|WorldFull| self.too_large())?;
                 }
             }
@@ -82,11 +82,13 @@ impl DemoPlayer {
                     self.world.run_call(slot, call, arguments.reader(), None);
                 }
             }
-            Record::End { actor, is_torn_off } => match self.slot_of(actor) {
-                Some(slot) if is_torn_off => self.world.replica().tear_off(slot),
-                Some(slot) => self.world.replica().close(slot),
-                None => {}
+            Record::End { actor, closing } => match (self.slot_of(actor), closing) {
+                (Some(slot), Closing::TornOff) => self.world.replica().tear_off(slot),
+                (Some(slot), Closing::Gone(reason)) => self.world.replica().close(slot, reason),
+                (None, _) => {}
             },
+            Record::Clock => self.world.set_time_shift(state.time_shift()),
+            Record::Group { begins } => self.world.replica().group(begins),
         }
         Ok(())
     }
@@ -95,6 +97,7 @@ impl DemoPlayer {
     /// actors are left out, since only their openings give them their right course and life.
     pub fn reset(&mut self, state: &DemoState, moved_at: impl Fn(ActorId) -> Duration) -> Result<(), DemoError> {
         self.world.replica().clear();
+        self.world.set_time_shift(state.time_shift());
         state.map().iter().for_each(|stamp| self.enter(stamp));
         state.actors().iter().filter(|(_, stored)| !stored.is_temporary).try_for_each(|(&actor, stored)| {
             self.world.replica().date_updates(moved_at(actor).as_millis() as u64);
@@ -123,6 +126,7 @@ impl DemoPlayer {
         let outbox = self.world.outbox();
         outbox.calls.clear();
         outbox.arguments.clear();
+        self.world.replica().abandon_requests();
     }
 
     fn slot_of(&self, actor: ActorId) -> Option<SlotIndex> {
@@ -151,45 +155,38 @@ impl DemoPlayer {
         if let Some(slot) = self.world.slots().find(actor) {
             let other = &self.world.slots()[slot];
             if !other.flags.has(Flags::KEPT) || pairing.is_none_or(|pairing| pairing.id != other.class_id) {
-                self.world.force_destroy(slot);
+                self.world.force_destroy(slot, EndReason::OutOfSight);
+                // It has to be gone by now.
+                self.world.replica().group(false);
             }
         }
         let Some(pairing) = pairing else { return Ok(()) };
-        pick(pairing, 0..header.classes[stored.class].layout.properties.len(), &mut self.properties);
+        let recorded = 0..header.classes[stored.class].layout.properties.len();
         let default = &self.defaults[pairing.id.as_usize()];
         if let Ok(mut update) = self.world.replica().open(actor, pairing.id, default, stored.is_temporary) {
-            fill(&mut update, &self.properties, stored, pairing, &self.config.bounds().values);
+            fill(&mut update, recorded, (stored, pairing), &self.config.bounds().values, &mut self.order);
             update.finish(Some(stored.is_owned)).map_err(|WorldFull| self.too_large())?;
         }
         Ok(())
     }
 }
 
-/// Finds the game's properties for these recorded ones, in the game's order.
-fn pick(pairing: &Pairing, recorded: impl Iterator<Item = usize>, properties: &mut Vec<(usize, usize)>) {
-    properties.clear();
-    properties.extend(recorded.filter_map(|old| Some((pairing.migration.property(old)?, old))));
-    properties.sort_unstable();
-}
-
-/// Gives the game's properties their recorded values, at the precisions that the class has now.
+/// Gives the game's properties the values of some recorded ones, at the precisions that the class has now.
 fn fill(
     update: &mut PendingUpdate<'_>,
-    properties: &[(usize, usize)],
-    stored: &DemoActor,
-    pairing: &Pairing,
+    recorded: impl Iterator<Item = usize>,
+    (stored, pairing): (&DemoActor, &Pairing),
     limits: &ValueLimits,
+    order: &mut Vec<(usize, usize)>,
 ) {
-    for &(index, recorded) in properties {
-        match pairing.migration.value(recorded, &stored.state, limits) {
-            PropertyValue::Words(mut words) => {
-                if index == pairing.class.layout.first_trailing() {
-                    words[0] = builtin::for_playback(words[0]);
-                }
-                update.set_words(index, &words);
+    pairing.migration.carry(recorded, (&stored.state, limits), order, |index, value| match value {
+        PropertyValue::Words(mut words) => {
+            if index == pairing.class.layout.first_trailing() {
+                words[0] = builtin::for_playback(words[0]);
             }
-            PropertyValue::Blob(bits) => update.set_blob(index, bits.reader()),
-            PropertyValue::List(elements) => update.set_list(index, &elements),
+            update.set_words(index, &words);
         }
-    }
+        PropertyValue::Blob(bits) => update.set_blob(index, bits.reader()),
+        PropertyValue::List(elements) => update.set_list(index, &elements),
+    });
 }

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use replicate_core::__private::engine::builtin::Expiry;
-use replicate_core::__private::engine::{ActorId, BitReader, Flags, Slot, Snapshot};
+use replicate_core::__private::engine::{ActorId, BitReader, Closing, END_REASONS, Flags, Slot, Snapshot};
 use rustc_hash::FxHashMap;
 
-use super::bytes::Put;
+use super::bytes::{Put, code_of};
 use super::header::Header;
 use super::properties;
 use super::state::{DemoActor, DemoState, Segment, tag};
 use crate::protocol::control::MapStamp;
+
+const MAX_CLOCK_ERROR_MS: u64 = 20;
 
 /// A time as a demo counts it.
 pub fn micros(time: Duration) -> u64 {
@@ -71,6 +73,7 @@ impl OpenSegment {
 /// The records that build a state from nothing.
 pub fn keyframe(state: &DemoState) -> Vec<u8> {
     let (mut segment, mut changed) = (OpenSegment::default(), Vec::new());
+    segment.begin(tag::CLOCK).signed(state.time_shift());
     state.map().iter().for_each(|map| segment.map(map));
     state.actors().iter().for_each(|(&actor, stored)| segment.open(state.header(), actor, stored, &mut changed));
     segment.bytes
@@ -86,6 +89,8 @@ pub struct RecordWriter {
     changed: Vec<usize>,
     /// The world's time when the records' is zero.
     origin: Duration,
+    /// The milliseconds by which the server's time is ahead of the records', as last written.
+    time_shift: Option<i64>,
 }
 
 impl RecordWriter {
@@ -96,6 +101,7 @@ impl RecordWriter {
             segment: OpenSegment::default(),
             changed: Vec::new(),
             origin: Duration::ZERO,
+            time_shift: None,
         }
     }
 
@@ -132,7 +138,7 @@ impl RecordWriter {
     pub fn open(&mut self, actor: &Slot, is_owned: bool, mut state: Snapshot) {
         let (class, is_temporary) = (actor.class_id.as_usize(), actor.flags.has(Flags::NET_TEMPORARY));
         let layout = &actor.class.layout;
-        state.set_words(&layout.properties[layout.properties.len() - 1], &self.expiry_of(actor).to_lanes());
+        state.set_words(&layout.properties[layout.expiry()], &self.expiry_of(actor).to_lanes());
         let stored = DemoActor { class, is_temporary, is_owned, state };
         self.segment.open(&self.header, actor.id, &stored, &mut self.changed);
         self.written.insert(actor.id, stored);
@@ -148,15 +154,15 @@ impl RecordWriter {
         let expiry = self.expiry_of(actor).to_lanes();
         let Some(stored) = self.written.get_mut(&actor.id) else { return };
         let (layout, mut state) = (&actor.class.layout, Cow::Borrowed(state));
-        let last = layout.properties.len() - 1;
+        let ending = layout.expiry();
         self.changed.clear();
         self.changed.extend(
             properties::differing(layout, &stored.state, &state)
-                .filter(|&property| property < last && wanted(property)),
+                .filter(|&property| property != ending && wanted(property)),
         );
-        if !stored.state.has_words(&layout.properties[last], &expiry) {
-            state.to_mut().set_words(&layout.properties[last], &expiry);
-            self.changed.push(last);
+        if !stored.state.has_words(&layout.properties[ending], &expiry) {
+            state.to_mut().set_words(&layout.properties[ending], &expiry);
+            self.changed.insert(self.changed.partition_point(|&property| property < ending), ending);
         }
         let changes_hands = mem::replace(&mut stored.is_owned, is_owned) != is_owned;
         if changes_hands || !self.changed.is_empty() {
@@ -183,9 +189,42 @@ impl RecordWriter {
         }
     }
 
-    pub fn end(&mut self, actor: ActorId, is_torn_off: bool) {
+    pub fn end(&mut self, actor: ActorId, closing: Closing) {
         if self.written.remove(&actor).is_some() {
-            self.segment.about(if is_torn_off { tag::TEAR_OFF } else { tag::CLOSE }, actor);
+            let tag = match closing {
+                Closing::TornOff => tag::TEAR_OFF,
+                Closing::Gone(reason) => tag::CLOSE[usize::from(code_of(reason, &END_REASONS))],
+            };
+            self.segment.about(tag, actor);
         }
+    }
+
+    pub fn group(&mut self, begins: bool) {
+        self.segment.begin(if begins { tag::BEGIN_GROUP } else { tag::END_GROUP });
+    }
+
+    /// Writes the server's time, ahead of the first actor that may go by it.
+    #[inline]
+    pub fn start_clock(&mut self, server_time: f64) {
+        if self.time_shift.is_none() {
+            self.write_clock(self.shift_to(server_time));
+        }
+    }
+
+    /// Writes it again, if a client's estimate has strayed from what was written.
+    pub fn correct_clock(&mut self, server_time: f64) {
+        let shift = self.shift_to(server_time);
+        if self.time_shift.is_some_and(|written| written.abs_diff(shift) > MAX_CLOCK_ERROR_MS) {
+            self.write_clock(shift);
+        }
+    }
+
+    fn shift_to(&self, server_time: f64) -> i64 {
+        (server_time * 1e3 - self.segment.now as f64 / 1e3).round() as i64
+    }
+
+    fn write_clock(&mut self, shift: i64) {
+        self.time_shift = Some(shift);
+        self.segment.begin(tag::CLOCK).signed(shift);
     }
 }

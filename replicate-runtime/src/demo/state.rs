@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use replicate_core::__private::engine::{ActorId, BitBuf, Direction, Origin, Snapshot};
+use replicate_core::__private::engine::{ActorId, BitBuf, Closing, Direction, END_REASONS, Origin, Snapshot};
 
 use super::error::Fault;
 use super::header::Header;
@@ -23,8 +23,12 @@ pub mod tag {
     /// An update, with which the recording client also gains or loses the actor.
     pub const HAND_OVER: u8 = 4;
     pub const CALL: u8 = 5;
-    pub const CLOSE: u8 = 6;
     pub const TEAR_OFF: u8 = 7;
+    /// One for each of `END_REASONS`.
+    pub const CLOSE: [u8; 3] = [6, 8, 9];
+    pub const CLOCK: u8 = 10;
+    pub const BEGIN_GROUP: u8 = 11;
+    pub const END_GROUP: u8 = 12;
 }
 
 /// One actor.
@@ -52,7 +56,12 @@ pub enum Record {
     Call(ActorId, usize),
     End {
         actor: ActorId,
-        is_torn_off: bool,
+        closing: Closing,
+    },
+    /// The [`DemoState::time_shift`] has changed.
+    Clock,
+    Group {
+        begins: bool,
     },
 }
 
@@ -89,6 +98,7 @@ impl Segment {
 pub struct DemoState {
     header: Arc<Header>,
     map: Option<MapStamp>,
+    time_shift: i64,
     actors: BTreeMap<ActorId, DemoActor>,
     changes: Changes,
     arguments: BitBuf,
@@ -99,7 +109,7 @@ pub struct DemoState {
 impl DemoState {
     pub fn new(header: Arc<Header>, max_memory: usize) -> Self {
         let (changes, arguments) = Default::default();
-        Self { header, map: None, actors: BTreeMap::new(), changes, arguments, memory: 0, max_memory }
+        Self { header, map: None, time_shift: 0, actors: BTreeMap::new(), changes, arguments, memory: 0, max_memory }
     }
 
     pub fn header(&self) -> &Arc<Header> {
@@ -108,6 +118,11 @@ impl DemoState {
 
     pub fn map(&self) -> Option<&MapStamp> {
         self.map.as_ref()
+    }
+
+    /// The milliseconds by which the server's time was ahead of the demo's.
+    pub fn time_shift(&self) -> i64 {
+        self.time_shift
     }
 
     pub fn actors(&self) -> &BTreeMap<ActorId, DemoActor> {
@@ -129,7 +144,7 @@ impl DemoState {
     }
 
     pub fn clear(&mut self) {
-        (self.map, self.memory) = (None, 0);
+        (self.map, self.time_shift, self.memory) = (None, 0, 0);
         self.actors.clear();
     }
 
@@ -139,7 +154,7 @@ impl DemoState {
     pub fn leaves_loose_copy(&self, record: Record) -> bool {
         match record {
             Record::Open(actor) => self.actors[&actor].is_temporary,
-            Record::End { actor, is_torn_off } => is_torn_off || actor.origin() == Origin::Placed,
+            Record::End { actor, closing } => closing == Closing::TornOff || actor.origin() == Origin::Placed,
             _ => false,
         }
     }
@@ -167,9 +182,17 @@ impl DemoState {
     #[inline]
     fn read(&mut self, tag: u8, input: &mut Input<'_>, last_index: &mut u32) -> Result<Record, Fault> {
         const ABSENT: &str = "a record is about an actor that is not open";
-        if tag == tag::MAP {
-            self.map = Some(MapStamp { name: input.text()?, digest: input.number()?, epoch: input.small()? });
-            return Ok(Record::Map);
+        match tag {
+            tag::MAP => {
+                self.map = Some(MapStamp { name: input.text()?, digest: input.number()?, epoch: input.small()? });
+                return Ok(Record::Map);
+            }
+            tag::BEGIN_GROUP | tag::END_GROUP => return Ok(Record::Group { begins: tag == tag::BEGIN_GROUP }),
+            tag::CLOCK => {
+                self.time_shift = input.signed()?;
+                return Ok(Record::Clock);
+            }
+            _ => {}
         }
         *last_index = last_index.wrapping_add(input.signed()? as u32);
         let actor = ActorId::from_bits(u64::from(input.small::<u32>()?.rotate_right(2)) << 32 | u64::from(*last_index));
@@ -189,12 +212,19 @@ impl DemoState {
                 input.bits(&mut self.arguments)?;
                 Ok(Record::Call(actor, call))
             }
-            tag::CLOSE | tag::TEAR_OFF => {
+            _ => {
+                let closed = tag::CLOSE
+                    .into_iter()
+                    .zip(END_REASONS)
+                    .find(|&(code, _)| code == tag)
+                    .map(|(_, reason)| Closing::Gone(reason));
+                let closing = closed
+                    .or((tag == tag::TEAR_OFF).then_some(Closing::TornOff))
+                    .ok_or("a record is of no known kind")?;
                 let stored = self.actors.remove(&actor).ok_or(ABSENT)?;
                 self.memory -= ACTOR_BYTES + properties::weight(&stored.state);
-                Ok(Record::End { actor, is_torn_off: tag == tag::TEAR_OFF })
+                Ok(Record::End { actor, closing })
             }
-            _ => Err("a record is of no known kind".into()),
         }
     }
 

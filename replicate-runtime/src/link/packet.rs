@@ -8,7 +8,7 @@ use super::acks::Acks;
 use super::ids::{LinkTime, PacketNumber, StreamId};
 
 /// Changes whenever packets do. A long header starts with a set bit and these 15 bits; every version keeps that.
-pub const PROTOCOL_VERSION: u64 = 2;
+pub const PROTOCOL_VERSION: u64 = 3;
 /// A short header has only so many bits of the time.
 pub const TIME_BITS: u32 = 20;
 /// A time this far past one that the receiver is known to have needs a long header.

@@ -71,6 +71,17 @@ impl SendStream {
         self.end()
     }
 
+    /// Queues a message at `offset`, ahead of others that have not been sent. Returns the offset of their end.
+    pub fn insert(&mut self, offset: u64, message: &BitBuf, scratch: &mut Vec<u8>) -> u64 {
+        let (old_end, end) = (self.end(), self.push(message, scratch));
+        let later = self.bytes.split_off((offset - self.acked) as usize);
+        let (messages, inserted) =
+            (later.range(..(old_end - offset) as usize), later.range((old_end - offset) as usize..));
+        self.bytes.extend(inserted.chain(messages));
+        self.holds.iter_mut().filter(|(at, _)| *at > offset).for_each(|(at, _)| *at += end - old_end);
+        end
+    }
+
     /// Moves the stream's time on, and returns by how many milliseconds.
     pub fn set_time(&mut self, time: LinkTime) -> u64 {
         time.since(std::mem::replace(&mut self.time, time))
@@ -96,7 +107,7 @@ impl SendStream {
         }
     }
 
-    /// All before this has been acknowledged, and so has been read by the other side.
+    /// All before this has been acknowledged, and so has been read by the other side unless it ends inside a group.
     #[inline]
     pub fn acked(&self) -> u64 {
         self.acked

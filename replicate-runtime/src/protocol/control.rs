@@ -26,6 +26,8 @@ pub enum ToClient {
     Chat(ConnectionId, String),
     /// To a relay: a call of its primary spectator's has earned a kick with this reason, or with none has panicked.
     KickPrimary(Option<String>),
+    /// From a relay: the milliseconds by which the game's time is ahead of the relay's own.
+    TimeShift(i64),
 }
 
 /// No `Debug`, since a login may hold credentials.

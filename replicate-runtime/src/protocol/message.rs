@@ -1,6 +1,7 @@
 //! The kinds of message in streams and among a packet's unreliable ones. Each starts with its kind.
 
-use replicate_core::__private::engine::{BitBuf, BitReader};
+use replicate_core::__private::engine::{BitBuf, BitReader, END_REASONS, bytes::code_of};
+use replicate_core::EndReason;
 
 use super::channel::ChannelId;
 use crate::link::{LinkTime, SendStream};
@@ -11,7 +12,7 @@ pub enum Kind {
     Call,
     /// A channel, the actor's id and class, whether it is temporary, and an absolute update from the class default.
     Open,
-    /// A channel.
+    /// A channel, and why it closes.
     Close,
     /// A channel, and an absolute update: one that is too large for a packet, or needs one that is not yet answered.
     /// Then the age of what it needs.
@@ -24,21 +25,41 @@ pub enum Kind {
     LateCall,
     /// One of [`control`](super::control)'s messages.
     Control,
+    /// A reliable call that has a reply: its ticket, and then as `Call`.
+    Request,
+    /// The ticket of a request, and its answer.
+    Reply,
+    /// How many of the bytes that follow in the stream are to be read at once.
+    Group,
 }
 
 impl Kind {
-    const ALL: [Self; 8] =
-        [Self::Call, Self::Open, Self::Close, Self::Update, Self::Time, Self::TearOff, Self::LateCall, Self::Control];
+    const COMMON: [Self; 7] =
+        [Self::Call, Self::Open, Self::Close, Self::Update, Self::Time, Self::TearOff, Self::LateCall];
+    /// These share the last code of three bits, and two more bits tell them apart.
+    const RARE: [Self; 4] = [Self::Control, Self::Request, Self::Reply, Self::Group];
 
     #[inline]
     pub fn write(self, out: &mut BitBuf) {
-        out.write(self as u64, 3);
+        match (self as u64).checked_sub(Self::Control as u64) {
+            None => out.write(self as u64, 3),
+            Some(rare) => out.write(Self::Control as u64 | rare << 3, 5),
+        }
     }
 
     #[inline]
     pub fn read(input: &mut BitReader<'_>) -> Self {
-        Self::ALL[input.read(3) as usize]
+        Self::COMMON.get(input.read(3) as usize).copied().unwrap_or_else(|| Self::RARE[input.read(2) as usize])
     }
+}
+
+pub fn write_closing(channel: ChannelId, reason: EndReason, out: &mut BitBuf) {
+    channel.write(out);
+    out.write_varint(code_of(reason, &END_REASONS).into());
+}
+
+pub fn read_closing(input: &mut BitReader<'_>) -> Option<(ChannelId, EndReason)> {
+    Some((ChannelId::read(input), *END_REASONS.get(usize::try_from(input.read_varint()).ok()?)?))
 }
 
 /// Puts messages together, one at a time.
@@ -62,8 +83,13 @@ impl Composer {
         let out = self.start(Kind::Update);
         channel.write(out);
         out.append(update);
-        out.write_golomb(needs.into(), 6);
-        out.reader()
+        self.needs(needs);
+        self.bits.reader()
+    }
+
+    /// Ends such an update.
+    pub fn needs(&mut self, milliseconds: u32) {
+        self.bits.write_golomb(milliseconds.into(), 6);
     }
 
     pub fn message(&self) -> &BitBuf {
@@ -73,6 +99,12 @@ impl Composer {
     /// Queues the message, and returns the offset of its end.
     pub fn push(&mut self, stream: &mut SendStream) -> u64 {
         stream.push(&self.bits, &mut self.bytes)
+    }
+
+    /// Makes a group of the messages from `start` on, none of which has been sent. Returns the offset of its end.
+    pub fn group(&mut self, stream: &mut SendStream, start: u64) -> u64 {
+        self.start(Kind::Group).write_golomb(stream.end() - start, 6);
+        stream.insert(start, &self.bits, &mut self.bytes)
     }
 
     /// As [`push`](Self::push), for a message whose reader needs to know when it was written.

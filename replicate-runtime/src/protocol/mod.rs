@@ -6,6 +6,7 @@ pub mod control;
 pub mod delta;
 pub mod list;
 pub mod message;
+pub mod replies;
 pub mod section;
 pub mod update;
 

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{ActorId, BitReader, Engine, Observer, Slot, Snapshot};
-use replicate_core::{Map, World};
+use replicate_core::__private::engine::{ActorId, BitReader, Closing, Engine, Observer, OutgoingReply, Slot, Snapshot};
+use replicate_core::{EndReason, Map, World};
 
 use crate::DisconnectReason;
 use crate::demo::header::Header;
@@ -20,6 +20,8 @@ pub struct DelayLine {
     listener: Option<Box<Listener>>,
     /// One for each tick in which something arrived.
     segments: VecDeque<Segment>,
+    /// The answers to the primary spectator's calls, with when each arrived.
+    replies: VecDeque<(Duration, OutgoingReply)>,
     bytes: usize,
 }
 
@@ -27,7 +29,13 @@ impl DelayLine {
     pub fn new(upstream: &World) -> Self {
         let header = Arc::new(Header::of(upstream, ""));
         let listener = Listener { records: RecordWriter::new(Arc::clone(&header)), ended: Vec::new() };
-        Self { listener: Some(Box::new(listener)), header, segments: VecDeque::new(), bytes: 0 }
+        Self {
+            listener: Some(Box::new(listener)),
+            header,
+            segments: VecDeque::new(),
+            replies: VecDeque::new(),
+            bytes: 0,
+        }
     }
 
     pub fn header(&self) -> Arc<Header> {
@@ -47,14 +55,23 @@ impl DelayLine {
     }
 
     /// Puts what has been heard in the line.
-    pub fn collect(&mut self, upstream: &mut World, max_bytes: usize) -> Result<(), DisconnectReason> {
+    pub fn collect(&mut self, upstream: &mut World, now: Duration, max_bytes: usize) -> Result<(), DisconnectReason> {
+        for reply in upstream.take_emitted() {
+            self.bytes += reply_weight(&reply);
+            self.replies.push_back((now, reply));
+        }
         self.listener =
             upstream.replica().replace_observer(None).and_then(|observer| (observer as Box<dyn Any>).downcast().ok());
         let Some(Listener { records, ended }) = self.listener.as_deref_mut() else { return Ok(()) };
         // Torn-off and temporary copies last until game code ends them, and there is none here.
         for actor in ended.drain(..).filter(|&actor| !records.is_open(actor)) {
-            upstream.slots().find(actor).into_iter().for_each(|slot| upstream.force_destroy(slot));
+            upstream
+                .slots()
+                .find(actor)
+                .into_iter()
+                .for_each(|slot| upstream.force_destroy(slot, EndReason::OutOfSight));
         }
+        records.correct_clock(upstream.server_time());
         if records.pending().1 > 0 {
             let mut segment = records.take();
             segment.bytes.shrink_to_fit();
@@ -71,18 +88,29 @@ impl DelayLine {
             .inspect(|segment| self.bytes -= weight(segment))
     }
 
+    /// Likewise for a reply.
+    pub fn release_reply(&mut self, time: Duration) -> Option<OutgoingReply> {
+        let (_, reply) = self.replies.pop_front_if(|(arrived, _)| micros(*arrived) <= micros(time))?;
+        self.bytes -= reply_weight(&reply);
+        Some(reply)
+    }
+
     /// Takes nothing more in.
     pub fn close(&mut self) {
         self.listener = None;
     }
 
     pub fn clear(&mut self) {
-        (self.segments, self.bytes) = Default::default();
+        (self.segments, self.replies, self.bytes) = Default::default();
     }
 }
 
 fn weight(segment: &Segment) -> usize {
     size_of::<Segment>() + segment.bytes.len()
+}
+
+fn reply_weight(reply: &OutgoingReply) -> usize {
+    size_of::<OutgoingReply>() + reply.answer.as_ref().map_or(0, |result| result.byte_len())
 }
 
 pub fn over_memory(what: &str, limit: usize) -> DisconnectReason {
@@ -95,7 +123,8 @@ struct Listener {
 }
 
 impl Observer for Listener {
-    fn state(&mut self, actor: &Slot, received: &Snapshot) {
+    fn state(&mut self, actor: &Slot, received: &Snapshot, server_time: f64) {
+        self.records.start_clock(server_time);
         self.records.received(actor, received, |_| true);
     }
 
@@ -103,9 +132,13 @@ impl Observer for Listener {
         self.records.call(actor, call, arguments);
     }
 
-    fn end(&mut self, actor: ActorId, is_torn_off: bool) {
-        self.records.end(actor, is_torn_off);
+    fn end(&mut self, actor: ActorId, closing: Closing) {
+        self.records.end(actor, closing);
         self.ended.push(actor);
+    }
+
+    fn group(&mut self, begins: bool) {
+        self.records.group(begins);
     }
 
     fn map(&mut self, map: &Map, epoch: u32) {

@@ -4,24 +4,23 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use replicate_core::__private::engine::{
-    ActorId, ClassId, Direction, Engine, Flags, Mirror, Origin, SlotIndex, Target,
+    ActorId, ClassId, Closing, Direction, Engine, Flags, Mirror, Origin, SlotIndex, Target,
 };
-use replicate_core::{ConnectionId, World};
+use replicate_core::{ConnectionId, EndReason, World};
 use rustc_hash::FxHashMap;
 
 use crate::demo::state::{DemoActor, DemoState, Record};
 
 /// A temporary actor arrives already closed. It stays this long, for spectators whose budget cannot take it at once.
 const TEMPORARY_STAY: Duration = Duration::from_millis(250);
-/// An actor that has gone keeps its slot until every spectator has had the closing or timed out. If it comes back
-/// meanwhile, the server orders its new opening after that closing, which it does by slot.
-const SLOT_STAY: Duration = Duration::from_secs(15);
+/// An actor that has gone keeps its slot for this long, so that one which comes straight back is not in two at once.
+const SLOT_STAY: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 struct Mirrored {
     slot: SlotIndex,
-    /// When the game closed it.
-    ended_at: Option<Duration>,
+    /// When the game closed it, and why.
+    ended: Option<(Duration, EndReason)>,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +33,9 @@ pub struct MirroredActors {
     closing: VecDeque<(Duration, ActorId)>,
     closing_temporary: VecDeque<(Duration, ActorId)>,
     withdrawn: VecDeque<(Duration, ActorId)>,
+    /// Those that have ended in a group, whose closings cannot wait.
+    closing_now: Vec<(Duration, ActorId)>,
+    is_in_group: bool,
     every_property: Vec<usize>,
 }
 
@@ -81,15 +83,41 @@ impl MirroredActors {
                     world.mirror().send_call(slot, call, target, state.arguments().reader());
                 }
             }
-            Record::End { actor, is_torn_off } => {
+            Record::End { actor, closing } => {
                 let Some(mirrored) = self.all.get_mut(&actor) else { return };
-                mirrored.ended_at = Some(now);
-                if is_torn_off {
+                mirrored.ended =
+                    Some((now, if let Closing::Gone(reason) = closing { reason } else { EndReason::OutOfSight }));
+                if closing == Closing::TornOff {
                     world.mirror().tear_off(mirrored.slot);
                 }
-                let is_temporary = world.slots()[mirrored.slot].flags.has(Flags::NET_TEMPORARY);
-                if is_temporary { &mut self.closing_temporary } else { &mut self.closing }.push_back((now, actor));
+                if world.slots()[mirrored.slot].flags.has(Flags::NET_TEMPORARY) {
+                    self.closing_temporary.push_back((now, actor));
+                } else if self.is_in_group && closing != Closing::TornOff {
+                    self.closing_now.push((now, actor));
+                } else {
+                    self.closing.push_back((now, actor));
+                }
             }
+            Record::Group { begins } => {
+                self.is_in_group = begins;
+                world.mirror().group(begins);
+            }
+            Record::Clock => {}
+        }
+    }
+
+    /// Follows all of a tick's records. An actor that is destroyed has its last calls sent, and then its closing.
+    pub fn finish_tick(&mut self, world: &mut World) {
+        world.mirror().group(true);
+        std::mem::take(&mut self.closing_now).into_iter().for_each(|(time, id)| self.destroy_if_ended(world, id, time));
+        world.mirror().group(false);
+    }
+
+    fn destroy_if_ended(&mut self, world: &mut World, id: ActorId, time: Duration) {
+        if let Some((slot, reason)) = self.slot_if_ended(id, time) {
+            self.all.remove(&id);
+            self.private.remove(&id);
+            world.force_destroy(slot, reason);
         }
     }
 
@@ -100,11 +128,11 @@ impl MirroredActors {
                 slot
             }
             other => {
-                other.into_iter().for_each(|slot| world.force_destroy(slot));
+                other.into_iter().for_each(|slot| world.force_destroy(slot, EndReason::OutOfSight));
                 world.mirror().add(id, ClassId::from_usize(stored.class))
             }
         };
-        self.all.insert(id, Mirrored { slot, ended_at: None });
+        self.all.insert(id, Mirrored { slot, ended: None });
         self.every_property.clear();
         self.every_property.extend(0..world.slots()[slot].class.layout.properties.len());
         world.mirror().pose(slot, &stored.state, &self.every_property, time);
@@ -125,11 +153,7 @@ impl MirroredActors {
     pub fn tidy(&mut self, world: &mut World, now: Duration) {
         self.withdraw(world, now);
         while let Some((time, id)) = self.withdrawn.pop_front_if(|(time, _)| time.saturating_add(SLOT_STAY) <= now) {
-            if let Some(slot) = self.slot_if_ended(id, time) {
-                self.all.remove(&id);
-                self.private.remove(&id);
-                world.force_destroy(slot);
-            }
+            self.destroy_if_ended(world, id, time);
         }
     }
 
@@ -138,15 +162,16 @@ impl MirroredActors {
         while let Some((time, id)) =
             self.closing.pop_front().or_else(|| self.closing_temporary.pop_front_if(has_stayed))
         {
-            if let Some(slot) = self.slot_if_ended(id, time) {
-                world.mirror().withdraw(slot);
+            if let Some((slot, reason)) = self.slot_if_ended(id, time) {
+                world.mirror().withdraw(slot, reason);
                 self.withdrawn.push_back((time, id));
             }
         }
     }
 
-    /// An actor's slot, unless it has come back since it ended at `time`.
-    fn slot_if_ended(&self, id: ActorId, time: Duration) -> Option<SlotIndex> {
-        self.all.get(&id).filter(|mirrored| mirrored.ended_at == Some(time)).map(|mirrored| mirrored.slot)
+    /// An actor's slot and why it has ended, unless it has come back since it ended at `time`.
+    fn slot_if_ended(&self, id: ActorId, time: Duration) -> Option<(SlotIndex, EndReason)> {
+        let Mirrored { slot, ended } = self.all.get(&id)?;
+        ended.filter(|&(at, _)| at == time).map(|(_, reason)| (*slot, reason))
     }
 }

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 pub use config::{RelayConfig, SpectatorApproval};
 use delay::DelayLine;
-use replicate_core::__private::engine::{Engine, ForeignCall, MAX_TICK, Target};
-use replicate_core::{ClassError, Classes};
+use replicate_core::__private::engine::{Engine, ForeignCall, MAX_TICK};
+use replicate_core::{ClassError, Classes, NotRun};
 use spectators::SpectatorServer;
 
 use crate::transport::Transport;
@@ -104,16 +104,19 @@ impl Relay {
                 served.kick_primary(reason);
             }
             for call in served.begin_tick(dt, self.now) {
-                forward(&mut self.upstream, &call);
+                forward(&mut self.upstream, &call).unwrap_or_else(|why| served.refuse(&call, why));
             }
             let mut outcome = Ok(());
             while let Some(segment) = self.now.checked_sub(self.config.delay).and_then(|time| line.release(time)) {
                 outcome = outcome.and_then(|()| served.show(segment, self.now));
             }
+            while let Some(reply) = self.now.checked_sub(self.config.delay).and_then(|time| line.release_reply(time)) {
+                served.reply(reply);
+            }
             if let Some((reason, _)) = self.ending.as_ref().filter(|(_, time)| *time <= self.now) {
                 served.server_mut().shutdown(farewell(reason));
             }
-            served.server_mut().end_tick();
+            served.end_tick();
             if let Err(reason) = outcome {
                 line.clear();
                 self.end(reason, Duration::ZERO);
@@ -124,7 +127,7 @@ impl Relay {
 
     fn take_in(&mut self) -> Result<(), DisconnectReason> {
         if let Some((line, _)) = &mut self.serving {
-            line.collect(self.upstream.world_mut(), self.config.memory)?;
+            line.collect(self.upstream.world_mut(), self.now, self.config.memory)?;
         } else if let Some((classes, version)) = self.upstream.take_foreign_classes()
             && let Some(start_server) = self.start_server.take()
         {
@@ -187,14 +190,12 @@ impl Relay {
 }
 
 /// Sends one of the primary spectator's calls upstream, unless its actor has gone there during the delay.
-fn forward(upstream: &mut Client, call: &ForeignCall) {
+fn forward(upstream: &mut Client, call: &ForeignCall) -> Result<(), NotRun> {
     let slots = upstream.world().slots();
     let slot = slots.find(call.actor).filter(|&slot| {
         upstream.is_connected() && slots[slot].connection.is_some() && call.call < slots[slot].class.calls.len()
     });
-    if let Some(slot) = slot {
-        upstream.world_mut().mirror().send_call(slot, call.call, Target::Server, call.arguments.reader());
-    }
+    upstream.world_mut().mirror().forward(slot.ok_or(NotRun::Absorbed)?, call)
 }
 
 /// What spectators are told. Why the relay was kicked or refused is the operator's business.

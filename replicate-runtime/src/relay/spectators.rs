@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Direction, Engine, ForeignCall, ValueLimits};
-use replicate_core::{ClassError, World};
+use replicate_core::__private::engine::{Direction, Engine, ForeignCall, OutgoingReply, ValueLimits};
+use replicate_core::{ClassError, NotRun, World};
 
 use super::chat::Chat;
 use super::delay::over_memory;
@@ -13,7 +13,8 @@ use super::mirror::MirroredActors;
 use super::{RelayConfig, SpectatorApproval};
 use crate::demo::Fault;
 use crate::demo::header::Header;
-use crate::demo::state::{DemoState, Segment};
+use crate::demo::state::{DemoState, Record, Segment};
+use crate::protocol::control::ToClient;
 use crate::{Approval, DisconnectReason, Server, ServerConfig, ServerEvent};
 
 pub struct SpectatorServer {
@@ -84,8 +85,23 @@ impl SpectatorServer {
         let world = self.server.world_mut();
         self.actors.tidy(world, now);
         let mut calls = world.take_emitted::<ForeignCall>();
-        calls.retain(|call| fits_upstream(world, call, &self.limits));
+        let too_large: Vec<_> = calls.extract_if(.., |call| !fits_upstream(world, call, &self.limits)).collect();
+        too_large.iter().for_each(|call| self.refuse(call, NotRun::Rejected));
         calls
+    }
+
+    /// Answers a call that is not passed on, if it has a reply.
+    pub fn refuse(&mut self, call: &ForeignCall, why: NotRun) {
+        call.caller.reply(None, Err(why.into())).into_iter().for_each(|reply| self.reply(reply));
+    }
+
+    pub fn reply(&mut self, reply: OutgoingReply) {
+        self.server.world_mut().outbox().replies.push(reply);
+    }
+
+    pub fn end_tick(&mut self) {
+        self.actors.finish_tick(self.server.world_mut());
+        self.server.end_tick();
     }
 
     /// Kicks the primary spectator for a call that it made, with no reason if that call panicked.
@@ -102,9 +118,21 @@ impl SpectatorServer {
             Fault::OverMemory(limit) => over_memory("the game's actors hold too much", limit),
         };
         while let Some(record) = self.state.step(&mut segment, u64::MAX).map_err(reason)? {
-            self.actors.apply(self.server.world_mut(), record, &self.state, Duration::from_micros(segment.time), now);
+            let time = Duration::from_micros(segment.time);
+            self.actors.apply(self.server.world_mut(), record, &self.state, time, now);
+            if let Record::Clock = record {
+                self.follow_clock(time);
+            }
         }
         Ok(())
+    }
+
+    /// Has the spectators' `server_time` be the game's at `time` of the records, which is what they are shown now.
+    fn follow_clock(&mut self, time: Duration) {
+        let behind = time.as_millis() as i64 - self.server.world().now().as_millis() as i64;
+        let shift = self.state.time_shift().saturating_add(behind);
+        self.server.world_mut().set_time_shift(shift);
+        self.server.broadcast(&ToClient::TimeShift(shift), usize::MAX);
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use replicate_core::__private::engine::{Engine, Flags, Property, SlotIndex, builtin, is_newer};
 use replicate_core::{ActorRef, World};
 
-use super::connection::{Channels, Connection, Stage};
+use super::connection::{ChannelFlags, Channels, Connection, Stage};
 use super::encode::Subject;
 use super::ids::ConnectionIndex;
 use super::interest::{Interest, Subscriber};
@@ -85,6 +85,8 @@ pub enum ChannelState {
     Lingering(Duration),
     /// The actor is `net_temporary`, and has had its one sending.
     Spent,
+    /// A change that was made `atomically`, or by a call with a reply, is on its way. Later ones follow it.
+    SendingGroup,
 }
 
 /// One value of an [`Explanation`].
@@ -139,7 +141,10 @@ pub fn explain(
         None => ChannelState::Closed,
         _ if let Some(at) = interest.closes_at(index, slot) => ChannelState::Lingering(at.saturating_sub(shared.now)),
         Some(Stage::Waiting) => ChannelState::Waiting,
-        Some(Stage::Opening) => ChannelState::Opening,
+        Some(Stage::Unconfirmed) if id.is_some_and(|id| channels[id].flags.contains(ChannelFlags::WAS_OPEN)) => {
+            ChannelState::SendingGroup
+        }
+        Some(Stage::Unconfirmed) => ChannelState::Opening,
         Some(Stage::Blocked) => ChannelState::SendingLargeUpdate,
         Some(_) => ChannelState::Open,
     };
@@ -196,7 +201,8 @@ fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: Chann
 }
 
 impl Explanation {
-    /// The explanation of the field with this name. Where a base has one of the same name, it is the derived class's.
+    /// The explanation of the field with this name, such as `ammo` or a component's `bag.gold`.
+    /// Where a base has one of the same name, it is the derived class's.
     pub fn field(&self, name: &str) -> Option<&FieldExplanation> {
         self.fields.iter().rfind(|field| field.name == name)
     }
@@ -244,6 +250,7 @@ impl fmt::Display for ChannelState {
             Self::Waiting => "waiting for its turn to open",
             Self::Opening => "opening",
             Self::Open => "open",
+            Self::SendingGroup => "open, and sending changes that are applied together with other actors'",
             Self::SendingLargeUpdate => "sending an update larger than a packet",
             Self::Lingering(left) => return write!(f, "open for another {:.1} s", left.as_secs_f32()),
             Self::Spent => "closed for good, since the actor is `net_temporary` and has been sent",

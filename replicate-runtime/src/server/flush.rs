@@ -72,6 +72,7 @@ pub fn commit(world: &mut World, activity: &mut Activity, tracker: &mut ChangeTr
         world.authority().release(slot);
     }
     activity.outbox.calls.clear();
+    activity.outbox.replies.clear();
     activity.outbox.arguments.clear();
     activity.outbox.before_travel = 0;
     // One buffer is enough, so the world gets its own back.

@@ -1,6 +1,6 @@
 //! The game's say in what can be seen from where.
 
-use replicate_core::{ActorRef, Vector, World};
+use replicate_core::{ActorRef, Room, Vector, World};
 
 /// The game's walls, portals and fog, so that a client is not sent what its player cannot see.
 ///
@@ -62,6 +62,8 @@ pub struct Sight<'a> {
     pub actor: ActorRef,
     /// Where that is.
     pub to: Vector,
+    /// The room that both are in, for a game whose rooms have different walls.
+    pub room: Room,
     /// Whether the connection has more to send than its budget allows, which makes dearer tests worth their time.
     pub is_saturated: bool,
 }

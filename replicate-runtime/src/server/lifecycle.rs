@@ -47,7 +47,7 @@ impl Lifecycle {
         interest: &mut Interest,
         index: ConnectionIndex,
         id: ChannelId,
-        is_for_call: bool,
+        is_in_order: bool,
     ) {
         let (world, slot) = (flush.world, flush.connections[index].channels()[id].actor);
         diff::refresh(flush, interest, slot);
@@ -67,7 +67,7 @@ impl Lifecycle {
         self.encoder.opening(subject, conditions[0], world.default_state(actor.class_id), out);
         flush.meter.opening(actor.class);
         flush.meter.update(actor.class, out.slice(update_at..out.len()), true);
-        connection.open(id, subject.tracked.shadow().version, is_for_call, flush.composer);
+        connection.open((id, actor.id), subject.tracked.shadow().version, is_in_order, flush.composer);
         connection.channels_mut().start_conditions(id, conditions, subject);
     }
 
@@ -93,17 +93,30 @@ impl Lifecycle {
         });
         diff::diff(flush, interest.subscribers(slot), slot, true);
         interest.for_each_subscriber(slot, |interest, subscriber| {
-            let connection = &mut flush.connections[subscriber.connection()];
-            let channels = connection.channels();
+            let channels = flush.connections[subscriber.connection()].channels();
             let Some(id) = subscriber.channel().filter(|&id| channels[id].is_opened()) else { return };
-            let subject = Subject::new(flush.world.slots(), flush.tracker, flush.conditions, slot);
-            let out = flush.composer.start(Kind::TearOff);
-            id.write(out);
-            let update = self.encoder.absolute(subject, channels[id].key(channels.now()), channels.missed(id), out);
-            flush.meter.update(subject.actor.class, out.slice(update.mask.start..update.end), true);
-            connection.tear_off(id, flush.composer);
+            self.compose_update(flush, Kind::TearOff, subscriber.connection(), id);
+            flush.connections[subscriber.connection()].tear_off(id, flush.composer);
             interest.unsubscribe(flush, subscriber.connection(), slot);
         });
+    }
+
+    /// Queues all that an opened channel owes, as part of a group.
+    pub fn update_in_group(&mut self, flush: &mut Flush<'_>, index: ConnectionIndex, id: ChannelId) {
+        let version = self.compose_update(flush, Kind::Update, index, id);
+        flush.composer.needs(0);
+        flush.connections[index].update_in_group(id, version, flush.composer);
+    }
+
+    /// Starts a message with a channel and all that it owes, and returns the version that this leads to.
+    fn compose_update(&mut self, flush: &mut Flush<'_>, kind: Kind, index: ConnectionIndex, id: ChannelId) -> u32 {
+        let channels = flush.connections[index].channels();
+        let subject = Subject::new(flush.world.slots(), flush.tracker, flush.conditions, channels[id].actor);
+        let out = flush.composer.start(kind);
+        id.write(out);
+        let update = self.encoder.absolute(subject, channels[id].key(channels.now()), channels.missed(id), out);
+        flush.meter.update(subject.actor.class, out.slice(update.mask.start..update.end), true);
+        update.version
     }
 }
 

@@ -3,7 +3,7 @@
 //! [`tick`] lists the stages of a tick. Each module here may use only those to its left:
 //!
 //! `ids`, `conditions`, `relevancy` < `encode` < `connection` < `gateway`, `send`, `flush` < `interest` < `diff` <
-//! `lifecycle` < `calls`, `recorder` < `tick`
+//! `lifecycle` < `calls`, `groups`, `recorder` < `tick`
 
 mod bit_set;
 mod calls;
@@ -17,6 +17,7 @@ mod explain;
 mod flush;
 mod gateway;
 mod geometry;
+mod groups;
 mod ids;
 mod interest;
 mod lifecycle;
@@ -38,6 +39,7 @@ pub use explain::{ChannelState, Explanation, FieldExplanation, Freshness};
 use flush::{Activity, Outcome};
 use gateway::Gateway;
 pub use geometry::{Geometry, Sight};
+use groups::Groups;
 use ids::Clock;
 use interest::Interest;
 use lifecycle::Lifecycle;
@@ -97,6 +99,7 @@ pub struct Server {
     conditions: Conditions,
     interest: Interest,
     lifecycle: Lifecycle,
+    groups: Groups,
     worker: SendWorker,
     recorder: Option<Box<Recorder>>,
     meter: Meter,
@@ -161,6 +164,7 @@ impl Server {
             conditions: Conditions::new(&world),
             interest: Interest::new(&mut config),
             lifecycle: Lifecycle::default(),
+            groups: Groups::default(),
             worker: SendWorker::default(),
             recorder: None,
             meter: Meter::default(),

@@ -3,9 +3,10 @@
 //! It has a tracker of its own, so recording changes nothing about what clients are sent.
 
 use replicate_core::__private::engine::{
-    Audience, BitBuf, ChangeTracker, DirtyFlags, Engine, Flags, OutgoingCall, Reads, SlotIndex, Target, Tracking, Turn,
+    Audience, BitBuf, ChangeTracker, Closing, DirtyFlags, Engine, Flags, OutgoingCall, Reads, SlotIndex, Target,
+    Tracking, Turn,
 };
-use replicate_core::World;
+use replicate_core::{EndReason, World};
 
 use super::conditions::Occasion;
 use super::flush::{Activity, Flush, Outcome};
@@ -51,6 +52,7 @@ impl Recorder {
         dirty.iter().for_each(|&(slot, dirty)| self.mark(slot, dirty));
         if self.epoch.is_none() {
             self.recording.records().set_origin(world.now());
+            self.recording.records().start_clock(world.server_time());
             world.slots().indices().for_each(|slot| self.mark(slot, DirtyFlags::RELEVANCY));
         } else {
             self.recording.advance(flush.clock.dt);
@@ -61,11 +63,18 @@ impl Recorder {
             dead.for_each(|&(slot, _)| self.end(world, slot, false));
             self.recording.records().map(&MapStamp::of(world.map(), world.map_epoch()));
         }
+        let has_group = dirty.iter().any(|(_, flags)| flags.contains(DirtyFlags::GROUPED));
+        if has_group {
+            self.recording.records().group(true);
+        }
         after.iter().for_each(|call| self.call(flush, call, &outbox.arguments));
         // In order, each id is a small step from the last.
         self.tracker.sort_queue();
         for _ in 0..self.tracker.queue().len() {
             self.tracker.dequeue().into_iter().for_each(|slot| self.visit(flush, slot));
+        }
+        if has_group {
+            self.recording.records().group(false);
         }
         flush.tracker.adopt_flaws(&mut self.tracker);
         self.recording.end_tick();
@@ -155,7 +164,9 @@ impl Recorder {
     fn end(&mut self, world: &World, slot: SlotIndex, is_torn_off: bool) {
         if self.tracker.get(slot).is_some() {
             self.tracker.stop(slot);
-            self.recording.records().end(world.slots()[slot].id, is_torn_off);
+            let actor = &world.slots()[slot];
+            let gone = Closing::Gone(actor.end_reason.unwrap_or(EndReason::OutOfSight));
+            self.recording.records().end(actor.id, if is_torn_off { Closing::TornOff } else { gone });
         }
     }
 }

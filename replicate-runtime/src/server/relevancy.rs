@@ -3,7 +3,7 @@
 use std::fmt;
 
 use replicate_core::__private::engine::{ActorId, Audience, Engine, Flags, Kind, LostParent, Slot, Viewer, builtin};
-use replicate_core::{ActorRef, World};
+use replicate_core::{ActorRef, Room, World};
 
 use super::geometry::{Geometry, Sight};
 
@@ -21,11 +21,13 @@ macro_rules! checklist {
         /// | has remote role `None`, is torn off, or is `is_static` and not `always_relevant` | no | closed |
         /// | is a player's controller | to its own connection only | closed |
         /// | is `only_relevant_to_owner` | to its owning connection only | closed |
+        /// | is in a [`Room`](crate::Room) that is neither the main one nor the view target's, and is not owned or seen by all | no | closed |
         /// | has an `is_relevant_to` event that returns `Some` | as that says | closed |
         /// | is `always_relevant` | yes | |
         /// | is the view target, is owned by it or the viewer, or has one of them as instigator | yes | |
         /// | is seen by a connection that was admitted with `AdmitSeeingAll` | yes | |
         /// | is seen by a connection with no controller | no | fades |
+        /// | is in the main room, and the view target is not | no | closed |
         /// | has an ambient sound that reaches the viewer | yes | |
         /// | is a pawn or vehicle, and is attached to the view target or that to it, or the viewer has `replicate_all_pawns`, or it is within its `always_relevant_distance` | yes | |
         /// | is attached to another actor | as that actor | as that actor |
@@ -47,7 +49,7 @@ macro_rules! checklist {
         ///
         /// | A change of | Is noticed |
         /// |---|---|
-        /// | an actor's owner, instigator, attachment or flags; a connection's controllers or view target | in that tick |
+        /// | an actor's owner, instigator, attachment, room or flags; a connection's controllers or view target | in that tick |
         /// | what `is_relevant_to` reads | within the [interval](crate::ServerConfig::relevancy_interval), and before anything more is sent |
         /// | distance or sight | within the interval; a loss of sight in under a second, if the actor has news |
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -102,9 +104,15 @@ checklist! {
     OutOfSight false "it is not relevant, because it is out of sight";
     ParentLost false "it is not relevant, because what it was attached to was not, and is gone; `detach` leaves it to its own rules";
     OwnerLost false "it is not relevant, because its `is_relevant_to` said so while its owner was there; `clear_owner` asks it anew";
+    OtherRoom false "it is not relevant, because it is in another room than the view target";
 }
 
 impl Relevancy {
+    /// How far down the checklist it is.
+    fn depth(self) -> Self {
+        if self == Self::OtherRoom { Self::ClassRefuses } else { self }
+    }
+
     /// Whether it keeps an actor's state even from a client that has to be given a copy, to run a call on.
     pub(super) fn withholds_state(self) -> bool {
         matches!(self, Self::OnlyToOtherOwner | Self::ClassRefuses | Self::Hidden | Self::ParentLost | Self::OwnerLost)
@@ -157,7 +165,7 @@ impl Evaluator<'_> {
         match verdict.line {
             line if line.is_relevant() => Access::Relevant,
             line if line <= Relevancy::ClassRefuses => Access::Refused,
-            Relevancy::ParentLost | Relevancy::OwnerLost => Access::Refused,
+            Relevancy::ParentLost | Relevancy::OwnerLost | Relevancy::OtherRoom => Access::Refused,
             Relevancy::Hidden if is_hidden_fixture(self.world, actor) && self.is_in_view(actor) => Access::HiddenInView,
             Relevancy::Hidden => Access::Hidden,
             Relevancy::NoViewer if ancestry(self.world, actor).any(|each| self.is_kept_from_view(each)) => {
@@ -186,7 +194,7 @@ impl Evaluator<'_> {
             && let Some(viewer) = viewers.next()
         {
             let other = self.evaluate_for(actor, Some(viewer));
-            if other.line.is_relevant() || other.line > verdict.line {
+            if other.line.is_relevant() || other.line.depth() > verdict.line.depth() {
                 verdict = other;
             }
         }
@@ -233,6 +241,10 @@ impl Evaluator<'_> {
         if flags.has(Flags::ONLY_RELEVANT_TO_OWNER) {
             return Some(if is_owner { Relevancy::OnlyToThisOwner } else { Relevancy::OnlyToOtherOwner });
         }
+        let is_elsewhere = actor.room != viewer.map_or(Room::MAIN, |viewer| viewer.room);
+        if is_elsewhere && actor.room != Room::MAIN && !is_owner && !self.sees_all {
+            return Some(Relevancy::OtherRoom);
+        }
         match self.world.verdict(actor, self.audience, viewer.copied().unwrap_or_default()) {
             Some(false) if actor.is_barred_by_lost_owner(self.audience.connection) => {
                 return Some(Relevancy::OwnerLost);
@@ -245,6 +257,9 @@ impl Evaluator<'_> {
             _ => {}
         }
         let viewer = viewer?;
+        if is_elsewhere {
+            return Some(Relevancy::OtherRoom);
+        }
         let is_within =
             |radius: Option<f32>| radius.is_some_and(|radius| viewer.location.is_within(radius, actor.location));
         if is_within(actor.extra().ambient_radius) {
@@ -295,6 +310,7 @@ impl Evaluator<'_> {
             from,
             actor: handle,
             to,
+            room: actor.room,
             is_saturated: self.is_saturated,
         };
         match self.geometry {

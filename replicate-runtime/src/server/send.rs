@@ -191,7 +191,7 @@ impl SendWorker {
         let entry = match channel.stage {
             _ if channel.shares_updates() => self.cache.shared(channel.actor, key, subject),
             Stage::Open => self.cache.absolute(subject(), key, channels.missed(id)),
-            Stage::Opening if channel.stream == StreamId::MAIN => {
+            Stage::Unconfirmed if channel.stream == StreamId::MAIN => {
                 let entry = self.cache.absolute(subject(), key, channels.missed(id));
                 let bits = self.cache.get(entry).bits();
                 let can_go = bits < BULK_BITS || bits <= MAX_UPDATE_BITS && connection.stream_for_update(id).is_some();
@@ -209,12 +209,12 @@ impl SendWorker {
         let (id, size, is_chained) =
             (pick.channel, self.cache.get(pick.entry).bits(), self.cache.is_chained(pick.entry));
         let channels = connection.channels_mut();
-        if channels[id].stage == Stage::Opening && size < BULK_BITS {
+        if channels[id].stage == Stage::Unconfirmed && size < BULK_BITS {
             self.dependent.push((pick, channels.now().since(channels[id].acked_at)));
             channels.postpone(id);
             return false;
         }
-        if channels[id].stage == Stage::Opening || size > MAX_UPDATE_BITS {
+        if channels[id].stage == Stage::Unconfirmed || size > MAX_UPDATE_BITS {
             *bits -= if size > MAX_UPDATE_BITS { 0 } else { size };
             self.send_in_stream(shared, connection, pick);
             return false;

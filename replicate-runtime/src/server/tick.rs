@@ -66,13 +66,16 @@ impl Server {
         let _span = tracing::debug_span!("server_end_tick").entered();
         self.collect();
         self.record();
+        self.groups.start(flush!(self), &self.interest, &self.activity.dirty);
         calls::queue_calls(flush!(self), &mut self.interest, &mut self.lifecycle, &self.activity.outbox);
+        self.groups.answer(flush!(self), &self.activity.outbox.replies);
         self.gateway.dismiss(scope!(self));
         self.interest.forget_departed(flush!(self));
         self.lifecycle.close_ended(flush!(self), &mut self.interest);
         self.interest.update(flush!(self));
         diff::diff_due(flush!(self), &mut self.interest, &self.activity.dirty, self.worker.cache());
         let sending = tracing::debug_span!("send").entered();
+        self.groups.send(flush!(self), &mut self.interest, &mut self.lifecycle);
         self.lifecycle.open_waiting(flush!(self), &mut self.interest);
         self.send();
         self.commit();

@@ -25,7 +25,7 @@ struct Tally {
 
 #[derive(Debug)]
 struct ClassTally {
-    /// Its members are the built-in values, the fields and the calls, in that order.
+    /// Its members are the built-in values, the fields, the calls and their replies, in that order.
     traffic: ClassTraffic,
     first_call: usize,
     growth: Growth,
@@ -36,7 +36,7 @@ struct ClassTally {
 pub struct Growth {
     pub openings: u64,
     /// By [`MemberKind`].
-    pub bits: [u64; 3],
+    pub bits: [u64; 4],
 }
 
 /// Movement, and the built-in values that follow the fields.
@@ -97,6 +97,15 @@ impl Meter {
         });
     }
 
+    /// Counts the answer to a call.
+    #[inline]
+    pub fn reply(&self, class: &Class, index: usize, bits: usize) {
+        self.count(|tally| {
+            let tally = tally.of(class);
+            tally.add(tally.first_call + class.calls.len() + index, bits);
+        });
+    }
+
     /// Counts an update, from its mask on.
     #[inline]
     pub fn update(&self, class: &Class, mut input: BitReader<'_>, is_absolute: bool) {
@@ -142,7 +151,9 @@ impl Tally {
                 Direction::Server => (call.spec.name, MemberKind::CallToServer),
                 _ => (call.spec.name, MemberKind::CallToClient),
             });
-            let members = values.chain(calls).map(|(name, kind)| MemberTraffic { name, kind, count: 0, bits: 0 });
+            let replies = class.calls.iter().map(|call| (call.spec.name, MemberKind::Reply));
+            let members =
+                values.chain(calls).chain(replies).map(|(name, kind)| MemberTraffic { name, kind, count: 0, bits: 0 });
             let traffic = ClassTraffic { name: class.name, openings: 0, members: members.collect() };
             ClassTally { traffic, first_call: BUILT_IN + class.fields.len(), growth: Growth::default() }
         })

@@ -62,7 +62,7 @@ pub struct ClassTraffic {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MemberTraffic {
-    /// Its name. Built-in values are named as in an [`Explanation`](crate::Explanation), such as `movement` for
+    /// Its name, which for a component's starts with that one's field, as in `bag.gold`. Built-in values are named as in an [`Explanation`](crate::Explanation), such as `movement` for
     /// location, velocity and rotation.
     pub name: &'static str,
     /// What it is, and so which way it travels.
@@ -83,6 +83,8 @@ pub enum MemberKind {
     CallToClient,
     /// A `server` call.
     CallToServer,
+    /// The answers to a `server` call that has a `reply`.
+    Reply,
 }
 
 impl Traffic {
@@ -107,7 +109,12 @@ impl Traffic {
 impl ClassTraffic {
     /// The field or call of this name, if it had any traffic.
     pub fn member(&self, name: &str) -> Option<&MemberTraffic> {
-        self.members.iter().find(|member| member.name == name)
+        self.members.iter().find(|member| member.name == name && member.kind != MemberKind::Reply)
+    }
+
+    /// The answers to the call of this name, if it had any.
+    pub fn replies(&self, name: &str) -> Option<&MemberTraffic> {
+        self.members.iter().find(|member| member.name == name && member.kind == MemberKind::Reply)
     }
 
     /// The bytes of all its fields and calls.
@@ -135,7 +142,11 @@ impl fmt::Display for Traffic {
         for class in &self.classes {
             row(f, class.name, class.bytes())?;
             for member in &class.members {
-                let brackets = if member.kind == MemberKind::Field { "" } else { "()" };
+                let brackets = match member.kind {
+                    MemberKind::Field => "",
+                    MemberKind::Reply => "() reply",
+                    MemberKind::CallToClient | MemberKind::CallToServer => "()",
+                };
                 row(f, &format!("  {}{brackets}", member.name), member.bytes())?;
                 write!(f, " {:9.1}", self.per_second(member.count as f64))?;
             }

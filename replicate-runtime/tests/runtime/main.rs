@@ -10,6 +10,7 @@ mod connections;
 mod degraded;
 mod explanations;
 mod fields;
+mod gameplay;
 mod hiding;
 mod large_values;
 mod life_spans;

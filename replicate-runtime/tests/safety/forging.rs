@@ -28,6 +28,7 @@ pub fn call(world: &mut World, actor: ActorRef<impl ?Sized>, function: &str, arg
         call,
         target: Target::Server,
         arguments,
+        ticket: None,
     });
 }
 

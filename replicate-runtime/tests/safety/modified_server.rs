@@ -176,7 +176,7 @@ fn updates_for_an_actor_that_was_opened_again_as_another_class_are_ignored() {
     let mut game = Match::new();
     let (id, world) = (ActorId::of(game.suspect.pawn), game.suspects_world());
     let slot = world.slots().find(id).unwrap();
-    world.replica().close(slot);
+    world.replica().close(slot, replicate_runtime::EndReason::OutOfSight);
     let door = ClassId::from_usize(world.classes().position(|(class, _)| class.name == "Door").unwrap());
     let default = world.default_state(door).clone();
     world.replica().open(id, door, &default, false).unwrap().finish(Some(false)).unwrap();

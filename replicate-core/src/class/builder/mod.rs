@@ -9,12 +9,12 @@ pub(crate) use field::OnRep;
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
-use self::draft::{Draft, FINITE, NOT_NEGATIVE, POSITIVE};
-use self::field::FieldBuilder;
+use self::draft::{Draft, FINITE, Inner, NOT_NEGATIVE, POSITIVE};
+use self::field::{ComponentBuilder, FieldBuilder};
 use super::defaults::{Flags, Kind};
 use super::erased::{Accessors, Hook, Projection, forever, typed, typed_mut};
 use super::field::TypedField;
-use super::members::{Call, CallSpec, Command};
+use super::members::{Call, CallSpec, Command, Field, Implementation, Variant};
 use super::table::Class;
 use crate::actor::AnyActor;
 use crate::arguments::{ArgumentCodec, Arguments};
@@ -23,8 +23,7 @@ use crate::context::Context;
 use crate::context::View;
 use crate::role::Role;
 use crate::schema::ClassSchema;
-use crate::state::{Chosen, FieldCodec};
-use crate::wire::{DecodeError, Quantising};
+use crate::wire::{Chosen, Codec, DecodeError, FieldCodec, Quantising};
 
 /// The class of `T`, being described. The base, if there is one, comes first.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
@@ -63,13 +62,23 @@ macro_rules! events {
                 $(let $argument = _argument;)?
                 handler(typed_mut(part), &mut cx.retyped() $(, $argument)?);
             };
-            self.draft.events().$name = Some(Hook::own(forever(run)));
+            self.draft.events().$name.set_own(Hook::own(forever(run)));
         }
     )*};
 }
 
 impl<T: AnyActor + Default> ClassBuilder<T> {
-    pub(super) fn build(name: &'static str, describe: fn(&mut Self)) -> Class {
+    pub(super) fn build_actor(name: &'static str, describe: fn(&mut Self)) -> Class {
+        let mut builder = Self::described(name, || Box::new(T::default()), describe);
+        builder.implements::<dyn AnyActor>(|actor| actor, |actor| actor);
+        let swap = |one: &mut dyn Any, other: &mut dyn Any| std::mem::swap::<T>(typed_mut(one), typed_mut(other));
+        Class { swap, ..builder.draft.finish() }
+    }
+}
+
+// These ask nothing of `T`, so that an impl block whose struct lacks the derive gives one error.
+impl<T: 'static> ClassBuilder<T> {
+    fn described(name: &'static str, create: fn() -> Box<dyn AnyActor>, describe: fn(&mut Self)) -> Self {
         let schema = ClassSchema {
             name: name.into(),
             location_precision: None,
@@ -77,20 +86,39 @@ impl<T: AnyActor + Default> ClassBuilder<T> {
             fields: Vec::new(),
             calls: Vec::new(),
         };
-        let class = Class::new(name, schema, TypeId::of::<T>(), || Box::new(T::default()));
-        let mut builder = Self { draft: Draft::new(class), actor: PhantomData };
+        let mut builder =
+            Self { draft: Draft::new(Class::new(name, schema, TypeId::of::<T>(), create)), actor: PhantomData };
         describe(&mut builder);
-        builder.implements::<dyn AnyActor>(|actor| actor, |actor| actor);
         builder.implements::<T>(|actor| actor, |actor| actor);
-        builder.draft.finish()
+        builder
     }
-}
 
-// These ask nothing of `T`, so that an impl block whose struct lacks the derive gives one error.
-impl<T: 'static> ClassBuilder<T> {
-    /// Inherits everything from the class of the field that the functions reach.
-    pub fn base(&mut self, class: &'static Class, get: fn(&T) -> &dyn Any, get_mut: fn(&mut T) -> &mut dyn Any) {
-        self.draft.inherit(class, forever(Accessors(get, get_mut)));
+    pub(super) fn build_component(name: &'static str, describe: fn(&mut Self)) -> Class {
+        Self::described(name, || unreachable!("a component is made by its actor"), describe).draft.finish()
+    }
+
+    /// Inherits everything from the class of the field at `offset`, which the functions reach.
+    pub fn base(
+        &mut self,
+        class: &'static Class,
+        offset: usize,
+        get: fn(&T) -> &dyn Any,
+        get_mut: fn(&mut T) -> &mut dyn Any,
+    ) {
+        self.draft.inherit(Inner { class, projection: forever(Accessors(get, get_mut)), offset });
+    }
+
+    /// Likewise for a component.
+    pub fn component(
+        &mut self,
+        name: &str,
+        (class, offset): (&'static Class, usize),
+        get: fn(&T) -> &dyn Any,
+        get_mut: fn(&mut T) -> &mut dyn Any,
+    ) -> ComponentBuilder<'_, T> {
+        let brought =
+            self.draft.add_component(name, Inner { class, projection: forever(Accessors(get, get_mut)), offset });
+        ComponentBuilder { draft: &mut self.draft, brought, holder: PhantomData }
     }
 
     /// Lets the actors be seen as a `V`, in place of any base's way to do so.
@@ -144,9 +172,9 @@ impl<T: 'static> ClassBuilder<T> {
         get: fn(&T) -> &F,
         get_mut: fn(&mut T) -> &mut F,
     ) -> FieldBuilder<'_, T, F, C> {
-        let (codec, copy) = (chosen.codec, self.draft.place_for_copy(chosen.equals.is_some()));
-        let ops = forever(TypedField { get, get_mut, chosen, quantising, copy });
-        self.draft.add_field(name, C::FORM, ops, &|shapes| codec.shape(&quantising, shapes));
+        let (codec, has_copy) = (chosen.codec, chosen.equals.is_some());
+        let field = Field::new(self.draft.name(), name, forever(TypedField { get, get_mut, chosen, quantising }));
+        self.draft.add_field(field, codec.form(), has_copy, &|shapes| codec.shape(&quantising, shapes));
         FieldBuilder { draft: &mut self.draft, codec, quantising, field: PhantomData }
     }
 
@@ -159,7 +187,12 @@ impl<T: 'static> ClassBuilder<T> {
         let run = move |part: &mut dyn Any, cx: Context<'_>, arguments: &mut Arguments<'_>| {
             receive(typed_mut(part), &mut cx.retyped(), arguments)
         };
-        self.draft.add_call(Call { class: self.draft.name(), spec, receive: Hook::own(forever(run)) });
+        self.draft.add_call(Call {
+            class: self.draft.name(),
+            spec,
+            method: spec.name,
+            receive: Hook::own(forever(run)),
+        });
         self
     }
 
@@ -167,6 +200,28 @@ impl<T: 'static> ClassBuilder<T> {
     pub fn argument(&mut self, name: &str, codec: impl ArgumentCodec, quantising: Quantising) -> &mut Self {
         self.draft.add_argument(name, &|shapes| codec.shape(&quantising, shapes));
         self
+    }
+
+    /// Has the last function's result come back.
+    pub fn reply<R>(&mut self, codec: impl Codec<R>) {
+        self.draft.add_reply(&|shapes| codec.shape(&Quantising::EXACT, shapes));
+    }
+
+    /// Adds a function of the virtual method whose name has this hash. `F` is a function pointer.
+    pub fn implementation<F: Sync + 'static>(
+        &mut self,
+        method: u64,
+        variant: Variant,
+        applies: Option<fn(&T) -> bool>,
+        function: F,
+    ) {
+        let applies = applies.map(|applies| forever(move |part: &dyn Any| applies(typed(part))) as _);
+        self.draft.add_implementation(Implementation {
+            method,
+            variant,
+            function: Hook::own(forever(function)),
+            applies,
+        });
     }
 
     /// Adds a console command. `run` reads the arguments, checks them with `finish`, and calls the stub.

@@ -1,15 +1,13 @@
 //! A class's smoothing, prediction and lag compensation.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use super::ClassBuilder;
 use super::draft::FINITE;
-use crate::actor::AnyActor;
 use crate::arguments::Value;
-use crate::class::erased::forever;
+use crate::class::erased::{Hook, forever, typed};
 use crate::class::members::CallSpec;
-use crate::class::table::Class;
-use crate::motion::{Arrival, FieldTracks, Interpolate};
+use crate::motion::{Interpolate, Samples};
 use crate::schema::{Delivery, Direction};
 use crate::wire::Quantising;
 use crate::world::motion::{self, Predict, Predictor, Smoothing, Whole};
@@ -31,13 +29,8 @@ impl<T: 'static> ClassBuilder<T> {
 
     /// Has clients keep a field's recent values.
     pub fn interpolate<F: Interpolate>(&mut self, get: fn(&T) -> &F) {
-        let interpolated = &mut self.draft.defaults().motion.interpolated;
-        let place = interpolated.len();
-        interpolated.push(forever(
-            move |class: &'static Class, actor: &dyn AnyActor, tracks: &mut FieldTracks, arrival: Option<&Arrival>| {
-                tracks.sample(place, get(class.caster::<T>().expect(EXTENDS).get(actor)), arrival);
-            },
-        ));
+        let sample = move |part: &dyn Any, samples: &mut Samples<'_>| samples.add(get(typed(part)));
+        self.draft.defaults().motion.interpolated.push(Hook::own(forever(sample)));
     }
 
     /// Has the class's own step replace that of a predicted base.

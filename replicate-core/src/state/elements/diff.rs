@@ -17,8 +17,8 @@ const MIN_REMOVALS_KEPT: usize = 64;
 
 impl Elements {
     /// Takes the values of `next`. Those that stayed keep their keys, and the keys that went are remembered.
-    pub(in crate::state) fn replace_with(&mut self, next: &mut Self, version: u32) {
-        assign_keys(self, next, version);
+    pub(in crate::state) fn replace_with(&mut self, next: &mut Self, version: u32, scratch: &mut Self) {
+        assign_keys(self, next, version, &mut scratch.entries);
         let mut kept = next.entries.iter().map(|entry| entry.key).peekable();
         let max = next.len().max(MIN_REMOVALS_KEPT);
         for entry in &self.entries {
@@ -32,30 +32,49 @@ impl Elements {
         }
         self.copy_values(next);
     }
+
+    /// The old and new place of each element that `new` removes, and then of each that it adds or changes.
+    pub(in crate::state) fn edits_to(&self, new: &Self) -> Vec<(Option<usize>, Option<usize>)> {
+        let (mut is_removed, mut sources) = (vec![true; self.len()], vec![None; new.len()]);
+        match_up(self, new, |from, to, _| (is_removed[from], sources[to]) = (false, Some(from)));
+        let removed = (0..self.len()).filter(|&from| is_removed[from]).map(|from| (Some(from), None));
+        let differs =
+            |&(to, from): &(usize, Option<usize>)| from.is_none_or(|from| !self.value(from).same_as(new.value(to)));
+        removed.chain(sources.into_iter().enumerate().filter(differs).map(|(to, from)| (from, Some(to)))).collect()
+    }
 }
 
 /// Gives each element of `new` a key and a stamp: the old ones if it stayed, else `version`.
-fn assign_keys(old: &Elements, new: &mut Elements, version: u32) {
+fn assign_keys(old: &Elements, new: &mut Elements, version: u32, keyed: &mut Vec<Entry>) {
+    keyed.clear();
+    keyed.extend(new.entries.iter().map(|entry| Entry { key: UNKEYED, stamp: version, ..*entry }));
+    match_up(old, new, |from, to, is_same| {
+        keyed[to].key = old.key(from);
+        if is_same {
+            keyed[to].stamp = old.stamp(from);
+        }
+    });
+    fill_keys(keyed, version);
+    std::mem::swap(&mut new.entries, keyed);
+}
+
+/// Gives `pair` the old and new place of each element that stayed or was rewritten, and whether it stayed the same.
+fn match_up(old: &Elements, new: &Elements, mut pair: impl FnMut(usize, usize, bool)) {
     let (mut old_end, mut new_end) = (old.len(), new.len());
-    for entry in &mut new.entries {
-        (entry.key, entry.stamp) = (UNKEYED, version);
-    }
-    let keep = |new: &mut Elements, from: usize, to: usize| {
-        new.entries[to] = Entry { end: new.entries[to].end, ..old.entries[from] };
-    };
     let (mut from, mut to) = (0, 0);
     while from < old_end.min(new_end) && old.value(from).same_as(new.value(to)) {
-        keep(new, from, to);
+        pair(from, to, true);
         (from, to) = (from + 1, to + 1);
     }
     while from < old_end && to < new_end && old.value(old_end - 1).same_as(new.value(new_end - 1)) {
         (old_end, new_end) = (old_end - 1, new_end - 1);
-        keep(new, old_end, new_end);
+        pair(old_end, new_end, true);
     }
+
     let mut work = 8 * (old.len() + new.len()) + 1024;
     while from < old_end && to < new_end {
         if old.value(from).same_as(new.value(to)) {
-            keep(new, from, to);
+            pair(from, to, true);
             (from, to) = (from + 1, to + 1);
             continue;
         }
@@ -66,12 +85,9 @@ fn assign_keys(old: &Elements, new: &mut Elements, version: u32) {
             is_end || run > 0 && (0..run).all(|i| old.value(from + removed + i).same_as(new.value(to + added + i)))
         };
         let (removed, added) = smallest_edit(left, &mut work, agrees).unwrap_or((1, 1));
-        for rewritten in 0..removed.min(added) {
-            new.entries[to + rewritten].key = old.key(from + rewritten);
-        }
+        (0..removed.min(added)).for_each(|rewritten| pair(from + rewritten, to + rewritten, false));
         (from, to) = (from + removed, to + added);
     }
-    fill_keys(&mut new.entries, version);
 }
 
 /// How many elements to remove and add for the lists to agree again.

@@ -3,18 +3,18 @@
 //! Each copy's received values are kept apart from its struct, so that game code can write to the struct freely.
 
 mod ledger;
+mod notifies;
 mod references;
 pub mod update;
 
 use std::any::Any;
-use std::mem;
 
 use self::ledger::Ledger;
 pub use self::ledger::WorldFull;
 use self::references::Awaited;
 use super::registry::Registry;
 use super::{Map, Slot, SlotIndex, World};
-use crate::class::Notify;
+use crate::end_reason::Closing;
 use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
@@ -27,13 +27,16 @@ use crate::wire::BitReader;
 /// Hears all that a client's world receives, in order, and before any game code does.
 pub trait Observer: Any + Send + Sync {
     /// A copy has been opened or updated, or has changed hands.
-    fn state(&mut self, actor: &Slot, received: &Snapshot);
+    fn state(&mut self, actor: &Slot, received: &Snapshot, server_time: f64);
 
     /// A call is about to run on a copy.
     fn call(&mut self, actor: ActorId, call: usize, arguments: BitReader<'_>);
 
     /// An actor gets nothing more from the server. This may be said twice, or of one that never had anything.
-    fn end(&mut self, actor: ActorId, is_torn_off: bool);
+    fn end(&mut self, actor: ActorId, closing: Closing);
+
+    /// What follows is to be applied together; or with `false`, that has ended.
+    fn group(&mut self, begins: bool);
 
     /// A map is about to be placed.
     fn map(&mut self, map: &Map, epoch: u32);
@@ -115,16 +118,16 @@ impl World {
         if let Some(mut observer) = self.observer.take() {
             let slot = &self.slots[index];
             if let Some(received) = self.received(index, slot.id) {
-                observer.state(slot, received);
+                observer.state(slot, received, self.server_time());
             }
             self.observer = Some(observer);
         }
     }
 
     #[inline]
-    pub(super) fn observe_end(&mut self, index: SlotIndex, is_torn_off: bool) {
+    pub(super) fn observe_end(&mut self, index: SlotIndex, closing: Closing) {
         if let Some(observer) = &mut self.observer {
-            observer.end(self.slots[index].id, is_torn_off);
+            observer.end(self.slots[index].id, closing);
         }
     }
 
@@ -138,7 +141,7 @@ impl World {
         let allowed = guard.memory;
         let mut source = Source::new(received, &class.layout, field_index, &mut guard);
         let place = property - class.layout.fields[field_index].start;
-        let outcome = field.ops.run.store(class.part_mut(actor, field.ops.depth), place, &mut source);
+        let outcome = field.ops.run.store(class.part_mut(actor, field.ops.part), place, &mut source);
         let decoded = outcome.is_ok().then_some(allowed - guard.memory);
         self.copies.ledger.count_value(index, &class.layout.properties[property], received, decoded);
         if let Err(error) = outcome {
@@ -173,7 +176,7 @@ impl World {
                     self.set_location(index, location);
                 }
             }
-            None if property == layout.properties.len() - 1 => self.apply_expiry(index, false),
+            None if property == layout.expiry() => self.apply_expiry(index, false),
             None => self.apply_status(index),
         }
     }
@@ -199,68 +202,8 @@ impl World {
         let (slot, received) = (&mut self.slots[index], &self.copies.received[index.as_usize()]);
         slot.role = received.status(&slot.class.layout).remote_role.for_client(slot.connection.is_some());
         slot.remote_role = Role::Authority;
+        let room = received.room(&slot.class.layout);
         self.slots.copy_builtins(index, received);
-    }
-
-    /// Runs the events of an update that has been applied.
-    fn announce(&mut self, index: SlotIndex, occasion: Occasion, notifying: &mut dyn Iterator<Item = usize>) {
-        let (id, class, class_id) =
-            (self.slots[index].id, self.slots[index].class, self.slots[index].class_id.as_usize());
-        if occasion == Occasion::Spawn {
-            self.fire(index, class.events.begin_play, ());
-        }
-        let mut notified = None;
-        for field in notifying.filter(|&field| notified.replace(field) != Some(field)) {
-            if class.fields[field].may_hold_handles {
-                self.await_references(index, field);
-            }
-            self.notify_from(index, field, |copies| &mut copies.previous[class_id]);
-        }
-        self.fire(index, class.events.post_net_receive, ());
-        while let Some((holder, field)) = self.copies.awaited.take(id) {
-            if let Some(holder) = self.slots.find(holder) {
-                self.notify_from(holder, field, |copies| &mut copies.received[holder.as_usize()]);
-            }
-        }
-    }
-
-    fn await_references(&mut self, index: SlotIndex, field: usize) {
-        let (slot, mut guard) = (&self.slots[index], self.limits.guard());
-        guard.handles = Some(Vec::new());
-        let mut source = Source::new(&self.copies.received[index.as_usize()], &slot.class.layout, field, &mut guard);
-        // Storing the field has already reported a value that does not decode.
-        slot.class.fields[field].ops.run.scan(&mut source).ok();
-        self.copies.awaited.forget(slot.id, field..=field);
-        for target in guard.handles.into_iter().flatten().map(ActorId::from_bits) {
-            if target != ActorId::NONE && self.slots.find(target).is_none() {
-                self.copies.awaited.add(slot.id, field, target);
-            }
-        }
-    }
-
-    /// Notifies with the old value from one of the copies' snapshots, which is put back even after a panic.
-    fn notify_from(&mut self, index: SlotIndex, field: usize, snapshot: impl Fn(&mut Copies) -> &mut Snapshot) {
-        let old = mem::take(snapshot(&mut self.copies));
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.notify(index, field, &old)));
-        *snapshot(&mut self.copies) = old;
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    }
-
-    pub(super) fn notify(&mut self, index: SlotIndex, field_index: usize, old: &Snapshot) {
-        let class = self.slots[index].class;
-        let field = &class.fields[field_index];
-        match field.notify {
-            Some(Notify::Method(on_rep)) => {
-                let mut guard = self.limits.guard();
-                let mut old = Source::new(old, &class.layout, field_index, &mut guard);
-                let outcome =
-                    self.lend(index, |actor, cx| on_rep(class.part_mut(actor, field.ops.depth), cx, &mut old));
-                if let Some(Err(error)) = outcome {
-                    self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
-                }
-            }
-            Some(Notify::Event) => self.fire(index, class.events.replicated_event, field.name),
-            None => {}
-        }
+        self.put_in_room(index, room);
     }
 }

@@ -7,6 +7,7 @@ use crate::class::{Class, ClassId, Flags, capture};
 use crate::id::{ActorId, Origin};
 use crate::state::{Elements, PropertyWords, Snapshot};
 use crate::wire::BitReader;
+use crate::world::run::Arrival;
 use crate::world::{SlotIndex, World};
 
 /// One update of one actor, being put together. Nothing reaches the struct until [`finish`](Self::finish).
@@ -17,6 +18,8 @@ pub struct PendingUpdate<'w> {
     index: SlotIndex,
     class: &'static Class,
     occasion: Occasion,
+    /// Whether the copy has had nothing from the server before.
+    is_first: bool,
     /// The last field whose old value was put aside.
     kept: Option<usize>,
 }
@@ -44,24 +47,32 @@ impl<'w> PendingUpdate<'w> {
         }
         world.start_drawing(index);
         let (slot, received) = (&mut world.slots[index], &mut world.copies.received[index.as_usize()]);
+        let is_first = received.words().is_empty();
         if occasion == Occasion::Spawn {
             slot.flags.set(Flags::NET_TEMPORARY, is_temporary);
             *received = default.clone();
-        } else if let Some(placed) = received.words().is_empty().then(|| world.map.remake(id)).flatten() {
+        } else if let Some(placed) = is_first.then(|| world.map.remake(id)).flatten() {
             let mut builtins = slot.builtins();
             builtins.status.remote_role = slot.role;
             *received = capture::snapshot_of(class, &*placed, &builtins, world.limits, &mut |_, _| {});
         }
         world.copies.ledger.open(index, slot, received);
         world.copies.written.clear();
-        Ok(PendingUpdate { world, index, class, occasion, kept: None })
+        Ok(PendingUpdate { world, index, class, occasion, is_first, kept: None })
     }
 
     /// Starts an update of a copy that has been opened.
     #[inline]
     pub(in crate::world) fn new(world: &'w mut World, index: SlotIndex) -> Self {
         world.copies.written.clear();
-        PendingUpdate { class: world.slots[index].class, world, index, occasion: Occasion::Update, kept: None }
+        PendingUpdate {
+            class: world.slots[index].class,
+            world,
+            index,
+            occasion: Occasion::Update,
+            is_first: false,
+            kept: None,
+        }
     }
 
     /// The actor's slot.
@@ -136,7 +147,7 @@ impl<'w> PendingUpdate<'w> {
     ///
     /// If the world is full, the update may be applied in part. No game code hears of it, and a new copy is never seen.
     pub fn finish(self, is_owner: Option<bool>) -> Result<(), WorldFull> {
-        let Self { world, index, class, occasion, .. } = self;
+        let Self { world, index, class, occasion, is_first, .. } = self;
         let class_id = world.slots[index].class_id.as_usize();
         let mut written = mem::take(&mut world.copies.written);
         if occasion == Occasion::Spawn {
@@ -155,7 +166,7 @@ impl<'w> PendingUpdate<'w> {
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id().filter(|_| is_owner);
         }
-        if written.last().is_some_and(|&(property, _)| property == class.layout.properties.len() - 1) {
+        if written.iter().rev().take(2).any(|&(property, _)| property == class.layout.expiry()) {
             world.apply_expiry(index, occasion == Occasion::Spawn);
         }
         world.observe_state(index);
@@ -175,9 +186,16 @@ impl<'w> PendingUpdate<'w> {
             written.extend(changed.into_iter().map(|property| (property, true)));
             world.copies.previous[class_id] = old;
         }
+        if is_first && class.notifies_items {
+            for property in class.itemised_properties() {
+                world.copies.previous[class_id].list_mut(&class.layout.properties[property]).clear();
+                written.push((property, true));
+            }
+            written.sort_unstable();
+        }
         if world.copies.is_full() {
             world.note_write(index);
-            Self { world, index, class, occasion, kept: None }.abandon();
+            Self { world, index, class, occasion, is_first, kept: None }.abandon();
             return Err(WorldFull);
         }
 
@@ -189,10 +207,26 @@ impl<'w> PendingUpdate<'w> {
             class.layout.properties[property].field.filter(|&field| differs && class.fields[field].notify.is_some())
         };
         let hears =
-            class.events.post_net_receive.is_some() || written.iter().any(|property| notifying(property).is_some());
-        if occasion == Occasion::Spawn || has_news && hears {
+            !class.events.post_net_receive.is_empty() || written.iter().any(|property| notifying(property).is_some());
+        let is_heard = occasion == Occasion::Spawn || has_news && hears;
+        if is_heard && world.is_holding() {
+            let (fields, old): (Vec<_>, _) =
+                (written.iter().filter_map(notifying).collect(), world.copies.previous[class_id].clone());
+            world.once_released(
+                (index, Arrival::State),
+                size_of_val(&*fields) + old.heap_bytes(),
+                move |world, index| {
+                    world.announce(index, occasion, &mut fields.into_iter(), &old);
+                },
+            );
+        } else if is_heard {
             // Held back, so that a copy which destroys itself is still there for the rest of its events.
-            world.batch(|world| world.announce(index, occasion, &mut written.iter().filter_map(notifying)));
+            world.batch(|world| {
+                world.with_snapshot(
+                    |copies| &mut copies.previous[class_id],
+                    |world, old| world.announce(index, occasion, &mut written.iter().filter_map(notifying), old),
+                );
+            });
         }
         world.copies.written = written;
         Ok(())

@@ -4,6 +4,7 @@ use std::mem;
 use std::time::Duration;
 
 use crate::class::{ClassError, Classes, Flags};
+use crate::end_reason::EndReason;
 use crate::role::{ConnectionId, NetMode};
 use crate::wire::ValueLimits;
 use crate::world::slots::Life;
@@ -41,7 +42,7 @@ impl<'w> Authority<'w> {
     pub fn remove_player(self, connection: ConnectionId) {
         while let Some(&controller) = self.world.players.controllers(connection).last() {
             let member = (self.world.slots[controller].class.name, "destroyed");
-            self.world.isolate(member, Some(connection), |world| world.queue_destroy(controller));
+            self.world.isolate(member, Some(connection), |world| world.queue_destroy(controller, EndReason::Destroyed));
         }
         self.world.players.remove(connection);
     }

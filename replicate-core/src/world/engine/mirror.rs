@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::time::Duration;
 
-use crate::class::{ClassId, Classes, Flags, MirroredActor};
+use crate::class::{ClassId, Classes, Flags, ForeignCall, MirroredActor};
+use crate::end_reason::EndReason;
+use crate::error::NotRun;
 use crate::id::{ActorId, Origin};
 use crate::role::{ConnectionId, Role};
 use crate::schema::Schema;
@@ -44,6 +46,7 @@ impl<'w> Mirror<'w> {
 
     /// Has an actor treated as spawned in this tick, so that its calls open its channels.
     pub fn introduce(self, index: SlotIndex) {
+        self.world.slots[index].end_reason = None;
         self.world.mark_dirty(index, DirtyFlags::SPAWNED | DirtyFlags::WRITTEN | DirtyFlags::RELEVANCY);
     }
 
@@ -59,15 +62,19 @@ impl<'w> Mirror<'w> {
             None => return,
         }
         (slot.location, slot.velocity, slot.rotation) = layout.movement.restore(state.words());
+        if properties.first() == Some(&0) {
+            self.world.note_move(index);
+        }
         if properties.last().is_none_or(|&property| property < layout.first_trailing()) {
             return self.world.mark_dirty(index, DirtyFlags::WRITTEN);
         }
         self.world.slots.copy_builtins(index, state);
+        self.world.put_in_room(index, state.room(layout));
         let slot = &mut self.world.slots[index];
         slot.remote_role = state.status(layout).remote_role;
         // It is only passed on: the game's server says when the actor ends.
         let expiry = state.expiry(layout).shifted(time, self.world.now);
-        if properties.last() == Some(&(layout.properties.len() - 1)) && expiry != slot.extra().expiry {
+        if properties.contains(&layout.expiry()) && expiry != slot.extra().expiry {
             slot.extra.get_mut().expiry = expiry;
         }
         self.world.mark_dirty(index, DirtyFlags::WRITTEN | DirtyFlags::RELEVANCY);
@@ -89,8 +96,8 @@ impl<'w> Mirror<'w> {
     }
 
     /// Closes an actor's channels, and keeps its slot: posing all of its properties brings it back.
-    pub fn withdraw(self, index: SlotIndex) {
-        self.world.slots[index].remote_role = Role::None;
+    pub fn withdraw(self, index: SlotIndex, reason: EndReason) {
+        (self.world.slots[index].remote_role, self.world.slots[index].end_reason) = (Role::None, Some(reason));
         self.world.mark_dirty(index, DirtyFlags::RELEVANCY);
     }
 
@@ -105,6 +112,35 @@ impl<'w> Mirror<'w> {
         let start = outbox.arguments.len();
         outbox.arguments.append(bits);
         let arguments = start..outbox.arguments.len();
-        outbox.calls.push(OutgoingCall { id: slot.id, slot: index, class: slot.class_id, call, target, arguments });
+        outbox.calls.push(OutgoingCall {
+            id: slot.id,
+            slot: index,
+            class: slot.class_id,
+            call,
+            target,
+            arguments,
+            ticket: None,
+        });
+    }
+
+    /// Queues a spectator's call in the relay's own client. Its reply, if it has one, is emitted there.
+    pub fn forward(self, index: SlotIndex, call: &ForeignCall) -> Result<(), NotRun> {
+        let (caller, function) = (call.caller, Some((self.world.slots[index].class_id, call.call)));
+        if caller.ticket.is_some() && self.world.requests.is_full() {
+            return Err(NotRun::Dropped);
+        }
+        let ticket = caller.ticket.map(|_| {
+            self.world.requests.add(index, Some(call.call), move |world, _, answer| {
+                caller.reply(function, answer).into_iter().for_each(|reply| world.emit(reply));
+            })
+        });
+        Mirror::new(self.world).send_call(index, call.call, Target::Server, call.arguments.reader());
+        self.world.outbox.calls.last_mut().into_iter().for_each(|queued| queued.ticket = ticket);
+        Ok(())
+    }
+
+    /// Begins or ends a group: what happens to actors meanwhile, spectators apply together.
+    pub fn group(self, begins: bool) {
+        self.world.marks = if begins { DirtyFlags::GROUPING } else { DirtyFlags::empty() };
     }
 }

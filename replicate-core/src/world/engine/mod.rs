@@ -15,14 +15,16 @@ use super::slots::Rule;
 use crate::class::capture::snapshot_of;
 use crate::class::{Class, ClassId, Flags};
 use crate::context::View;
+use crate::end_reason::EndReason;
 use crate::id::ActorId;
 use crate::problem::Problems;
-use crate::role::ConnectionId;
 use crate::schema::Schema;
 use crate::state::Snapshot;
 use crate::wire::BitReader;
 use crate::world::Outbox;
-use crate::world::{Audience, ChangeTracker, Grid, Map, Players, Slot, SlotIndex, Slots, Tracking, Viewer, World};
+use crate::world::{
+    Audience, Caller, ChangeTracker, Grid, Map, Players, Slot, SlotIndex, Slots, Tracking, Viewer, World,
+};
 
 /// Declares the trait and its only implementation at once.
 macro_rules! engine {
@@ -124,11 +126,17 @@ engine! {
     /// Loads the map that the game's server has.
     fn load_map(&mut self, map: Map, epoch: u32) { self.load(map, epoch) }
     /// Destroys an actor, whoever it belongs to.
-    fn force_destroy(&mut self, index: SlotIndex) { self.queue_destroy(index) }
+    fn force_destroy(&mut self, index: SlotIndex, reason: EndReason) { self.queue_destroy(index, reason) }
+
+    /// The milliseconds that its `server_time` is ahead of its clock: in a demo, and on both sides of a relay.
+    fn time_shift(&self) -> i64 { self.motion.time_shift() }
+
+    /// Sets those.
+    fn set_time_shift(&mut self, millis: i64) { self.motion.set_time_shift(millis) }
     /// Runs a call that has arrived: from `caller` on a server, else from the server. Failures are reported as problems.
     ///
     /// Returns the least size on the wire that is allowed as much memory as its arguments took.
-    fn run_call(&mut self, slot: SlotIndex, call: usize, bits: BitReader<'_>, caller: Option<ConnectionId>) -> usize {
+    fn run_call(&mut self, slot: SlotIndex, call: usize, bits: BitReader<'_>, caller: Option<Caller>) -> usize {
         self.run_call(slot, call, bits, caller)
     }
 }

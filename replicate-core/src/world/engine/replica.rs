@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use crate::class::{ClassError, ClassId, Classes, Flags};
+use crate::end_reason::{Closing, EndReason};
 use crate::id::{ActorId, Origin};
+use crate::reply::Ticket;
 use crate::role::{ConnectionId, NetMode, Role};
 use crate::state::Snapshot;
 use crate::wire::{NetValue, ValueLimits, standalone};
 use crate::world::copies::Copies;
 use crate::world::copies::update::PendingUpdate;
-use crate::world::{LinkState, Observer, SlotIndex, World};
+use crate::world::run::Arrival;
+use crate::world::{Answer, LinkState, Observer, SlotIndex, World};
 
 /// A client's view of its world.
 #[derive(Debug)]
@@ -71,7 +74,7 @@ impl<'w> Replica<'w> {
     }
 
     /// Follows the closing of a copy's channel: it is destroyed, unless it is temporary or part of the map.
-    pub fn close(self, index: SlotIndex) {
+    pub fn close(self, index: SlotIndex, reason: EndReason) {
         let world = self.world;
         let slot = &mut world.slots[index];
         if slot.flags.has(Flags::KEPT) {
@@ -79,10 +82,38 @@ impl<'w> Replica<'w> {
             world.observe_state(index);
             world.note_write(index);
         } else if slot.flags.has(Flags::NET_TEMPORARY) {
-            world.observe_end(index, false);
+            world.observe_end(index, Closing::Gone(reason));
         } else {
-            world.queue_destroy(index);
+            world.queue_destroy(index, reason);
         }
+    }
+
+    /// Begins or ends a group. Its updates are applied as they come, and game code hears of them at its end.
+    pub fn group(self, begins: bool) {
+        if begins {
+            self.world.hold()
+        } else {
+            self.world.release()
+        }
+        if let Some(observer) = &mut self.world.observer {
+            observer.group(begins);
+        }
+    }
+
+    /// Takes the server's answer to a call. Returns that call's actor and index, unless nothing waits for it.
+    pub fn answer(self, ticket: Ticket, answer: Answer) -> Option<(SlotIndex, usize)> {
+        self.world.requests.answer(ticket, answer)
+    }
+
+    /// Gives up on the answers that have not come, since none will.
+    pub fn abandon_requests(self) {
+        self.world.requests.abandon();
+    }
+
+    /// Hands over the answers that are known, ahead of the next tick.
+    pub fn deliver_replies(self) {
+        self.world.release();
+        self.world.deliver_replies();
     }
 
     /// Makes a copy an authority.
@@ -93,22 +124,23 @@ impl<'w> Replica<'w> {
         if !slot.flags.has(Flags::KEPT) {
             (slot.role, slot.remote_role) = (Role::Authority, Role::None);
             slot.flags.set(Flags::TORN_OFF, true);
-            let torn_off = slot.class.events.torn_off;
+            let torn_off = &slot.class.events.torn_off;
             world.stop_predicting(index);
             world.set_expiry(index, world.slots[index].extra().expiry);
             world.ease_from(index, drawn);
-            world.observe_end(index, true);
+            world.observe_end(index, Closing::TornOff);
             world.note_write(index);
-            world.fire(index, torn_off, ());
+            world.once_released((index, Arrival::State), 0, move |world, index| world.fire(index, torn_off, ()));
         }
     }
 
     /// Destroys every actor that came from the server or the map, torn-off and temporary ones too.
     pub fn clear(self) {
+        self.world.release();
         self.world.batch(|world| {
             for index in world.slots.indices() {
                 if world.slots[index].is_alive() && world.slots[index].id.origin() != Origin::Client {
-                    world.queue_destroy(index);
+                    world.queue_destroy(index, EndReason::OutOfSight);
                 }
             }
         });

@@ -91,6 +91,11 @@ impl World {
         Some((properties.filter(|&property| !old.agrees_with(now, &class.layout.properties[property])).collect(), old))
     }
 
+    /// The fields of a predicted copy, as the last [`take_predicted_changes`](Self::take_predicted_changes) found them.
+    pub(in crate::world) fn predicted_state(&self, index: SlotIndex) -> Option<&Snapshot> {
+        self.motion.predictions.get(&index)?.notified()
+    }
+
     /// The status word of a copy that a client predicts, counting the teleports as they were drawn here.
     pub(in crate::world) fn predicted_status(&self, slot: &Slot) -> Option<u32> {
         let teleports = self.prediction_of(slot)?.jumps() % Status::TELEPORTS;
@@ -123,7 +128,7 @@ impl World {
         let mut fields: Vec<_> =
             properties.into_iter().filter_map(|property| layout.properties[property].field).collect();
         fields.dedup();
-        fields.into_iter().for_each(|field| self.notify(index, field, &old));
+        fields.into_iter().for_each(|field| self.notify(index, field, &old, None));
     }
 }
 

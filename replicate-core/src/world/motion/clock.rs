@@ -13,8 +13,11 @@ impl World {
     /// A client estimates it from the time in every packet and half the round trip. Errors are taken out by running up
     /// to 10% fast or slow, so it is smooth however unevenly packets arrive. It jumps only when it is over a quarter of
     /// a second behind or half a second ahead, as after a pause of either machine.
+    ///
+    /// In a demo and through a relay, it is the time that the game's server had at the moment that is shown.
     pub fn server_time(&self) -> f64 {
-        if self.net_mode == NetMode::Client { self.motion.clock.server_time().0 } else { self.time() }
+        let clock = if self.net_mode == NetMode::Client { self.motion.clock.server_time().0 } else { self.time() };
+        clock + self.motion.time_shift as f64 / 1e3
     }
 
     /// The seconds by which a client draws interpolated actors behind the updates that are arriving: a little over two

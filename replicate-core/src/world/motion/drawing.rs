@@ -10,8 +10,8 @@ use crate::id::ActorRef;
 use crate::motion::{Arrival, Drawing, Interpolate, Movement, Pose};
 use crate::role::Role;
 use crate::state::Snapshot;
-use crate::world::SlotIndex;
 use crate::world::{Slot, World};
+use crate::world::{SlotIndex, address_of};
 
 /// Attachments are followed this far up. A server could send a cycle.
 const MAX_PARENTS: u32 = 32;
@@ -45,14 +45,15 @@ impl World {
     ) -> Result<F, AccessError> {
         let value = field(self.get(handle)?);
         let index = self.slots.find(ActorId::of(handle)).ok_or(AccessError::Gone)?;
-        Ok(self.drawn_field(index, value))
+        Ok(self.drawn_field(index, value, self.slots[index].actor.as_deref().map_or(0, address_of)))
     }
 
-    pub(crate) fn drawn_field<F: Interpolate>(&self, index: SlotIndex, value: &F) -> F {
+    /// `origin` is the address that the actor has, as the field goes by.
+    pub(crate) fn drawn_field<F: Interpolate>(&self, index: SlotIndex, value: &F, origin: usize) -> F {
         let slot = &self.slots[index];
         let drawing = self.motion.drawings.get(index.as_usize()).filter(|_| slot.role != Role::Authority);
         let view = self.motion.clock.view(update_period(slot.class));
-        drawing.and_then(|drawing| drawing.fields()?.at(value, view)).unwrap_or_else(|| value.clone())
+        drawing.and_then(|drawing| drawing.fields()?.at((value, origin), view)).unwrap_or_else(|| value.clone())
     }
 
     /// Where an actor is drawn now.
@@ -172,8 +173,11 @@ impl World {
     fn sample_fields(&mut self, index: SlotIndex, arrival: Option<&Arrival>) {
         let slot = &self.slots[index];
         let Some(actor) = slot.actor.as_deref() else { return };
-        for sample in &slot.class.defaults.motion.interpolated {
-            sample(slot.class, actor, self.motion.drawings[index.as_usize()].fields_mut(), arrival);
+        let (interpolated, drawing) =
+            (&slot.class.defaults.motion.interpolated, &mut self.motion.drawings[index.as_usize()]);
+        if !interpolated.is_empty() {
+            let mut samples = drawing.fields_mut().samples(address_of(actor), arrival);
+            interpolated.iter().for_each(|sample| (sample.run)(slot.class.part(actor, sample.part), &mut samples));
         }
     }
 }

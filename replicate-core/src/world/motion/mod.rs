@@ -31,6 +31,9 @@ use crate::wire::BitBuf;
 /// One world's share of all this. Actors are known by slot.
 #[derive(Default)]
 pub(super) struct Motion {
+    /// The milliseconds by which the game's server was ahead of the clock that a demo or a relay goes by.
+    time_shift: i64,
+
     // On a client.
     clock: Clock,
     drawings: Vec<Drawing>,
@@ -61,6 +64,14 @@ impl Motion {
             is_needed: specs.any(|spec| spec.lag_compensation.is_some() || spec.predictor.is_some()),
             ..Self::default()
         }
+    }
+
+    pub fn time_shift(&self) -> i64 {
+        self.time_shift
+    }
+
+    pub fn set_time_shift(&mut self, millis: i64) {
+        self.time_shift = millis;
     }
 
     pub fn forget(&mut self, index: SlotIndex) {

@@ -7,6 +7,7 @@ use crate::id::ActorRef;
 use crate::math::{Rotator, Vector};
 use crate::motion::{MAX_DELAY, Pose, ServerTime, ViewTime};
 use crate::role::{ConnectionId, NetMode, Role};
+use crate::room::Room;
 use crate::world::SlotIndex;
 use crate::world::{Slot, World};
 
@@ -54,6 +55,7 @@ pub struct Rewound<'w> {
     world: &'w World,
     /// Unless the player is at this machine.
     claim: Option<Claim>,
+    room: Room,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,15 +82,16 @@ impl Rewound<'_> {
         self.pose(ActorId::of(handle)).map(|pose| pose.rotation)
     }
 
-    /// Every actor that is a `T` and was seen at most `radius` from `centre`. Each `T` is tested in turn. The iterator
-    /// borrows nothing.
+    /// Every actor in the player's room that is a `T` and was seen at most `radius` from `centre`. Each `T` is tested in
+    /// turn. The iterator borrows nothing.
     pub fn within<T: ?Sized + 'static>(
         &self,
         centre: Vector,
         radius: f32,
     ) -> impl Iterator<Item = ActorRef<T>> + use<T> {
         let is_near = |&actor: &ActorRef<T>| self.location(actor).is_ok_and(|seen| centre.is_within(radius, seen));
-        self.world.actors().filter(is_near).collect::<Vec<_>>().into_iter()
+        let is_here = |&actor: &ActorRef<T>| self.world.info(actor).is_ok_and(|info| info.room() == self.room);
+        self.world.actors().filter(is_here).filter(is_near).collect::<Vec<_>>().into_iter()
     }
 
     fn pose(&self, id: ActorId) -> Result<Pose, AccessError> {
@@ -130,6 +133,6 @@ impl World {
             let time = ServerTime::from_millis(view.millis).min(now).max(oldest);
             Claim { connection, time, delay: (f64::from(view.delay) / 1e3).min(MAX_DELAY) }
         });
-        Rewound { world: self, claim }
+        Rewound { world: self, claim, room: self.slots[index].room }
     }
 }

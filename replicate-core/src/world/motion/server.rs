@@ -200,7 +200,7 @@ fn lend<T: Predict, R>(
     code: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
 ) -> Option<R> {
     let caster = world.slots[index].class.caster::<T>()?;
-    world.lend(index, |actor, cx| code(caster.get_mut(actor), &mut cx.retyped()))
+    world.lend_as(index, caster, code)
 }
 
 /// Steps for a silent client, and corrects one that is wrong.

@@ -5,9 +5,9 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::actor::AnyActor;
-use crate::class::{Class, Flags};
+use crate::class::{Class, Flags, Hook};
 use crate::math::Vector;
-use crate::motion::{Arrival, FieldTracks};
+use crate::motion::Samples;
 use crate::world::{SlotIndex, World};
 
 /// The names of the two calls that a predicted class gains. No method can have them.
@@ -24,8 +24,8 @@ pub enum Smoothing {
     Interpolate,
 }
 
-/// Gives one `#[replicated(interpolate)]` field to [`FieldTracks::sample`], whatever its type.
-type Sampler = dyn Fn(&'static Class, &dyn AnyActor, &mut FieldTracks, Option<&Arrival>) + Sync;
+/// Gives one `#[replicated(interpolate)]` field to [`Samples::add`], whatever its type.
+type Sampler = dyn Fn(&dyn Any, &mut Samples<'_>) + Sync;
 
 #[derive(Clone, Default)]
 pub(crate) struct MotionSpec {
@@ -33,7 +33,7 @@ pub(crate) struct MotionSpec {
     /// The seconds for which a server remembers where its actors were.
     pub lag_compensation: Option<f32>,
     pub predictor: Option<Predictor>,
-    pub interpolated: Vec<&'static Sampler>,
+    pub interpolated: Vec<Hook<Sampler>>,
 }
 
 impl MotionSpec {

@@ -12,10 +12,12 @@ pub use self::restrictions::LostParent;
 pub(super) use self::restrictions::{Access, Answers, Parent, Restrictions, Rule};
 use crate::actor::AnyActor;
 use crate::class::{Class, ClassId, Flags, Kind};
+use crate::end_reason::EndReason;
 use crate::id::{ActorId, Origin, Run};
 use crate::math::{Rotator, Vector};
 use crate::prefetch::prefetch;
 use crate::role::{ConnectionId, Role};
+use crate::room::Room;
 use crate::state::Snapshot;
 use crate::state::builtin::{Builtins, Expiry, Status};
 use crate::wire::Scalar;
@@ -71,7 +73,16 @@ bitflags::bitflags! {
         const FORCED = 1 << 2;
         /// It is new.
         const SPAWNED = 1 << 3;
+        /// Clients are to apply its state together with that of the others that have this.
+        const GROUPED = 1 << 4;
+        /// It was moved as part of that.
+        const MOVED = 1 << 5;
     }
+}
+
+impl DirtyFlags {
+    /// What happens to each actor of a group.
+    pub(super) const GROUPING: Self = Self::GROUPED.union(Self::FORCED);
 }
 
 /// An actor, and all that the world keeps about it. Only the world changes it.
@@ -96,6 +107,10 @@ pub struct Slot {
     pub instigator: ActorId,
     /// Where it is.
     pub location: Vector,
+    /// Which room that is in.
+    pub room: Room,
+    /// Why it is ending, once it is.
+    pub end_reason: Option<EndReason>,
     /// How far away it is culled; infinite if never.
     pub cull_distance: f32,
     /// How often a second it may be checked for changes.
@@ -232,6 +247,7 @@ impl Slot {
             parent: self.extra().parent,
             offset: self.extra().offset,
             expiry: self.extra().expiry,
+            room: self.room,
         }
     }
 }
@@ -321,6 +337,8 @@ impl Slots {
             owner: ActorId::NONE,
             instigator: ActorId::NONE,
             location: Vector::ZERO,
+            room: Room::MAIN,
+            end_reason: None,
             cull_distance: class.defaults.cull_distance.unwrap_or(f32::INFINITY),
             update_frequency: class.defaults.update_frequency(),
             rotation: Rotator::ZERO,

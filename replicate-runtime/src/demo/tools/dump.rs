@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use replicate_core::__private::engine::builtin::TRAILING;
 use replicate_core::__private::engine::serde_bridge::{self, Inspected};
-use replicate_core::__private::engine::{ActorId, Form, PropertyKind, Shape, Snapshot};
+use replicate_core::__private::engine::{ActorId, Closing, Form, PropertyKind, Shape, Snapshot};
 
 use super::values::{self, Values};
 use super::walk::{ToolError, walk};
@@ -42,7 +42,13 @@ pub fn dump(mut demo: Demo, out: &mut dyn Write, progress: &mut dyn FnMut(f64)) 
     ]);
     print("header", 0, about)?;
     let values = Values { reads_serde: demo.state().header().serde_format == serde_bridge::FORMAT };
+    let mut time_shift = 0;
     walk(&mut demo, progress, |record, demo| {
+        if std::mem::replace(&mut time_shift, demo.state().time_shift()) == time_shift
+            && matches!(record, Record::Clock)
+        {
+            return Ok(());
+        }
         let (name, rest) = describe(record, demo.state(), values);
         print(name, demo.frame_time().as_micros() as u64, rest)
     })?;
@@ -80,9 +86,12 @@ fn describe(record: Record, state: &DemoState, values: Values) -> (&'static str,
             all.extend(entries([("call", text(&call.name.name)), ("arguments", arguments)]));
             ("call", all)
         }
-        Record::End { actor, is_torn_off } => {
-            (if is_torn_off { "tear_off" } else { "close" }, entries([name_of(actor)]))
+        Record::End { actor, closing: Closing::TornOff } => ("tear_off", entries([name_of(actor)])),
+        Record::End { actor, closing: Closing::Gone(reason) } => {
+            ("close", entries([name_of(actor), ("reason", text(format!("{reason:?}")))]))
         }
+        Record::Clock => ("clock", entries([("server_ahead_by", Inspected::F64(state.time_shift() as f64 / 1e3))])),
+        Record::Group { begins } => (if begins { "begin_group" } else { "end_group" }, Vec::new()),
     }
 }
 
@@ -95,6 +104,8 @@ fn add_properties(
     all: &mut Entries,
 ) {
     let (layout, mut fields, mut built_in) = (&class.layout, Vec::new(), Vec::new());
+    // A struct is shown whole, however many of its pieces have changed.
+    let mut last_struct = None;
     for index in properties {
         let property = &layout.properties[index];
         match (property.field, property.kind) {
@@ -104,7 +115,13 @@ fn add_properties(
                 let is_shared =
                     class.schema.fields.iter().filter(|other| other.name.name == field.name.name).count() > 1;
                 let name = if is_shared { field.name.to_string() } else { field.name.name.clone() };
-                let (name, shape) = match (field.form, &field.shape) {
+                if let Form::Struct(_) = field.form {
+                    if last_struct.replace(place) != Some(place) {
+                        fields.push((name, values.whole(&field.shape, state.whole(layout, place).reader())));
+                    }
+                    continue;
+                }
+                let (name, shape) = match (&field.form, &field.shape) {
                     (Form::Array, Shape::Array(item, _)) => {
                         (format!("{name}[{}]", index - layout.fields[place].start), &**item)
                     }
@@ -124,7 +141,7 @@ fn add_properties(
                 built_in.extend(entries([("remote_role", text(role)), ("is_hidden", flag(2)), ("is_player", flag(3))]));
                 built_in.push(("teleports".into(), Inspected::Unsigned((word >> 4 & 7).into())));
             }
-            (None, _) if index == layout.properties.len() - 1 => {
+            (None, _) if index == layout.expiry() => {
                 let time = state.expiry(layout).time().map(|time| Inspected::F64(time.as_secs_f64()));
                 built_in.push(("expires_at".into(), time.unwrap_or(Inspected::Null)));
             }

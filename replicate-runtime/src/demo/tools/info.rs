@@ -65,7 +65,7 @@ pub fn info(mut demo: Demo, file_bytes: u64, progress: &mut dyn FnMut(f64)) -> R
             Record::Call(actor, call) => {
                 classes[state.actors()[&actor].class].calls[call].add(state.arguments().byte_len());
             }
-            Record::Map | Record::End { .. } => {}
+            Record::Map | Record::End { .. } | Record::Clock | Record::Group { .. } => {}
         }
         Ok(())
     })?;

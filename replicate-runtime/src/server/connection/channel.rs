@@ -13,8 +13,8 @@ pub enum Stage {
     Free,
     /// Its actor is relevant, and the opening has yet to be written.
     Waiting,
-    /// The opening is in a stream.
-    Opening,
+    /// Its opening, or its state for a group, is in a stream. Later changes say that they need it.
+    Unconfirmed,
     Open,
     /// An update too large for a packet is in a stream. Later changes wait for it.
     Blocked,
@@ -33,6 +33,8 @@ bitflags! {
         const OWED = 1 << 2;
         /// It has a [`BulkChain`](super::bulk::BulkChain).
         const HAS_BULK = 1 << 3;
+        /// It is unconfirmed because of a group, and not of its opening.
+        const WAS_OPEN = 1 << 4;
     }
 }
 
@@ -58,7 +60,7 @@ impl Channel {
     /// Whether the client has it, or will.
     #[inline]
     pub fn is_opened(&self) -> bool {
-        matches!(self.stage, Stage::Opening | Stage::Open | Stage::Blocked)
+        matches!(self.stage, Stage::Unconfirmed | Stage::Open | Stage::Blocked)
     }
 
     /// Whether sending a small update on it takes nothing more than noting the time.

@@ -146,9 +146,30 @@ impl Channels {
 
     /// Notes a message about a channel, which ends at `end` in a stream.
     pub fn put_in_stream(&mut self, id: ChannelId, stream: StreamId, end: u64) {
-        self.list[id.index()].unacked_messages += 1;
+        let count = &mut self.list[id.index()].unacked_messages;
+        // Only groups pile up like this, in the main stream, where a later message stands for an earlier one.
+        if *count == u8::MAX {
+            let main = &mut self.in_streams[StreamId::MAIN.index()];
+            main.iter().position(|(_, other)| *other == id).and_then(|oldest| main.remove(oldest));
+            self.messages_in_streams -= 1;
+        }
+        *count = count.saturating_add(1);
         self.in_streams[stream.index()].push_back((end, id));
         self.messages_in_streams += 1;
+    }
+
+    /// Notes that the main stream's messages after `start` are read only once all up to `end` has arrived.
+    pub fn join_messages(&mut self, start: u64, end: u64) {
+        let newest_first = self.in_streams[StreamId::MAIN.index()].iter_mut().rev();
+        newest_first.take_while(|(own, _)| *own > start).for_each(|(own, _)| *own = end);
+    }
+
+    /// As [`on_streamed`](Self::on_streamed), for a channel's part of a group.
+    pub fn on_grouped(&mut self, id: ChannelId, version: u32) {
+        if self[id].stage != Stage::Unconfirmed {
+            self.list[id.index()].flags |= ChannelFlags::WAS_OPEN;
+        }
+        self.on_streamed(id, Stage::Unconfirmed, StreamId::MAIN, version);
     }
 
     /// Notes that a stream has been given all that a channel owes as of `version`, which the client is thus sure to get.
@@ -184,6 +205,7 @@ impl Channels {
                     Stage::Closing => self.retire(id),
                     _ => {
                         (channel.stage, channel.stream) = (Stage::Open, StreamId::MAIN);
+                        channel.flags -= ChannelFlags::WAS_OPEN;
                         if channel.flags.contains(ChannelFlags::OWED) {
                             channel.flags -= ChannelFlags::OWED;
                             self.pending.insert(id.0);

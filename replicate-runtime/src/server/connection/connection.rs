@@ -7,8 +7,10 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Audience, BitBuf, BitReader, Delivery, Engine, SlotIndex, prefetch};
-use replicate_core::{ConnectionId, World};
+use replicate_core::__private::engine::{
+    ActorId, Audience, BitBuf, BitReader, Delivery, Engine, OutgoingReply, prefetch,
+};
+use replicate_core::{ConnectionId, EndReason, World};
 
 use super::budget::{FlushBudget, free_bulk_stream};
 use super::channel::Stage;
@@ -17,7 +19,8 @@ use crate::link::{Hold, Link, LinkTime, MAX_ITEM_BITS, PacketScratch, PacketWrit
 use crate::protocol::ChannelId;
 use crate::protocol::calls::{UnreliableCalls, compose_late};
 use crate::protocol::control::{self, MapStamp, ToClient};
-use crate::protocol::message::{Composer, Kind};
+use crate::protocol::message::{Composer, Kind, write_closing};
+use crate::protocol::replies::write_reply;
 use crate::server::ids::Clock;
 use crate::stats::ConnectionStats;
 use crate::transport::PeerId;
@@ -54,7 +57,9 @@ pub struct Connection {
     /// Until the main stream is acknowledged this far, another could overtake the welcome.
     welcome_end: u64,
     /// The actors whose closings are in the main stream, with where those end. Another could overtake them too.
-    closings: VecDeque<(u64, SlotIndex)>,
+    closings: VecDeque<(u64, ActorId)>,
+    /// Where this flush's messages start in the main stream, or those since it was told to travel.
+    flush_start: u64,
 }
 
 impl Connection {
@@ -75,6 +80,7 @@ impl Connection {
             maps_loading: 0,
             welcome_end: 0,
             closings: VecDeque::new(),
+            flush_start: 0,
         }
     }
 
@@ -108,6 +114,7 @@ impl Connection {
     #[inline]
     pub(super) fn begin_flush(&mut self, world: &World, time: u64) {
         self.channels.set_time(LinkTime(time - self.origin));
+        self.flush_start = self.link.stream(StreamId::MAIN).end();
         self.has_new_viewers |= world.refresh_viewers(&mut self.audience);
     }
 
@@ -196,7 +203,7 @@ impl Connection {
 
     /// Tells it to load a map. Nothing more is sent until it has.
     pub fn travel(&mut self, map: &MapStamp, composer: &mut Composer) {
-        self.send_control(&ToClient::Travel(map.clone()), composer);
+        self.flush_start = self.send_control(&ToClient::Travel(map.clone()), composer);
         self.link.stream_mut(StreamId::MAIN).hold(Hold::Released);
         (self.map_epoch, self.maps_loading) = (map.epoch, self.maps_loading + 1);
     }
@@ -211,17 +218,24 @@ impl Connection {
         self.link.stream_mut(StreamId::MAIN).release();
     }
 
-    /// Queues the composed opening of a channel, which has the actor's state at `version`.
-    pub fn open(&mut self, id: ChannelId, version: u32, is_for_call: bool, composer: &mut Composer) {
+    /// Queues the composed opening of a channel, which has the actor's state at `version`. One for a call or a group
+    /// `is_in_order`.
+    pub fn open(
+        &mut self,
+        (id, actor): (ChannelId, ActorId),
+        version: u32,
+        is_in_order: bool,
+        composer: &mut Composer,
+    ) {
         let prefers_bulk = self.budget.is_main_backed_up() || composer.message().len() > MAX_ITEM_BITS;
-        let may_overtake = !is_for_call && prefers_bulk && self.may_overtake_main(self.channels[id].actor);
+        let may_overtake = !is_in_order && prefers_bulk && self.may_overtake_main(actor);
         let stream = may_overtake.then(|| free_bulk_stream(&self.link)).flatten().unwrap_or(StreamId::MAIN);
         let bytes = self.push(id, stream, composer);
         self.budget.spend(stream, bytes);
-        self.channels.on_streamed(id, Stage::Opening, stream, version);
+        self.channels.on_streamed(id, Stage::Unconfirmed, stream, version);
     }
 
-    fn may_overtake_main(&mut self, actor: SlotIndex) -> bool {
+    fn may_overtake_main(&mut self, actor: ActorId) -> bool {
         self.forget_acked_closings();
         self.link.stream(StreamId::MAIN).acked() >= self.welcome_end
             && self.closings.len() <= MAX_CLOSINGS_SEARCHED
@@ -234,16 +248,16 @@ impl Connection {
     }
 
     /// Ends a channel, and tells the client if it was told of it.
-    pub fn close(&mut self, id: ChannelId, composer: &mut Composer) {
+    pub fn close(&mut self, (id, actor): (ChannelId, ActorId), reason: EndReason, composer: &mut Composer) {
         if self.channels[id].is_opened() {
             self.follow_opening(id);
-            id.write(composer.start(Kind::Close));
+            write_closing(id, reason, composer.start(Kind::Close));
             let main = self.link.stream_mut(StreamId::MAIN);
             let (start, end) = (main.end(), composer.push(main));
             self.budget.spend(StreamId::MAIN, (end - start) as usize);
             self.channels.put_in_stream(id, StreamId::MAIN, end);
             self.forget_acked_closings();
-            self.closings.push_back((end, self.channels[id].actor));
+            self.closings.push_back((end, actor));
         }
         self.channels.retire(id);
     }
@@ -255,12 +269,31 @@ impl Connection {
         self.channels.retire(id);
     }
 
+    /// Queues the composed update of an opened channel, as part of a group.
+    pub fn update_in_group(&mut self, id: ChannelId, version: u32, composer: &mut Composer) {
+        self.follow_bulk_stream(id);
+        self.push(id, StreamId::MAIN, composer);
+        self.channels.on_grouped(id, version);
+    }
+
+    /// Makes one group of all that this flush has put in the main stream so far, calls and closings too.
+    pub fn finish_group(&mut self, composer: &mut Composer) {
+        let (start, end) = (self.flush_start, composer.group(self.link.stream_mut(StreamId::MAIN), self.flush_start));
+        self.channels.join_messages(start, end);
+        self.closings.iter_mut().rev().take_while(|(own, _)| *own > start).for_each(|(own, _)| *own = end);
+    }
+
+    pub fn reply(&mut self, reply: &OutgoingReply, composer: &mut Composer) {
+        write_reply(reply.ticket, &reply.answer, composer.start(Kind::Reply));
+        composer.push(self.link.stream_mut(StreamId::MAIN));
+    }
+
     /// The stream for an update that is too large to risk or to repeat, if one has room.
     pub fn stream_for_update(&self, id: ChannelId) -> Option<StreamId> {
         let channel = &self.channels[id];
         match channel.stage {
             // A client would ignore one that bears the time of the opening.
-            Stage::Opening => {
+            Stage::Unconfirmed => {
                 (channel.unacked_messages < 8 && channel.acked_at != self.channels.now()).then_some(StreamId::MAIN)
             }
             _ => free_bulk_stream(&self.link),
@@ -277,11 +310,11 @@ impl Connection {
         composer: &mut Composer,
     ) {
         composer.update(id, bits, 0);
-        let (bytes, is_opening) = (self.push(id, stream, composer), self.channels[id].stage == Stage::Opening);
+        let (bytes, is_opening) = (self.push(id, stream, composer), self.channels[id].stage == Stage::Unconfirmed);
         if is_opening {
             self.budget.spend(stream, bytes);
         }
-        self.channels.on_streamed(id, if is_opening { Stage::Opening } else { Stage::Blocked }, stream, version);
+        self.channels.on_streamed(id, if is_opening { Stage::Unconfirmed } else { Stage::Blocked }, stream, version);
     }
 
     /// Queues a call on an opened channel, which `is_closing` if it ends in this flush.
@@ -317,7 +350,7 @@ impl Connection {
 
     /// A blocking update may come after a closing and be ignored; an opening may not.
     fn follow_opening(&mut self, id: ChannelId) {
-        if self.channels[id].stage == Stage::Opening {
+        if self.channels[id].stage == Stage::Unconfirmed {
             self.follow_bulk_stream(id);
         }
     }

@@ -9,7 +9,7 @@ mod connection;
 mod table;
 mod waiting;
 
-pub use channel::Stage;
+pub use channel::{ChannelFlags, Stage};
 pub use channels::{CHAINED, Channels};
 pub use connection::{Connection, Sent};
 pub use table::Connections;

@@ -91,6 +91,9 @@ impl Gateway {
         (peer.phase, peer.since) = (Phase::Admitted, self.clock);
         self.sources.admit(peer.address, index);
         scope.connections.admit(index, id, sees_all, &mut self.composer);
+        if scope.world.time_shift() != 0 {
+            scope.connections[index].send_control(&ToClient::TimeShift(scope.world.time_shift()), &mut self.composer);
+        }
         scope.world.authority().add_player(id);
         self.raise(ServerEvent::Joined { connection: id, login }, scope.now);
     }

@@ -1,9 +1,9 @@
 //! One client's calls: each is checked, and then runs, waits or is dropped.
 
 use replicate_core::__private::engine::{
-    ActorId, BitBuf, BitReader, Delivery, Direction, Engine, Flags, SlotIndex, is_moves, read_handle,
+    self, ActorId, BitBuf, BitReader, Delivery, Direction, Engine, Flags, SlotIndex, is_moves, read_handle,
 };
-use replicate_core::{ConnectionId, ProblemKind, World};
+use replicate_core::{ConnectionId, NotRun, ProblemKind, Ticket, World};
 
 use super::rates::{Arrival, CallRates, OverRate, RateTime};
 use super::scope::Scope;
@@ -12,6 +12,7 @@ use crate::limits::Limits;
 use crate::protocol::calls::{CallOrder, Sequencer};
 use crate::protocol::control::ToClient;
 use crate::protocol::message::{Composer, Kind};
+use crate::protocol::replies::read_ticket;
 use crate::server::ids::ConnectionIndex;
 
 /// Whose calls a connection carries.
@@ -54,9 +55,7 @@ impl Caller {
         for function in 0..self.rates.function_count() {
             while let Some(held) = self.rates.oldest_held(function) {
                 message.set_bytes(held);
-                let mut input = message.reader();
-                Kind::read(&mut input);
-                if self.consider(scope, rules, input, Arrival::Held, None)?.is_err() {
+                if self.consider(scope, rules, open(message), Arrival::Held, None)?.is_err() {
                     break;
                 }
                 self.rates.remove_oldest_held(function);
@@ -70,10 +69,10 @@ impl Caller {
         &mut self,
         scope: &mut Scope<'_>,
         rules: Rules<'_>,
-        (message, input): (&BitBuf, BitReader<'_>),
+        message: &BitBuf,
         behind: usize,
     ) -> Result<bool, Ending> {
-        let outcome = self.consider(scope, rules, input, Arrival::Reliable, None)?;
+        let outcome = self.consider(scope, rules, open(message), Arrival::Reliable, None)?;
         if let Err(OverRate::Function(function)) = outcome {
             self.rates.hold(function, message);
         }
@@ -116,7 +115,7 @@ impl Caller {
         input: BitReader<'_>,
         place: CallOrder,
     ) -> Result<(), Ending> {
-        self.consider(scope, rules, input, Arrival::Unreliable, Some(place)).map(drop)
+        self.consider(scope, rules, (input, None), Arrival::Unreliable, Some(place)).map(drop)
     }
 
     /// Checks a call, and runs or drops it, unless it is a reliable one that is over a rate.
@@ -124,7 +123,7 @@ impl Caller {
         &mut self,
         scope: &mut Scope<'_>,
         Rules { limits, time }: Rules<'_>,
-        mut input: BitReader<'_>,
+        (mut input, ticket): (BitReader<'_>, Option<Ticket>),
         arrival: Arrival,
         place: Option<CallOrder>,
     ) -> Result<Result<(), OverRate>, Ending> {
@@ -140,6 +139,10 @@ impl Caller {
         if input.has_failed() || slot.is_some() && call.is_none_or(|call| call.spec.direction != Direction::Server) {
             return Err(Ending::violation("a client called what is not a server function"));
         }
+        if slot.is_some_and(|slot| slots[slot].class.schema.calls[index].reply.is_some() != ticket.is_some()) {
+            return Err(Ending::violation("a call's ticket is missing, or is for no reply"));
+        }
+        let from = engine::Caller { connection: caller, ticket };
         let member = call.map_or(("", ""), |call| (call.class, call.spec.name));
         if let Some(limit) = call.map(|call| limits.values.call_bytes(Direction::Server, call.spec.max_size))
             && size > limit
@@ -167,7 +170,7 @@ impl Caller {
                 let place = place.filter(|_| call.spec.delivery == Delivery::Sequenced);
                 if place.is_none_or(|place| self.sequencer.admits(id, index, place, |id| slots.find(id).is_some())) {
                     world.authority().set_round_trip(caller, || connection.link().round_trip());
-                    let run = |world: &mut World| world.run_call(slot, index, input, Some(caller));
+                    let run = |world: &mut World| world.run_call(slot, index, input, Some(from));
                     let weight = world.authority().isolate(member, Some(caller), run).unwrap_or(size);
                     self.rates.surcharge(weight.saturating_sub(size), arrival, limits);
                     self.pass_kick_on(scope, caller);
@@ -176,6 +179,7 @@ impl Caller {
             }
         };
         world.problems().report(kind, member, Some(caller), cause);
+        world.outbox().replies.extend(from.reply(None, Err(NotRun::Absorbed.into())));
         Ok(Ok(()))
     }
 
@@ -214,6 +218,13 @@ impl Caller {
             world.problems().report(ProblemKind::CallOverRate, member, Some(caller), cause);
         }
     }
+}
+
+/// What follows a reliable call's kind and its ticket, and that ticket if it has one.
+fn open(message: &BitBuf) -> (BitReader<'_>, Option<Ticket>) {
+    let mut input = message.reader();
+    let ticket = (Kind::read(&mut input) == Kind::Request).then(|| read_ticket(&mut input));
+    (input, ticket)
 }
 
 /// The slot of an actor that a client may make calls on just now. One that is loading a map has only the actors that

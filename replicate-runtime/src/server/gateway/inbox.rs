@@ -171,8 +171,8 @@ impl Gateway {
         let Some(size) = size.map_err(|TooLong| Ending::over_limit(what, setting, limit))? else { return Ok(false) };
         let (mut input, behind, mut control) = (self.message.reader(), incoming.unread() - size, None);
         match (Kind::read(&mut input), stream) {
-            (Kind::Call, StreamId::MAIN) if !is_joining => {
-                if !peer.caller.receive_reliable(scope, rules, (&self.message, input), behind)? {
+            (Kind::Call | Kind::Request, StreamId::MAIN) if !is_joining => {
+                if !peer.caller.receive_reliable(scope, rules, &self.message, behind)? {
                     return Ok(false);
                 }
             }
@@ -233,7 +233,7 @@ impl Gateway {
 
 fn unexpected(kind: Kind, is_joining: bool) -> Ending {
     Ending::violation(match kind {
-        Kind::Call | Kind::LateCall if is_joining => "a client made a call before it was admitted",
+        Kind::Call | Kind::Request | Kind::LateCall if is_joining => "a client made a call before it was admitted",
         _ => "a client sent a message that only a server may",
     })
 }

@@ -1,7 +1,7 @@
 //! Finds the actors in the grid that have come into a connection's range, or left it.
 
 use replicate_core::__private::engine::{Engine, SlotIndex, Viewer, prefetch};
-use replicate_core::{Vector, World};
+use replicate_core::{Room, Vector, World};
 
 use crate::server::bit_set::BitSet;
 
@@ -35,12 +35,14 @@ impl InView {
         has_geometry: bool,
         found: &mut Vec<SlotIndex>,
     ) -> usize {
-        let is_in_range = |at: Vector, range: f32| viewers.iter().any(|viewer| viewer.location.is_within(range, at));
+        let is_in_range = |room: Room, at: Vector, range: f32| {
+            viewers.iter().any(|viewer| viewer.room == room && viewer.location.is_within(range, at))
+        };
         let (mut checks, mut has_met_all) = (0, self.count == 0);
-        for eye in viewers.iter().map(|viewer| viewer.location) {
+        for &Viewer { room, location: eye, .. } in viewers {
             let mut met = 0;
-            world.grid().near(eye, None, prefetch);
-            world.grid().near(eye, None, |entries| {
+            world.grid().near((room, eye), None, prefetch);
+            world.grid().near((room, eye), None, |entries| {
                 checks += entries.len();
                 let mut met_here = 0;
                 for entry in entries {
@@ -48,7 +50,7 @@ impl InView {
                     let is_in_view = self.contains(entry.slot);
                     met_here += usize::from(is_in_view);
                     if is_near != (is_in_view & !(has_geometry & is_near))
-                        && (is_near || !is_in_range(entry.location, entry.cull_distance))
+                        && (is_near || !is_in_range(room, entry.location, entry.cull_distance))
                     {
                         found.push(entry.slot);
                     }
@@ -61,7 +63,8 @@ impl InView {
         if !has_met_all {
             self.slots.for_each(|number| {
                 let slot = SlotIndex::from_usize(number as usize);
-                if !is_in_range(world.slots()[slot].location, world.slots()[slot].cull_distance) {
+                let actor = &world.slots()[slot];
+                if !is_in_range(actor.room, actor.location, actor.cull_distance) {
                     found.push(slot);
                 }
             });

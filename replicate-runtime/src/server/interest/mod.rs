@@ -15,7 +15,7 @@ use std::time::Duration;
 use bitflags::bitflags;
 use in_view::InView;
 use replicate_core::__private::engine::{DirtyFlags, Engine, SlotIndex, prefetch};
-use replicate_core::World;
+use replicate_core::{EndReason, World};
 use rustc_hash::FxHashSet;
 pub use subscribers::{Subscriber, Subscribers};
 use timers::Timers;
@@ -25,7 +25,7 @@ use super::connection::Connection;
 use super::flush::Flush;
 use super::geometry::Geometry;
 use super::ids::{ConnectionIndex, Timestamp};
-use super::relevancy::{self, Evaluator, Watch};
+use super::relevancy::{self, Evaluator, Relevancy, Watch};
 use crate::protocol::ChannelId;
 
 bitflags! {
@@ -264,9 +264,25 @@ impl Interest {
     /// Closes a subscriber's channel, and forgets it.
     pub fn close(&mut self, flush: &mut Flush<'_>, subscriber: Subscriber, slot: SlotIndex) {
         if let Some(id) = subscriber.channel() {
-            flush.connections[subscriber.connection()].close(id, flush.composer);
+            let (actor, reason) = (flush.world.slots()[slot].id, self.end_reason(flush, subscriber, slot));
+            flush.connections[subscriber.connection()].close((id, actor), reason, flush.composer);
         }
         self.unsubscribe(flush, subscriber.connection(), slot);
+    }
+
+    /// What a subscriber is told of why its channel closes. One that has lost sight of an actor does not learn of its death.
+    fn end_reason(&self, flush: &Flush<'_>, subscriber: Subscriber, slot: SlotIndex) -> EndReason {
+        let (actor, connection) = (&flush.world.slots()[slot], &flush.connections[subscriber.connection()]);
+        let is_elsewhere = || {
+            connection.audience().viewers.iter().any(|viewer| viewer.room != actor.room)
+                && self.evaluator(flush.world, connection).evaluate(actor).line == Relevancy::OtherRoom
+        };
+        match actor.end_reason {
+            Some(EndReason::Destroyed) if subscriber.is_paused() => EndReason::OutOfSight,
+            Some(reason) => reason,
+            None if is_elsewhere() => EndReason::Travelled,
+            None => EndReason::OutOfSight,
+        }
     }
 
     /// Closes the channel of a temporary actor, which that connection is then never sent again.

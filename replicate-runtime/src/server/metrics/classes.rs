@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use super::series::ServerLabel;
 use crate::traffic::{MemberKind, Meter};
 
-const KINDS: [(MemberKind, &str); 3] = [
+const KINDS: [(MemberKind, &str); 4] = [
     (MemberKind::Field, "field"),
     (MemberKind::CallToClient, "call_to_client"),
     (MemberKind::CallToServer, "call_to_server"),
+    (MemberKind::Reply, "reply"),
 ];
 
 /// The series of each class that has had traffic.
@@ -20,7 +21,7 @@ pub struct ByClass(FxHashMap<&'static str, ClassSeries>);
 struct ClassSeries {
     openings: Counter,
     /// For each of [`KINDS`], with the bits that do not make a byte yet.
-    bytes: [(Counter, u64); 3],
+    bytes: [(Counter, u64); KINDS.len()],
 }
 
 impl ByClass {

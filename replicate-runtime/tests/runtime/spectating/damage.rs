@@ -121,10 +121,10 @@ fn a_writer_that_is_dropped_ends_its_recording() {
 fn another_file_and_a_later_format_are_named_as_such() {
     assert!(matches!(try_open(b"\x89PNG\r\n\x1a\n and a picture"), Err(DemoError::NotADemo)));
     let mut later = SAMPLE.to_vec();
-    later[12] = 3;
+    later[12] = 4;
     assert_eq!(
         try_open(&later).unwrap_err().to_string(),
-        "the demo is in format 3, and this release reads up to format 2; it needs a later release"
+        "the demo is in format 4, and this release reads up to format 3; it needs a later release"
     );
 }
 

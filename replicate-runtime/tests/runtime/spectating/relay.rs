@@ -15,14 +15,14 @@ use super::game::*;
 const DELAY: Duration = Duration::from_secs(3);
 
 /// A server, and a chain of relays. Spectators join the last.
-struct Stadium {
+pub struct Stadium {
     server: Option<Server>,
     relays: Vec<Relay>,
     networks: Vec<Network>,
     spectators: Vec<Client>,
 }
 
-fn relay_config(delay: Duration) -> RelayConfig {
+pub fn relay_config(delay: Duration) -> RelayConfig {
     RelayConfig::new(delay).login("relay").approve(|login| match login.text() {
         Some("primary") => SpectatorApproval::AdmitAsPrimary,
         Some("banned") => SpectatorApproval::Refuse("not you".into()),
@@ -30,7 +30,7 @@ fn relay_config(delay: Duration) -> RelayConfig {
     })
 }
 
-fn spectator_config() -> ClientConfig {
+pub fn spectator_config() -> ClientConfig {
     ClientConfig::default().version("7").map(map("first").0).map(map("second").0)
 }
 
@@ -39,7 +39,12 @@ impl Stadium {
         Self::of(classes(), ServerConfig::default(), link, configs)
     }
 
-    fn of(classes: Classes, config: ServerConfig, link: Link, configs: impl IntoIterator<Item = RelayConfig>) -> Self {
+    pub fn of(
+        classes: Classes,
+        config: ServerConfig,
+        link: Link,
+        configs: impl IntoIterator<Item = RelayConfig>,
+    ) -> Self {
         let (network, transport) = Network::new(1);
         let config = config.version("7").map(map("first").0).approve(|_, login| match login.text() {
             Some("relay") => Approval::AdmitSeeingAll,
@@ -55,11 +60,11 @@ impl Stadium {
         stadium
     }
 
-    fn world(&mut self) -> &mut World {
+    pub fn world(&mut self) -> &mut World {
         self.server.as_mut().unwrap().world_mut()
     }
 
-    fn join_with(&mut self, link: Link, classes: Classes, config: ClientConfig) -> usize {
+    pub fn join_with(&mut self, link: Link, classes: Classes, config: ClientConfig) -> usize {
         self.spectators.push(Client::new(classes, config, self.networks.last().unwrap().connect(link)).unwrap());
         self.spectators.len() - 1
     }
@@ -68,18 +73,18 @@ impl Stadium {
         self.join_with(link, classes(), spectator_config().login(login))
     }
 
-    fn seen_by(&mut self, spectator: usize) -> &mut World {
+    pub fn seen_by(&mut self, spectator: usize) -> &mut World {
         self.spectators[spectator].world_mut()
     }
 
-    fn step(&mut self) {
+    pub fn step(&mut self) {
         self.networks.iter().for_each(|network| network.advance(DT));
         self.server.iter_mut().for_each(|server| server.tick(DT));
         self.relays.iter_mut().for_each(|relay| relay.tick(DT));
         self.spectators.iter_mut().for_each(|spectator| spectator.tick(DT));
     }
 
-    fn run(&mut self, time: f64) {
+    pub fn run(&mut self, time: f64) {
         (0..(time * 20.0) as u32).for_each(|_| self.step());
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use replicate_core::__private::engine::Caller;
 use replicate_runtime::__private::engine::{
     ActorId, BitBuf, Engine, Schema, ValueLimits, nth_connection, serde_bridge,
 };
@@ -40,7 +41,7 @@ pub fn values(input: &[u8]) -> usize {
                 let (slot, mut bits) = (world.slots().find(ActorId::of(*pawn)).unwrap(), BitBuf::default());
                 bits.set_bytes(tape.0);
                 let call = (choice - 2) % world.slots()[slot].class.calls.len();
-                world.run_call(slot, call, bits.reader(), Some(nth_connection(0)));
+                world.run_call(slot, call, bits.reader(), Some(Caller { connection: nth_connection(0), ticket: None }));
                 !world.take_emitted::<Ran>().is_empty()
             }
         })

@@ -3,13 +3,15 @@
 //! Whatever does not need the actor's type is here, and not in the builder, so that it is compiled once and not for
 //! every class of every game.
 
+mod embedding;
+
 use std::any::{Any, TypeId};
 
+pub(super) use self::embedding::{Brought, Inner};
 use crate::class::defaults::ClassDefaults;
-use crate::class::erased::{Hook, Projection};
+use crate::class::erased::{Hook, PartId};
 use crate::class::error::ClassError;
-use crate::class::field::FieldOps;
-use crate::class::members::{Call, Cast, Command, Condition, Events, Field};
+use crate::class::members::{Call, Cast, Command, Condition, Events, Field, Implementation, Variant};
 use crate::class::table::Class;
 use crate::schema::{CallSchema, ClassSchema, FieldSchema, Form, MemberName};
 use crate::state::Layout;
@@ -30,11 +32,12 @@ pub(super) struct Draft {
     class: Class,
     /// The call that arguments are added to.
     last_call: usize,
+    inherited_calls: usize,
 }
 
 impl Draft {
     pub fn new(class: Class) -> Self {
-        Self { class, last_call: 0 }
+        Self { class, last_call: 0, inherited_calls: 0 }
     }
 
     pub fn defaults(&mut self) -> &mut ClassDefaults {
@@ -51,21 +54,6 @@ impl Draft {
 
     pub fn name(&self) -> &'static str {
         self.class.name
-    }
-
-    /// Starts over from all that `base` has.
-    pub fn inherit(&mut self, base: &'static Class, projection: &'static dyn Projection<dyn Any>) {
-        let class = &mut self.class;
-        class.schema = ClassSchema { name: class.name.into(), ..base.schema.clone() };
-        class.fields = base.fields.iter().map(|each| Field { ops: each.ops.inherited(), ..*each }).collect();
-        class.calls = base.calls.iter().map(|each| Call { receive: each.receive.inherited(), ..*each }).collect();
-        class.conditions =
-            base.conditions.iter().map(|each| Condition { holds: each.holds.inherited(), ..*each }).collect();
-        class.casts = base.casts.iter().map(|each| Cast { to: each.to.inherited(), ..*each }).collect();
-        class.commands = base.commands.iter().map(|each| Command { run: each.run.inherited(), ..*each }).collect();
-        class.defaults = base.defaults.clone();
-        class.events = base.events.inherited();
-        (class.reads, class.copies, class.base) = (base.reads, base.copies, Some((base, projection)));
     }
 
     /// Refuses the class unless an option, its own or that of a `call`, is within `bound`.
@@ -87,53 +75,61 @@ impl Draft {
         self.class.casts.insert(0, Cast { type_id, to: Hook::own(projection) });
     }
 
-    /// The next place among a shadow's decoded copies, which is taken if `is_needed`.
-    pub fn place_for_copy(&mut self, is_needed: bool) -> usize {
-        let place = self.class.copies;
-        self.class.copies += usize::from(is_needed);
-        place
-    }
-
-    pub fn add_field(&mut self, name: &'static str, form: Form, ops: &'static dyn FieldOps, describe: Describe<'_>) {
-        let shape = self.shape(name, describe);
-        self.class
-            .fields
-            .push(Field { may_hold_handles: shape.may_hold_handles(), ..Field::new(self.name(), name, ops) });
-        self.class.schema.fields.push(FieldSchema { name: self.member(name), shape, form });
+    /// `has_copy` says whether shadows keep a decoded copy of the field.
+    pub fn add_field(&mut self, field: Field, form: Form, has_copy: bool, describe: Describe<'_>) {
+        let (shape, copy) = (self.shape(field.name, describe), self.class.copies);
+        self.class.copies += usize::from(has_copy);
+        self.class.fields.push(Field { may_hold_handles: shape.may_hold_handles(), copy, ..field });
+        self.class.schema.fields.push(FieldSchema { name: self.member(field.name), shape, form });
     }
 
     pub fn last_field(&mut self) -> &mut Field {
         self.class.fields.last_mut().expect("options follow their field")
     }
 
-    /// Gives the last field a condition. Fields of one struct whose conditions have the same text share one.
-    pub fn add_condition(&mut self, condition: Condition) {
+    /// The index of a condition. Fields of one struct whose conditions have the same text share one.
+    pub fn add_condition(&mut self, condition: Condition) -> usize {
         let Class { conditions, reads, .. } = &mut self.class;
         *reads = condition.reads.max(*reads);
-        let known = conditions.iter().position(|each| each.text == condition.text && each.holds.depth == 0);
-        let index = known.unwrap_or_else(|| {
+        let known = conditions.iter().position(|each| each.text == condition.text && each.holds.part == PartId::WHOLE);
+        known.unwrap_or_else(|| {
             conditions.push(condition);
             conditions.len() - 1
-        });
-        self.last_field().condition = Some(index);
+        })
     }
 
-    /// A class's own calls follow its bases', by name.
     pub fn add_call(&mut self, call: Call) {
         let (spec, name) = (call.spec, self.member(call.spec.name));
         for (option, value) in [("rate", spec.rate), ("max_size", spec.max_size.map(|size| size as f32))] {
             value.inspect(|&value| self.check(Some(spec.name), option, value, POSITIVE));
         }
         let (direction, delivery, max_size) = (spec.direction, spec.delivery, spec.max_size);
-        let Class { calls, schema, .. } = &mut self.class;
-        self.last_call = calls.partition_point(|known| known.receive.depth > 0 || known.spec.name < spec.name);
-        calls.insert(self.last_call, call);
-        schema.calls.insert(self.last_call, CallSchema { name, direction, delivery, max_size, arguments: Vec::new() });
+        self.insert_call(call, CallSchema { name, direction, delivery, max_size, arguments: Vec::new(), reply: None });
+    }
+
+    /// A class's own calls and its components' follow its bases', by name.
+    fn insert_call(&mut self, call: Call, schema: CallSchema) {
+        let own = &self.class.calls[self.inherited_calls..];
+        self.last_call = self.inherited_calls + own.partition_point(|known| known.spec.name < call.spec.name);
+        self.class.calls.insert(self.last_call, call);
+        self.class.schema.calls.insert(self.last_call, schema);
     }
 
     pub fn add_argument(&mut self, name: &str, describe: Describe<'_>) {
         let shape = self.shape(self.class.calls[self.last_call].spec.name, describe);
         self.class.schema.calls[self.last_call].arguments.push((name.into(), shape));
+    }
+
+    /// A class's bodies come before its bases', and any state's before all of those, as in UnrealScript.
+    pub fn add_implementation(&mut self, new: Implementation) {
+        let rank = |each: &Implementation| (!matches!(each.variant, Variant::State(_)), each.function.part);
+        let all = &mut self.class.implementations;
+        all.insert(all.partition_point(|known| rank(known) <= rank(&new)), new);
+    }
+
+    pub fn add_reply(&mut self, describe: Describe<'_>) {
+        self.class.schema.calls[self.last_call].reply =
+            Some(self.shape(self.class.calls[self.last_call].spec.name, describe));
     }
 
     pub fn add_command(&mut self, command: Command) {
@@ -143,6 +139,10 @@ impl Draft {
     pub fn finish(self) -> Class {
         let mut class = self.class;
         class.layout = Layout::new(&class.schema);
+        class.call_indices = class.calls.iter().map(|call| (call.receive.part, call.method)).zip(0..).collect();
+        class.call_indices.sort_unstable();
+        let notifies_items = class.itemised_properties().next().is_some();
+        class.notifies_items = notifies_items;
         class.notifies_host = class.fields.iter().any(|field| field.notify_host);
         class
     }

@@ -1,18 +1,22 @@
 //! What a generated stub does before its body: decide whether the call runs here, and send it if it should be sent.
 
-use std::any::TypeId;
+mod replies;
+
 use std::fmt::Display;
 use std::ops::ControlFlow;
 
 use crate::arguments::ArgumentWriter;
+use crate::class::PartId;
 use crate::console::Failure;
 use crate::context::Context;
 use crate::error::{NotRun, Reject};
 use crate::problem::ProblemKind;
-use crate::role::{ConnectionId, NetMode, Role};
+use crate::role::{NetMode, Role};
 use crate::schema::Direction;
 use crate::world::engine::Engine;
-use crate::world::{SlotIndex, Target, World};
+use crate::world::{Caller, SlotIndex, Target, World};
+
+const NO_BODY: &str = "it should run here, but `server_cfg` left its body out of this build";
 
 /// Which roles may run a body here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,13 +57,13 @@ pub fn admit<T: 'static>(actor: &T, cx: &Context<'_, T>, roles: RoleFilter) -> R
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Route {
-    /// The class that declares the function.
-    declarer: TypeId,
+    /// The part that declares the function.
+    part: PartId,
     name: &'static str,
     runs_here: bool,
     target: Option<Target>,
     /// The client that it came from.
-    caller: Option<ConnectionId>,
+    caller: Option<Caller>,
 }
 
 impl Route {
@@ -74,15 +78,15 @@ impl Route {
         roles: RoleFilter,
     ) -> Self {
         cx.debug_check_is_for(actor);
-        let index = cx.index();
-        Self::decide(cx.world_mut(), index, TypeId::of::<T>(), name, direction, roles)
+        let (index, part) = (cx.index(), cx.part_of::<T>());
+        Self::decide(cx.world_mut(), index, part, name, direction, roles)
     }
 
     /// Apart from `of`, so that it is compiled once and not into every stub. So is the rest.
     fn decide(
         world: &mut World,
         index: SlotIndex,
-        declarer: TypeId,
+        part: PartId,
         name: &'static str,
         direction: Direction,
         roles: RoleFilter,
@@ -114,7 +118,7 @@ impl Route {
             let class = slot.class.name;
             world.problems().hint((class, name), hint);
         }
-        Self { declarer, name, runs_here, target, caller }
+        Self { part, name, runs_here, target, caller }
     }
 
     /// Whether the body is to run here, and so the validator first.
@@ -142,12 +146,14 @@ impl Route {
         cx: &mut Context<'_, T>,
         write: &dyn Fn(&mut ArgumentWriter<'_>),
     ) -> Result<(), NotRun> {
-        self.finish(cx, Ok(()), write).break_value().unwrap_or_else(|| {
-            let cause = "it should run here, but `server_cfg` left its body out of this build";
-            let index = cx.index();
-            self.report(cx.world_mut(), index, ProblemKind::CallDropped, &cause);
-            Err(NotRun::Dropped)
-        })
+        self.finish(cx, Ok(()), write).break_value().unwrap_or_else(|| Err(self.drop_for(cx, NO_BODY)))
+    }
+
+    /// Reports that the call can neither run nor be sent.
+    fn drop_for<T>(self, cx: &mut Context<'_, T>, cause: &str) -> NotRun {
+        let index = cx.index();
+        self.report(cx.world_mut(), index, ProblemKind::CallDropped, &cause);
+        NotRun::Dropped
     }
 
     fn carry_out(
@@ -160,11 +166,11 @@ impl Route {
         if let Err(reject) = validation {
             self.report(world, index, ProblemKind::CallRejected, &reject);
             if let Some(caller) = self.caller.filter(|_| reject.kicks()) {
-                _ = world.kick(caller, reject.to_string());
+                _ = world.kick(caller.connection, reject.to_string());
             }
             return ControlFlow::Break(Err(NotRun::Rejected));
         }
-        let call = self.target.and_then(|_| world.slots()[index].class.call_index(self.declarer, self.name));
+        let call = self.target.and_then(|_| world.slots()[index].class.call_of(self.part, self.name));
         let outcome = match self.target.zip(call) {
             Some((target, call)) => world.send_call(index, call, target, write),
             None => Err(NotRun::Absorbed),
@@ -175,7 +181,8 @@ impl Route {
     #[cold]
     fn report(&self, world: &mut World, index: SlotIndex, kind: ProblemKind, cause: &dyn Display) {
         let class = world.slots()[index].class;
-        let declarer = class.call_index(self.declarer, self.name).map_or(class.name, |call| class.calls[call].class);
-        world.problems().report(kind, (declarer, self.name), self.caller, cause);
+        let call = class.call_of(self.part, self.name).map(|call| &class.calls[call]);
+        let member = call.map_or((class.name, self.name), |call| (call.class, call.spec.name));
+        world.problems().report(kind, member, self.caller.map(|caller| caller.connection), cause);
     }
 }

@@ -1,0 +1,10 @@
+use replicate_core::prelude::*;
+
+#[derive(ActorComponent, Default)]
+#[actor(always_relevant)]
+struct Health {
+    #[replicated]
+    points: u8,
+}
+
+fn main() {}

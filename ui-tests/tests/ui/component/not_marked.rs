@@ -1,0 +1,14 @@
+use replicate_core::prelude::*;
+
+#[derive(ActorComponent, Default)]
+struct Health {
+    #[replicated]
+    points: u8,
+}
+
+#[derive(Actor, Default)]
+struct Pawn {
+    health: Health,
+}
+
+fn main() {}

@@ -1,0 +1,16 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn;
+
+#[actor]
+impl Pawn {
+    #[rpc(client, reliable, reply = on_bought)]
+    fn buy(&mut self, _: &mut Context<Self>) -> u32 {
+        1
+    }
+
+    fn on_bought(&mut self, _: &mut Context<Self>, _: Reply<u32>) {}
+}
+
+fn main() {}

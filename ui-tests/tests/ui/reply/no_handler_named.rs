@@ -1,0 +1,14 @@
+use replicate_core::prelude::*;
+
+#[derive(Actor, Default)]
+struct Pawn;
+
+#[actor]
+impl Pawn {
+    #[rpc(server, reliable, reply)]
+    fn buy(&mut self, _: &mut Context<Self>) -> u32 {
+        1
+    }
+}
+
+fn main() {}
