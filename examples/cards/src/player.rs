@@ -22,9 +22,6 @@ pub struct Player {
     /// Their cards.
     #[replicated]
     pub hand: Vec<Card>,
-    /// The [`Table::revision`] that the fields above go with.
-    #[replicated]
-    pub revision: u32,
 }
 
 // The table writes to this actor, which is busy while its own call runs. So each call defers to the table.

@@ -6,11 +6,10 @@ use crate::table::Table;
 use crate::view::{News, SeatView};
 use replicate_runtime::World;
 
-/// A client's player and table, if both have arrived and show the same moment.
-pub fn in_step(world: &World) -> Option<(&Player, &Table)> {
+/// A client's player and table, once both have arrived.
+pub fn seated(world: &World) -> Option<(&Player, &Table)> {
     let player = world.get(world.local_player::<Player>()).ok()?;
-    let table = world.get(player.table).ok()?;
-    (player.revision == table.revision).then_some((player, table))
+    Some((player, world.get(player.table).ok()?))
 }
 
 /// The table as this player sees it.

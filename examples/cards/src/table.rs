@@ -28,9 +28,6 @@ pub struct Table {
     /// The round, or `None` in the lobby.
     #[replicated]
     pub round_view: Option<RoundView>,
-    /// Counts changes. Two actors may arrive ticks apart, and this tells a client when its [`Player`] is in step.
-    #[replicated]
-    pub revision: u32,
 
     settings: Settings,
     seats: Vec<Seat>,
@@ -173,8 +170,6 @@ impl Table {
 
     /// The only place where anything passes from the secret fields to replicated ones.
     fn publish(&mut self, cx: &mut Context<Self>) {
-        let revision = self.revision.wrapping_add(1);
-        self.revision = revision;
         self.round_view = self.round.as_ref().map(|round| RoundView { top: round.top(), turn: round.turn() });
         self.seat_views.clear();
         for (index, seat) in self.seats.iter().enumerate() {
@@ -186,9 +181,8 @@ impl Table {
                 cards: hand.map(<[_]>::len),
             });
             let hand = hand.unwrap_or_default().to_vec();
-            cx.defer(seat.player, move |player, _| {
-                (player.seat, player.hand, player.revision) = (index, hand, revision)
-            });
+            // A player who is away is told on their return.
+            _ = cx.atomically(seat.player, |player, _| (player.seat, player.hand) = (index, hand));
         }
     }
 }

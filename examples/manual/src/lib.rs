@@ -17,6 +17,7 @@ pages! {
     demos: "demos.md",
     engines: "engines.md",
     expansion: "expansion.md",
+    gameplay: "gameplay.md",
     maps: "maps.md",
     prediction: "prediction.md",
     relay: "relay.md",

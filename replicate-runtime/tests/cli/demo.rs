@@ -96,6 +96,7 @@ fn a_players_text_cannot_steer_the_terminal() {
     let demo = writer.finish().unwrap();
     let (info, dump) = (run("info", "text.demo", &demo).1, run("dump", "text.demo", &demo).1);
     assert!(info.is_ascii() && dump.is_ascii() && !format!("{info}{dump}").contains(['\u{1b}', '\u{7f}']));
-    let open: Value = serde_json::from_str(dump.lines().nth(2).unwrap()).unwrap();
+    let mut records = dump.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let open = records.find(|record| record["fields"].is_object()).unwrap();
     assert_eq!(open["fields"]["text"], hostile);
 }

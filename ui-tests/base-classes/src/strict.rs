@@ -120,3 +120,54 @@ impl Turret {
         self.health = amount.unwrap_or(FULL);
     }
 }
+
+/// A component, in a crate that denies many lints.
+#[derive(net::ActorComponent, Debug, Default)]
+#[actor(crate = net)]
+pub struct Quiver {
+    /// What it holds.
+    #[replicated(notify(each))]
+    pub arrows: Vec<u8>,
+}
+
+#[net::actor(crate = net)]
+impl Quiver {
+    fn on_rep_arrows(&mut self, cx: &mut Context<'_, Self>, change: ItemChange<usize, u8>) {
+        cx.emit((self.arrows.len(), change));
+    }
+}
+
+/// A class with a call that other crates may override.
+#[derive(net::Actor, Debug, Default)]
+#[actor(crate = net)]
+pub struct Archer {
+    /// Its arrows.
+    #[component]
+    pub quiver: Quiver,
+}
+
+#[net::actor(crate = net)]
+impl Archer {
+    /// Takes an arrow.
+    #[rpc(server, reliable, virtual, reply = on_drawn)]
+    pub fn draw(&mut self, _cx: &mut Context<'_, Self>) -> Option<u8> {
+        self.quiver.arrows.pop()
+    }
+
+    fn on_drawn(&mut self, cx: &mut Context<'_, Self>, reply: Reply<Option<u8>>) {
+        cx.emit((self.quiver.arrows.len(), reply));
+    }
+}
+
+/// One that takes two at a time.
+#[derive(net::Actor, Debug, Default)]
+#[actor(crate = net)]
+pub struct Ranger(#[actor(base)] pub Archer);
+
+#[net::actor(crate = net)]
+impl Ranger {
+    #[rpc(override, reply)]
+    fn draw(&mut self, cx: &mut Context<'_, Self>) -> Option<u8> {
+        Some(super.draw(cx)? + super.draw(cx)?)
+    }
+}

@@ -153,3 +153,27 @@ fn a_plain_method_may_pass_a_call_on_to_its_base() {
     world.update(heir, |heir, cx| heir.add(cx, 3)).unwrap();
     assert_eq!(world.get(heir).unwrap().0.total, 3);
 }
+
+#[test]
+fn a_call_is_overridden_and_answered_across_crates() {
+    use base_classes::strict::{Archer, Quiver, Ranger};
+
+    #[derive(Actor, Default)]
+    struct Sniper(#[actor(base)] Ranger);
+
+    #[actor]
+    impl Sniper {
+        #[rpc(override, reply)]
+        fn draw(&mut self, cx: &mut Context<Self>) -> Option<u8> {
+            Some(super.draw(cx)? * 10)
+        }
+    }
+
+    let mut world = World::new(Classes::new().with::<Sniper>()).unwrap();
+    let sniper =
+        world.spawn(Sniper(Ranger(Archer { quiver: Quiver { arrows: vec![1, 2, 3] } })), SpawnParams::default());
+    world.update(sniper.upcast(), Archer::draw).unwrap();
+    world.tick(std::time::Duration::from_millis(30));
+    let heard = world.take_emitted::<(usize, Reply<Option<u8>>)>();
+    assert_eq!(heard.into_iter().map(|(left, reply)| (left, reply.result)).collect::<Vec<_>>(), [(1, Ok(Some(50)))]);
+}

@@ -44,13 +44,49 @@ mod shadowed {
         pub health: u8,
         #[replicated]
         mood: Mood,
+        #[component(if = net_owner)]
+        bag: Bag,
+    }
+
+    #[derive(::replicate_core::NetValue, ::core::default::Default)]
+    struct Coins(u8, Mood);
+
+    #[derive(::replicate_core::ActorComponent, ::core::default::Default)]
+    struct Bag {
+        #[replicated(notify(each = Self::seen))]
+        items: ::std::vec::Vec<u8>,
+        #[replicated]
+        coins: Coins,
+    }
+
+    #[::replicate_core::actor]
+    impl Bag {
+        fn seen(&mut self, _: &mut ::replicate_core::Context<Self>, _: ::replicate_core::ItemChange<usize, u8>) {}
+
+        #[rpc(server, reliable, reply = counted)]
+        fn count(&mut self, _: &mut ::replicate_core::Context<Self>) -> u8 {
+            self.coins.0
+        }
+
+        fn counted(&mut self, _: &mut ::replicate_core::Context<Self>, _: ::replicate_core::Reply<u8>) {}
+    }
+
+    #[derive(::replicate_core::Actor, ::core::default::Default)]
+    pub struct Tank(#[actor(base)] Pawn);
+
+    #[::replicate_core::actor]
+    impl Tank {
+        #[rpc(override)]
+        fn heal(&mut self, cx: &mut ::replicate_core::Context<Self>, amount: u8) {
+            super.heal(cx, amount * 2);
+        }
     }
 
     type Cx<'a> = ::replicate_core::Context<'a, Pawn>;
 
     #[::replicate_core::actor]
     impl Pawn {
-        #[::replicate_core::rpc(server, reliable, validate, rate = 1, max_size = 10)]
+        #[::replicate_core::rpc(server, reliable, validate, rate = 1, max_size = 10, virtual)]
         pub fn heal(&mut self, _: &mut Cx, amount: u8) {
             self.health += amount;
         }
@@ -75,13 +111,13 @@ mod shadowed {
 
 #[test]
 fn shadowed_standard_names_change_nothing() {
-    let mut world = World::new(Classes::new().with::<shadowed::Pawn>()).unwrap();
-    let pawn = world.spawn(shadowed::Pawn::default(), SpawnParams::default());
+    let mut world = World::new(Classes::new().with::<shadowed::Tank>()).unwrap();
+    let pawn = world.spawn(shadowed::Tank::default(), SpawnParams::default());
     for line in ["cheat 7", "cheat 70"] {
         world.exec(pawn, line).unwrap();
     }
     world.tick(Duration::from_millis(30));
-    assert_eq!(world.take_emitted::<(u8, u8)>(), [(0, 7)]);
+    assert_eq!(world.take_emitted::<(u8, u8)>(), [(0, 14)]);
 }
 
 mod forms {

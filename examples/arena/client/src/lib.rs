@@ -1,7 +1,6 @@
 //! The arena's client.
 
 mod demo;
-mod faults;
 mod headless;
 mod session;
 pub mod window;

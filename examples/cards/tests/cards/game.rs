@@ -39,7 +39,7 @@ impl Game {
 
     pub fn log_in(&mut self, login: &impl NetValue) -> Result<ConnectionId, DisconnectReason> {
         let id = self.sim.join_with(bad_link(), ClientConfig::default().login_value(login))?;
-        self.run_until(|game| screen::in_step(game.sim.client(id)).is_some());
+        self.run_until(|game| screen::seated(game.sim.client(id)).is_some());
         Ok(id)
     }
 
@@ -85,7 +85,7 @@ impl Game {
     }
 
     pub fn screen(&mut self, id: ConnectionId) -> String {
-        let (player, table) = screen::in_step(self.sim.client(id)).unwrap();
+        let (player, table) = screen::seated(self.sim.client(id)).unwrap();
         screen::describe(player, table)
     }
 
@@ -113,14 +113,14 @@ impl Game {
 
     /// Has these clients move, by what each can see, until the round ends. `check` runs in every tick.
     pub fn play_out(&mut self, players: &[ConnectionId], mut check: impl FnMut(&mut Self)) {
-        let mut moved_at = None;
+        let mut answered = std::collections::BTreeMap::new();
         self.run_until(|game| {
             check(game);
             for &id in players {
-                let Some((player, table)) = screen::in_step(game.sim.client(id)) else { continue };
-                let Some(round) = table.round_view.filter(|round| round.turn == player.seat) else { continue };
-                if moved_at < Some(table.revision) {
-                    moved_at = Some(table.revision);
+                let Some((player, table)) = screen::seated(game.sim.client(id)) else { continue };
+                let shown = (table.round_view, player.hand.clone());
+                let is_news = answered.insert(id, shown.clone()) != Some(shown);
+                if let Some(round) = table.round_view.filter(|round| is_news && round.turn == player.seat) {
                     let chosen = Move::obvious(&player.hand, round.top);
                     game.make_move(id, chosen);
                 }

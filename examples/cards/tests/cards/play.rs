@@ -48,7 +48,8 @@ fn a_client_never_has_another_hand_or_the_deck() {
 #[test]
 fn illegal_and_out_of_turn_moves_are_refused_and_change_nothing() {
     let (mut game, [ann, bob]) = Game::dealt(7, ["Ann", "Bob"]);
-    let (top, revision) = (game.table().round().unwrap().top(), game.table().revision);
+    let shown = |game: &mut Game| (game.table().round_view, game.table().seat_views.clone());
+    let (top, before) = (game.table().round().unwrap().top(), shown(&mut game));
     let hand = game.hand(ann);
     let bobs = game.hand(bob)[0];
     let misfit = *hand.iter().find(|&&card| !top.takes(card)).unwrap();
@@ -61,7 +62,7 @@ fn illegal_and_out_of_turn_moves_are_refused_and_change_nothing() {
     game.make_move(ann, Move::Play(Discard { card: fit, suit: other_suit }));
     assert_eq!(game.take_refusals(bob), [Refusal::NotYourTurn]);
     assert_eq!(game.take_refusals(ann), [Refusal::NotInHand(bobs), Refusal::NoMatch(misfit, top), Refusal::NotAnEight]);
-    assert_eq!((game.table().revision, game.hand(ann)), (revision, hand));
+    assert_eq!((shown(&mut game), game.hand(ann)), (before, hand));
 
     game.make_move(ann, Move::Play(Discard::plain(fit)));
     game.make_move(ann, Move::Draw);

@@ -81,7 +81,7 @@ pub struct Pawn {
     pub name: String,
     #[replicated(notify)]
     pub items: Vec<u16>,
-    #[replicated]
+    #[replicated(notify(each))]
     pub scores: BTreeMap<u8, String>,
     #[replicated(notify(event))]
     pub friends: [ActorRef<Pawn>; 2],
@@ -95,6 +95,34 @@ pub struct Pawn {
     pub hand: Vec<u16>,
     #[replicated(if = self.health < 0)]
     pub last_words: String,
+    #[component]
+    pub pack: Pack,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, NetValue)]
+pub struct Kit {
+    pub gold: u32,
+    pub gems: Vec<Result<u8, String>>,
+}
+
+#[derive(ActorComponent, Clone, Debug, Default, PartialEq)]
+pub struct Pack {
+    #[replicated(notify(event))]
+    pub kit: Kit,
+}
+
+#[actor]
+impl Pack {
+    #[rpc(server, reliable, reply = on_appraised)]
+    pub fn appraise(&mut self, _: &mut Context<Self>, gem: Result<u8, String>) -> Result<Kit, Report> {
+        self.kit.gems = vec![gem];
+        Ok(self.kit.clone())
+    }
+
+    fn on_appraised(&mut self, _: &mut Context<Self>, _: Reply<Result<Kit, Report>>) {}
+
+    #[event]
+    fn replicated_event(&mut self, _: &mut Context<Self>, _field: &'static str) {}
 }
 
 #[actor]
@@ -157,6 +185,8 @@ impl Pawn {
     pub fn all_flash(&mut self, _: &mut Context<Self>, _report: Report, _padding: &[u8]) {}
 
     fn on_rep_health(&mut self, _: &mut Context<Self>, _old: i32) {}
+
+    fn on_rep_scores(&mut self, _: &mut Context<Self>, _: ItemChange<u8, String>) {}
 
     fn on_rep_items(&mut self, _: &mut Context<Self>, _old: Vec<u16>) {}
 

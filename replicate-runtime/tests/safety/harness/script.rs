@@ -42,7 +42,7 @@ pub fn spawn_driver(world: &mut World, connection: ConnectionId) {
 
 /// Does one thing on a server. What it refuses, or finds gone, is skipped.
 pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
-    let (choice, this, other) = (tape.below(30), any::<Pawn>(world, tape), any::<Pawn>(world, tape));
+    let (choice, this, other) = (tape.below(35), any::<Pawn>(world, tape), any::<Pawn>(world, tape));
     let (controller, door) = (any::<Controller>(world, tape), any::<Door>(world, &mut Tape(&[])));
     match choice {
         0 | 1 => drop(world.spawn(Pawn::default(), SpawnParams::at(place(tape)))),
@@ -50,6 +50,17 @@ pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
         3 => drop(world.destroy(this)),
         4 => drop(world.update(door, |door, _| door.code = tape.word().into())),
         5 if tape.byte() < 64 => world.restart().unwrap(),
+        30 | 31 => drop(world.atomically((this, other), |(payer, payee), _| {
+            (payer.pack.kit.gold, payee.pack.kit.gold) = (payee.pack.kit.gold, tape.word().into());
+            payee.pack.kit.gems.push(Err("g".repeat(length(tape))));
+        })),
+        32 => drop(world.atomically(this, |pawn, cx| {
+            pawn.hand.push(tape.word());
+            cx.spawn(Pawn::default(), SpawnParams::at(place(tape)));
+            cx.destroy(other)
+        })),
+        33 => drop(world.update(this, |_, cx| cx.set_room(u32::from(tape.byte() % 2)))),
+        34 => drop(world.update(controller, |_, cx| cx.set_room(u32::from(tape.byte() % 2)))),
         28 | 29 => kart::interfere(world, this, tape),
         6 => drop(world.update(controller, |_, cx| cx.set_view_target(this))),
         _ => drop(world.update(this, |pawn, cx| match choice {
@@ -78,12 +89,12 @@ pub fn act_as_server(world: &mut World, tape: &mut Tape<'_>) {
 
 /// Does one thing on a client.
 pub fn act_as_client(world: &mut World, tape: &mut Tape<'_>) {
-    let (choice, other) = (tape.below(14), any::<Pawn>(world, tape));
+    let (choice, other) = (tape.below(15), any::<Pawn>(world, tape));
     let own = world.actors::<Controller>().next().and_then(|controller| world.get(controller).ok());
     let this = own.map(|controller| controller.pawn).filter(|&pawn| world.contains(pawn)).unwrap_or(other);
     kart::draw(world);
     match choice {
-        10.. => kart::drive(world, tape),
+        10..14 => kart::drive(world, tape),
         0 => drop(world.destroy(other)),
         1 => drop(world.spawn(Rocket::default(), SpawnParams::default().owner(other))),
         _ => drop(world.update(this, |pawn, cx| match choice {
@@ -93,6 +104,7 @@ pub fn act_as_client(world: &mut World, tape: &mut Tape<'_>) {
             5 => pawn.server_point(cx, other.upcast()),
             6 => pawn.server_report(cx, report(tape, other)),
             7 => pawn.server_plant(cx, Tree::of_depth(tape.below(60)), vec![(); length(tape)], HashSet::from(['a'])),
+            14 => drop(pawn.pack.appraise(&mut cx.of(&pawn.pack), Err("a".repeat(length(tape))))),
             8 => pawn.server_taunt(cx, 1),
             _ => pawn.server_count(cx, tape.word().into()),
         })),

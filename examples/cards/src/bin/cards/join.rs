@@ -80,7 +80,7 @@ impl Terminal {
         for refusal in world.take_emitted::<Refusal>() {
             writeln!(stdout(), "Sorry, {refusal}.")?;
         }
-        let Some((player @ Player { token: Some(token), .. }, table)) = screen::in_step(world) else { return Ok(()) };
+        let Some((player @ Player { token: Some(token), .. }, table)) = screen::seated(world) else { return Ok(()) };
         if !self.is_seated {
             self.is_seated = true;
             writeln!(stdout(), "Type `ready` to play, or `help`. If you drop out, join again with --token {token}")?;

@@ -1,9 +1,10 @@
-//! Measures demos and the relay: `cargo run --release -- demos [PAWNS MOVING MINUTES]`, or `-- relay [SPECTATORS]`.
+//! Measures single features: `cargo run --release` lists them.
 //!
 //! Times are CPU time, which other work on the machine disturbs less than the clock's. Each run checks what arrives.
 
 mod demos;
 mod game;
+mod gameplay;
 mod relay;
 
 use std::time::Duration;
@@ -20,10 +21,11 @@ fn main() -> Outcome {
         ["demos", pawns, moving, minutes] => {
             demos::measure(pawns.parse()?, moving.parse()?, minutes.parse()?).map(drop)
         }
+        ["gameplay"] => gameplay::run(),
         ["relay"] => relay::run(500),
         ["relay", spectators] => relay::run(spectators.parse()?),
         ["serve-spectators", upstream, spectators] => relay::serve(upstream, spectators.parse()?),
-        _ => Err("say `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
+        _ => Err("say `gameplay`, `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The options that make a link worse.
+//! The options that make a link worse, which the example games share.
 
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub(crate) fn link(self) -> Link {
+    /// A link with these faults.
+    pub fn link(self) -> Link {
         Link::perfect().loss(self.loss).latency(self.latency).jitter(self.jitter)
     }
 }
