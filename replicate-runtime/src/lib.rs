@@ -3,7 +3,7 @@
 //! Put `#[derive(Actor)]` on a plain struct, `#[replicated]` on its fields and `#[rpc]` on its methods, and list the
 //! structs in [`Classes`]. A [`Server`] owns the true [`World`], and each [`Client`] a copy of what is relevant to it.
 //! Both are driven by calling `tick`, over any [`Transport`](transport::Transport): the `quic` module has the real one,
-//! and [`sim`] runs them over bad links in virtual time.
+//! `web` adds browsers, and [`sim`] runs them over bad links in virtual time.
 //!
 //! This crate re-exports `replicate-core` and the macros, so a game needs no other. The manual is the repository's
 //! `docs` folder.
@@ -14,7 +14,7 @@ mod disconnect;
 mod limits;
 mod link;
 mod protocol;
-#[cfg(feature = "quic")]
+#[cfg(all(feature = "quic", not(target_family = "wasm")))]
 pub mod quic;
 pub mod relay;
 mod server;
@@ -22,6 +22,8 @@ pub mod sim;
 mod stats;
 mod traffic;
 pub mod transport;
+#[cfg(feature = "web")]
+pub mod web;
 
 pub use client::{ChatError, Client, ClientConfig, ClientEvent, MapNotNeeded};
 pub use disconnect::DisconnectReason;

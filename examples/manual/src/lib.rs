@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pages! {
     actors: "actors.md",
+    browser: "browser.md",
     calls: "calls.md",
     connections: "connections.md",
     demos: "demos.md",

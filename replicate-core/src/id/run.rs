@@ -23,7 +23,12 @@ struct Lease(RunTag);
 
 impl Default for Run {
     fn default() -> Self {
-        let (random, mut keys) = (RandomState::new().hash_one(()), keys());
+        // In a browser, the standard library's keys are the same in every run.
+        let salt = cfg_select! {
+            target_family = "wasm" => js_sys::Math::random().to_bits(),
+            _ => 0_u64,
+        };
+        let (random, mut keys) = (RandomState::new().hash_one(salt), keys());
         // From a random start, so that another process's ids seldom have the tag of a world here.
         let tags = (0..RunTag::COUNT).map(|step| RunTag((RunTag::within(random).0 + step) % RunTag::COUNT));
         let free = tags.filter(|tag| *tag != RunTag::default()).find(|tag| !keys.contains_key(tag));

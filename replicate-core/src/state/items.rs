@@ -153,11 +153,13 @@ struct Item<'a, F: Collection> {
     bits: BitReader<'a>,
 }
 
+type Changes<F> = Vec<ItemChange<<F as Collection>::Id, <F as Collection>::Content>>;
+
 pub(crate) fn item_changes<'a, F: Collection>(
     news: ItemNews<'a>,
     guard: &mut Guard,
     read: impl Fn(&mut Decoder<'_>, &mut usize) -> Result<F::Element, DecodeError>,
-) -> Result<Vec<ItemChange<F::Id, F::Content>>, DecodeError> {
+) -> Result<Changes<F>, DecodeError> {
     let item = |list: &'a Elements, place: usize, guard: &mut Guard| -> Result<Item<'a, F>, DecodeError> {
         let (bits, mut after_key) = (list.value(place), 0);
         let element =

@@ -8,7 +8,7 @@ mod recorder;
 mod session;
 
 use std::time::Duration;
-use std::{fmt, mem, thread};
+use std::{fmt, mem};
 
 pub use config::ClientConfig;
 pub use event::{ChatError, ClientEvent, MapNotNeeded};
@@ -23,7 +23,7 @@ use crate::link::StreamId;
 use crate::protocol::control::{ClientControl, MAX_CHAT_BYTES};
 use crate::stats::ConnectionStats;
 use crate::traffic::{Meter, Traffic};
-use crate::transport::{Transport, TransportEvent, TransportSettings};
+use crate::transport::{STILL_HERE, Transport, TransportEvent, TransportSettings};
 
 /// No tick counts for longer toward a timeout: a client that stalls was not waiting for the server.
 const MAX_WAIT_PER_TICK: Duration = Duration::from_secs(1);
@@ -219,8 +219,10 @@ impl Client {
                 }
                 (TransportEvent::Packet(_, bytes), Some(session)) => {
                     self.silent_for = Duration::ZERO;
-                    meter.received(bytes);
-                    session.receive(bytes, Scope { world, handshake, meter, now: *now })?;
+                    if bytes != STILL_HERE {
+                        meter.received(bytes);
+                        session.receive(bytes, Scope { world, handshake, meter, now: *now })?;
+                    }
                     continue;
                 }
                 (TransportEvent::Connected(..) | TransportEvent::Packet(..), _) => continue,
@@ -312,12 +314,13 @@ impl Client {
     }
 
     /// As [`disconnect`](Self::disconnect), but ticks in real time until the server has been told, so that the program
-    /// can exit. That takes about a round trip, and at most some ten seconds.
+    /// can exit. That takes about a round trip, and at most some ten seconds. A browser cannot block, and lacks it.
+    #[cfg(not(target_family = "wasm"))]
     pub fn disconnect_blocking(&mut self) {
         const STEP: Duration = Duration::from_millis(10);
         self.disconnect();
         while self.ended.is_none() {
-            thread::sleep(STEP);
+            std::thread::sleep(STEP);
             self.tick(STEP);
         }
         self.transport.wait_for_farewells();

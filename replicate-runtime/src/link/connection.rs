@@ -40,6 +40,8 @@ pub struct Link {
     /// The newest time that the other side has given.
     their_time: LinkTime,
     owes_ack: bool,
+    /// The other side has said that it reads nothing for now. Its numbers would wrap, if packets went on for long.
+    is_paused: bool,
     answers_until: Duration,
     bytes_sent: u64,
     bytes_received: u64,
@@ -62,6 +64,7 @@ impl Link {
             last_sent: now,
             their_time: LinkTime(0),
             owes_ack: false,
+            is_paused: false,
             answers_until: Duration::ZERO,
             bytes_sent: 0,
             bytes_received: 0,
@@ -154,6 +157,7 @@ impl Link {
     pub fn accept(&mut self, packet: &mut ReceivedPacket, now: Duration, on_delivery: &mut OnDelivery<'_>) {
         self.received.insert(packet.number.0, (!self.stalls.is_stalled(now)).then_some(now));
         self.bytes_received += packet.bits.byte_len() as u64;
+        self.is_paused = false;
         // The short times of packets that were overtaken by a leap can no longer be read.
         if packet.time.since(self.their_time) > MAX_TIME_STEP {
             self.received.refuse_before(packet.number.0);
@@ -176,6 +180,16 @@ impl Link {
         }
     }
 
+    /// Sends nothing but [`STILL_HERE`](crate::transport::STILL_HERE) each second, until the other side's next numbered one.
+    pub fn pause(&mut self) {
+        self.is_paused = true;
+    }
+
+    #[inline]
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
     /// Finds what has been lost, and returns the bytes that this flush may send.
     #[inline]
     pub fn start_flush(&mut self, now: Duration, dt: Duration, on_delivery: &mut OnDelivery<'_>) -> usize {
@@ -183,7 +197,8 @@ impl Link {
         self.sent.forget_settled(&mut self.budget);
         SendStream::lift_holds(&mut self.outgoing);
         let is_unanswered = self.sent.unanswered_for(now) > self.round_trip.timeout() + Duration::from_millis(500);
-        self.budget.refill(now, self.stalls.flush(now, dt), is_unanswered)
+        let budget = self.budget.refill(now, self.stalls.flush(now, dt), is_unanswered);
+        if self.is_paused { 0 } else { budget }
     }
 
     /// Takes bytes off the budget that were not sent, or with a negative count gives some back.
@@ -232,10 +247,13 @@ impl Link {
         if self.sent.unanswered_for(now) > self.round_trip.timeout() * 2 { Request::ManyAcks } else { Request::Ack }
     }
 
-    /// Likewise for an empty packet, if one is due.
+    /// Likewise for a packet with no content, if one is due.
     #[inline]
     pub(super) fn idle_request(&self, usual: Request, now: Duration) -> Option<Request> {
         let quiet = now.saturating_sub(self.last_sent);
+        if self.is_paused {
+            return (quiet >= KEEP_ALIVE).then_some(Request::Nothing);
+        }
         if quiet >= if usual == Request::ManyAcks { PROBE } else { KEEP_ALIVE } {
             return Some(usual);
         }

@@ -8,7 +8,7 @@ use super::connection::Link;
 use super::ids::{LinkTime, StreamId};
 use super::packet::Request;
 use super::sent::Carried;
-use crate::transport::MAX_PACKET_BYTES;
+use crate::transport::{MAX_PACKET_BYTES, STILL_HERE};
 
 /// The largest unreliable message or update. One fits in a packet with any header.
 pub const MAX_ITEM_BITS: usize = 1024 * 8;
@@ -138,13 +138,13 @@ impl<'a> PacketWriter<'a> {
         self.link.add_updates(updates);
     }
 
-    /// Ends the flush, with an empty packet if nothing else went and one is due.
+    /// Ends the flush, with a packet of no content if nothing else went and one is due.
     #[inline]
     pub fn finish(mut self) {
         if self.section == Section::NoPacket && !self.has_sent {
             let Some(request) = self.link.idle_request(self.request, self.now) else { return };
             self.request = request;
-            self.begin_packet();
+            if self.link.is_paused() { (self.send)(STILL_HERE) } else { self.begin_packet() }
         }
         self.end_packet();
         self.link.on_flush_sent(self.now);

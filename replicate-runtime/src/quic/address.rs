@@ -125,7 +125,7 @@ fn parse_ip(text: &str) -> Option<IpAddr> {
 }
 
 /// Removes what editors, shells and chats put around text, and the invisible marks they put in it.
-fn unwrap_pasted(text: &str) -> String {
+pub(super) fn unwrap_pasted(text: &str) -> String {
     let invisible =
         |c| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}');
     let wrapping = |c: char| c.is_whitespace() || c.is_control() || "\"'`‘’“”„«»<>(),;.".contains(c);

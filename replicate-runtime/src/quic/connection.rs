@@ -1,14 +1,20 @@
 //! One QUIC connection, from its handshake to its close.
 
 use std::mem;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use quinn_proto::{ConnectionError, ConnectionEvent, ConnectionHandle, Endpoint, Transmit, TransportErrorCode, VarInt};
+use quinn_proto::crypto::rustls::HandshakeData;
+use quinn_proto::{
+    ApplicationClose, ConnectionError, ConnectionEvent, ConnectionHandle, Endpoint, Transmit, TransportErrorCode,
+    VarInt,
+};
 
-use super::address::canonical;
 use super::error::printable;
-use super::queues::{Event, Inbox, MESSAGE_OVERHEAD, Queues};
+use super::guest::{Guest, Progress, Session};
+use super::intake::Intake;
+use super::queues::{Event, Inbox, Queues};
 use super::socket::SendHalf;
 use super::tuning::Tuning;
 use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId};
@@ -21,11 +27,6 @@ const REJECTED: VarInt = VarInt::from_u32(1);
 /// of these waits. During the last, the connection still answers with it.
 const CLOSE_WAITS: [Duration; 3] = [Duration::from_millis(15), Duration::from_millis(30), Duration::from_secs(2)];
 
-/// In each such period a server reads so many receive buffers from one client, and drops the rest before decrypting it.
-const METER_PERIOD: Duration = Duration::from_millis(250);
-const BUFFERS_PER_PERIOD: usize = 8;
-/// Handling a datagram costs about as much as this many of its bytes.
-const DATAGRAM_COST: usize = 256;
 /// What may wait for a client's next frame, however long that takes and whatever the server's budget.
 const CLIENT_RECEIVE_BUFFER: usize = 8 << 20;
 
@@ -37,10 +38,9 @@ pub(super) struct Connection {
     wake_at: Instant,
     /// How many frames had arrived at the last check for silence, and when that number last grew.
     heard: (u64, Instant),
-    /// The inbox's round, and how much of the inbox this peer has filled in it.
-    share: (u64, usize),
-    /// When the metering period began, and how much has been read in it.
-    meter: (Instant, usize),
+    intake: Intake,
+    /// If its client speaks a guest's protocol.
+    session: Option<Box<dyn Session>>,
 }
 
 enum Phase {
@@ -50,12 +50,19 @@ enum Phase {
     Closing(Bytes),
     /// The packet that closed it, and which of the waits it is in.
     Closed(Box<(Transmit, Vec<u8>)>, usize),
+    /// A guest's farewell is in a stream. The client closes the connection once it has read that.
+    Parting {
+        is_delivered: bool,
+    },
     /// To be forgotten after its next transmit.
     Over,
 }
 
 /// What the driver has to act on.
 pub(super) enum Change {
+    /// The TLS handshake has finished.
+    Secured,
+    /// So has a guest's own.
     Established,
     HandshakeFailed(ConnectionError),
     /// The game has been told.
@@ -65,7 +72,15 @@ pub(super) enum Change {
 impl Connection {
     pub fn new(handle: ConnectionHandle, quic: quinn_proto::Connection, tuning: &Tuning, now: Instant) -> Self {
         let wake_at = now + tuning.handshake_timeout;
-        Self { handle, quic, phase: Phase::Handshake, wake_at, heard: (0, now), share: (0, 0), meter: (now, 0) }
+        Self {
+            handle,
+            quic,
+            phase: Phase::Handshake,
+            wake_at,
+            heard: (0, now),
+            intake: Intake::new(now),
+            session: None,
+        }
     }
 
     pub fn handle(&self) -> ConnectionHandle {
@@ -77,7 +92,7 @@ impl Connection {
     }
 
     pub fn owes_farewell(&self) -> bool {
-        matches!(self.phase, Phase::Closing(_) | Phase::Closed(_, ..2))
+        matches!(self.phase, Phase::Closing(_) | Phase::Closed(_, ..2) | Phase::Parting { is_delivered: false })
     }
 
     pub fn is_over(&self) -> bool {
@@ -90,16 +105,13 @@ impl Connection {
     }
 
     pub fn receive(&mut self, event: ConnectionEvent, size: usize, tuning: &Tuning, now: Instant) {
-        if now - self.meter.0 >= METER_PERIOD {
-            self.meter = (now, 0);
-        }
-        self.meter.1 = self.meter.1.saturating_add(size + DATAGRAM_COST);
         let allowance = match self.phase {
             _ if self.quic.side().is_client() => usize::MAX,
-            Phase::Open(_) => tuning.receive_buffer().saturating_mul(BUFFERS_PER_PERIOD),
+            Phase::Open(_) => tuning.read_allowance(),
             _ => 16 << 10,
         };
-        if self.meter.1 <= allowance {
+        // The rest is dropped before it is decrypted.
+        if self.intake.meter(size, now) <= allowance {
             self.quic.handle_event(event);
         }
     }
@@ -119,7 +131,13 @@ impl Connection {
         }
         while let Some(event) = self.quic.poll() {
             match event {
-                quinn_proto::Event::Connected if self.is_handshaking() => return Some(Change::Established),
+                quinn_proto::Event::Connected if self.is_handshaking() => return Some(Change::Secured),
+                quinn_proto::Event::Stream(event) => {
+                    let progress = self.session.as_mut().and_then(|session| session.advance(&mut self.quic, event));
+                    if let Some(change) = progress.and_then(|progress| self.follow(progress, queues, tuning, now)) {
+                        return Some(change);
+                    }
+                }
                 quinn_proto::Event::DatagramReceived => self.deliver(&mut queues.inbox(), tuning),
                 quinn_proto::Event::ConnectionLost { reason } => return self.lose(reason, queues, tuning),
                 _ => {}
@@ -132,6 +150,44 @@ impl Connection {
                 _ => false,
             };
         has_timed_out.then(|| self.lose(ConnectionError::TimedOut, queues, tuning)).flatten()
+    }
+
+    /// Leaves the rest of the handshake to the guest, if that is whom the client has asked for.
+    pub fn host(&mut self, guest: &Arc<dyn Guest>) -> bool {
+        let data = self.quic.crypto_session().handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
+        if data.is_some_and(|data| data.protocol.as_deref() == Some(guest.protocol())) {
+            self.session = Some(guest.clone().greet(&mut self.quic));
+        }
+        self.session.is_some()
+    }
+
+    fn follow(&mut self, progress: Progress, queues: &Queues, tuning: &Tuning, now: Instant) -> Option<Change> {
+        let (error_code, reason) = match progress {
+            Progress::Ready => return self.is_handshaking().then_some(Change::Established),
+            Progress::FarewellDelivered => {
+                if let Phase::Parting { is_delivered } = &mut self.phase {
+                    *is_delivered = true;
+                }
+                return None;
+            }
+            // Closing now could overtake the farewell inside the browser.
+            Progress::Left(_) if matches!(self.phase, Phase::Parting { .. }) => {
+                return self.follow(Progress::FarewellDelivered, queues, tuning, now);
+            }
+            Progress::Left(farewell) => (FAREWELL, farewell),
+            Progress::Refused(reason) => (REJECTED, reason.into()),
+        };
+        let change = self.lose(
+            ConnectionError::ApplicationClosed(ApplicationClose { error_code, reason: reason.clone() }),
+            queues,
+            tuning,
+        );
+        self.quic.close(now, error_code, reason);
+        change
+    }
+
+    fn prefix(&self) -> &'static [u8] {
+        self.session.as_ref().map_or(&[], |session| session.prefix())
     }
 
     /// Pings a quiet peer, which also keeps a router's mapping open. Returns whether it has been silent for too long.
@@ -150,29 +206,24 @@ impl Connection {
 
     /// Gives an established connection to the game, unless it is of no use.
     pub fn open(&mut self, peer: PeerId, queues: &Queues, tuning: &Tuning, now: Instant) -> bool {
-        if self.quic.datagrams().max_size().is_none_or(|size| size < MAX_PACKET_BYTES) {
+        let needed = self.prefix().len() + MAX_PACKET_BYTES;
+        if self.quic.datagrams().max_size().is_none_or(|size| size < needed) {
             self.reject("QUIC datagrams of 1,150 bytes are required", now);
             return false;
         }
         (self.phase, self.wake_at, self.heard.1) = (Phase::Open(peer), now, now);
-        let mut inbox = queues.inbox();
-        inbox.events.push(peer, Event::Connected(canonical(self.quic.remote_address())), &[]);
-        self.deliver(&mut inbox, tuning);
+        queues.announce(peer, self.quic.remote_address());
+        self.deliver(&mut queues.inbox(), tuning);
         true
     }
 
     /// Moves what has arrived to the inbox, up to this peer's share of it.
     fn deliver(&mut self, inbox: &mut Inbox, tuning: &Tuning) {
         let Phase::Open(peer) = self.phase else { return };
-        if self.share.0 != inbox.round {
-            self.share = (inbox.round, 0);
-        }
         let room = tuning.receive_buffer().max(if self.quic.side().is_client() { CLIENT_RECEIVE_BUFFER } else { 0 });
-        while let Some(packet) = self.quic.datagrams().recv() {
-            let filled = self.share.1 + packet.len() + MESSAGE_OVERHEAD;
-            if packet.len() <= MAX_PACKET_BYTES && filled <= room {
-                self.share.1 = filled;
-                inbox.events.push(peer, Event::Packet, &packet);
+        while let Some(datagram) = self.quic.datagrams().recv() {
+            if let Some(packet) = datagram.strip_prefix(self.prefix()) {
+                self.intake.deliver(inbox, peer, packet, room);
             }
         }
     }
@@ -216,16 +267,26 @@ impl Connection {
 
     /// Queues a packet. If the queue is full and cannot be sent, it loses its oldest, which are the stalest.
     pub async fn send(&mut self, packet: &[u8], socket: &SendHalf, buffer: &mut Vec<u8>) {
-        if self.quic.datagrams().send_buffer_space() < packet.len() {
+        let datagram = Bytes::from([self.prefix(), packet].concat());
+        if self.quic.datagrams().send_buffer_space() < datagram.len() {
             self.send_queued(socket, buffer, Instant::now()).await;
         }
-        let _ = self.quic.datagrams().send(Bytes::copy_from_slice(packet), true);
+        let _ = self.quic.datagrams().send(datagram, true);
     }
 
     /// Sends all that can go now, and takes a close as far as is due.
     pub async fn transmit(&mut self, socket: &SendHalf, buffer: &mut Vec<u8>, now: Instant) {
         self.send_queued(socket, buffer, now).await;
         match &mut self.phase {
+            Phase::Closing(farewell) if let Some(session) = &mut self.session => {
+                session.say_farewell(&mut self.quic, farewell);
+                (self.phase, self.wake_at) = (Phase::Parting { is_delivered: false }, now + CLOSE_WAITS[2]);
+                self.send_queued(socket, buffer, now).await;
+            }
+            Phase::Parting { .. } if now >= self.wake_at => {
+                self.reject("the session has ended", now);
+                self.send_queued(socket, buffer, now).await;
+            }
             Phase::Closing(farewell) => {
                 self.quic.close(now, FAREWELL, farewell.clone());
                 buffer.clear();

@@ -40,7 +40,7 @@ impl Connector {
         let JoinString { address, fingerprint } = JoinString::parse(join_string)?;
         let verifier = Arc::new(Verifier::new(fingerprint, config.unpinned, config.provider)?);
         let mut quic = ClientConfig::new(Arc::new(tls::client(verifier.clone())?));
-        quic.transport_config(transport_config());
+        quic.transport_config(transport_config().into());
         Ok(Self { address, verifier, config: quic, tuning: config.tuning })
     }
 
@@ -57,7 +57,7 @@ impl Connector {
         untried.reverse();
 
         let endpoint = Endpoint::new(Arc::default(), None, false, None);
-        let mut driver = Driver::new(socket, endpoint, queues, self.tuning, None);
+        let mut driver = Driver::new(socket, endpoint, queues, self.tuning, None, None);
         let mut next_attempt = began;
         while !driver.has_connected() {
             let now = Instant::now();

@@ -21,6 +21,7 @@ use tokio::time::Sleep;
 
 use super::connection::{Change, Connection};
 use super::error::TASK_STOPPED;
+use super::guest::Guest;
 use super::limiter::{HandshakeLimiter, ReplyLimiter, Verdict};
 use super::queues::{Batch, Command, Event, Queues};
 use super::send_pool;
@@ -29,16 +30,14 @@ use super::table::ConnectionTable;
 use super::tuning::Tuning;
 use crate::transport::PeerId;
 
-/// How many more clients than the cap may come (and go) between two of the game's ticks.
-const SPARE_ARRIVALS: usize = 64;
-
 pub(super) struct Driver {
     socket: Socket,
     endpoint: Endpoint,
     queues: Arc<Queues>,
     tuning: Tuning,
     /// Only a server has one.
-    handshakes: Option<HandshakeLimiter>,
+    handshakes: Option<HandshakeLimiter<ConnectionHandle>>,
+    guest: Option<Arc<dyn Guest>>,
     replies: ReplyLimiter,
 
     connections: ConnectionTable,
@@ -46,8 +45,6 @@ pub(super) struct Driver {
     timer: Pin<Box<Sleep>>,
 
     peers_so_far: u64,
-    /// The inbox's round, and how many peers have connected in it.
-    arrivals: (u64, usize),
     /// Why each of a client's attempts failed.
     failures: Vec<ConnectionError>,
     is_closing: bool,
@@ -66,7 +63,8 @@ impl Driver {
         endpoint: Endpoint,
         queues: Arc<Queues>,
         tuning: Tuning,
-        handshakes: Option<HandshakeLimiter>,
+        handshakes: Option<HandshakeLimiter<ConnectionHandle>>,
+        guest: Option<Arc<dyn Guest>>,
     ) -> Self {
         let now = Instant::now();
         Self {
@@ -75,12 +73,12 @@ impl Driver {
             queues,
             tuning,
             handshakes,
+            guest,
             replies: ReplyLimiter::default(),
             connections: ConnectionTable::new(now),
             open: FxHashMap::default(),
             timer: Box::pin(tokio::time::sleep_until(now.into())),
             peers_so_far: 0,
-            arrivals: (0, 0),
             failures: Vec::new(),
             is_closing: false,
             is_stopping: false,
@@ -203,14 +201,9 @@ impl Driver {
         }
     }
 
-    /// Arrivals count too, or clients that come and go could fill the inbox of a game that has stalled.
-    fn is_full(&mut self) -> bool {
-        let round = self.queues.inbox().round;
-        if self.arrivals.0 != round {
-            self.arrivals = (round, 0);
-        }
+    fn is_full(&self) -> bool {
         let max = if self.handshakes.is_some() { self.tuning.max_connections() } else { 1 };
-        self.is_stopping || self.open.len() >= max || self.arrivals.1 >= max.saturating_add(SPARE_ARRIVALS)
+        self.is_stopping || !self.queues.has_room(self.open.len(), max)
     }
 
     async fn run_commands(&mut self) {
@@ -278,14 +271,14 @@ impl Driver {
 
     fn follow(&mut self, change: Change, connection: &mut Connection) {
         match change {
-            Change::Established => {
+            Change::Secured if self.guest.as_ref().is_some_and(|guest| connection.host(guest)) => {}
+            Change::Secured | Change::Established => {
                 self.handshakes.iter_mut().for_each(|limiter| limiter.ended(connection.handle()));
                 let (peer, now) = (PeerId(self.peers_so_far), Instant::now());
                 if self.is_full() {
                     connection.reject("the server is full", now);
                 } else if connection.open(peer, &self.queues, &self.tuning, now) {
                     self.peers_so_far += 1;
-                    self.arrivals.1 += 1;
                     self.open.insert(peer, connection.handle());
                 }
             }

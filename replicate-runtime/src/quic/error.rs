@@ -14,7 +14,7 @@ pub(super) const TASK_STOPPED: &str = "the transport's task has stopped";
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BindError {
-    /// The address to listen on, or the public one, is malformed or unknown.
+    /// The address to listen on, the public one or an allowed origin is malformed or unknown.
     #[error("{0}")]
     InvalidAddress(String),
     /// Something else has the port.
@@ -35,6 +35,15 @@ pub enum BindError {
     /// The crypto provider cannot run QUIC, or cannot use the identity's key.
     #[error("cannot set up TLS: {0}")]
     Tls(String),
+}
+
+impl BindError {
+    pub(super) fn of_socket(address: SocketAddr, cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::AddrInUse => Self::PortInUse(address),
+            _ => Self::System { address, cause },
+        }
+    }
 }
 
 /// Why a [`QuicClient`](super::QuicClient) could not connect.

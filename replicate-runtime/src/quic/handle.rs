@@ -10,13 +10,12 @@ use super::error::TASK_STOPPED;
 use super::farewells::Farewells;
 use super::queues::{Batch, Command, Event, Queues};
 use crate::transport::{
-    MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId, TransportError, TransportEvent, TransportSettings,
+    MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId, Transport, TransportError, TransportEvent, TransportSettings,
 };
 
 /// A batch of this size is handed over early, so that sending overlaps the rest of the tick.
 const EARLY_FLUSH_BYTES: usize = 64 << 10;
 
-/// Its methods are those of [`Transport`](crate::transport::Transport).
 pub(super) struct DriverHandle {
     queues: Arc<Queues>,
     runtime: Handle,
@@ -51,12 +50,21 @@ impl DriverHandle {
         Farewells::new(self.queues.watch_closing(), self.runtime.clone())
     }
 
-    pub fn configure(&self, settings: TransportSettings) {
+    /// Closes every connection and ends the task.
+    pub fn stop(&mut self) {
+        self.flush();
+        self.open.clear();
+        self.queues.stop();
+    }
+}
+
+impl Transport for DriverHandle {
+    fn configure(&mut self, settings: TransportSettings) {
         self.queues.configure(settings);
     }
 
     /// A run of polls reads one batch, so no flood can prolong it.
-    pub fn poll(&mut self) -> Option<TransportEvent<'_>> {
+    fn poll(&mut self) -> Option<TransportEvent<'_>> {
         let first = self.cursor.take().unwrap_or_else(|| {
             self.queues.take_events(&mut self.events);
             0
@@ -80,7 +88,7 @@ impl DriverHandle {
         })
     }
 
-    pub fn send(&mut self, peer: PeerId, packet: &[u8]) {
+    fn send(&mut self, peer: PeerId, packet: &[u8]) {
         if packet.len() <= MAX_PACKET_BYTES {
             self.commands.push(peer, Command::Send, packet);
         }
@@ -89,24 +97,21 @@ impl DriverHandle {
         }
     }
 
-    pub fn flush(&mut self) {
+    fn flush(&mut self) {
         if self.commands.size() > 0 {
             self.queues.post(&mut self.commands);
         }
     }
 
-    pub fn close(&mut self, peer: PeerId, farewell: &[u8]) {
+    fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         if self.open.remove(&peer) {
             self.commands.push(peer, Command::Close, &farewell[..farewell.len().min(MAX_FAREWELL_BYTES)]);
             self.flush();
         }
     }
 
-    /// Closes every connection and ends the task.
-    pub fn stop(&mut self) {
-        self.flush();
-        self.open.clear();
-        self.queues.stop();
+    fn wait_for_farewells(&mut self) {
+        self.farewells().wait_blocking();
     }
 }
 

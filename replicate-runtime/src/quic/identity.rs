@@ -35,11 +35,16 @@ impl Identity {
     /// # Errors
     /// If the system has no source of randomness.
     pub fn generate() -> Result<Self, IdentityError> {
+        Self::generate_with(|_| {})
+    }
+
+    pub(super) fn generate_with(adjust: impl FnOnce(&mut CertificateParams)) -> Result<Self, IdentityError> {
         let failed = |error: rcgen::Error| IdentityError::Certificate(error.to_string());
         // Every handshake signs with it. rcgen's default, P-384, makes that many times dearer in ring.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
-        let certificate = CertificateParams::new(["replicate".to_owned()]).and_then(|names| names.self_signed(&key));
-        Ok(Self::from_parts(certificate.map_err(failed)?.der().to_vec(), key.serialize_der()))
+        let mut certificate = CertificateParams::new(["replicate".to_owned()]).map_err(failed)?;
+        adjust(&mut certificate);
+        Ok(Self::from_parts(certificate.self_signed(&key).map_err(failed)?.der().to_vec(), key.serialize_der()))
     }
 
     /// Reads an identity file that [`load_or_create`](Self::load_or_create) wrote, in this release or an earlier one.

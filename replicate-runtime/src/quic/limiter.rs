@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
-use quinn_proto::ConnectionHandle;
-
 use super::reset::ID_BYTES;
 use crate::limits::source_of;
 
@@ -25,27 +23,27 @@ const RETRIES_PER_SECOND: usize = 20_000;
 const FIRST_RESETS: usize = 1 << 15;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Verdict<Handle> {
     Accept,
     /// Accept, in place of this pending handshake.
-    Replace(ConnectionHandle),
+    Replace(Handle),
     /// Ask for proof that the address is the sender's own, which costs the server no memory.
     Retry,
     /// Say nothing; a real client will ask again.
     Ignore,
 }
 
-pub(super) struct HandshakeLimiter {
+pub(super) struct HandshakeLimiter<Handle> {
     max_pending: usize,
     /// Oldest first.
-    pending: Vec<(ConnectionHandle, IpAddr)>,
+    pending: Vec<(Handle, IpAddr)>,
     pending_by_source: HashMap<IpAddr, usize>,
     second_began: Instant,
     this_second: usize,
     this_second_by_source: HashMap<IpAddr, usize>,
 }
 
-impl HandshakeLimiter {
+impl<Handle: Copy + PartialEq> HandshakeLimiter<Handle> {
     pub fn new(max_pending: usize, now: Instant) -> Self {
         Self {
             max_pending,
@@ -58,7 +56,7 @@ impl HandshakeLimiter {
     }
 
     /// Counts the work of a handshake that it accepts, whether or not that gets as far as [`began`](Self::began).
-    pub fn decide(&mut self, ip: IpAddr, is_proven: bool, now: Instant) -> Verdict {
+    pub fn decide(&mut self, ip: IpAddr, is_proven: bool, now: Instant) -> Verdict<Handle> {
         if now - self.second_began >= SECOND {
             (self.second_began, self.this_second) = (now, 0);
             self.this_second_by_source.clear();
@@ -89,12 +87,12 @@ impl HandshakeLimiter {
         verdict
     }
 
-    pub fn began(&mut self, ip: IpAddr, handle: ConnectionHandle) {
+    pub fn began(&mut self, ip: IpAddr, handle: Handle) {
         self.pending.push((handle, source_of(ip)));
         *self.pending_by_source.entry(source_of(ip)).or_default() += 1;
     }
 
-    pub fn ended(&mut self, handle: ConnectionHandle) {
+    pub fn ended(&mut self, handle: Handle) {
         let Some(index) = self.pending.iter().position(|&(pending, _)| pending == handle) else { return };
         let (_, source) = self.pending.remove(index);
         if let Some(held) = self.pending_by_source.remove(&source).filter(|&held| held > 1) {
@@ -136,6 +134,8 @@ fn take_turn(sent: &mut VecDeque<Instant>, per_second: usize, now: Instant) -> b
 
 #[cfg(test)]
 mod tests {
+    use quinn_proto::ConnectionHandle;
+
     use super::*;
 
     fn ip(text: &str) -> IpAddr {
@@ -167,7 +167,7 @@ mod tests {
     #[test]
     fn a_source_that_churns_handshakes_waits_for_the_next_second_and_others_do_not() {
         let now = Instant::now();
-        let mut limiter = HandshakeLimiter::new(8, now);
+        let mut limiter = HandshakeLimiter::<ConnectionHandle>::new(8, now);
         (0..HANDSHAKES_PER_SECOND_PER_SOURCE).for_each(|_| _ = limiter.decide(ip("192.0.2.1"), true, now));
         assert_eq!(limiter.decide(ip("::ffff:192.0.2.1"), true, now), Verdict::Ignore);
         assert_eq!(limiter.decide(ip("192.0.2.2"), true, now), Verdict::Accept);

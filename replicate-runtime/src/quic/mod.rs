@@ -41,6 +41,8 @@ mod tls;
 mod background;
 mod connection;
 mod driver;
+mod guest;
+mod intake;
 mod limiter;
 mod queues;
 mod reset;
@@ -48,6 +50,9 @@ mod send_pool;
 mod socket;
 mod table;
 mod tuning;
+
+#[cfg(feature = "web")]
+pub(crate) mod web;
 
 pub use client::QuicClient;
 pub use config::{QuicClientConfig, QuicServerConfig};

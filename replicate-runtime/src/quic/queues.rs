@@ -8,10 +8,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{Notify, watch};
 
+use super::address::canonical;
 use crate::transport::{PeerId, TransportSettings};
 
 /// Packets that the task has not yet taken. Only a game that outruns the system's own sending reaches this.
 const MAX_OUTBOX_BYTES: usize = 16 << 20;
+/// How many more clients than the cap may come (and go) between two of the game's ticks.
+const SPARE_ARRIVALS: usize = 64;
 /// What a message is counted for beyond its bytes.
 pub(super) const MESSAGE_OVERHEAD: usize = 32;
 
@@ -72,6 +75,8 @@ pub(super) struct Inbox {
     pub events: Batch<Event>,
     /// How often the game has emptied it. Each peer's share starts afresh when this changes.
     pub round: u64,
+    /// The peers that have connected in this round.
+    arrivals: usize,
 }
 
 #[derive(Debug, Default)]
@@ -103,7 +108,7 @@ impl Queues {
         into.clear();
         let mut inbox = self.inbox();
         mem::swap(&mut inbox.events, into);
-        inbox.round += 1;
+        (inbox.round, inbox.arrivals) = (inbox.round + 1, 0);
     }
 
     /// Empties `commands` into the outbox.
@@ -149,6 +154,18 @@ impl Queues {
 impl Queues {
     pub fn inbox(&self) -> MutexGuard<'_, Inbox> {
         self.inbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether a peer may join those that are `open`. Arrivals count too, or clients that come and go could fill the inbox
+    /// of a game that has stalled.
+    pub fn has_room(&self, open: usize, max: usize) -> bool {
+        open < max && self.inbox().arrivals < max.saturating_add(SPARE_ARRIVALS)
+    }
+
+    pub fn announce(&self, peer: PeerId, address: SocketAddr) {
+        let mut inbox = self.inbox();
+        inbox.events.push(peer, Event::Connected(canonical(address)), &[]);
+        inbox.arrivals += 1;
     }
 
     /// Also gives any new settings, and whether to stop after these commands.

@@ -1,9 +1,9 @@
 //! The server's transport.
 
+use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{fmt, io};
 
 use quinn_proto::{Endpoint, ServerConfig};
 
@@ -13,6 +13,7 @@ use super::driver::Driver;
 use super::error::BindError;
 use super::farewells::Farewells;
 use super::fingerprint::Fingerprint;
+use super::guest::Guest;
 use super::handle::DriverHandle;
 use super::identity::Identity;
 use super::limiter::HandshakeLimiter;
@@ -62,11 +63,15 @@ impl QuicServer {
     /// # Errors
     /// As for `bind`, and if the identity, the public address or the crypto provider is unusable.
     pub fn bind_with(address: impl ToString, config: QuicServerConfig) -> Result<Self, BindError> {
-        let address = listening_address(&address.to_string())?;
-        let refused = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::AddrInUse => BindError::PortInUse(address),
-            _ => BindError::System { address, cause },
-        };
+        Self::bind_beside(listening_address(&address.to_string())?, config, None)
+    }
+
+    pub(super) fn bind_beside(
+        address: SocketAddr,
+        config: QuicServerConfig,
+        guest: Option<Arc<dyn Guest>>,
+    ) -> Result<Self, BindError> {
+        let refused = |cause| BindError::of_socket(address, cause);
         let runtime = background::runtime().map_err(refused)?;
         let _context = runtime.enter();
         let socket = Socket::bind(address, Capacity::SERVER).map_err(refused)?;
@@ -81,15 +86,17 @@ impl QuicServer {
         };
         let place = format!("{local_address} {} {public_address}", own_address(local_address));
         let endpoint = reset::endpoint_config(identity.secret(), is_kept, &place);
-        let identity = IdentityHandle::new(identity, config.provider)?;
-        let mut quic = ServerConfig::with_crypto(Arc::new(tls::server(&identity)?));
+        let identity = IdentityHandle::new(identity, config.provider.unwrap_or_else(tls::default_provider))?;
+        let mut quic = ServerConfig::with_crypto(Arc::new(tls::server(&identity, guest.as_ref())?));
+        let mut transport = tuning::transport_config();
+        guest.iter().for_each(|guest| guest.tune(&mut transport));
         // quinn's limits on undecided newcomers never come into play: the driver decides on each as it arrives.
-        quic.transport_config(tuning::transport_config());
+        quic.transport_config(transport.into());
         let endpoint = Endpoint::new(endpoint.into(), Some(quic.into()), false, None);
 
         let handshakes = HandshakeLimiter::new(config.max_pending_handshakes, Instant::now());
         let driver = DriverHandle::spawn(runtime.clone(), None, |queues| async move {
-            let mut driver = Driver::new(socket, endpoint, queues, config.tuning, Some(handshakes));
+            let mut driver = Driver::new(socket, endpoint, queues, config.tuning, Some(handshakes), guest);
             while !driver.has_stopped() {
                 driver.turn(None).await;
             }
@@ -158,7 +165,7 @@ impl fmt::Debug for QuicServer {
     }
 }
 
-fn listening_address(text: &str) -> Result<SocketAddr, BindError> {
+pub(super) fn listening_address(text: &str) -> Result<SocketAddr, BindError> {
     let address = Address::parse(text, None).map_err(BindError::InvalidAddress)?;
     let found = address
         .resolve()
@@ -166,7 +173,7 @@ fn listening_address(text: &str) -> Result<SocketAddr, BindError> {
     Ok(found.iter().copied().find(SocketAddr::is_ipv4).unwrap_or(found[0]))
 }
 
-fn public_address(given: Option<&str>, local: SocketAddr) -> Result<Address, BindError> {
+pub(super) fn public_address(given: Option<&str>, local: SocketAddr) -> Result<Address, BindError> {
     match given {
         Some(text) => match Address::parse(text, Some(local.port())).map_err(BindError::InvalidAddress)? {
             address if address.is_destination() => Ok(address),

@@ -16,6 +16,7 @@ use tokio::sync::watch;
 
 use super::error::{BindError, ConnectError, printable};
 use super::fingerprint::Fingerprint;
+use super::guest::Guest;
 use super::identity::Identity;
 
 /// It has no version, so that the protocol above can tell players which versions differ.
@@ -59,15 +60,20 @@ impl RefUnwindSafe for IdentityHandle {}
 #[derive(Clone, Debug)]
 struct CurrentKey(watch::Sender<Arc<CertifiedKey>>);
 
-impl ResolvesServerCert for CurrentKey {
-    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        Some(self.0.borrow().clone())
+#[derive(Debug)]
+struct Resolver(CurrentKey, Option<Arc<dyn Guest>>);
+
+impl ResolvesServerCert for Resolver {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        match &self.1 {
+            Some(guest) if !hello.alpn()?.any(|protocol| protocol == ALPN) => guest.certificate(),
+            _ => Some(self.0.0.borrow().clone()),
+        }
     }
 }
 
 impl IdentityHandle {
-    pub(super) fn new(identity: Identity, provider: Option<Arc<CryptoProvider>>) -> Result<Self, BindError> {
-        let provider = provider.unwrap_or_else(default_provider);
+    pub(super) fn new(identity: Identity, provider: Arc<CryptoProvider>) -> Result<Self, BindError> {
         Ok(Self { current: CurrentKey(watch::Sender::new(certify(identity, &provider)?)), provider })
     }
 
@@ -85,22 +91,31 @@ impl IdentityHandle {
     }
 }
 
-fn certify(identity: Identity, provider: &CryptoProvider) -> Result<Arc<CertifiedKey>, BindError> {
+pub(super) fn certify(identity: Identity, provider: &CryptoProvider) -> Result<Arc<CertifiedKey>, BindError> {
     identity.into_certified_key(provider).map(Arc::new).map_err(|error| match error {
         rustls::Error::InconsistentKeys(_) => BindError::Tls("the key does not belong to the certificate".into()),
         other => BindError::Tls(other.to_string()),
     })
 }
 
-pub(super) fn server(identity: &IdentityHandle) -> Result<QuicServerConfig, BindError> {
+/// For any protocol, over UDP or TCP.
+pub(super) fn serving(
+    identity: &IdentityHandle,
+    guest: Option<Arc<dyn Guest>>,
+) -> Result<rustls::ServerConfig, BindError> {
     let mut config = rustls::ServerConfig::builder_with_provider(identity.provider.clone())
         .with_protocol_versions(&[&TLS13])
         .map_err(|error| BindError::Tls(error.to_string()))?
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(identity.current.clone()));
-    config.alpn_protocols = vec![ALPN.to_vec()];
+        .with_cert_resolver(Arc::new(Resolver(identity.current.clone(), guest)));
     config.send_tls13_tickets = 0;
     config.session_storage = Arc::new(NoServerSessionStorage {});
+    Ok(config)
+}
+
+pub(super) fn server(identity: &IdentityHandle, guest: Option<&Arc<dyn Guest>>) -> Result<QuicServerConfig, BindError> {
+    let mut config = serving(identity, guest.cloned())?;
+    config.alpn_protocols = [ALPN].into_iter().chain(guest.map(|guest| guest.protocol())).map(Vec::from).collect();
     config.try_into().map_err(|_| BindError::Tls(NO_INITIAL_SUITE.to_owned()))
 }
 
@@ -119,7 +134,7 @@ pub(super) fn client(verifier: Arc<Verifier>) -> Result<QuicClientConfig, Connec
 const NO_INITIAL_SUITE: &str = "the crypto provider lacks TLS13_AES_128_GCM_SHA256, which QUIC starts with";
 
 #[expect(deprecated, reason = "ring has no post-quantum exchange, but builds far faster; a game can bring aws-lc-rs")]
-fn default_provider() -> Arc<CryptoProvider> {
+pub(super) fn default_provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

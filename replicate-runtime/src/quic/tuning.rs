@@ -48,9 +48,14 @@ impl Tuning {
     pub fn receive_buffer(&self) -> usize {
         (self.bytes_per_second as usize / 2).max(64 << 10)
     }
+
+    /// What a server reads from one client in a metering period.
+    pub fn read_allowance(&self) -> usize {
+        self.receive_buffer().saturating_mul(8)
+    }
 }
 
-pub(super) fn transport_config() -> Arc<TransportConfig> {
+pub(super) fn transport_config() -> TransportConfig {
     // Acknowledgements wait for a packet that is going anyway.
     let mut acks = AckFrequencyConfig::default();
     acks.ack_eliciting_threshold(VarInt::from_u32(10))
@@ -69,7 +74,7 @@ pub(super) fn transport_config() -> Arc<TransportConfig> {
         .mtu_discovery_config(None)
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0));
-    Arc::new(config)
+    config
 }
 
 /// Turns QUIC's congestion control and pacing off, at any rate. The byte budget above the transport backs off instead.

@@ -69,6 +69,9 @@ impl Router<'_, '_> {
         let (function, id) = (&actor.class.calls[call.call], connection.id());
         let dropped =
             |cause| Outcome::CallDropped { function: (function.class, function.spec.name), connection: id, cause };
+        if function.spec.delivery != Delivery::Reliable && connection.link().is_paused() {
+            return;
+        }
         if function.spec.delivery != Delivery::Reliable && (connection.is_saturated() || connection.is_loading()) {
             return self.flush.outcomes.push(dropped("the connection is saturated or loading"));
         }

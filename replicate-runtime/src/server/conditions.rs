@@ -92,7 +92,7 @@ impl Conditions {
             }
         }
         match self.scratch[..] {
-            [word] if word < ConditionSet::WIDE.into() => ConditionSet(word as u32),
+            [word] if word < u64::from(ConditionSet::WIDE) => ConditionSet(word as u32),
             _ => ConditionSet(ConditionSet::WIDE | self.intern() as u32),
         }
     }

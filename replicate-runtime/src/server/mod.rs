@@ -28,8 +28,7 @@ mod relevancy;
 mod send;
 mod tick;
 
-use std::time::Duration;
-use std::{fmt, thread};
+use std::fmt;
 
 use conditions::Conditions;
 pub use config::ServerConfig;
@@ -272,11 +271,12 @@ impl Server {
 
     /// As [`shutdown`](Self::shutdown), but ticks in real time until every client has been told, so that the program can
     /// exit. That takes about a round trip, and at most some ten seconds.
+    #[cfg(not(target_family = "wasm"))]
     pub fn shutdown_blocking(&mut self, reason: impl Into<String>) {
-        const STEP: Duration = Duration::from_millis(10);
+        const STEP: std::time::Duration = std::time::Duration::from_millis(10);
         self.shutdown(reason);
         while !self.is_shut_down() {
-            thread::sleep(STEP);
+            std::thread::sleep(STEP);
             self.tick(STEP);
         }
         self.transport.wait_for_farewells();

@@ -66,7 +66,7 @@ impl Server {
         let _span = tracing::debug_span!("server_end_tick").entered();
         self.collect();
         self.record();
-        self.groups.start(flush!(self), &self.interest, &self.activity.dirty);
+        self.groups.start(&*flush!(self), &self.interest, &self.activity.dirty);
         calls::queue_calls(flush!(self), &mut self.interest, &mut self.lifecycle, &self.activity.outbox);
         self.groups.answer(flush!(self), &self.activity.outbox.replies);
         self.gateway.dismiss(scope!(self));

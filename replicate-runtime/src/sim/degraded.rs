@@ -1,9 +1,14 @@
 //! A simulated link's faults, on top of a real transport.
 
-#![expect(clippy::disallowed_methods, reason = "it delays real packets by real time")]
+#![allow(clippy::disallowed_methods, reason = "it delays real packets by real time")]
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+#[cfg(not(target_family = "wasm"))]
+use std::time::Instant;
+
+#[cfg(target_family = "wasm")]
+use web_time::Instant;
 
 use super::link::Link;
 use super::pipe::{Payload, Pipe};

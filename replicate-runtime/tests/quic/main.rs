@@ -14,3 +14,5 @@ mod restarts;
 mod settings;
 mod support;
 mod ticker;
+#[cfg(feature = "web")]
+mod web;

@@ -1,11 +1,13 @@
 //! A machine whose frame blocks, on a network that is as good as ever.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Network};
+use replicate_runtime::transport::{PeerId, STILL_HERE, Transport, TransportEvent};
 use replicate_runtime::{
-    Classes, Client, ClientConfig, ConnectionStats, DisconnectReason, Limits, Server, ServerConfig,
+    Classes, Client, ClientConfig, ConnectionStats, DisconnectReason, Limits, ProblemKind, Server, ServerConfig,
 };
 
 use crate::support::*;
@@ -160,4 +162,84 @@ fn state_keeps_coming_after_one_sides_clock_has_leapt() {
         let counts = |world: &replicate_runtime::World| [pair.counter, late].map(|id| world.get(id).unwrap().count);
         assert_eq!((counts(pair.client.world()), counts(pair.server.world())), ([90, 7], [90, 7]), "{who:?}");
     }
+}
+
+/// Long enough for packet numbers to wrap, if the server went on sending.
+#[test]
+fn a_client_whose_transport_speaks_for_it_is_kept_and_catches_up() {
+    #[derive(Actor, Default)]
+    #[actor(always_relevant)]
+    struct Bell {
+        #[replicated]
+        count: u32,
+        heard: Vec<u32>,
+    }
+
+    #[actor]
+    impl Bell {
+        #[rpc(multicast, reliable)]
+        fn ring(&mut self, _: &mut Context<Self>, number: u32) {
+            self.heard.push(number);
+        }
+
+        #[rpc(multicast, unreliable)]
+        fn hum(&mut self, _: &mut Context<Self>) {}
+    }
+
+    /// Stands in for a browser: while its tab is hidden, it answers each packet, and keeps none.
+    struct Tab(Arc<Mutex<Box<dyn Transport>>>, Vec<u8>);
+
+    impl Transport for Tab {
+        fn poll(&mut self) -> Option<TransportEvent<'_>> {
+            let peer = match self.0.lock().unwrap().poll()? {
+                TransportEvent::Connected(peer, address) => return Some(TransportEvent::Connected(peer, address)),
+                TransportEvent::Packet(peer, bytes) => (peer, self.1 = bytes.to_vec()).0,
+                other => panic!("{other:?}"),
+            };
+            Some(TransportEvent::Packet(peer, &self.1))
+        }
+
+        fn send(&mut self, peer: PeerId, packet: &[u8]) {
+            self.0.lock().unwrap().send(peer, packet);
+        }
+
+        fn close(&mut self, _: PeerId, _: &[u8]) {}
+    }
+
+    let ((network, transport), classes) = (Network::new(5), Classes::new().with::<Bell>());
+    let mut server = Server::new(classes.clone(), ServerConfig::default(), transport).unwrap();
+    let link = network.connect(Link::perfect().latency(ms(50)).jitter(ms(40)).loss(0.05));
+    let mut tab = Tab(Arc::new(Mutex::new(Box::new(link))), Vec::new());
+    let mut client = Client::new(classes, ClientConfig::default(), Tab(tab.0.clone(), Vec::new())).unwrap();
+    let mut bell = server.world_mut().spawn(Bell::default(), SpawnParams::default());
+    let (hidden, first, mut sent) = (60..80_000, bell, 0);
+    for tick in 0..hidden.end + 45 {
+        network.advance(TICK);
+        if tick == 1000 {
+            sent = server.stats(client.connection().unwrap()).unwrap().packets_sent;
+            bell = server.world_mut().spawn(Bell::default(), SpawnParams::default());
+        }
+        if hidden.contains(&tick) {
+            server.world_mut().update(bell, |bell, _| bell.count += 1).unwrap();
+            server
+                .world_mut()
+                .update(first, |bell, cx| if tick % 20_000 == 0 { bell.ring(cx, tick) } else { bell.hum(cx) })
+                .unwrap();
+            while let Some(TransportEvent::Packet(peer, _)) = tab.poll() {
+                tab.send(peer, STILL_HERE);
+            }
+        } else {
+            client.tick(if tick == hidden.end { TICK * hidden.len() as u32 } else { TICK });
+        }
+        server.tick(TICK);
+        if tick == hidden.end - 1 {
+            assert_eq!(server.stats(client.connection().unwrap()).unwrap().packets_sent, sent);
+        }
+    }
+    let seen = |world: &replicate_runtime::World| {
+        [first, bell].map(|bell| world.get(bell).map(|bell| (bell.count, bell.heard.clone())).unwrap())
+    };
+    assert_eq!(seen(client.world()), [(940, vec![20_000, 40_000, 60_000]), (79_000, vec![])]);
+    assert!((client.world().server_time() - server.world().time()).abs() < 0.1);
+    assert_eq!(server.world().problem_count(ProblemKind::CallDropped), 0);
 }

@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::bail;
 use arena_game::{Controls, Player};
-use replicate_runtime::demo::Saving;
-use replicate_runtime::quic::{QuicClient, QuicClientConfig};
 use replicate_runtime::sim::Degraded;
-use replicate_runtime::{ActorRef, Client, ClientEvent, DisconnectReason, Printable, World};
+use replicate_runtime::transport::Transport;
+use replicate_runtime::{ActorRef, Client, ClientEvent, Printable, World};
 
 use crate::Faults;
 
@@ -37,12 +35,7 @@ impl Session {
     /// # Errors
     /// If the join string is malformed.
     pub fn start(join_string: Option<&str>, part: Part, faults: Faults) -> anyhow::Result<Self> {
-        let socket = match join_string {
-            Some(join_string) => QuicClient::start(join_string)?,
-            // Nobody stands between two programs on one machine, so only here may the fingerprint be left out.
-            None => QuicClient::start_with("127.0.0.1:7777", QuicClientConfig::default().unsafe_skip_verification())?,
-        };
-        let socket = Degraded::new(socket, faults.link(), fastrand::u64(..));
+        let socket = Degraded::new(connect(join_string)?, faults.link(), fastrand::u64(..));
         let (name, is_spectator) = if let Part::Player(name) = part { (name, false) } else { ("", true) };
         let client = Client::new(arena_game::classes(), arena_game::client_config(name), socket)?;
         Ok(Self { client, is_spectator, typed: Vec::new(), replies: Vec::new() })
@@ -96,7 +89,12 @@ impl Session {
     ///
     /// # Errors
     /// If the connection had ended for any reason but the server's shutdown, or the recording could not be written.
+    #[cfg(not(target_family = "wasm"))]
     pub fn leave(mut self) -> anyhow::Result<()> {
+        use anyhow::bail;
+        use replicate_runtime::DisconnectReason;
+        use replicate_runtime::demo::Saving;
+
         let saving = self.client.stop_recording();
         self.client.disconnect_blocking();
         let was_admitted = self.client.connection().is_some();
@@ -109,6 +107,23 @@ impl Session {
         }
         Ok(saving.map_or(Ok(()), Saving::wait)?)
     }
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn connect(join_string: Option<&str>) -> anyhow::Result<impl Transport> {
+    use replicate_runtime::quic::{QuicClient, QuicClientConfig};
+
+    Ok(match join_string {
+        Some(join_string) => QuicClient::start(join_string)?,
+        // Nobody stands between two programs on one machine, so only here may the fingerprint be left out.
+        None => QuicClient::start_with("127.0.0.1:7777", QuicClientConfig::default().unsafe_skip_verification())?,
+    })
+}
+
+/// Without a link, it joins the server that the page came from.
+#[cfg(target_family = "wasm")]
+fn connect(link: Option<&str>) -> anyhow::Result<impl Transport> {
+    Ok(replicate_runtime::web::WebClient::start(link.unwrap_or("/"))?)
 }
 
 fn run_line(world: &mut World, me: ActorRef<Player>, line: &str) -> Option<String> {

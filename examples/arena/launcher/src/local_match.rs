@@ -9,6 +9,7 @@ use arena_game::{Bot, Game, Notice, PlayerInfo, RelayKey, TICK_RATE};
 use arena_server::Host;
 use replicate_runtime::demo::Saving;
 use replicate_runtime::quic::Ticker;
+use replicate_runtime::web::WebServer;
 
 use crate::Options;
 use crate::audit::Audit;
@@ -33,11 +34,16 @@ pub struct LocalMatch {
 }
 
 impl LocalMatch {
-    pub fn start(options: &Options, faults: Faults) -> anyhow::Result<Self> {
+    /// With a `web` server, the match is on that.
+    pub fn start(options: &Options, faults: Faults, web: Option<WebServer>) -> anyhow::Result<Self> {
         let (bind, record) = ("127.0.0.1:0".into(), options.record.clone());
         let key = options.spectate.then(Broadcast::fresh_key).transpose()?;
         let accepted = key.as_deref().map(RelayKey::new).transpose().map_err(anyhow::Error::msg)?;
-        let host = Host::start(&arena_server::Options { bind, record, ..Default::default() }, accepted)?;
+        let settings = arena_server::Options { bind, record, ..Default::default() };
+        let host = match web {
+            Some(web) => Host::start_on(web, WebServer::quic, &settings, accepted)?,
+            None => Host::start(&settings, accepted)?,
+        };
         let broadcast = key.map(|key| Broadcast::start(host.join_string(), &key)).transpose()?;
         let seat = |number: usize| {
             let name = match (BOT_NAMES[number % BOT_NAMES.len()], number / BOT_NAMES.len()) {
@@ -74,6 +80,7 @@ impl LocalMatch {
         // Before the clients go, so that the recording ends with them in it.
         let saving = host.server.stop_recording();
         drop((broadcast, seats));
+        host.server.shutdown_blocking("the match is over");
         Ok(saving.map_or(Ok(()), Saving::wait)?)
     }
 
@@ -99,8 +106,13 @@ impl LocalMatch {
         dt
     }
 
-    pub fn take_notices(&mut self) -> Vec<Notice> {
-        self.host.server.world_mut().take_emitted()
+    /// Also prints what has happened.
+    pub fn tick_aloud(&mut self, elapsed: Duration) -> Duration {
+        let dt = self.tick();
+        for notice in self.host.server.world_mut().take_emitted::<Notice>() {
+            println!("{:5.1} s  {notice}", (elapsed + dt).as_secs_f32());
+        }
+        dt
     }
 
     /// Changes a name on one client, behind the server's back.

@@ -3,6 +3,7 @@
 mod audit;
 mod broadcast;
 mod local_match;
+mod web;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,7 +25,13 @@ struct Options {
     /// Leaves the match to the bots: prints it, and ends by comparing every client's state with the server's
     #[arg(long)]
     headless: bool,
-    /// The length of the match. Without it: until the window is closed, or 20 if there is none
+    /// Builds the game for the browser, and prints a link to play at
+    #[arg(long, conflicts_with_all = ["headless", "name", "spectate", "play", "loss", "latency", "jitter"])]
+    web: bool,
+    /// Where that listens. `[::]:7777` serves other machines too
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7777", requires = "web")]
+    bind: String,
+    /// The length of the match. Without it: until you end it, or 20 if it is headless
     #[arg(long)]
     seconds: Option<u32>,
     /// Your name
@@ -74,6 +81,7 @@ fn run(options: Options) -> anyhow::Result<()> {
         Some(Program::Server(options)) => arena_server::run(options),
         Some(Program::Client(options)) => arena_client::run(options),
         None if let Some(path) = &options.play => arena_client::play_demo(path, options.headless, options.length()),
+        None if options.web => web::run(&options),
         None if options.headless => run_headless(&options),
         None => window::open(run_in_window(options.clone())).unwrap_or_else(|| run_headless(&options)),
     }
@@ -81,7 +89,7 @@ fn run(options: Options) -> anyhow::Result<()> {
 
 async fn run_in_window(options: Options) -> anyhow::Result<()> {
     // The faults are for the person to feel, so the bots are spared.
-    let mut game = LocalMatch::start(&options, Faults::default())?;
+    let mut game = LocalMatch::start(&options, Faults::default(), None)?;
     let session = game.join(&options.name, options.faults)?;
     // The server has a thread of its own, so that its ticks do not wait for frames.
     let (window_is_open, closing) = mpsc::channel::<()>();
@@ -91,24 +99,21 @@ async fn run_in_window(options: Options) -> anyhow::Result<()> {
         }
         game.finish()
     });
-    let outcome = window::play(session, options.length()).await;
+    let outcome = window::play(session, options.length()).await.leave();
     drop(window_is_open);
     server.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)).and(outcome)
 }
 
 fn run_headless(options: &Options) -> anyhow::Result<()> {
     ensure!(options.bots > 0 || options.spectate, "without a window, a match needs at least one bot");
-    let mut game = LocalMatch::start(options, options.faults)?;
+    let mut game = LocalMatch::start(options, options.faults, None)?;
     if options.spectate {
         game.seat_spectator(game.join(&options.name, options.faults)?);
     }
     game.admit_all()?;
     let mut elapsed = Duration::ZERO;
     while elapsed.as_secs() < options.seconds.unwrap_or(20).into() {
-        elapsed += game.tick();
-        for notice in game.take_notices() {
-            println!("{:5.1} s  {notice}", elapsed.as_secs_f32());
-        }
+        elapsed += game.tick_aloud(elapsed);
     }
     if options.tamper {
         game.tamper();

@@ -4,6 +4,7 @@ use arena_game::RelayKey;
 use replicate_runtime::Server;
 use replicate_runtime::demo::{Recording, Saving};
 use replicate_runtime::quic::{Fingerprint, QuicServer, QuicServerConfig};
+use replicate_runtime::transport::Transport;
 
 use crate::Options;
 
@@ -24,7 +25,20 @@ impl Host {
     pub fn start(options: &Options, relay_key: Option<RelayKey>) -> anyhow::Result<Self> {
         let quic = options.identity.iter().fold(QuicServerConfig::default(), QuicServerConfig::identity_file);
         let socket = QuicServer::bind_with(&options.bind, quic)?;
-        let (join_string, fingerprint) = (socket.join_string(), socket.fingerprint());
+        Self::start_on(socket, |socket| socket, options, relay_key)
+    }
+
+    /// Likewise, on a transport that is or holds a `QuicServer`.
+    ///
+    /// # Errors
+    /// If the recording cannot be made.
+    pub fn start_on<T: Transport>(
+        socket: T,
+        quic: fn(&T) -> &QuicServer,
+        options: &Options,
+        relay_key: Option<RelayKey>,
+    ) -> anyhow::Result<Self> {
+        let (join_string, fingerprint) = (quic(&socket).join_string(), quic(&socket).fingerprint());
         let config = arena_game::server_config(relay_key);
         let config = if options.metrics.is_some() { config.metrics("arena") } else { config };
         let mut server = Server::new(arena_game::classes(), config, socket)?;

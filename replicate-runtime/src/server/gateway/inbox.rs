@@ -14,7 +14,7 @@ use crate::protocol::calls::CallOrder;
 use crate::protocol::control::{self, ClientControl, MAX_CHAT_BYTES, ToServer};
 use crate::protocol::message::Kind;
 use crate::server::ids::ConnectionIndex;
-use crate::transport::{Transport, TransportEvent};
+use crate::transport::{STILL_HERE, Transport, TransportEvent};
 
 /// More than a message takes besides its arguments or login.
 const MESSAGE_OVERHEAD: usize = 64;
@@ -110,6 +110,15 @@ impl Gateway {
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
         let connection = &mut scope.connections[index];
+        if bytes == STILL_HERE {
+            let peer = peer_at(&mut self.peers, index);
+            if let Phase::Admitted = peer.phase {
+                // Nor can it load a map meanwhile.
+                (peer.heard_at, peer.since) = (self.clock, self.clock);
+                connection.link_mut().pause();
+            }
+            return Ok(());
+        }
         if !connection.link().parse(bytes, &mut self.packet)? {
             return Ok(());
         }

@@ -51,12 +51,12 @@ fn merchant(n: u8) -> Merchant {
     let stats = Stats(n / 2, "x".repeat(usize::from(n % 3)), [-300, n.into()], Vector::new(n.into(), -2.0, 0.0));
     let (items, keys) = ((0..n).map(|item| (item.into(), item == 2)).collect(), [(n / 3, "gate".into())].into());
     let sales = (0..n).map(|sale| if sale % 2 == 0 { Ok(70_000) } else { Err(sale.to_string()) }).collect();
-    let last = Some(if n % 2 == 0 { Ok((-4, 0.3)) } else { Err(Why::TooDear(n.into())) });
+    let last = Some(if n.is_multiple_of(2) { Ok((-4, 0.3)) } else { Err(Why::TooDear(n.into())) });
     Merchant { bag: Inventory { gold: u32::from(n % 4) * 1000, items, keys, stats }, sales, last }
 }
 
 fn haggle(n: u8) -> Haggle {
-    if n % 2 == 0 { (Ok(n.into()), Err(Why::Closed)) } else { (Err("no".into()), Ok(())) }
+    if n.is_multiple_of(2) { (Ok(n.into()), Err(Why::Closed)) } else { (Err("no".into()), Ok(())) }
 }
 
 /// What made the sample.

@@ -1,10 +1,11 @@
 //! The frame loop of a live game.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use arena_game::level::point;
 use arena_game::{Controls, Weapon};
 use macroquad::prelude::*;
+use web_time::Instant;
 
 use super::canvas::Canvas;
 use super::statistics::Statistics;
@@ -13,10 +14,7 @@ use crate::Session;
 
 /// Lets a person play or watch until the window is closed, the time is up or the connection ends. Call it within
 /// [`open`](super::open).
-///
-/// # Errors
-/// If the client cannot join, or its connection breaks.
-pub async fn play(mut session: Session, length: Duration) -> anyhow::Result<()> {
+pub async fn play(mut session: Session, length: Duration) -> Session {
     let (mut stage, mut statistics) = (Stage::default(), Statistics::default());
     let began = Instant::now();
     let mut elapsed = Duration::ZERO;
@@ -44,7 +42,7 @@ pub async fn play(mut session: Session, length: Duration) -> anyhow::Result<()> 
         statistics.draw(&session.client);
         next_frame().await;
     }
-    session.leave()
+    session
 }
 
 fn read_controls(is_typing: bool) -> Controls {

@@ -20,7 +20,7 @@ use console::Console;
 use effects::Effects;
 pub use live::play;
 use macroquad::prelude::*;
-pub(crate) use replay::replay;
+pub use replay::replay;
 use replicate_runtime::{Vector, World};
 
 /// Opens the window and runs `program` in it. If there is no display, says so and returns `None`.

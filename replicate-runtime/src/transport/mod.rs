@@ -1,4 +1,6 @@
-//! What carries packets between machines. Implement [`Transport`] to bring Steam, WebTransport or the like.
+//! What carries packets between machines. Implement [`Transport`] to bring Steam or the like.
+
+mod both;
 
 use std::error::Error;
 use std::fmt;
@@ -6,6 +8,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use both::Both;
 use replicate_core::Printable;
 
 use crate::limits::Limits;
@@ -15,6 +18,10 @@ pub const MAX_PACKET_BYTES: usize = 1150;
 
 /// No farewell given to [`Transport::close`] is longer than this.
 pub const MAX_FAREWELL_BYTES: usize = 900;
+
+/// A packet that a client's transport may send while its game cannot tick, as in a hidden tab. The server then keeps the
+/// connection and holds its news back. It sends this packet each second, for the transport to answer.
+pub const STILL_HERE: &[u8] = &[0];
 
 /// Carries datagrams between a server and its clients. A client's transport has one peer.
 ///
@@ -70,7 +77,7 @@ pub trait Transport: Send + Sync + 'static {
     /// Marks the end of a tick's sends, for a transport that batches them.
     fn flush(&mut self) {}
 
-    /// Ends a connection, and tries to deliver `farewell` as the other side's [`TransportEvent::Closed`].
+    /// Ends a connection, and tries to deliver `farewell`, which is UTF-8, as the other side's [`TransportEvent::Closed`].
     fn close(&mut self, peer: PeerId, farewell: &[u8]);
 
     /// Blocks, for a second at most, until the farewells so far have gone out and the program can exit.

@@ -1,0 +1,7 @@
+//! Real games in a real Chromium, on loopback.
+
+mod arena;
+mod chromium;
+mod hosting;
+mod playing;
+mod stage;
