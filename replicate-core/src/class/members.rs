@@ -69,8 +69,8 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    /// Takes in those of a base or a component.
-    pub(super) fn embed(&mut self, inner: &Self, part: PartId, is_base: bool) {
+    /// These, with those of a base or a component.
+    pub(super) fn embedding(mut self, inner: &Self, part: PartId, is_base: bool) -> Self {
         self.begin_play.embed(&inner.begin_play, part, is_base);
         self.tick.embed(&inner.tick, part, is_base);
         self.destroyed.embed(&inner.destroyed, part, is_base);
@@ -82,6 +82,7 @@ impl Events {
             self.is_relevant_to = inner.is_relevant_to.map(|hook| hook.within(part));
             self.is_state_simulated = inner.is_state_simulated.map(|hook| hook.within(part));
         }
+        self
     }
 }
 

@@ -158,27 +158,28 @@ impl Methods {
             );
         }
         block.items.extend(broken);
-        let mut methods =
-            Self { block, methods, root, part: part.flatten(), server_cfg, is_supported, supers: Vec::new() };
-        methods.rewrite_supers(errors);
-        methods
+        let supers = rewrite_supers(&mut methods, &mut block, &root, errors);
+        Self { block, methods, root, part: part.flatten(), server_cfg, is_supported, supers }
     }
+}
 
-    fn rewrite_supers(&mut self, errors: &mut Errors) {
-        let marked = self.methods.iter_mut().map(|Method { function, parameters, overriding, .. }| {
-            let overriding = overriding.as_ref().filter(|overriding| overriding.is_override());
-            (function, overriding.map(|overriding| (overriding, &parameters[1..])))
-        });
-        let plain = self.block.items.iter_mut().filter_map(|item| match item {
-            Item::Function(function) => Some((&mut **function, None)),
-            Item::Other(_) => None,
-        });
-        for (function, own) in marked.chain(plain) {
-            let (body, others) = Supers::rewrite(function, own, &self.root, errors);
-            function.body = body;
-            self.supers.extend(others);
-        }
+/// Returns the methods that bodies reach through `super`.
+fn rewrite_supers(methods: &mut [Method], block: &mut Block, root: &Path, errors: &mut Errors) -> Vec<Ident> {
+    let mut supers = Vec::new();
+    let marked = methods.iter_mut().map(|Method { function, parameters, overriding, .. }| {
+        let overriding = overriding.as_ref().filter(|overriding| overriding.is_override());
+        (function, overriding.map(|overriding| (overriding, &parameters[1..])))
+    });
+    let plain = block.items.iter_mut().filter_map(|item| match item {
+        Item::Function(function) => Some((&mut **function, None)),
+        Item::Other(_) => None,
+    });
+    for (function, own) in marked.chain(plain) {
+        let (body, others) = Supers::rewrite(function, own, root, errors);
+        function.body = body;
+        supers.extend(others);
     }
+    supers
 }
 
 /// Looks ahead, and leaves any mistakes to the reading that follows.

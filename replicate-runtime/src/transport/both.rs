@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{PeerId, Transport, TransportEvent, TransportSettings};
+use super::interface::{PeerId, Transport, TransportEvent, TransportSettings};
 
 /// Lets one server take clients over two transports, such as QUIC and Steam's. Nest it for more.
 ///

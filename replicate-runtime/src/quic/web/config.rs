@@ -50,7 +50,7 @@ impl WebConfig {
     /// By default only the server's own page may, and pages on the player's own machine. Otherwise any site could have
     /// its visitors join your server, also one on their own network.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
-        if let Some(origins) = &mut self.origins {
+        if let Some(origins) = self.origins.as_mut() {
             origins.push(origin.into());
         }
         self

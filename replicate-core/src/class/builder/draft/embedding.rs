@@ -105,7 +105,7 @@ impl Draft {
             .motion
             .interpolated
             .extend(inner.defaults.motion.interpolated.iter().map(|each| each.within(part)));
-        class.events.embed(&inner.events, part, is_base);
+        class.events = std::mem::take(&mut class.events).embedding(&inner.events, part, is_base);
         (class.reads, class.copies) = (class.reads.max(inner.reads), class.copies + inner.copies);
         part
     }
