@@ -13,15 +13,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SAVED = ROOT / "target" / "results.json"
 
-OURS = "replicate"
+OURS, PLUGIN = "replicate", "replicate-bevy"
 # Each library's package, and what else cargo needs to build it.
 PROGRAMS = {
     OURS: ("bench-replicate", "--features", "quic"),
+    PLUGIN: ("bench-replicate-bevy",),
     "bevy_replicon 0.44.3": ("bench-replicon-44",),
     "bevy_replicon 0.45.5": ("bench-replicon-45", "--ignore-rust-version"),
     "naia 0.25.0": ("bench-naia",),
 }
-PEERS = [library for library in PROGRAMS if library != OURS]
+PEERS = [library for library in PROGRAMS if library not in [OURS, PLUGIN]]
 COMPARED = ["crowd", "forest", "idle", "royale"]
 EVERY_TICK = "royale relevancy_ms=0"
 # What only replicate runs, straight after the workload that it is compared with.
@@ -66,7 +67,7 @@ class Results:
 
 def ticks(library, workload):
     """The ticks to warm up for and to measure. Slow ticks vary little, so fewer do."""
-    if library == OURS:
+    if library not in PEERS:
         return []
     if library.startswith("naia"):
         # It goes on resending parts of a large first sync for hundreds of ticks.
@@ -115,7 +116,8 @@ def measure(rounds, jobs, with_quic, with_build_cost):
     # Libraries take turns, so that a change in the machine's load falls on all of them.
     turns = []
     for workload in COMPARED * rounds:
-        turns += [(peer, workload) for peer in PEERS] + [(OURS, own) for own in [workload, *VARIANTS[workload]]]
+        turns += [(peer, workload) for peer in [*PEERS, PLUGIN]] + [(OURS, own) for own in [workload, *VARIANTS[workload]]]
+    turns += [(PLUGIN, "overhead")] * rounds
     with ThreadPoolExecutor(jobs) as pool:
         for turn, figures in zip(turns, pool.map(lambda turn: run(*turn), turns)):
             results.add(*turn, figures)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from .measuring import PLUGIN
+
 NAMES = {"server_us": "server CPU", "bytes": "bytes", "heap_mb": "server heap", "client_us": "client CPU"}
 # The most that each may be, as a share of the best peer's.
 SHARES = {
@@ -47,6 +49,9 @@ def judge(results):
             growth = get(f"{workload}-x10", figure) / get(workload, figure)
             verdicts.append(at_most(f"{workload}, ten times the actors: {NAMES[figure]}", growth, most, "×"))
     verdicts.append(at_most("input call: allocations", get("calls", "allocations"), 0))
+    for side in ["server", "client"]:
+        for state, most in [("idle", 1), ("moved", 100)]:
+            verdicts.append(at_most(f"Bevy, each {state} actor: {side}", get("overhead", f"{side}_{state}_ns", PLUGIN), most, " ns"))
     if results.has("quic"):
         rate = get("quic", "ticks_a_second")
         verdicts.append(Verdict("QUIC, 500 clients: ticks a second", "30", f"{rate:.1f}", round(rate, 1) >= 30))

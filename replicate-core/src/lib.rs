@@ -40,7 +40,7 @@ pub use end_reason::EndReason;
 pub use error::{AccessError, NotRun, Refused, Reject};
 pub use id::ActorRef;
 pub use math::{CompressedPosition, Plane, Quat, Rotator, Vector};
-pub use motion::{Interpolate, ViewTime};
+pub use motion::{Claim, Interpolate, ViewTime};
 pub use problem::{Printable, Problem, ProblemKind};
 pub use replicate_derive::{Actor, ActorComponent, NetValue, actor, event, function, rpc};
 pub use reply::{NoReply, Reply, Ticket};
@@ -48,14 +48,15 @@ pub use role::{ConnectionId, NetMode, Role};
 pub use room::Room;
 pub use state::ItemChange;
 pub use wire::NetValue;
-pub use world::motion::{Predict, Rewound};
+pub use world::motion::{Predict, Rewound, ValidateClaim};
 pub use world::{ActorChange, Handles, Map, Placed, SpawnParams, TimerHandle, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {
     pub use crate::{
-        AccessError, Actor, ActorComponent, ActorRef, CompressedPosition, ConnectionId, Context, Deadline, EndReason,
-        ItemChange, NetMode, NetValue, NoReply, NotRun, Plane, Predict, Quat, Reject, Reply, Role, Room, Rotator,
-        SpawnParams, State, Ticket, TimerHandle, Vector, View, ViewTime, actor, event, function, rpc,
+        AccessError, Actor, ActorComponent, ActorRef, Claim, CompressedPosition, ConnectionId, Context, Deadline,
+        EndReason, ItemChange, NetMode, NetValue, NoReply, NotRun, Plane, Predict, Quat, Reject, Reply, Role, Room,
+        Rotator, SpawnParams, State, Ticket, TimerHandle, ValidateClaim, Vector, View, ViewTime, actor, event,
+        function, rpc,
     };
 }

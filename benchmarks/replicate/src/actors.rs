@@ -2,7 +2,7 @@
 
 use harness::game::{Game, State, VIEW};
 use replicate_runtime::prelude::*;
-use replicate_runtime::{Classes, ConnectionId, Server, ServerEvent, World};
+use replicate_runtime::{Classes, ConnectionId, ServerEvent, World};
 
 #[derive(Actor, Default)]
 #[actor(kind = controller, location_precision = 1.0, rotation_precision = 256)]
@@ -30,9 +30,9 @@ impl Controller {
 
 #[derive(Actor, Default)]
 #[actor(kind = pawn, location_precision = 1.0, rotation_precision = 256)]
-struct Pawn {
+pub struct Pawn {
     #[replicated]
-    health: i32,
+    pub health: i32,
     #[replicated]
     ammo: u16,
     #[replicated]
@@ -43,9 +43,9 @@ struct Pawn {
 
 #[derive(Actor, Default)]
 #[actor(location_precision = 1.0, rotation_precision = 256)]
-struct Tree {
+pub struct Tree {
     #[replicated]
-    health: i32,
+    pub health: i32,
 }
 
 pub fn classes() -> Classes {
@@ -77,8 +77,8 @@ pub struct Cast {
 
 impl Cast {
     /// Notes who has joined, and returns how many have.
-    pub fn welcome(&mut self, server: &mut Server) -> usize {
-        for event in server.take_events() {
+    pub fn welcome(&mut self, events: impl IntoIterator<Item = ServerEvent>) -> usize {
+        for event in events {
             let ServerEvent::Joined { connection, login, .. } = event else { harness::fail(&format!("{event:?}")) };
             self.joined.push((login.text().and_then(|index| index.parse().ok()).unwrap(), connection));
         }

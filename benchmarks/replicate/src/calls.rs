@@ -6,7 +6,7 @@ use harness::wire::{self, Way};
 use harness::{Library, Report, Stage, fail, option};
 use replicate_runtime::Rotator;
 
-use crate::in_memory::Replicate;
+use bench_replicate::in_memory::Replicate;
 
 /// For each client and tick.
 struct Cost {

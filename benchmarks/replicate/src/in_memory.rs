@@ -39,6 +39,19 @@ impl Transport for End {
     fn close(&mut self, _: PeerId, _: &[u8]) {}
 }
 
+pub fn server_end(workload: &Workload) -> (ServerConfig, impl Transport) {
+    let mut config = ServerConfig::default().bytes_per_second(100_000_000).relevancy_timeout(Duration::ZERO);
+    if let Some(interval) = option("relevancy_ms") {
+        config = config.relevancy_interval(Duration::from_millis(interval as u64));
+    }
+    (config, End { sends: Way::ToClient, newcomers: 0..workload.clients, inbox: Inbox::default() })
+}
+
+pub fn client_end(index: usize) -> (ClientConfig, impl Transport) {
+    let end = End { sends: Way::ToServer, newcomers: index..index + 1, inbox: Inbox::of_client(index) };
+    (ClientConfig::default().login(index.to_string()), end)
+}
+
 pub struct Replicate {
     pub server: Server,
     pub cast: Cast,
@@ -47,21 +60,15 @@ pub struct Replicate {
 
 impl Library for Replicate {
     fn new(workload: &Workload) -> Self {
-        let client = |index: usize| {
-            let end = End { sends: Way::ToServer, newcomers: index..index + 1, inbox: Inbox::of_client(index) };
-            Client::new(classes(), ClientConfig::default().login(index.to_string()), end).unwrap()
-        };
-        let mut config = ServerConfig::default().bytes_per_second(100_000_000).relevancy_timeout(Duration::ZERO);
-        if let Some(interval) = option("relevancy_ms") {
-            config = config.relevancy_interval(Duration::from_millis(interval as u64));
-        }
-        let end = End { sends: Way::ToClient, newcomers: 0..workload.clients, inbox: Inbox::default() };
+        let client = |(config, end)| Client::new(classes(), config, end).unwrap();
+        let (config, end) = server_end(workload);
         let server = counting(true, || Server::new(classes(), config, end).unwrap());
-        Self { server, cast: Cast::default(), clients: (0..workload.clients).map(client).collect() }
+        Self { server, cast: Cast::default(), clients: (0..workload.clients).map(client_end).map(client).collect() }
     }
 
     fn is_connected(&mut self) -> bool {
-        self.cast.welcome(&mut self.server) == self.clients.len() && self.clients.iter().all(Client::is_connected)
+        self.cast.welcome(self.server.take_events()) == self.clients.len()
+            && self.clients.iter().all(Client::is_connected)
     }
 
     fn spawn(&mut self, game: &Game) {

@@ -12,7 +12,7 @@ use harness::{Report, fail, option};
 use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServer, Ticker};
 use replicate_runtime::{Client, ClientConfig, Limits, Server, ServerConfig};
 
-use crate::actors::{Cast, classes, held_in};
+use bench_replicate::actors::{Cast, classes, held_in};
 
 /// For joining, and for the last check. A busy machine can stall either process for seconds.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -48,7 +48,7 @@ pub fn serve() {
     let (mut server, mut ticker) = (Server::new(classes(), config, transport).unwrap(), Ticker::new(30));
 
     let began = Instant::now();
-    while cast.welcome(&mut server) < game.workload.clients {
+    while cast.welcome(server.take_events()) < game.workload.clients {
         if began.elapsed() > PATIENCE {
             fail("the clients did not connect");
         }

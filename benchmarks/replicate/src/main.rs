@@ -1,8 +1,6 @@
 //! The workloads on replicate, through its public API.
 
-mod actors;
 mod calls;
-mod in_memory;
 #[cfg(feature = "quic")]
 mod loopback;
 
@@ -13,6 +11,6 @@ fn main() {
         "quic" => loopback::serve(),
         #[cfg(feature = "quic")]
         "quic-clients" => loopback::join(),
-        _ => harness::measure::<in_memory::Replicate>(),
+        _ => harness::measure::<bench_replicate::in_memory::Replicate>(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::probe::Probe;
 use crate::class::ClassBuilder;
-use crate::world::motion::Predict;
+use crate::world::motion::{Predict, ValidateClaim};
 
 /// Holds if `Heir` implements the trait that has this `Number` among those that `Self` and its bases list. Numbers
 /// are `()`, `((),)` and so on.
@@ -39,3 +39,16 @@ impl<Heir: Predict> OwnStep<Heir> for &Probe<Heir> {
 }
 
 impl<Heir> OwnStep<Heir> for Probe<Heir> {}
+
+/// Likewise for `ValidateClaim`.
+pub trait OwnValidator<T> {
+    fn validate_claims(&self, _: &mut ClassBuilder<T>) {}
+}
+
+impl<T: ValidateClaim> OwnValidator<T> for &Probe<T> {
+    fn validate_claims(&self, class: &mut ClassBuilder<T>) {
+        class.validate_claims();
+    }
+}
+
+impl<T> OwnValidator<T> for Probe<T> {}

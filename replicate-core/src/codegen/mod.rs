@@ -43,6 +43,6 @@ pub mod tiers {
     pub use super::conditions::{ComparableTier as _, ContainerTier as _, DirectTier as _, PlainTier as _};
     pub use super::console::{ParsedValue as _, ParserTier as _, ReplyTier as _};
     pub use super::handlers::{FittingHandler as _, UnfitHandler as _};
-    pub use super::inheritance::{OwnStep as _, Reimplement as _};
+    pub use super::inheritance::{OwnStep as _, OwnValidator as _, Reimplement as _};
     pub use super::nested_actors::{NestedActor as _, NoNestedActor as _};
 }

@@ -90,6 +90,12 @@ getters! {
         NetMode::Client => slot.connection.is_some(),
         _ => slot.connection.is_none() && info.chain().any(|above| above.flags.has(Flags::PLAYER)),
     };
+    /// Whether a location that is set on this machine counts: it is the authority of an actor that is not `is_static`, or the
+    /// client that has been given a `client_moved` one.
+    is_movable_here -> bool = match slot.role {
+        Role::Authority => !slot.flags.has(Flags::IS_STATIC),
+        role => role == Role::AutonomousProxy && slot.class.defaults.motion.predictor.is_some_and(|by| by.claim.is_some()),
+    };
     /// Where it is.
     location -> Vector = slot.location;
     /// Which room it is in.
@@ -104,6 +110,8 @@ getters! {
     drawn_location -> Vector = info.world.drawn_pose(slot).location;
     /// Where to draw it facing.
     drawn_rotation -> Rotator = info.world.drawn_pose(slot).rotation;
+    /// Both of those, for the cost of one.
+    drawn_pose -> (Vector, Rotator) = { let pose = info.world.drawn_pose(slot); (pose.location, pose.rotation) };
     /// How often the server has put this client's prediction of it right, since the client took control.
     corrections -> u64 = info.world.corrections(slot);
     /// What it is attached to, or `NONE`.

@@ -108,9 +108,13 @@ impl ClientPrediction {
         (self.end, self.unsent_bits) = (made.end, self.unsent_bits + cost);
     }
 
+    pub fn has_unsent(&self) -> bool {
+        self.unsent_bits > 0
+    }
+
     /// Whether it has moves to send: new ones, or for a while the last ones again in case they were lost.
     pub fn is_driven(&self, now: Duration) -> bool {
-        self.moves.len() > 0 && (self.unsent_bits > 0 || (now - self.driven_at).as_millis() < REPEATED_MILLIS.into())
+        self.moves.len() > 0 && (self.has_unsent() || (now - self.driven_at).as_millis() < REPEATED_MILLIS.into())
     }
 
     /// Whether it is time to send them.

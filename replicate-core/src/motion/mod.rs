@@ -20,7 +20,7 @@ pub use drawing::Drawing;
 pub use field_tracks::Samples;
 pub use interpolate::Interpolate;
 pub use moves::LONGEST_STEP;
-pub use pose::{Movement, Pose};
+pub use pose::{Claim, Movement, Pose};
 pub use pose_history::PoseHistory;
 pub use server_move_queue::ServerMoveQueue;
 pub use time::{MoveTime, ServerTime, ViewTime};

@@ -33,3 +33,15 @@ pub struct Movement {
     pub pose: Pose,
     pub velocity: Vector,
 }
+
+/// Where a client says that its `client_moved` actor is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The new location. It is finite, and within the speed limit of `cx.location()`.
+    pub location: Vector,
+    /// The new rotation.
+    pub rotation: Rotator,
+    /// The new velocity, which is within the limit too.
+    pub velocity: Vector,
+}

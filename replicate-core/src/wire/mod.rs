@@ -5,7 +5,6 @@ mod codec;
 mod coder;
 mod containers;
 mod forms;
-#[cfg(feature = "glam")]
 mod glam;
 mod limits;
 mod pieces;

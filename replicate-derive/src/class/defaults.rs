@@ -1,4 +1,4 @@
-//! Class defaults. Any may stand together, since relevancy has an order of precedence and most can change at run time.
+//! Class defaults. Nearly any may stand together, since relevancy has an order of precedence and most can change at run time.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -17,6 +17,10 @@ const REMOTE_ROLES: &[&str] = &["SimulatedProxy", "AutonomousProxy", "DumbProxy"
 
 /// A builder call for each default that is set, named as the option is.
 pub fn read(options: &ClassOptions, root: &Path, errors: &mut Errors) -> Vec<TokenStream> {
+    if let (Some(_), Some(client_moved)) = (&options.predicted, &options.client_moved) {
+        let message = "with `predicted` the server works out where the actor is, and with `client_moved` its owner says; keep one";
+        errors.at(Ident::new("client_moved", client_moved.key_span()), message);
+    }
     let set = |setting: &Setting| {
         let (name, value) =
             (Ident::new(&setting.name(), generated_at(setting.key_span())), value(setting, root, errors)?);
@@ -39,6 +43,7 @@ fn value(setting: &Setting, root: &Path, errors: &mut Errors) -> Option<TokenStr
         "net_update_frequency" => positive("10.0", "f32"),
         "cull_distance" => positive("15_000.0", "f32"),
         "life_span" => positive("5.0", "f32"),
+        "client_moved" => positive("600.0", "f32"),
         "lag_compensation" => positive("0.5", "f32"),
         "location_precision" => positive("0.01", "f64"),
         "rotation_precision" => {

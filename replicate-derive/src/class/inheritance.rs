@@ -32,7 +32,9 @@ pub fn describe(class: &Class, private: &TokenStream) -> TokenStream {
         let actor = Ident::new("__a", generated_at(name.span()));
         quote!(__class.implements::<dyn #name>(|#actor| #actor, |#actor| #actor);)
     });
-    quote!(#(#base)* #(#traits)*)
+    let may_be_claimed = class.options.client_moved.is_some() || class.base.is_some();
+    let validator = may_be_claimed.then(|| quote!((&&#private::Probe::<Self>::NEW).validate_claims(__class);));
+    quote!(#(#base)* #(#traits)* #validator)
 }
 
 /// The impls that allow upcasts, and that offer the listed traits, the virtual methods and the state to subclasses.

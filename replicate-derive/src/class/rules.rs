@@ -64,7 +64,7 @@ fn authority_is_for_kept_actors(options: &ClassOptions) -> Option<Rule> {
         condition: quote!(#own || #inherited),
         span: flag.key_span(),
         message: "`client_authoritative` is for actors that clients keep from the map; add `no_delete`, or for a pawn \
-                  that its owner moves, write `predicted` instead"
+                  that its owner moves, write `client_moved` or `predicted` instead"
             .into(),
     })
 }

@@ -166,7 +166,7 @@ impl Limits {
     }
 
     /// How long a peer may go unheard before it times out: 10 s. A machine's own stall does not count, and a server does
-    /// not expect to hear from a client that is loading a map.
+    /// not expect to hear from a client that is loading a map. A browser speaks for a hidden tab within 2.5 s.
     pub fn silence(self, silence: Duration) -> Self {
         Self { silence, ..self }
     }
@@ -177,7 +177,7 @@ impl Limits {
     }
 
     /// The time that a client has to load each map after travel: 60 s, or [`handshake`](Self::handshake) if that is
-    /// longer. Past it, the client is closed.
+    /// longer. Past it, the client is closed. It starts afresh when a hidden tab is shown again.
     ///
     /// Meanwhile the server runs only its calls on its controllers, and its reliable calls on its `persistent` actors.
     pub fn loading(self, loading: Duration) -> Self {

@@ -5,12 +5,13 @@ use std::any::{Any, TypeId};
 use super::ClassBuilder;
 use super::draft::FINITE;
 use crate::arguments::Value;
+use crate::class::actor::Actor;
 use crate::class::erased::{Hook, forever, typed};
 use crate::class::members::CallSpec;
 use crate::motion::{Interpolate, Samples};
 use crate::schema::{Delivery, Direction};
 use crate::wire::Quantising;
-use crate::world::motion::{self, Predict, Predictor, Smoothing, Whole};
+use crate::world::motion::{self, Claimed, Own, Predict, Predictor, Smoothing, Stepper, ValidateClaim, Whole};
 
 const EXACT: Quantising = Quantising::EXACT;
 const EXTENDS: &str = "a class extends the one that declares its member";
@@ -43,26 +44,57 @@ impl<T: 'static> ClassBuilder<T> {
         }
     }
 
-    /// Predicts with the class's own step. Moves and corrections are calls, and so are checked, limited and compared
-    /// in the handshake like any others.
+    /// Predicts with the class's own step.
     pub fn predicted(&mut self)
     where
         T: Predict,
     {
-        self.draft.defaults().motion.predictor = Some(Predictor {
+        self.step_with::<Own<T>>(Predictor {
             class: TypeId::of::<T>(),
-            run_moves: motion::run_moves::<T>,
+            run_moves: motion::run_moves::<Own<T>>,
+            claim: None,
             save: |class, actor| Box::new(class.caster::<T>().expect(EXTENDS).get(actor).save()),
             restore: |class, actor, state| {
                 let state = state.downcast().expect("the state is this class's");
                 class.caster::<T>().expect(EXTENDS).get_mut(actor).restore(*state);
             },
         });
+    }
+
+    /// Lets an actor's owner move it, at up to this speed.
+    pub fn client_moved(&mut self, speed_limit: f32)
+    where
+        T: Actor,
+    {
+        self.draft.check(None, "client_moved", speed_limit, FINITE);
+        let spec = &mut self.draft.defaults().motion;
+        spec.speed_limit = speed_limit;
+        if spec.predictor.is_none_or(|inherited| inherited.claim.is_none()) {
+            self.step_with::<Claimed<T>>(Predictor {
+                class: TypeId::of::<T>(),
+                run_moves: motion::run_moves::<Claimed<T>>,
+                claim: Some(Claimed::<T>::claim),
+                save: |_, _| Box::new(()),
+                restore: |_, _, _| {},
+            });
+        }
+    }
+
+    pub(crate) fn validate_claims(&mut self)
+    where
+        T: ValidateClaim,
+    {
+        self.draft.defaults().motion.validator = Some(motion::validate::<T>);
+    }
+
+    /// Moves and corrections are calls, and so are checked, limited and compared in the handshake like any others.
+    fn step_with<S: Stepper<Actor = T>>(&mut self, predictor: Predictor) {
+        self.draft.defaults().motion.predictor = Some(predictor);
         let spec = |name, direction, delivery| CallSpec { name, direction, delivery, rate: None, max_size: None };
         // The schema names the input alone: the moves around it have a coding of their own.
-        self.call(spec(motion::MOVES, Direction::Server, Delivery::Unreliable), motion::receive_moves::<T>).argument(
+        self.call(spec(motion::MOVES, Direction::Server, Delivery::Unreliable), motion::receive_moves::<S>).argument(
             "input",
-            Value::<T::Input, _>::PACKED,
+            Value::<S::Input, _>::PACKED,
             EXACT,
         );
         // Reliable, because a saturated connection drops other calls, and the owner gets no other movement.
@@ -70,10 +102,10 @@ impl<T: 'static> ClassBuilder<T> {
             let after = arguments.read(Value::PACKED, EXACT)?;
             let is_teleport = arguments.read(Value::PACKED, EXACT)?;
             let state = arguments.read(Value::PACKED, EXACT)?;
-            arguments.finish().map(|()| motion::receive_correction(actor, cx, after, is_teleport, state))
+            arguments.finish().map(|()| motion::receive_correction::<S>(actor, cx, after, is_teleport, state))
         })
         .argument("after", Value::<u64, _>::PACKED, EXACT)
         .argument("is_teleport", Value::<bool, _>::PACKED, EXACT)
-        .argument("state", Value::<Whole<T::State>, _>::PACKED, EXACT);
+        .argument("state", Value::<Whole<S::State>, _>::PACKED, EXACT);
     }
 }

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::mem;
 
-use super::predict::{self, Predict, Step, Whole};
 use super::spec::MOVES;
+use super::step::{self, Step, Stepper, Whole};
 use crate::context::Context;
 use crate::motion::{ClientPrediction, MoveTime};
 use crate::role::Role;
@@ -56,7 +56,10 @@ impl World {
         let slot = &mut self.slots[index];
         match state.zip(slot.actor.as_deref_mut()) {
             Some((state, actor)) => (predictor.restore)(slot.class, actor, state),
-            None => drop(self.motion.predictions.insert(index, ClientPrediction::new(self.motion.moves_end))),
+            None => {
+                self.motion.predictions.insert(index, ClientPrediction::new(self.motion.moves_end));
+                self.restart_claims(index);
+            }
         }
         self.take_predicted_changes(index)
     }
@@ -108,11 +111,20 @@ impl World {
         if self.motion.predictions.is_empty() || !self.players.server().is_up {
             return;
         }
+        let mut next = SlotIndex::default();
+        while let Some((&index, _)) = self.motion.predictions.range(next..).next() {
+            next = SlotIndex::from_usize(index.as_usize() + 1);
+            if let Some(claim) = self.slots[index].class.defaults.motion.predictor.and_then(|by| by.claim) {
+                claim(self, index);
+            }
+        }
         let (mut predictions, now) = (mem::take(&mut self.motion.predictions), self.now);
         let sharers = predictions.values().filter(|prediction| prediction.is_driven(now)).count();
         for (&index, prediction) in predictions.iter_mut().filter(|(_, prediction)| prediction.is_due(now)) {
             let class = self.slots[index].class;
-            if let Some(call) = class.defaults.motion.predictor.and_then(|by| class.call_index(by.class, MOVES)) {
+            // Claims never stop coming, and each makes up for those before.
+            let predictor = class.defaults.motion.predictor.filter(|by| by.claim.is_none() || prediction.has_unsent());
+            if let Some(call) = predictor.and_then(|by| class.call_index(by.class, MOVES)) {
                 _ = self.send_call(index, call, Target::Server, &|call| {
                     prediction.write_message(now, sharers, call.bits())
                 });
@@ -133,31 +145,32 @@ impl World {
 }
 
 /// Takes the server's state as it was at `after` on this client's timeline, and runs the later moves again.
-pub(crate) fn receive_correction<T: Predict>(
-    actor: &mut T,
-    cx: &mut Context<'_, T>,
+pub(crate) fn receive_correction<S: Stepper>(
+    actor: &mut S::Actor,
+    cx: &mut Context<'_, S::Actor>,
     after: u64,
     is_teleport: bool,
-    state: Whole<T::State>,
+    state: Whole<S::State>,
 ) {
     let (index, id, limits) = (cx.index(), cx.slot().id, cx.world().limits);
-    if !cx.world().is_predicting(index) || !predict::is_predicted_as(cx) {
+    if !cx.world().is_predicting(index) || !step::is_predicted_as::<S>(cx) {
         return;
     }
     let drawn = cx.world().pose_to_ease_from(index);
-    let (digest_before, predicted, location) = (predict::settle(actor, cx), predict::save(actor, cx), cx.location());
-    predict::restore(actor, cx, state);
-    let mut digest = predict::settle(actor, cx);
+    let (digest_before, predicted, location) =
+        (step::settle::<S>(actor, cx), step::save::<S>(actor, cx), cx.location());
+    step::restore::<S>(actor, cx, state);
+    let mut digest = step::settle::<S>(actor, cx);
 
     // The server goes on correcting until it hears moves that were made after its first correction.
     if cx.world_mut().prediction(index).acknowledge(MoveTime::new(after), digest) {
-        predict::restore(actor, cx, predicted);
+        step::restore::<S>(actor, cx, predicted);
     } else {
         for place in 0.. {
             let Some((pending, input)) = cx.world_mut().prediction(index).pending(place) else { break };
-            let Ok(input) = predict::read_input::<T>(input, &limits) else { continue };
+            let Ok(input) = step::read_input::<S>(input, &limits) else { continue };
             let step = Step { view: Some(pending.view), is_replay: true, ..Step::default() };
-            digest = predict::run(actor, cx, &input, pending.seconds(), step);
+            digest = step::run::<S>(actor, cx, &input, pending.seconds(), step);
             cx.world_mut().prediction(index).note_replay(place, digest);
         }
         let error = (digest != digest_before).then(|| location.distance(cx.location()));
@@ -167,5 +180,5 @@ pub(crate) fn receive_correction<T: Predict>(
             move |world: &mut World| world.slots.find(id).into_iter().for_each(|at| world.notify_correction(at));
         cx.world_mut().defer(notify);
     }
-    predict::note_movement(cx);
+    step::note_movement(cx);
 }

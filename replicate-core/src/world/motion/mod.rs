@@ -2,6 +2,7 @@
 //!
 //! A class that asks for none of it costs a client one timestamp for each movement update, and a server nothing.
 
+mod claims;
 mod client;
 mod clock;
 mod drawing;
@@ -9,18 +10,22 @@ mod predict;
 mod rewind;
 mod server;
 mod spec;
+mod step;
 
 use std::collections::BTreeMap;
 
+pub use claims::ValidateClaim;
+pub(crate) use claims::{Claimed, validate};
 pub(crate) use client::receive_correction;
+pub(crate) use predict::Own;
 pub use predict::Predict;
-pub(crate) use predict::Whole;
 pub use rewind::Rewound;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use server::is_moves;
 pub(crate) use server::{receive_moves, run_moves};
 pub use spec::{CORRECTION, Smoothing, changes_with_age};
 pub(crate) use spec::{MOVES, MotionSpec, Predictor};
+pub(crate) use step::{Stepper, Whole};
 
 use super::SlotIndex;
 use super::registry::Registry;
@@ -51,7 +56,9 @@ pub(super) struct Motion {
     /// The actors that have been teleported since then.
     teleported: FxHashSet<SlotIndex>,
 
-    step: predict::Step,
+    // On both.
+    claims: FxHashMap<SlotIndex, claims::Claims>,
+    step: step::Step,
     /// Room for an input, and for a state that is being digested.
     input_bits: BitBuf,
     state_bits: BitBuf,
@@ -82,6 +89,7 @@ impl Motion {
         if self.is_needed {
             self.predictions.remove(&index);
             self.queues.remove(&index);
+            self.claims.remove(&index);
             self.histories.remove(&index);
         }
     }

@@ -1,25 +1,14 @@
-//! The game's movement step, and how it is run so that both sides get the same result.
+//! The game's own movement step.
 
-use std::any::TypeId;
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use super::step::{LONGEST_FRAME, Stepper, drive};
 use crate::class::Actor;
 use crate::context::Context;
 use crate::error::NotRun;
-use crate::math::Rotator;
-use crate::motion::{LONGEST_STEP, Movement, ViewTime};
 use crate::problem::ProblemKind;
 use crate::role::Role;
-use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, NetValue, Quantising, Unrounded, ValueLimits};
-use crate::world::World;
-
-/// A longer frame counts as this long.
-const LONGEST_FRAME: f32 = 0.25;
-/// A predicted location is rounded to this share of its class's precision, and a velocity has this many bits cut from
-/// it. That is fine enough for the shortest step, and hides that two machines' `sin` can differ in the last bit.
-const LOCATION_GRAIN: f64 = 1.0 / 4096.0;
-const VELOCITY_GRAIN_BITS: u32 = 6;
+use crate::wire::NetValue;
 
 /// An actor that its player moves at once, without waiting for the server. Its struct needs `#[actor(predicted)]`.
 ///
@@ -145,7 +134,8 @@ pub trait Predict: Actor {
             return Err(NotRun::Absorbed);
         }
         let mut bits = mem::take(&mut cx.world_mut().motion.input_bits);
-        let outcome = drive(self, cx, &input, if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 }, &mut bits);
+        let outcome =
+            drive::<Own<Self>>(self, cx, &input, if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 }, &mut bits);
         cx.world_mut().motion.input_bits = bits;
         outcome.map_err(|cause| {
             let connection = cx.connection();
@@ -155,163 +145,23 @@ pub trait Predict: Actor {
     }
 }
 
-fn drive<T: Predict>(
-    actor: &mut T,
-    cx: &mut Context<'_, T>,
-    input: &T::Input,
-    dt: f32,
-    bits: &mut BitBuf,
-) -> Result<(), String> {
-    if !is_predicted_as::<T>(cx) {
-        return Err("the class is not `#[actor(predicted)]`, or one that extends it has a step of its own".into());
-    }
-    let limits = cx.world().limits;
-    write(input, &limits, bits).map_err(|error| error.to_string())?;
-    let input = read_input::<T>(bits.reader(), &limits).map_err(|error| error.to_string())?;
-    if cx.has_authority() {
-        run_for(actor, cx, &input, dt);
-        return Ok(());
-    }
-    if note_movement(cx) {
-        let detail = "code outside `step` has set the location, rotation or velocity here; put that in the input";
-        cx.world_mut().problems.report(ProblemKind::ProxyWrite, (T::__NAME, "drive"), None, detail);
-    }
-    let (index, view, now) = (cx.index(), cx.world().view_time(), cx.world().now);
-    for made in cx.world_mut().prediction(index).split_frame(now, dt, view, bits.reader()) {
-        let digest = run(actor, cx, &input, made.seconds(), Step { view: Some(view), ..Step::default() });
-        cx.world_mut().prediction(index).record(made, digest, bits.reader());
-        cx.world_mut().motion.moves_end = cx.world().motion.moves_end.max(made.end);
-    }
-    note_movement(cx);
-    Ok(())
-}
+/// A class's own [`Predict`].
+pub(crate) struct Own<T>(T);
 
-/// Keeps a predicted copy's movement. Returns whether it has changed since the last time.
-pub(super) fn note_movement<T>(cx: &mut Context<'_, T>) -> bool {
-    let now = Movement { pose: cx.slot().into(), velocity: cx.velocity() };
-    let index = cx.index();
-    cx.world_mut().prediction(index).replace_movement(now).is_some_and(|last| last != now)
-}
+impl<T: Predict> Stepper for Own<T> {
+    type Actor = T;
+    type Input = T::Input;
+    type State = T::State;
 
-/// Whether `T`'s is the step that this actor's class uses.
-pub(super) fn is_predicted_as<T: Predict>(cx: &Context<'_, T>) -> bool {
-    cx.slot().class.defaults.motion.predictor.is_some_and(|predictor| predictor.class == TypeId::of::<T>())
-}
-
-/// About the step that is running.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Step {
-    pub view: Option<ViewTime>,
-    /// The seconds for which its input has waited on the server.
-    pub waited: f64,
-    pub is_replay: bool,
-}
-
-impl World {
-    pub(crate) fn is_replaying(&self) -> bool {
-        self.motion.step.is_replay
+    fn step(actor: &mut T, cx: &mut Context<'_, T>, input: &T::Input, dt: f32) {
+        actor.step(cx, input, dt);
     }
 
-    pub(crate) fn step_view_time(&self) -> ViewTime {
-        self.motion.step.view.unwrap_or_else(|| self.view_time())
+    fn save(actor: &T, _: &Context<'_, T>) -> T::State {
+        actor.save()
     }
-}
 
-/// All that a step may change, exactly.
-pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], Unrounded<S>);
-
-fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Result<(), DecodeError> {
-    let mut flaws = limits.flaws();
-    bits.clear();
-    value.__write(&Quantising::EXACT, &mut Encoder::new(bits, &mut flaws, limits.depth));
-    flaws.error.or(flaws.not_finite.then_some(DecodeError::NotFinite)).map_or(Ok(()), Err)
-}
-
-/// Reads an input as the server would, wherever this is.
-pub(super) fn read_input<T: Predict>(bits: BitReader<'_>, limits: &ValueLimits) -> Result<T::Input, DecodeError> {
-    let mut guard = limits.client_guard(limits.server_call_bytes);
-    let mut decoder = Decoder::new(bits, &mut guard);
-    let input = NetValue::__read(&Quantising::EXACT, &mut decoder)?;
-    decoder.check().map(|()| input)
-}
-
-/// Runs one step, and returns the digest of the state after it.
-pub(super) fn run<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T::Input, dt: f32, step: Step) -> u32 {
-    if let Some(parent) = cx.world().slots.get(cx.slot().extra().parent).filter(|_| !cx.has_authority()) {
-        cx.set_location(parent.location + parent.rotation.rotate(cx.attachment_offset()));
+    fn restore(actor: &mut T, _: &mut Context<'_, T>, state: T::State) {
+        actor.restore(state);
     }
-    let outer = mem::replace(&mut cx.world_mut().motion.step, step);
-    let outcome = catch_unwind(AssertUnwindSafe(|| actor.step(cx, input, dt)));
-    cx.world_mut().motion.step = outer;
-    outcome.unwrap_or_else(|panic| resume_unwind(panic));
-    settle(actor, cx)
-}
-
-/// Runs as many equal steps as a span of time needs.
-pub(super) fn run_for<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, input: &T::Input, seconds: f32) {
-    let count = (seconds / LONGEST_STEP).ceil();
-    for _ in 0..count as u32 {
-        run(actor, cx, input, seconds / count, Step::default());
-    }
-}
-
-/// Rounds the movement, and returns the digest of all that a step may change.
-pub(super) fn settle<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>) -> u32 {
-    let grain = cx.slot().class.layout.movement.location_step() * LOCATION_GRAIN;
-    // Adding zero turns a negative zero, whose bits differ, into the other.
-    let round = |component: f32| ((f64::from(component) / grain).round() * grain) as f32 + 0.0;
-    let shorten = |component: f32| {
-        f32::from_bits(
-            component.to_bits().wrapping_add(1 << (VELOCITY_GRAIN_BITS - 1)) & u32::MAX << VELOCITY_GRAIN_BITS,
-        )
-    };
-    // An attached actor is where its parent puts it, and a client has that from the past.
-    let is_free = cx.attached_to().is_none();
-    let location = if is_free { cx.location().to_array().map(round) } else { [0.0; 3] };
-    if is_free && cx.location() != location.into() {
-        cx.set_location(location.into());
-    }
-    let velocity = cx.velocity().to_array().map(round).map(shorten);
-    cx.set_velocity(velocity.into());
-
-    let (mut bits, limits) = (mem::take(&mut cx.world_mut().motion.state_bits), cx.world().limits);
-    // Both sides go on from the state as it would arrive in a correction, which a `range` may have clamped.
-    let arrived = write(&Unrounded(actor.save()), &limits, &mut bits)
-        .and_then(|()| NetValue::__read(&Quantising::EXACT, &mut Decoder::new(bits.reader(), &mut limits.guard())));
-    match arrived {
-        Ok(Unrounded(state)) => actor.restore(state),
-        Err(error) => {
-            let connection = cx.connection();
-            cx.world_mut().problems.report(ProblemKind::Unsendable, (T::__NAME, "save"), connection, error);
-        }
-    }
-    let Rotator { pitch, yaw, roll } = cx.rotation();
-    let floats = location.into_iter().chain(velocity).map(f32::to_bits);
-    floats.chain([pitch, yaw, roll].map(i32::cast_unsigned)).for_each(|word| bits.write(word.into(), 32));
-    let digest = digest(bits.reader());
-    cx.world_mut().motion.state_bits = bits;
-    digest
-}
-
-/// The same on every platform. It only has to notice honest differences.
-fn digest(mut bits: BitReader<'_>) -> u32 {
-    let mut hash = bits.remaining() as u64;
-    while bits.remaining() > 0 {
-        hash = (hash ^ bits.read(bits.remaining().min(32) as u32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        hash ^= hash >> 32;
-    }
-    hash as u32
-}
-
-pub(super) fn save<T: Predict>(actor: &T, cx: &Context<'_, T>) -> Whole<T::State> {
-    let Rotator { pitch, yaw, roll } = cx.rotation();
-    (cx.location().to_array(), cx.velocity().to_array(), [pitch, yaw, roll], Unrounded(actor.save()))
-}
-
-pub(super) fn restore<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, whole: Whole<T::State>) {
-    let (location, velocity, [pitch, yaw, roll], Unrounded(state)) = whole;
-    cx.set_location(location.into());
-    cx.set_velocity(velocity.into());
-    cx.set_rotation(Rotator::new(pitch, yaw, roll));
-    actor.restore(state);
 }

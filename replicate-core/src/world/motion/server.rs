@@ -3,9 +3,10 @@
 use std::any::TypeId;
 use std::time::Duration;
 
-use super::predict::{self, Predict, Step};
 use super::spec::{CORRECTION, MOVES};
+use super::step::{self, Step, Stepper};
 use crate::arguments::{Arguments, Value};
+use crate::class::Actor;
 use crate::context::Context;
 use crate::math::Vector;
 use crate::motion::{MoveTime, Pose, ServerMoveQueue, ServerTime};
@@ -123,6 +124,7 @@ impl World {
                 // Repeats of moves from an earlier time in control may still be on their way.
                 let start = self.motion.timings.get(&connection).map(|timing| timing.moves_end).unwrap_or_default();
                 self.motion.queues.insert(index, ServerMoveQueue::new(connection, start));
+                self.restart_claims(index);
             }
             Some(_) => {}
         }
@@ -148,12 +150,12 @@ pub fn is_moves(slot: &Slot, call: usize) -> bool {
     slot.predicting_connection().is_some() && slot.class.defaults.motion.predictor.and_then(moves) == Some(call)
 }
 
-pub(crate) fn receive_moves<T: Predict>(
-    _: &mut T,
-    cx: &mut Context<'_, T>,
+pub(crate) fn receive_moves<S: Stepper>(
+    _: &mut S::Actor,
+    cx: &mut Context<'_, S::Actor>,
     arguments: &mut Arguments<'_>,
 ) -> Result<(), DecodeError> {
-    let (index, now, is_ours) = (cx.index(), ServerTime(cx.time()), predict::is_predicted_as(cx));
+    let (index, now, is_ours) = (cx.index(), ServerTime(cx.time()), step::is_predicted_as::<S>(cx));
     let Some(queue) = cx.world_mut().queue(index).filter(|_| is_ours) else { return Ok(()) };
     let connection = queue.connection();
     if let Some(end) = queue.receive(arguments.bits(), now) {
@@ -161,61 +163,52 @@ pub(crate) fn receive_moves<T: Predict>(
         timing.moves_end = timing.moves_end.max(end);
     } else {
         let detail = "an actor's moves were over their rate";
-        cx.world_mut().problems.report(ProblemKind::CallOverRate, (T::__NAME, MOVES), Some(connection), detail);
+        cx.world_mut().problems.report(ProblemKind::CallOverRate, (S::Actor::__NAME, MOVES), Some(connection), detail);
     }
     arguments.finish()
 }
 
 /// One tick of one actor. Each step is a call of its own, so that what it defers has happened before the next.
-pub(crate) fn run_moves<T: Predict>(world: &mut World, index: SlotIndex, dt: Duration) {
+pub(crate) fn run_moves<S: Stepper>(world: &mut World, index: SlotIndex, dt: Duration) {
     let (limits, now) = (world.limits, ServerTime(world.time()));
-    let Some(digest) = lend::<T, _>(world, index, predict::settle) else { return };
+    let Some(digest) = step::lend::<S, _>(world, index, step::settle::<S>) else { return };
     let Some(queue) = world.queue(index) else { return };
     let connection = queue.connection();
     queue.note_state(digest);
     queue.begin_tick(dt.as_secs_f64());
 
     while let Some((due, arrived_at, input)) = world.queue(index).and_then(ServerMoveQueue::next_due) {
-        let input = predict::read_input::<T>(input, &limits).unwrap_or_else(|error| {
-            world.problems.report(ProblemKind::CallRejected, (T::__NAME, MOVES), Some(connection), error);
-            T::Input::default()
+        let input = step::read_input::<S>(input, &limits).unwrap_or_else(|error| {
+            world.problems.report(ProblemKind::CallRejected, (S::Actor::__NAME, MOVES), Some(connection), error);
+            S::Input::default()
         });
+        S::check(world, index, &input);
         let step = Step { view: Some(due.view), waited: now - arrived_at, is_replay: false };
-        let run = |actor: &mut T, cx: &mut Context<'_, T>| {
+        let run = |actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>| {
             let from = cx.location();
-            let (digest, to) = (predict::run(actor, cx, &input, due.seconds(), step), cx.location());
+            let (digest, to) = (step::run::<S>(actor, cx, &input, due.seconds(), step), cx.location());
             cx.world_mut().queue(index).map(|queue| queue.note_step(&due, digest, to - from))
         };
-        lend(world, index, run);
+        step::lend::<S, _>(world, index, run);
     }
     if let Some(idle) = world.queue(index).map(ServerMoveQueue::end_tick) {
-        lend::<T, _>(world, index, |actor, cx| finish_tick(actor, cx, idle));
+        step::lend::<S, _>(world, index, |actor, cx| finish_tick::<S>(actor, cx, idle));
     }
-}
-
-/// As [`World::update`], which would tell an engine that the actor has changed whether it has or not.
-fn lend<T: Predict, R>(
-    world: &mut World,
-    index: SlotIndex,
-    code: impl FnOnce(&mut T, &mut Context<'_, T>) -> R,
-) -> Option<R> {
-    let caster = world.slots[index].class.caster::<T>()?;
-    world.lend_as(index, caster, code)
 }
 
 /// Steps for a silent client, and corrects one that is wrong.
-fn finish_tick<T: Predict>(actor: &mut T, cx: &mut Context<'_, T>, idle: f64) {
-    predict::run_for(actor, cx, &T::Input::default(), idle as f32);
-    let (index, digest, now) = (cx.index(), predict::settle(actor, cx), ServerTime(cx.time()));
+fn finish_tick<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>, idle: f64) {
+    step::run_for::<S>(actor, cx, &S::Input::default(), idle as f32);
+    let (index, digest, now) = (cx.index(), step::settle::<S>(actor, cx), ServerTime(cx.time()));
     let Some(queue) = cx.world_mut().queue(index) else { return };
     queue.note_state(digest);
     let (connection, correction) = (queue.connection(), queue.take_correction(now, idle > 0.0));
     cx.world_mut().slots[index].extra.get_mut().lead = queue.lead();
     if let Some((after, is_teleport)) = correction
-        && let Some(call) = cx.slot().class.call_index(TypeId::of::<T>(), CORRECTION)
+        && let Some(call) = cx.slot().class.call_index(TypeId::of::<S::Actor>(), CORRECTION)
         && cx.world().players.link(connection).is_up
     {
-        let state = predict::save(actor, cx);
+        let state = step::save::<S>(actor, cx);
         _ = cx.world_mut().send_call(index, call, Target::Client(connection), &|arguments| {
             arguments.write(Value::PACKED, Quantising::EXACT, &after.units());
             arguments.write(Value::PACKED, Quantising::EXACT, &is_teleport);

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use crate::actor::AnyActor;
 use crate::class::{Class, Flags, Hook};
+use crate::error::Reject;
 use crate::math::Vector;
-use crate::motion::Samples;
+use crate::motion::{Claim, Samples};
 use crate::world::{SlotIndex, World};
 
 /// The names of the two calls that a predicted class gains. No method can have them.
@@ -27,12 +28,17 @@ pub enum Smoothing {
 /// Gives one `#[replicated(interpolate)]` field to [`Samples::add`], whatever its type.
 type Sampler = dyn Fn(&dyn Any, &mut Samples<'_>) + Sync;
 
+type Validator = fn(&mut World, SlotIndex, &Claim) -> Result<(), Reject>;
+
 #[derive(Clone, Default)]
 pub(crate) struct MotionSpec {
     pub smoothing: Option<Smoothing>,
     /// The seconds for which a server remembers where its actors were.
     pub lag_compensation: Option<f32>,
     pub predictor: Option<Predictor>,
+    /// How fast a `client_moved` actor may go, and the game's own check of its claims.
+    pub speed_limit: f32,
+    pub validator: Option<Validator>,
     pub interpolated: Vec<Hook<Sampler>>,
 }
 
@@ -55,6 +61,8 @@ impl fmt::Debug for MotionSpec {
 pub(crate) struct Predictor {
     pub class: TypeId,
     pub run_moves: fn(&mut World, SlotIndex, Duration),
+    /// Makes a client's move at the end of each frame, if the class is `client_moved`.
+    pub claim: Option<fn(&mut World, SlotIndex)>,
     pub save: fn(&'static Class, &dyn AnyActor) -> Box<dyn Any>,
     pub restore: fn(&'static Class, &mut dyn AnyActor, Box<dyn Any>),
 }

@@ -1,5 +1,6 @@
 //! The server's clock, smoothing, prediction and lag compensation. `--nocapture` prints the measured figures.
 
+mod claims;
 mod clock;
 mod compensation;
 mod demos;

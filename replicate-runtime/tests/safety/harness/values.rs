@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use replicate_core::__private::engine::Caller;
+use replicate_runtime::__private::engine::Caller;
 use replicate_runtime::__private::engine::{
     ActorId, BitBuf, Engine, Schema, ValueLimits, nth_connection, serde_bridge,
 };
