@@ -19,59 +19,75 @@ fn classes() -> Classes {
     Classes::new().with::<Drone>()
 }
 
-/// The lower quartile of the nanoseconds that a frame of the server and of the client take.
-fn frames(is_plugin: bool, count: u16, is_moving: bool) -> [f64; 2] {
-    let ((network, transport), config) = (Network::new(1), ServerConfig::default().bytes_per_second(100_000_000));
-    let link = network.connect(Link::perfect());
-    let ([mut host, mut guest], mut plain) = ([app(classes()), app(classes())], None);
-    if is_plugin {
-        net(&mut host).serve(config, transport).unwrap();
-        net(&mut guest).join(ClientConfig::default(), link).unwrap();
-    } else {
-        plain = Some((
-            Server::new(classes(), config, transport).unwrap(),
-            Client::new(classes(), ClientConfig::default(), link).unwrap(),
-        ));
+/// A server and a client, each beside or inside an app.
+struct Pair {
+    network: Network,
+    apps: [App; 2],
+    plain: Option<(Server, Client)>,
+    count: u16,
+    drones: Vec<ActorRef<Drone>>,
+}
+
+impl Pair {
+    fn new(is_plugin: bool, count: u16) -> Self {
+        let ((network, transport), config) = (Network::new(1), ServerConfig::default().bytes_per_second(100_000_000));
+        let (link, mut apps, mut plain) = (network.connect(Link::perfect()), [app(classes()), app(classes())], None);
+        if is_plugin {
+            net(&mut apps[0]).serve(config, transport).unwrap();
+            net(&mut apps[1]).join(ClientConfig::default(), link).unwrap();
+        } else {
+            let client = Client::new(classes(), ClientConfig::default(), link).unwrap();
+            plain = Some((Server::new(classes(), config, transport).unwrap(), client));
+        }
+        Self { network, apps, plain, count, drones: Vec::new() }
     }
-    let (mut drones, mut times) = (Vec::new(), [Vec::new(), Vec::new()]);
-    for frame in 0..400_u16 {
+
+    /// The nanoseconds that each side takes.
+    fn frame(&mut self, frame: u16, x: f32) -> [f64; 2] {
         let mut play = |world: &mut World| {
             if frame == 20 {
                 world.connections().for_each(|id| _ = world.spawn(Drone, SpawnParams::player(id)));
-                drones.extend((0..count).map(|_| world.spawn(Drone, SpawnParams::default())));
+                self.drones.extend((0..self.count).map(|_| world.spawn(Drone, SpawnParams::default())));
             }
-            for &drone in drones.iter().filter(|_| is_moving) {
-                world.update(drone, |_, cx| cx.set_location(Vector::new(frame.into(), 0.0, 0.0))).unwrap();
+            for &drone in self.drones.iter().filter(|_| x > 0.0) {
+                world.update(drone, |_, cx| cx.set_location(Vector::new(x, 0.0, 0.0))).unwrap();
             }
         };
-        network.advance(TICK);
+        self.network.advance(TICK);
         let began = Instant::now();
-        match &mut plain {
-            Some((server, _)) => (play(server.world_mut()), server.tick(TICK)).1,
-            None => play(&mut net(&mut host)),
+        if let Some((server, _)) = &mut self.plain {
+            play(server.world_mut());
+            server.tick(TICK);
+        } else {
+            play(&mut net(&mut self.apps[0]));
         }
-        host.update();
+        self.apps[0].update();
         let between = Instant::now();
-        plain.iter_mut().for_each(|(_, client)| client.tick(TICK));
-        guest.update();
-        if frame >= 200 {
-            times[0].push(between - began);
-            times[1].push(between.elapsed());
-        }
+        self.plain.iter_mut().for_each(|(_, client)| client.tick(TICK));
+        self.apps[1].update();
+        [between - began, between.elapsed()].map(|time| time.as_secs_f64() * 1e9)
     }
-    let is_last = |transform: &&Transform| transform.translation.x == if is_moving { 399.0 } else { 0.0 };
-    if is_plugin && guest.world_mut().query::<&Transform>().iter(guest.world()).filter(is_last).count() < count.into() {
+}
+
+/// The median of what the plugin's frames take beyond the other pair's, for each actor. They take turns.
+fn excess(mut other: Pair, speed: f32) -> [f64; 2] {
+    let mut plugin = Pair::new(true, ACTORS);
+    let frame = |frame| [&mut plugin, &mut other].map(|pair| pair.frame(frame, speed * f32::from(frame)));
+    let frames: Vec<_> = (0..=500).map(frame).collect();
+    let world = plugin.apps[1].world_mut();
+    if world.query::<&Transform>().iter(world).filter(|at| at.translation.x == speed * 500.0).count() < ACTORS.into() {
         harness::fail("the client's transforms are not in step with the server's actors");
     }
-    // Their peers no longer tick, so their goodbyes would take seconds.
-    std::mem::forget((host, guest));
-    times.map(|mut times| times.select_nth_unstable(50).1.as_secs_f64() * 1e9)
+    // Each would wait seconds for the other to answer its goodbye.
+    std::mem::forget((plugin, other));
+    [0, 1].map(|side| {
+        let mut excess: Vec<_> = frames[200..].iter().map(|[more, less]| more[side] - less[side]).collect();
+        *excess.select_nth_unstable_by(150, f64::total_cmp).1 / f64::from(ACTORS)
+    })
 }
 
 pub fn measure() {
-    let each = |more: [f64; 2], less: [f64; 2]| [0, 1].map(|side| (more[side] - less[side]) / f64::from(ACTORS));
-    let idle = each(frames(true, ACTORS, false), frames(true, 0, false));
-    let moved = each(frames(true, ACTORS, true), frames(false, ACTORS, true));
+    let (idle, moved) = (excess(Pair::new(true, 0), 0.0), excess(Pair::new(false, ACTORS), 1.0));
     let report = Report::default().with("server_idle_ns", idle[0]).with("client_idle_ns", idle[1]);
     println!("{}", report.with("server_moved_ns", moved[0]).with("client_moved_ns", moved[1]));
 }

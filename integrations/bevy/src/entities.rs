@@ -5,6 +5,7 @@ use replicate_runtime::{ActorChange, ActorRef};
 
 use crate::net::Net;
 use crate::schedule::Batch;
+use crate::standing::Standing;
 
 /// Bevy walks a hierarchy by recursion, and a server could send any chain, or a cycle. Past this many parents or
 /// children, an attached actor's entity is a root.
@@ -33,26 +34,41 @@ impl NetActor {
 pub(crate) struct Parent(pub ActorRef);
 
 /// Takes the world's changes. A new actor's entity is only reserved, until it is known where to put it.
-pub(crate) fn collect(mut net: ResMut<Net>, mut batch: ResMut<Batch>, mut commands: Commands) {
-    let Batch { appeared, changed, moved } = &mut *batch;
+///
+/// `known` is by `local_index`, since hashing each actor that moves would cost as much as all the rest.
+pub(crate) fn collect(
+    mut net: ResMut<Net>,
+    mut batch: ResMut<Batch>,
+    mut known: Local<Vec<(Entity, Standing)>>,
+    mut commands: Commands,
+) {
+    let (net, Batch { appeared, changed, moved, reclassed }) = (&mut *net, &mut *batch);
     [&mut *appeared, changed, moved].into_iter().for_each(Vec::clear);
+    reclassed.clear();
     let mut gone = net.take_abandoned();
-    // A change and a move of one actor come together.
-    let mut last = None;
     for change in net.take_changes() {
-        let mut find = |actor| {
-            last = last.filter(|&(known, _)| known == actor).or_else(|| Some((actor, *net.entities().get(&actor)?)));
-            last
-        };
-        match change {
-            ActorChange::Appeared(actor) => {
-                appeared.push((actor, commands.spawn_empty().id()));
-                net.entities_mut().extend(appeared.last().copied());
+        let (actor, list) = match change {
+            ActorChange::Appeared(actor) => (actor, &mut *appeared),
+            ActorChange::Changed(actor) => (actor, &mut *changed),
+            ActorChange::Moved(actor) => (actor, &mut *moved),
+            ActorChange::Gone(actor) => {
+                gone.extend(net.entities_mut().remove(&actor));
+                continue;
             }
-            ActorChange::Changed(actor) => changed.extend(find(actor)),
-            ActorChange::Moved(actor) => moved.extend(find(actor)),
-            ActorChange::Gone(actor) => gone.extend(net.entities_mut().remove(&actor)),
-            _ => {}
+            _ => continue,
+        };
+        let Ok(info) = net.info(actor) else { continue };
+        let (index, new) = (info.local_index(), (change != ActorChange::Moved(actor)).then(|| Standing::of(info)));
+        if change == ActorChange::Appeared(actor) {
+            let length = known.len().max(index + 1);
+            known.resize(length, (Entity::PLACEHOLDER, default()));
+            known[index] = (commands.spawn_empty().id(), default());
+            net.entities_mut().insert(actor, known[index].0);
+        }
+        let (entity, old) = &mut known[index];
+        list.push((actor, *entity));
+        if let Some(new) = new.filter(|new| new != old) {
+            reclassed.push((actor, *entity, [std::mem::replace(old, new), new]));
         }
     }
     if !gone.is_empty() {

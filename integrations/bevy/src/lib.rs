@@ -47,6 +47,7 @@ mod net;
 mod placement;
 mod plugin;
 mod schedule;
+mod standing;
 
 pub use app::ReplicateAppExt;
 pub use axes::Axes;

@@ -7,7 +7,7 @@ use bevy::ecs::component::{
     ComponentCloneBehavior, ComponentId, Immutable, RequiredComponentsRegistrator, StorageType,
 };
 use bevy::prelude::*;
-use replicate_runtime::{ActorInfo, ActorRef};
+use replicate_runtime::ActorRef;
 
 use crate::net::Net;
 use crate::schedule::Batch;
@@ -71,59 +71,41 @@ pub(crate) fn mark_classes(net: Res<Net>, batch: Res<Batch>, mut marks: Local<Ve
     }
 }
 
-macro_rules! statuses {
-    ($($(#[$doc:meta])* $Marker:ident $field:ident = $question:ident;)*) => {
-        $(
-            $(#[$doc])*
-            #[derive(Component, Clone, Copy, Debug)]
-            pub struct $Marker;
-        )*
+/// On the entities of actors that belong to the player at this machine.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct LocallyOwned;
 
-        /// Which of the markers an entity has been given.
-        #[derive(Component, Clone, Copy, Default, PartialEq)]
-        pub(crate) struct Status {
-            $($field: bool,)*
+/// On the entities of actors whose authority this machine is.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct Authority;
+
+/// On the entities whose `Transform` moves their actor, whether a system or physics has changed it. Those are the
+/// authority's, unless `is_static`, and a client's own `client_moved` ones. A change to another's is only drawn.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct Movable;
+
+/// On the entities of hidden actors. With the feature `visibility`, their `Visibility` is set too.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct Hidden;
+
+pub(crate) fn mark_standings(batch: Res<Batch>, mut commands: Commands) {
+    for &(_, entity, standings) in &batch.reclassed {
+        let mut entity = commands.entity(entity);
+        switch(&mut entity, LocallyOwned, standings.map(|standing| standing.is_locally_owned));
+        switch(&mut entity, Authority, standings.map(|standing| standing.has_authority));
+        switch(&mut entity, Movable, standings.map(|standing| standing.is_movable));
+        switch(&mut entity, Hidden, standings.map(|standing| standing.is_hidden));
+        #[cfg(feature = "visibility")]
+        if standings[0].is_hidden != standings[1].is_hidden {
+            entity.try_insert(if standings[1].is_hidden { Visibility::Hidden } else { Visibility::Inherited });
         }
-
-        impl Status {
-            fn of(info: ActorInfo<'_>) -> Self {
-                Self { $($field: info.$question(),)* }
-            }
-
-            fn mark(self, old: Self, entity: &mut EntityCommands) {
-                $(match (old.$field, self.$field) {
-                    (false, true) => _ = entity.try_insert($Marker),
-                    (true, false) => _ = entity.try_remove::<$Marker>(),
-                    _ => {}
-                })*
-            }
-        }
-    };
+    }
 }
 
-statuses! {
-    /// On the entities of actors that belong to the player at this machine.
-    LocallyOwned is_locally_owned = is_locally_owned;
-    /// On the entities of actors whose authority this machine is.
-    Authority has_authority = has_authority;
-    /// On the entities whose `Transform` moves their actor, whether a system or physics has changed it. Those are the
-    /// authority's, unless `is_static`, and a client's own `client_moved` ones. A change to another's is only drawn.
-    Movable is_movable = is_movable_here;
-    /// On the entities of hidden actors. With the feature `visibility`, their `Visibility` is set too.
-    Hidden is_hidden = is_hidden;
-}
-
-pub(crate) fn mark_statuses(net: Res<Net>, batch: Res<Batch>, statuses: Query<&Status>, mut commands: Commands) {
-    for &(actor, entity) in batch.appeared.iter().chain(&batch.changed) {
-        let (old, new) =
-            (statuses.get(entity).copied().unwrap_or_default(), net.info(actor).map(Status::of).unwrap_or_default());
-        if new != old {
-            let mut entity = commands.entity(entity);
-            new.mark(old, entity.try_insert(new));
-            #[cfg(feature = "visibility")]
-            if new.is_hidden != old.is_hidden {
-                entity.try_insert(if new.is_hidden { Visibility::Hidden } else { Visibility::Inherited });
-            }
-        }
+fn switch<C: Component>(entity: &mut EntityCommands, marker: C, before_and_after: [bool; 2]) {
+    match before_and_after {
+        [false, true] => _ = entity.try_insert(marker),
+        [true, false] => _ = entity.try_remove::<C>(),
+        _ => {}
     }
 }

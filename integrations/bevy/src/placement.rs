@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use replicate_runtime::{ActorInfo, ActorRef, Rotator, Vector};
 
 use crate::entities::{NetActor, Parent, parent_for, set_parent};
-use crate::markers::{Movable, Status};
+use crate::markers::Movable;
 use crate::net::Net;
 use crate::schedule::Batch;
 
@@ -61,13 +61,7 @@ pub(crate) fn place_new(
         let (transform, mut entity) = (Transform { translation, rotation, ..default() }, commands.entity(entity));
         #[cfg(feature = "visibility")]
         let transform = (transform, Visibility::Inherited);
-        entity.insert((
-            NetActor::new(actor),
-            transform,
-            Agreed { pose, translation, rotation },
-            parent,
-            Status::default(),
-        ));
+        entity.insert((NetActor::new(actor), transform, Agreed { pose, translation, rotation }, parent));
     }
     // Each parent is complete by now.
     for &(actor, entity) in &batch.appeared {
@@ -87,7 +81,7 @@ pub(crate) fn follow_actors(
 ) {
     let net = &*net;
     let mut stale = Vec::new();
-    for &(actor, entity) in &batch.changed {
+    for &(actor, entity, _) in &batch.reclassed {
         let wanted = parent_for(net, actor, entity, &children);
         if placed.get_mut(entity).is_ok_and(|(.., mut parent)| parent.set_if_neq(wanted)) {
             set_parent(net, commands.entity(entity), wanted);
@@ -95,10 +89,11 @@ pub(crate) fn follow_actors(
         }
     }
     for &(actor, entity) in &batch.moved {
-        let (Ok(info), Ok((_, mut transform, mut agreed, parent))) = (net.info(actor), placed.get_mut(entity)) else {
+        let (Some(pose), Ok((_, mut transform, mut agreed, parent))) =
+            (net.reported_pose(actor), placed.get_mut(entity))
+        else {
             continue;
         };
-        let pose = info.drawn_pose();
         let (has_moved, has_turned) = (pose.0 != agreed.pose.0, pose.1 != agreed.pose.1);
         if parent.0.is_some() {
             stale.extend((has_moved || has_turned).then_some(entity));
@@ -114,7 +109,9 @@ pub(crate) fn follow_actors(
             agreed.pose = pose;
         }
         // An attached actor keeps its own rotation, which is now another within its parent's.
-        stale.extend(children.get(entity).into_iter().flatten());
+        if has_turned {
+            stale.extend(children.get(entity).into_iter().flatten());
+        }
     }
     for entity in stale {
         let Ok((actor, .., &parent)) = placed.get(entity) else { continue };

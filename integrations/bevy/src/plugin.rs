@@ -56,7 +56,7 @@ impl Plugin for ReplicatePlugin {
         app.add_systems(Follow, entities.chain_ignore_deferred().in_set(Following::Entities))
             .add_systems(
                 Follow,
-                (markers::mark_statuses, markers::mark_classes).chain_ignore_deferred().in_set(Following::Markers),
+                (markers::mark_standings, markers::mark_classes).chain_ignore_deferred().in_set(Following::Markers),
             )
             .add_systems(Follow, (messages::follow_state, messages::write_events).chain().in_set(Following::Messages))
             .configure_sets(

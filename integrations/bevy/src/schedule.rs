@@ -4,6 +4,8 @@ use bevy::ecs::schedule::ScheduleLabel;
 use bevy::prelude::*;
 use replicate_runtime::ActorRef;
 
+use crate::standing::Standing;
+
 /// The plugin's systems. A server ticks with Bevy's fixed step, and a client or a demo once a frame.
 ///
 /// After `Receive` and after `Send`, entities are in step with their actors.
@@ -38,4 +40,6 @@ pub(crate) struct Batch {
     pub appeared: Vec<(ActorRef, Entity)>,
     pub changed: Vec<(ActorRef, Entity)>,
     pub moved: Vec<(ActorRef, Entity)>,
+    /// Those whose standing has changed, with the old one and the new.
+    pub reclassed: Vec<(ActorRef, Entity, [Standing; 2])>,
 }

@@ -71,6 +71,8 @@ getters! {
     info, slot;
     /// The name of the actor's own class.
     class_name -> &'static str = slot.class.name;
+    /// A small number that no other actor on this machine has while this one is here, to keep an engine's tables dense.
+    local_index -> usize = info.world.slots().find(slot.id).unwrap_or_default().as_usize();
     /// The actor's role on this machine.
     role -> Role = slot.role;
     /// Its role on the other side: on a server, the most that a client's copy has.

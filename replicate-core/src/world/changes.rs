@@ -93,8 +93,11 @@ struct Entry {
     is_known: bool,
     is_written: bool,
     is_listed: bool,
+    is_attached: bool,
     /// As last reported.
     pose: Pose,
+    /// On a client, its pose as last received.
+    heading_for: Pose,
     /// The world's time at which it is sure to have started any movement that it has been sent.
     stirs_until: f64,
 }
@@ -109,6 +112,8 @@ pub(super) struct Journal {
     gone: Vec<(ActorId, EndReason)>,
     /// Those of the last report.
     reported_gone: FxHashMap<ActorId, EndReason>,
+    /// Whether time has passed since then. Until it has, only a write moves anything.
+    has_ticked: bool,
     scratch: CaptureScratch,
 }
 
@@ -128,6 +133,10 @@ impl Journal {
         if !mem::replace(&mut entry.is_listed, true) {
             self.listed.push(index);
         }
+    }
+
+    pub fn note_tick(&mut self) {
+        self.has_ticked = true;
     }
 
     pub fn note_end(&mut self, index: SlotIndex, id: ActorId, reason: EndReason) {
@@ -150,11 +159,16 @@ impl World {
             self.slots.indices().for_each(|index| journal.note_write(index));
             journal
         });
-        let Journal { entries, listed, gone, reported_gone, scratch } = &mut *journal;
+        let Journal { entries, listed, gone, reported_gone, has_ticked, scratch } = &mut *journal;
+        let has_ticked = mem::take(has_ticked);
         let mut changes: Vec<_> = gone.iter().map(|(id, _)| ActorChange::Gone(id.typed())).collect();
         *reported_gone = gone.drain(..).collect();
+        changes.reserve(if has_ticked { 2 * listed.len() } else { 0 });
         listed.retain(|&index| {
             let entry = &mut entries[index.as_usize()];
+            if !(has_ticked || entry.is_accessed || entry.is_attached) {
+                return true;
+            }
             let is_alive = self.slots[index].is_alive();
             if is_alive && mem::take(&mut entry.is_accessed) {
                 entry.is_written |= self.update_baseline(&self.slots[index], &mut entry.baseline, scratch);
@@ -164,6 +178,14 @@ impl World {
         });
         self.journal = Some(journal);
         changes
+    }
+
+    /// The [drawn pose](crate::ActorInfo::drawn_pose) that [`take_changes`](Self::take_changes) last found an actor at. It
+    /// spares working that out again for each that has moved.
+    #[inline]
+    pub fn reported_pose(&self, handle: ActorRef<impl ?Sized>) -> Option<(Vector, Rotator)> {
+        let entry = self.journal.as_ref()?.entries.get(self.slots.find(ActorId::of(handle))?.as_usize())?;
+        entry.is_known.then_some((entry.pose.location, entry.pose.rotation))
     }
 
     /// Why an actor has gone, if the last [`take_changes`](Self::take_changes) said that it has.
@@ -193,7 +215,7 @@ impl World {
     /// Returns whether the actor may move again without a write.
     fn report(&self, index: SlotIndex, entry: &mut Entry, changes: &mut Vec<ActorChange>) -> bool {
         let slot = &self.slots[index];
-        let (actor, pose, is_written) = (slot.id.typed(), self.drawn_pose(slot), mem::take(&mut entry.is_written));
+        let (actor, pose, is_written) = (slot.id.typed(), self.drawn_pose_at(index), mem::take(&mut entry.is_written));
         let last = mem::replace(&mut entry.pose, pose);
         if mem::replace(&mut entry.is_known, true) {
             changes.extend(is_written.then_some(ActorChange::Changed(actor)));
@@ -202,12 +224,14 @@ impl World {
             changes.push(ActorChange::Appeared(actor));
         }
         if is_written && self.net_mode == NetMode::Client {
-            entry.stirs_until = self.time() + STIRRING;
+            let is_sent_on = !mem::replace(&mut entry.heading_for, slot.into()).is_identical_to(&slot.into());
+            if is_sent_on || slot.velocity != Vector::ZERO {
+                entry.stirs_until = self.time() + STIRRING;
+            }
         }
+        entry.is_attached = slot.extra().parent != ActorId::NONE;
         // What is attached is drawn where its parent is drawn, which no write to it announces.
-        self.time() < entry.stirs_until
-            || slot.extra().parent != ActorId::NONE
-            || !pose.is_identical_to(&Pose::from(slot))
+        entry.is_attached || !pose.is_identical_to(&Pose::from(slot)) || self.time() < entry.stirs_until
     }
 
     /// Notes a change that no server is to hear of.

@@ -189,6 +189,7 @@ impl World {
         let dt = dt.min(MAX_TICK);
         self.release();
         self.now = self.now.saturating_add(dt);
+        self.journal.iter_mut().for_each(|journal| journal.note_tick());
         self.tick_motion(dt);
         self.tick_actors(dt.as_secs_f32());
         self.run_timers();

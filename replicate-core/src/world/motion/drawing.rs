@@ -58,7 +58,12 @@ impl World {
 
     /// Where an actor is drawn now.
     pub(crate) fn drawn_pose(&self, slot: &Slot) -> Pose {
-        self.slots.find(slot.id).map_or(slot.into(), |index| self.eased_pose(index, MAX_PARENTS))
+        self.slots.find(slot.id).map_or(slot.into(), |index| self.drawn_pose_at(index))
+    }
+
+    #[inline]
+    pub(in crate::world) fn drawn_pose_at(&self, index: SlotIndex) -> Pose {
+        self.eased_pose(index, MAX_PARENTS)
     }
 
     fn eased_pose(&self, index: SlotIndex, parents: u32) -> Pose {

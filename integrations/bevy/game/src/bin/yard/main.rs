@@ -1,4 +1,4 @@
-//! The yard in a window. Give it a join string to join that server with J.
+//! The yard in a window. Give it a join string to join that server with J. In a browser, J joins this machine's.
 
 mod interface;
 mod menu;

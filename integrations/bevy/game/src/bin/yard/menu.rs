@@ -4,6 +4,8 @@ use bevy::prelude::*;
 use replicate_bevy::prelude::*;
 use replicate_runtime::transport::Transport;
 
+const ADDRESS: &str = "127.0.0.1:7777";
+
 /// What the last of those keys came to: an error, or nothing.
 #[derive(Resource, Default)]
 pub struct Outcome(pub String);
@@ -37,15 +39,16 @@ cfg_select! {
         }
 
         fn connect() -> Result<impl Transport> {
-            Ok(replicate_runtime::web::WebClient::start("/")?)
+            Ok(replicate_runtime::web::WebClient::start(format!("http://{ADDRESS}"))?)
         }
     }
     _ => {
-        use replicate_runtime::quic::{QuicClient, QuicServer};
+        use replicate_runtime::quic::QuicClient;
+        use replicate_runtime::web::WebServer;
 
         fn host(net: &mut Net) -> Result {
-            let socket = QuicServer::bind("127.0.0.1:0")?;
-            println!("join with {}", socket.join_string());
+            let socket = WebServer::bind(ADDRESS)?;
+            println!("join with {}", socket.quic().join_string());
             Ok(net.host(yard::server_config(), socket)?)
         }
 
