@@ -5,7 +5,6 @@ use std::any::{Any, TypeId};
 use super::ClassBuilder;
 use super::draft::FINITE;
 use crate::arguments::Value;
-use crate::class::actor::Actor;
 use crate::class::erased::{Hook, forever, typed};
 use crate::class::members::CallSpec;
 use crate::motion::{Interpolate, Samples};
@@ -64,7 +63,7 @@ impl<T: 'static> ClassBuilder<T> {
     /// Lets an actor's owner move it, at up to this speed.
     pub fn client_moved(&mut self, speed_limit: f32)
     where
-        T: Actor,
+        Claimed<T>: Stepper<Actor = T>,
     {
         self.draft.check(None, "client_moved", speed_limit, FINITE);
         let spec = &mut self.draft.defaults().motion;
@@ -73,7 +72,7 @@ impl<T: 'static> ClassBuilder<T> {
             self.step_with::<Claimed<T>>(Predictor {
                 class: TypeId::of::<T>(),
                 run_moves: motion::run_moves::<Claimed<T>>,
-                claim: Some(Claimed::<T>::claim),
+                claim: Claimed::<T>::CLAIM,
                 save: |_, _| Box::new(()),
                 restore: |_, _, _| {},
             });

@@ -122,7 +122,7 @@ fn current(world: &mut World, index: SlotIndex, input: &Input) -> Option<Claim> 
 
 impl<T: Actor> Claimed<T> {
     /// Makes a client's move of where its game has put the actor by the end of a frame.
-    pub(crate) fn claim(world: &mut World, index: SlotIndex) {
+    fn claim(world: &mut World, index: SlotIndex) {
         let (now, is_attached) = (world.time(), world.slots[index].extra().parent != ActorId::NONE);
         let claims = world.claims(index);
         // The news of a parent and the correction for it come in either order, so it asks to be told again.
@@ -156,7 +156,7 @@ impl<T: Actor> Stepper for Claimed<T> {
     type Actor = T;
     type Input = Input;
     type State = u16;
-    const IS_CLAIMED: bool = true;
+    const CLAIM: Option<fn(&mut World, SlotIndex)> = Some(Self::claim);
 
     fn step(_: &mut T, cx: &mut Context<'_, T>, input: &Input, _: f32) {
         let index = cx.index();

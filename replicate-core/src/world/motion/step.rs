@@ -24,8 +24,8 @@ pub(crate) trait Stepper {
     type Actor: Actor;
     type Input: NetValue + Default;
     type State: NetValue;
-    /// Whether the client moves the actor outside the step.
-    const IS_CLAIMED: bool = false;
+    /// What makes a client's move, if its game moves the actor outside the step.
+    const CLAIM: Option<fn(&mut World, SlotIndex)> = None;
 
     fn step(actor: &mut Self::Actor, cx: &mut Context<'_, Self::Actor>, input: &Self::Input, dt: f32);
     fn save(actor: &Self::Actor, cx: &Context<'_, Self::Actor>) -> Self::State;
@@ -54,7 +54,7 @@ pub(super) fn drive<S: Stepper>(
         run_for::<S>(actor, cx, &input, dt);
         return Ok(());
     }
-    if note_movement(cx) && !S::IS_CLAIMED {
+    if note_movement(cx) && S::CLAIM.is_none() {
         let detail = "code outside `step` has set the location, rotation or velocity here; put that in the input";
         cx.world_mut().problems.report(ProblemKind::ProxyWrite, (S::Actor::__NAME, "drive"), None, detail);
     }
@@ -79,7 +79,7 @@ pub(super) fn note_movement<T>(cx: &mut Context<'_, T>) -> bool {
 pub(super) fn is_predicted_as<S: Stepper>(cx: &Context<'_, S::Actor>) -> bool {
     let predictor = cx.slot().class.defaults.motion.predictor;
     predictor.is_some_and(|predictor| {
-        predictor.class == TypeId::of::<S::Actor>() && predictor.claim.is_some() == S::IS_CLAIMED
+        predictor.class == TypeId::of::<S::Actor>() && predictor.claim.is_some() == S::CLAIM.is_some()
     })
 }
 
