@@ -106,7 +106,8 @@ impl World {
 }
 
 /// The step of a `client_moved` class.
-pub(crate) struct Claimed<T>(T);
+#[derive(Debug)]
+pub struct Claimed<T>(T);
 
 /// The epoch, the location unless the client has it attached, the velocity and the rotation. The server steps with `None`
 /// for a silent client.

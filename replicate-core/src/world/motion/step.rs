@@ -20,7 +20,7 @@ const LOCATION_GRAIN: f64 = 1.0 / 4096.0;
 const VELOCITY_GRAIN_BITS: u32 = 6;
 
 /// What prediction runs for a class: the game's own step, or the one that follows a client's claims.
-pub(crate) trait Stepper {
+pub trait Stepper {
     type Actor: Actor;
     type Input: NetValue + Default;
     type State: NetValue;
