@@ -27,9 +27,11 @@ pub enum EndReason {
     OutOfSight,
     /// The map has changed, or it and this client's player are no longer in the same room.
     Travelled,
+    /// This client [predicted](crate::Context::spawn_predicted) it, and the server did not spawn it.
+    Refused,
 }
 
-/// Each reason, at the place that is its code on the wire and in demos.
+/// Each reason that a server gives, at the place that is its code on the wire and in demos.
 pub const END_REASONS: [EndReason; 3] = [EndReason::Destroyed, EndReason::OutOfSight, EndReason::Travelled];
 
 /// How a copy stops getting updates.

@@ -46,6 +46,12 @@ pub enum Refused {
     /// An attached actor is in its parent's room.
     #[error("it is attached, and stays in the room of what carries it")]
     Attached,
+    /// Only an actor of a `platform` class can be stood on.
+    #[error("its class is not a `platform`")]
+    NotPlatform,
+    /// A client predicts a spawn only where its server runs the same code.
+    #[error("a client can predict a spawn only in a step or a `predicted` call")]
+    NotPredicting,
 }
 
 /// Why a call neither ran on this machine nor was sent.

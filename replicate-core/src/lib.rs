@@ -20,6 +20,7 @@ mod prefetch;
 mod problem;
 mod reply;
 mod role;
+mod rollback;
 mod room;
 mod schema;
 mod serde_bridge;
@@ -45,10 +46,11 @@ pub use problem::{Printable, Problem, ProblemKind};
 pub use replicate_derive::{Actor, ActorComponent, NetValue, actor, event, function, rpc};
 pub use reply::{NoReply, Reply, Ticket};
 pub use role::{ConnectionId, NetMode, Role};
+pub use rollback::{Member, Rollback, Simulation, Steering};
 pub use room::Room;
 pub use state::ItemChange;
 pub use wire::NetValue;
-pub use world::motion::{Predict, Rewound, ValidateClaim};
+pub use world::motion::{Predict, Rewound, SpawnOutcome, ValidateClaim};
 pub use world::{ActorChange, Handles, Map, Placed, SpawnParams, TimerHandle, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
@@ -56,7 +58,7 @@ pub mod prelude {
     pub use crate::{
         AccessError, Actor, ActorComponent, ActorRef, Claim, CompressedPosition, ConnectionId, Context, Deadline,
         EndReason, ItemChange, NetMode, NetValue, NoReply, NotRun, Plane, Predict, Quat, Reject, Reply, Role, Room,
-        Rotator, SpawnParams, State, Ticket, TimerHandle, ValidateClaim, Vector, View, ViewTime, actor, event,
-        function, rpc,
+        Rotator, SpawnOutcome, SpawnParams, State, Ticket, TimerHandle, ValidateClaim, Vector, View, ViewTime, actor,
+        event, function, rpc,
     };
 }

@@ -162,6 +162,11 @@ impl Rotator {
         Vector::new(x, y, z)
     }
 
+    /// The reverse of [`rotate`](Self::rotate).
+    pub fn unrotate(self, vector: Vector) -> Vector {
+        [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(|axis| self.rotate(axis.into()).dot(vector)).into()
+    }
+
     fn radians(units: i32) -> f32 {
         units.rem_euclid(Self::TURN) as f32 / Self::TURN as f32 * TAU
     }
@@ -249,6 +254,33 @@ impl Quat {
     /// A quaternion of these components.
     pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self {
         Self { x, y, z, w }
+    }
+
+    /// Turns a vector by this quaternion, whose length is one.
+    pub fn rotate(self, vector: Vector) -> Vector {
+        let axis = Vector::new(self.x, self.y, self.z);
+        vector + axis.cross(axis.cross(vector) + vector * self.w) * 2.0
+    }
+
+    /// This turn, and then another.
+    pub(crate) fn then(self, later: Self) -> Self {
+        let (a, b) = (Vector::new(later.x, later.y, later.z), Vector::new(self.x, self.y, self.z));
+        let Vector { x, y, z } = b * later.w + a * self.w + a.cross(b);
+        Self::new(x, y, z, later.w * self.w - a.dot(b))
+    }
+
+    pub(crate) fn inverse(self) -> Self {
+        Self::new(-self.x, -self.y, -self.z, self.w)
+    }
+}
+
+impl From<Quat> for Rotator {
+    /// The nearest rotator, which is within a hundredth of a degree.
+    fn from(quat: Quat) -> Self {
+        let facing = Self::facing(quat.rotate(Vector::new(1.0, 0.0, 0.0)));
+        // The roll is whatever is left, which also holds when it faces straight up.
+        let side = facing.unrotate(quat.rotate(Vector::new(0.0, 1.0, 0.0)));
+        Self { roll: Self::facing(Vector::new(side.y, side.z, 0.0)).yaw, ..facing }
     }
 }
 

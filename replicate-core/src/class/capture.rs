@@ -32,7 +32,7 @@ pub(crate) fn capture_actor(
     let (first, status) = (class.layout.first_trailing(), builtins.status.to_word());
     let handle = |id: ActorId| Scalar::Handle.pack(id.bits() as i64);
     let (owner, instigator, parent) = (handle(builtins.owner), handle(builtins.instigator), handle(builtins.parent));
-    let expiry = builtins.expiry.to_lanes();
+    let (expiry, base) = (builtins.expiry.to_lanes(), handle(builtins.base));
     let all = [
         status,
         owner[0],
@@ -47,10 +47,13 @@ pub(crate) fn capture_actor(
         expiry[0],
         expiry[1],
         builtins.room.0,
+        base[0],
+        base[1],
     ];
     if !capture.holds(first, &all) {
-        for (index, lanes) in
-            [[status, 0, 0], owner, instigator, parent, offset, expiry, [builtins.room.0, 0, 0]].iter().enumerate()
+        for (index, lanes) in [[status, 0, 0], owner, instigator, parent, offset, expiry, [builtins.room.0, 0, 0], base]
+            .iter()
+            .enumerate()
         {
             capture.words(first + index, lanes);
         }

@@ -71,6 +71,8 @@ bitflags::bitflags! {
         const KEPT = 1 << 13;
         /// A temporary actor that its owner has already been sent.
         const SPENT_FOR_OWNER = 1 << 14;
+        /// A shared simulation moves it on every machine.
+        const SIMULATED = 1 << 15;
     }
 }
 

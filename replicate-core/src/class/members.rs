@@ -12,6 +12,7 @@ use crate::schema::{Delivery, Direction};
 use crate::serde_bridge::Guard;
 use crate::state::{ItemNews, Source};
 use crate::wire::DecodeError;
+use crate::world::motion::SpawnOutcome;
 
 type Event<A> = Hook<dyn Fn(&mut dyn Any, Context<'_>, A) + Sync>;
 pub(crate) type Question<R> = Hook<dyn Fn(&dyn Any, &View<'_>) -> R + Sync>;
@@ -22,10 +23,15 @@ type RunCommand = dyn Fn(&mut dyn Any, Context<'_>, &mut Words<'_>) -> Result<Op
 type StateTest = dyn Fn(&dyn Any) -> bool + Sync;
 
 /// All that handles one event: the components' handlers, and then the actor's most derived one.
-#[derive(Default)]
 pub(crate) struct Handlers<A: 'static = ()> {
     all: Vec<Event<A>>,
     has_own: bool,
+}
+
+impl<A> Default for Handlers<A> {
+    fn default() -> Self {
+        Self { all: Vec::new(), has_own: false }
+    }
 }
 
 impl<A> Handlers<A> {
@@ -62,6 +68,7 @@ pub(crate) struct Events {
     pub state_code: Handlers<f32>,
     pub torn_off: Handlers,
     pub post_net_receive: Handlers,
+    pub spawn_settled: Handlers<SpawnOutcome>,
     /// A component's own is not among these, since it is for that one's fields alone.
     pub replicated_event: Handlers<&'static str>,
     pub is_relevant_to: Option<Question<Option<bool>>>,
@@ -77,6 +84,7 @@ impl Events {
         self.state_code.embed(&inner.state_code, part, is_base);
         self.torn_off.embed(&inner.torn_off, part, is_base);
         self.post_net_receive.embed(&inner.post_net_receive, part, is_base);
+        self.spawn_settled.embed(&inner.spawn_settled, part, is_base);
         if is_base {
             self.replicated_event.embed(&inner.replicated_event, part, is_base);
             self.is_relevant_to = inner.is_relevant_to.map(|hook| hook.within(part));

@@ -120,6 +120,10 @@ getters! {
     attached_to -> ActorRef = slot.extra().parent.typed();
     /// Where it sits on that actor, in that actor's frame.
     attachment_offset -> Vector = slot.extra().offset;
+    /// The platform that it stands on, or `NONE`.
+    base -> ActorRef = slot.extra().footing.base.typed();
+    /// Whether this client has [predicted](Context::spawn_predicted) it, and has yet to be sent the server's.
+    is_predicted_spawn -> bool = info.world.slots().find(slot.id).is_some_and(|index| info.world.is_guess(index));
     /// Whether it is hidden.
     is_hidden -> bool = slot.flags.has(Flags::HIDDEN);
     /// Whether it has been torn off.

@@ -35,7 +35,7 @@ impl<T: ?Sized> Context<'_, T> {
     #[inline]
     pub fn set_location(&mut self, location: Vector) {
         if self.world.check_vector(self.index, "set_location", location).is_ok() {
-            self.world.set_location(self.index, location);
+            self.world.walk_to(self.index, location);
             self.world.note_move(self.index);
         }
     }
@@ -99,10 +99,9 @@ impl<T: ?Sized> Context<'_, T> {
     /// # Errors
     /// If this is a proxy, if `parent` is gone, or if it would be attached to itself.
     pub fn attach_to(&mut self, parent: ActorRef<impl ?Sized>) -> Result<(), Refused> {
-        let offset = self.info(parent).map_or(Vector::ZERO, |parent| {
-            let along = |axis| parent.rotation().rotate(axis).dot(self.slot().location - parent.location());
-            [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector::from).map(along).into()
-        });
+        let offset = self
+            .info(parent)
+            .map_or(Vector::ZERO, |parent| parent.rotation().unrotate(self.location() - parent.location()));
         self.attach_at(parent, offset)
     }
 

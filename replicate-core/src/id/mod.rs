@@ -20,6 +20,11 @@ const IDENTITY: u64 = SERIAL | 3 << 62;
 const LOADED: u64 = 1 << 61;
 const TAG: u64 = !IDENTITY & !LOADED;
 
+/// Set in the index of an actor that a client predicts. No world has so many slots.
+const PREDICTED: u32 = 1 << (INDEX_BITS - 1);
+/// One move or call predicts this many spawns at most.
+pub(crate) const MAX_ORDINALS: u32 = 32;
+
 /// Who gave an id out. Each origin counts by itself, so a client's ids never meet the server's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -75,6 +80,19 @@ impl ActorId {
             return Self::NONE;
         }
         Self((origin as u64) << 62 | u64::from(generation % (Self::LAST_GENERATION + 1)) << 32 | u64::from(index))
+    }
+
+    /// The id that a client and its server each give to one of the spawns under a ticket, unless that is beyond them.
+    pub(crate) fn predicted(connection: u64, ticket: u64, ordinal: u32) -> Option<Self> {
+        let generation = (connection % u64::from(Self::LAST_GENERATION)) as u32;
+        (ticket < u64::from(PREDICTED / MAX_ORDINALS) && ordinal < MAX_ORDINALS)
+            .then(|| Self::new(Origin::Server, generation, PREDICTED | (ticket as u32 * MAX_ORDINALS + ordinal)))
+    }
+
+    /// The ticket's number and the ordinal in a [`predicted`](Self::predicted) id.
+    #[inline]
+    pub(crate) fn prediction(self) -> Option<(u64, u32)> {
+        self.index().checked_sub(PREDICTED).map(|serial| ((serial / MAX_ORDINALS).into(), serial % MAX_ORDINALS))
     }
 
     /// The reverse of [`bits`](Self::bits).

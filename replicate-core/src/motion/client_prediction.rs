@@ -1,10 +1,12 @@
 //! A client's moves of one actor: which to make of a frame, which to send, and which to run again after a correction.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::moves::{self, LONGEST, MILLISECOND, Move, Moves, SHORTEST};
+use super::moves::{self, LONGEST, MAX_SPAWNING, MILLISECOND, Move, Moves, SHORTEST};
 use super::pose::Movement;
 use super::time::{MoveTime, ViewTime};
+use crate::reply::{Ticket, ticket_number};
 use crate::state::Snapshot;
 use crate::wire::{BitBuf, BitReader};
 
@@ -47,6 +49,8 @@ pub struct ClientPrediction {
     jumps: u8,
     /// The fields as their notifies last saw them, if any has one.
     notified: Option<Snapshot>,
+    /// The ends of the moves whose predicted spawns the server has yet to settle. Every message lists them.
+    spawning: VecDeque<(MoveTime, Ticket)>,
 }
 
 impl ClientPrediction {
@@ -108,13 +112,36 @@ impl ClientPrediction {
         (self.end, self.unsent_bits) = (made.end, self.unsent_bits + cost);
     }
 
+    pub fn has_room_for_spawns(&self) -> bool {
+        self.spawning.len() < MAX_SPAWNING
+    }
+
+    pub fn note_spawns(&mut self, end: MoveTime, ticket: Ticket) {
+        self.spawning.push_back((end, ticket));
+    }
+
+    pub fn ticket_of(&self, end: MoveTime) -> Option<Ticket> {
+        self.spawning.iter().find(|(own, _)| *own == end).map(|&(_, ticket)| ticket)
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = Ticket> {
+        self.spawning.iter().map(|&(_, ticket)| ticket)
+    }
+
+    pub fn note_settled(&mut self, ticket: Ticket) {
+        self.spawning.retain(|&(_, own)| own != ticket);
+    }
+
     pub fn has_unsent(&self) -> bool {
         self.unsent_bits > 0
     }
 
     /// Whether it has moves to send: new ones, or for a while the last ones again in case they were lost.
     pub fn is_driven(&self, now: Duration) -> bool {
-        self.moves.len() > 0 && (self.has_unsent() || (now - self.driven_at).as_millis() < REPEATED_MILLIS.into())
+        self.moves.len() > 0
+            && (self.has_unsent()
+                || !self.spawning.is_empty()
+                || (now - self.driven_at).as_millis() < REPEATED_MILLIS.into())
     }
 
     /// Whether it is time to send them.
@@ -138,6 +165,7 @@ impl ClientPrediction {
             first -= 1;
         }
         self.moves.write(first, out);
+        moves::write_spawning(self.spawning.iter().map(|&(end, ticket)| (end, ticket_number(ticket))), out);
     }
 
     pub fn note_sent(&mut self, now: Duration) {

@@ -94,6 +94,11 @@ impl Clock {
         ServerTime(self.confirmed)
     }
 
+    /// How far ahead of the server's time an input has to be made, to be there when it is due.
+    pub fn lead(&self) -> f64 {
+        if self.is_exact { 0.0 } else { self.latency + self.delay }
+    }
+
     pub fn delay(&self) -> f64 {
         self.delay
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::clock::{Arrival, Clock};
 use super::field_tracks::FieldTracks;
 use super::interpolate::part_of_turn;
-use super::pose::{Movement, Pose};
+use super::pose::{Footing, Movement, Pose, Stance};
 use super::time::ServerTime;
 use super::track::Track;
 use crate::math::Vector;
@@ -33,7 +33,7 @@ pub struct Drawing {
 struct Smoothed {
     /// The last movement that was applied. The copy's received values are ahead of it while an update is in hand.
     received: Movement,
-    track: Track<Pose>,
+    track: Track<Stance>,
     teleports: u8,
     teleported_at: ServerTime,
     /// What was added to the pose at `eased_at` of the world's time, and fades from then on.
@@ -75,7 +75,13 @@ impl Drawing {
     }
 
     /// Takes in an update that has been applied. Returns whether it has teleported the copy.
-    pub fn sample(&mut self, arrival: &Arrival, movement: Movement, teleports: u8, interpolates: bool) -> bool {
+    pub fn sample(
+        &mut self,
+        arrival: &Arrival,
+        (movement, footing): (Movement, Footing),
+        teleports: u8,
+        interpolates: bool,
+    ) -> bool {
         let is_new = self.smoothed.is_none();
         let smoothed = self.smoothed.get_or_insert_default();
         let has_teleported = mem::replace(&mut smoothed.teleports, teleports) != teleports && !is_new;
@@ -90,23 +96,40 @@ impl Drawing {
         let since = match smoothed.track.last() {
             _ if !interpolates => return has_teleported,
             None => arrival.time,
-            Some(_) if self.moved_at != arrival.time => return has_teleported,
+            Some((_, last)) if self.moved_at != arrival.time && last.footing == footing => return has_teleported,
             Some(_) if was_moving => arrival.view,
-            Some((_, rested)) if velocity != Vector::ZERO && rested.location != pose.location => {
+            Some((_, Stance { pose: rested, .. })) if velocity != Vector::ZERO && rested.location != pose.location => {
                 let took = f64::from(rested.location.distance(pose.location) / velocity.length());
                 arrival.view.max(arrival.time - took.max(arrival.interval))
             }
             Some(&(last, _)) => arrival.change_began(last),
         };
-        smoothed.track.push(since, arrival.time, pose);
+        smoothed.track.push(since, arrival.time, Stance { pose, footing });
         smoothed.track.trim(arrival.view);
         has_teleported
     }
 
+    /// Has a copy be drawn coming up to its last sample at its own speed, whatever samples came before.
+    pub fn lead_in(&mut self, arrival: &Arrival) {
+        if let Some(smoothed) = &mut self.smoothed {
+            let (Movement { pose, velocity }, since) = (smoothed.received, arrival.view - EARLIEST);
+            let pose = Pose { location: pose.location - velocity * (arrival.time - since) as f32, ..pose };
+            smoothed.track.lead_in(since, Stance { pose, footing: Footing::NONE });
+        }
+    }
+
     /// Where a simulated copy is now, given its last movement. `period` is its class's, unless it is sent only once.
-    pub fn simulate(&self, clock: &Clock, last: Movement, period: Option<f64>) -> Pose {
+    pub fn simulate(
+        &self,
+        clock: &Clock,
+        last: Movement,
+        period: Option<f64>,
+        place: impl Fn(&Stance) -> Pose,
+    ) -> Pose {
         let smoothed = self.smoothed.as_deref();
-        if let Some(pose) = smoothed.zip(period).and_then(|(smoothed, period)| smoothed.track.at(clock.view(period))) {
+        if let Some(pose) =
+            smoothed.zip(period).and_then(|(smoothed, period)| smoothed.track.mapped_at(clock.view(period), &place))
+        {
             return pose;
         }
         // An update that comes early is drawn a little behind, though never short of where a teleport has put it.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of worlds or actors, and every time is passed in. `world::motion` applies it to actors.
 
+mod blend;
 mod client_prediction;
 mod clock;
 mod drawing;
@@ -14,13 +15,14 @@ mod server_move_queue;
 mod time;
 mod track;
 
+pub use blend::Blend;
 pub use client_prediction::ClientPrediction;
 pub use clock::{Arrival, Clock, MAX_DELAY};
 pub use drawing::Drawing;
 pub use field_tracks::Samples;
 pub use interpolate::Interpolate;
 pub use moves::LONGEST_STEP;
-pub use pose::{Claim, Movement, Pose};
+pub use pose::{Claim, Footing, Movement, Pose, Stance};
 pub use pose_history::PoseHistory;
 pub use server_move_queue::ServerMoveQueue;
 pub use time::{MoveTime, ServerTime, ViewTime};

@@ -134,6 +134,31 @@ pub fn cost(last: BitReader<'_>, new: BitReader<'_>) -> usize {
     8 + if last.same_as(new) { 0 } else { changed_bytes(last, new).map(|change| if change == 0 { 1 } else { 9 }).sum() }
 }
 
+/// The most moves of one actor that wait to hear of their spawns.
+pub const MAX_SPAWNING: usize = 128;
+
+/// Writes the ends of the moves that have predicted spawns, with their tickets' numbers. Both rise.
+pub fn write_spawning(spawning: impl Iterator<Item = (MoveTime, u64)>, out: &mut BitBuf) {
+    let mut last = (0, 0);
+    for (end, ticket) in spawning {
+        out.write_bit(true);
+        out.write_golomb(end.units() - last.0, 10);
+        out.write_varint(ticket - last.1);
+        last = (end.units(), ticket);
+    }
+    out.write_bit(false);
+}
+
+pub fn read_spawning(message: &mut BitReader<'_>, mut each: impl FnMut(MoveTime, u64)) {
+    let (mut end, mut ticket) = (0_u64, 0_u64);
+    while message.read_bit() {
+        (end, ticket) = (end.saturating_add(message.read_golomb(10)), ticket.saturating_add(message.read_varint()));
+        if !message.has_failed() {
+            each(MoveTime::new(end), ticket);
+        }
+    }
+}
+
 /// Reads what [`Moves::write`] wrote.
 #[derive(Debug, Default)]
 pub struct MoveReader {

@@ -1,6 +1,7 @@
 //! Where an actor is, where it faces and how it moves.
 
 use super::interpolate::Interpolate;
+use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
 
 /// Where an actor is, and where it faces.
@@ -32,6 +33,27 @@ impl Interpolate for Pose {
 pub struct Movement {
     pub pose: Pose,
     pub velocity: Vector,
+}
+
+/// Where an actor stands on a platform.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Footing {
+    pub base: ActorId,
+    /// In the base's frame.
+    pub offset: Vector,
+    /// The base's yaw when the actor was last turned with it.
+    pub yaw: i32,
+}
+
+impl Footing {
+    pub const NONE: Self = Self { base: ActorId::NONE, offset: Vector::ZERO, yaw: 0 };
+}
+
+/// A pose, which gives way to the footing wherever its base is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stance {
+    pub pose: Pose,
+    pub footing: Footing,
 }
 
 /// Where a client says that its `client_moved` actor is.

@@ -1,8 +1,12 @@
 //! A server's moves of one actor: each runs once, in order, and no faster than time passes.
 
-use super::moves::{Move, MoveReader, Moves};
+use std::collections::VecDeque;
+
+use super::blend::Blend;
+use super::moves::{self, MAX_SPAWNING, Move, MoveReader, Moves};
 use super::time::{MoveTime, ServerTime};
 use crate::math::Vector;
+use crate::reply::{Ticket, nth_ticket};
 use crate::role::ConnectionId;
 use crate::wire::BitReader;
 
@@ -24,6 +28,9 @@ const BYTES_PER_SECOND: f64 = 100_000.0;
 const BURST_BYTES: f64 = 2.0 * BYTES_PER_SECOND;
 /// A smaller message counts as this much.
 const MIN_MESSAGE_BYTES: usize = 256;
+
+/// The seconds over which others see an actor board or leave a platform.
+const BOARDING: f64 = 0.25;
 
 /// What a server keeps for an actor that a client predicts. Spans are in seconds.
 #[derive(Debug)]
@@ -51,6 +58,11 @@ pub struct ServerMoveQueue {
     digest: Option<u32>,
     client: ClientState,
     corrected_at: ServerTime,
+    /// The ends of the moves for which the client has predicted spawns, and the last ticket that was listed.
+    spawning: VecDeque<(MoveTime, Ticket)>,
+    last_ticket: Option<Ticket>,
+    /// How far it is from where others see it, since it boarded or left a platform that its player sees in the past.
+    change_of_base: Blend,
 }
 
 /// What is known of the client's prediction.
@@ -79,6 +91,9 @@ impl ServerMoveQueue {
             digest: None,
             client: ClientState::Right,
             corrected_at: ServerTime(f64::NEG_INFINITY),
+            spawning: VecDeque::new(),
+            last_ticket: None,
+            change_of_base: Blend::default(),
         }
     }
 
@@ -97,6 +112,11 @@ impl ServerMoveQueue {
             if new.start() >= self.queued_end {
                 (self.queued_end, self.backlog) = (new.end, self.backlog + new.duration);
                 self.queue.push(new, now, input);
+            }
+        });
+        moves::read_spawning(message, |end, number| {
+            if Some(nth_ticket(number)) > self.last_ticket && self.spawning.len() < MAX_SPAWNING {
+                self.spawning.push_back((end, *self.last_ticket.insert(nth_ticket(number))));
             }
         });
         self.drop_beyond(2.0 * MAX_BANKED);
@@ -134,6 +154,20 @@ impl ServerMoveQueue {
         self.pop()
     }
 
+    /// Takes the ticket of a move that has been dropped or lost, or with `is_running` of the one that is about to run.
+    pub fn take_ticket(&mut self, is_running: bool) -> Option<Ticket> {
+        let done = self.done_end;
+        let place = self.spawning.iter().position(|&(end, _)| if is_running { end == done } else { end <= done })?;
+        self.spawning.remove(place).map(|(_, ticket)| ticket)
+    }
+
+    /// Notes that a move has taken the actor `gap` further than it went by itself.
+    pub fn note_change_of_base(&mut self, gap: Vector, ServerTime(now): ServerTime) {
+        if self.stride.is_some() {
+            self.change_of_base = Blend::new(self.change_of_base.at(now) + gap, now, BOARDING);
+        }
+    }
+
     /// Takes the outcome of a move.
     pub fn note_step(&mut self, done: &Move, digest: u32, displacement: Vector) {
         self.stride = self.stride.map(|_| displacement / done.seconds());
@@ -153,7 +187,7 @@ impl ServerMoveQueue {
     }
 
     pub fn note_teleport(&mut self) {
-        (self.client, self.stride) = (ClientState::MissedTeleport, None);
+        (self.client, self.stride, self.change_of_base) = (ClientState::MissedTeleport, None, Blend::default());
     }
 
     /// Returns the time for which the server is to step without input, so that nobody can hang in the air.
@@ -171,8 +205,8 @@ impl ServerMoveQueue {
 
     /// The part of the last move that has run past the tick. A client's frames do not end with the server's ticks, so
     /// showing it would make the actor's speed waver.
-    pub fn lead(&self) -> Vector {
-        self.stride.unwrap_or_default() * -self.credit.min(0.0) as f32
+    pub fn lead(&self, now: ServerTime) -> Vector {
+        self.stride.unwrap_or_default() * -self.credit.min(0.0) as f32 + self.change_of_base.at(now.0)
     }
 
     /// If the client is to be corrected now: the end of the moves that the state covers, and whether it is to jump.

@@ -18,7 +18,7 @@ impl<T> Default for Track<T> {
     }
 }
 
-impl<T: Interpolate> Track<T> {
+impl<T: Clone> Track<T> {
     pub fn last(&self) -> Option<&(ServerTime, T)> {
         self.0.back()
     }
@@ -47,14 +47,31 @@ impl<T: Interpolate> Track<T> {
         }
     }
 
+    /// Puts one earlier value in place of all but the last.
+    pub fn lead_in(&mut self, time: ServerTime, value: T) {
+        self.0.drain(..self.0.len().saturating_sub(1));
+        if self.0.front().is_some_and(|(first, _)| time < *first) {
+            self.0.push_front((time, value));
+        }
+    }
+
     /// The value at a time. Before the first and after the last it is exactly theirs.
-    pub fn at(&self, time: ServerTime) -> Option<T> {
+    pub fn at(&self, time: ServerTime) -> Option<T>
+    where
+        T: Interpolate,
+    {
+        self.mapped_at(time, T::clone)
+    }
+
+    /// Likewise, between what `map` makes of the values.
+    pub fn mapped_at<U: Interpolate>(&self, time: ServerTime, map: impl Fn(&T) -> U) -> Option<U> {
         let next = self.0.partition_point(|(at, _)| *at <= time);
-        match (next.checked_sub(1).map(|last| &self.0[last]), self.0.get(next)) {
+        let sample = |place: usize| self.0.get(place).map(|(at, value)| (*at, map(value)));
+        match (next.checked_sub(1).and_then(sample), sample(next)) {
             (Some((start, from)), Some((end, to))) if from != to => {
-                Some(from.interpolate(to, ((time - *start) / (*end - *start)) as f32))
+                Some(from.interpolate(&to, ((time - start) / (end - start)) as f32))
             }
-            (last, next) => last.or(next).map(|(_, value)| value.clone()),
+            (last, next) => last.or(next).map(|(_, value)| value),
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::wire::{Scalar, Shape};
 /// The fields and array elements that all classes of a foreign schema may have together.
 const MAX_PROPERTIES: u64 = 1 << 20;
 /// What each class counts for besides its fields.
-const BUILT_IN_PROPERTIES: u64 = 7;
+const BUILT_IN_PROPERTIES: u64 = 9;
 
 /// Every replicated class, sorted by name. A class's id is its index.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

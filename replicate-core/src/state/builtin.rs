@@ -10,8 +10,8 @@ use crate::room::Room;
 use crate::wire::{Lanes, Scalar};
 
 /// The built-in properties that follow a class's fields, in order. They change rarely, so they take the dearer indices.
-pub const TRAILING: [&str; 7] =
-    ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at", "room"];
+pub const TRAILING: [&str; 8] =
+    ["status", "owner", "instigator", "attached_to", "attachment_offset", "expires_at", "room", "base"];
 
 /// What replicates of an actor besides its fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,9 +23,11 @@ pub(crate) struct Builtins {
     pub owner: ActorId,
     pub instigator: ActorId,
     pub parent: ActorId,
+    /// From its parent, or else from its base.
     pub offset: Vector,
     pub expiry: Expiry,
     pub room: Room,
+    pub base: ActorId,
 }
 
 /// When an actor's life span ends, in the time of the world, connection or demo that holds this.

@@ -62,8 +62,8 @@ impl Layout {
         }
         let status = Scalar::Int { bits: Status::BITS, signed: false, range: None };
         let room = Scalar::Int { bits: 32, signed: false, range: None };
-        for scalar in [status, Scalar::Handle, Scalar::Handle, Scalar::Handle, movement.location, Expiry::SCALAR, room]
-        {
+        let handle = Scalar::Handle;
+        for scalar in [status, handle, handle, handle, movement.location, Expiry::SCALAR, room, handle] {
             kinds.push((PropertyKind::Scalar(scalar), None));
         }
         let place = |(kind, field)| {
@@ -89,6 +89,11 @@ impl Layout {
     /// The index of the property for the end of the life span.
     #[inline]
     pub fn expiry(&self) -> usize {
-        self.properties.len() - 2
+        self.properties.len() - 3
+    }
+
+    /// The indices of the properties for the offset, and for the base that it may be from.
+    pub fn footing(&self) -> [usize; 2] {
+        [self.expiry() - 1, self.expiry() + 2]
     }
 }

@@ -59,7 +59,7 @@ struct Info {
     roles: [Role; 2],
     flags: Flags,
     connection: Option<ConnectionId>,
-    handles: [ActorId; 4],
+    handles: [ActorId; 5],
     vectors: [Option<Vector>; 4],
     rotation: Rotator,
     room: Room,
@@ -74,7 +74,7 @@ impl Info {
             roles: [slot.role, slot.remote_role],
             flags: slot.flags,
             connection: slot.connection,
-            handles: [slot.owner, slot.instigator, extra.parent, extra.view_target],
+            handles: [slot.owner, slot.instigator, extra.parent, extra.footing.base, extra.view_target],
             vectors: [Some(slot.location), Some(slot.velocity), Some(extra.offset), extra.view_location],
             rotation: slot.rotation,
             room: slot.room,
@@ -229,7 +229,7 @@ impl World {
                 entry.stirs_until = self.time() + STIRRING;
             }
         }
-        entry.is_attached = slot.extra().parent != ActorId::NONE;
+        entry.is_attached = slot.extra().parent != ActorId::NONE || slot.extra().footing.base != ActorId::NONE;
         // What is attached is drawn where its parent is drawn, which no write to it announces.
         entry.is_attached || !pose.is_identical_to(&Pose::from(slot)) || self.time() < entry.stirs_until
     }

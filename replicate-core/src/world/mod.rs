@@ -2,6 +2,7 @@
 
 mod access;
 mod audience;
+mod bases;
 mod calls;
 mod changes;
 mod console;
@@ -24,6 +25,7 @@ mod registry;
 mod requests;
 mod rooms;
 mod run;
+mod simulated;
 mod slots;
 mod spawn_params;
 mod timers;

@@ -19,24 +19,30 @@ impl World {
         self.carry_attached(index);
     }
 
-    /// Moves all that is attached to an actor to where it now belongs.
+    /// Moves all that is attached to an actor, or stands on it, to where it now belongs.
     #[inline]
     pub(crate) fn carry_attached(&mut self, index: SlotIndex) {
-        if !self.slots[index].extra().attached.is_empty() {
-            self.place_attached(index);
+        let extra = self.slots[index].extra();
+        if !extra.attached.is_empty() || !extra.riders.is_empty() {
+            self.place_carried(index);
         }
     }
 
-    fn place_attached(&mut self, index: SlotIndex) {
-        for child in self.descendants(index, |extra| &extra.attached).into_iter().skip(1) {
-            let extra = self.slots[child].extra();
-            if let Some(parent) = self.slots.get(extra.parent) {
-                let location = parent.location + parent.rotation.rotate(extra.offset);
-                if mem::replace(&mut self.slots[child].location, location) != location {
-                    self.grid.relocate(&mut self.slots, child);
-                    self.mark_dirty(child, DirtyFlags::WRITTEN);
-                }
+    fn place_carried(&mut self, index: SlotIndex) {
+        let carried_by = |slot: &super::Slot| [&slot.extra().attached[..], &slot.extra().riders[..]].concat();
+        let mut carried = carried_by(&self.slots[index]);
+        while let Some(child) = carried.pop() {
+            let (extra, rotation) = (self.slots[child].extra(), self.slots[child].rotation);
+            let hanging =
+                self.slots.get(extra.parent).map(|parent| parent.location + parent.rotation.rotate(extra.offset));
+            if let Some(location) = hanging.or_else(|| self.follow_base(child))
+                && (mem::replace(&mut self.slots[child].location, location) != location
+                    || self.slots[child].rotation != rotation)
+            {
+                self.grid.relocate(&mut self.slots, child);
+                self.mark_dirty(child, DirtyFlags::WRITTEN);
             }
+            carried.extend(carried_by(&self.slots[child]));
         }
     }
 
@@ -186,7 +192,7 @@ impl World {
     pub(crate) fn attach(&mut self, index: SlotIndex, parent: ActorId, offset: Vector) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(parent));
         let is_above = |parent: SlotIndex| {
-            parent == index || self.slots.parents(&self.slots[parent]).any(|above| above.id == slot.id)
+            parent == index || self.slots.carriers(&self.slots[parent]).any(|above| above.id == slot.id)
         };
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
@@ -212,6 +218,7 @@ impl World {
         let extra = self.slots[index].extra.get_mut();
         (extra.parent, extra.offset) = (id, offset);
         if let Some(parent) = parent {
+            self.leave_base(index);
             self.slots[parent].extra.get_mut().attached.push(index);
             // A pawn is relevant to whoever looks through something attached to it.
             self.mark_dirty(parent, DirtyFlags::RELEVANCY);
@@ -234,6 +241,7 @@ impl World {
     pub(super) fn cut_ties(&mut self, index: SlotIndex) {
         self.leave_owner(index);
         self.leave_parent(index);
+        self.cut_footings(index);
         while let Some(&owned) = self.slots[index].extra().owned.last() {
             self.hand_over(owned, None);
         }

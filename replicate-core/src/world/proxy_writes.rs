@@ -148,6 +148,16 @@ impl World {
         properties
     }
 
+    /// Gives a proxy the server's value of all that this client has written to.
+    pub(super) fn revert_writes(&mut self, index: SlotIndex) {
+        let written =
+            self.servers_word(index).map(|word| self.written_properties(index, word, &mut CheckMemory::default()));
+        for property in written.into_iter().flatten() {
+            self.restore_property(index, property);
+            self.note_write(index);
+        }
+    }
+
     /// Whether the server leaves a field to this client: it goes only to others, as under `!net_owner`.
     fn is_clients_own(&self, index: SlotIndex, property: usize) -> bool {
         let slot = &self.slots[index];

@@ -16,7 +16,8 @@ pub type Answer = Result<BitBuf, NoReply>;
 type Deliver = Box<dyn FnOnce(&mut World, Answer) + Send>;
 
 struct Request {
-    actor: SlotIndex,
+    /// The actor that it ends with, if any.
+    actor: Option<SlotIndex>,
     call: Option<usize>,
     answer: Option<Answer>,
     /// Never locked: the mutex only spares the closure from having to be `Sync`.
@@ -39,7 +40,7 @@ impl Requests {
     /// Adds a request of an actor's `call`, whose answer `deliver` is to have.
     pub fn add(
         &mut self,
-        actor: SlotIndex,
+        actor: Option<SlotIndex>,
         call: Option<usize>,
         deliver: impl FnOnce(&mut World, Ticket, Answer) + Send + 'static,
     ) -> Ticket {
@@ -55,7 +56,7 @@ impl Requests {
         let request = self.all.get_mut(&ticket).filter(|request| request.answer.is_none())?;
         request.answer = Some(answer);
         self.answered.push_back(ticket);
-        Some((request.actor, request.call?))
+        request.actor.zip(request.call)
     }
 
     /// Gives up on all that have no answer.
@@ -67,7 +68,7 @@ impl Requests {
     }
 
     pub(super) fn forget(&mut self, actor: SlotIndex) {
-        self.all.retain(|_, request| request.actor != actor);
+        self.all.retain(|_, request| request.actor != Some(actor));
     }
 }
 
@@ -86,7 +87,7 @@ impl World {
 
     /// Answers all of an actor's requests, with what has arrived or without.
     pub(super) fn deliver_last_replies(&mut self, actor: SlotIndex) {
-        let own = self.requests.all.iter().filter(|(_, request)| request.actor == actor);
+        let own = self.requests.all.iter().filter(|(_, request)| request.actor == Some(actor));
         own.map(|(&ticket, _)| ticket).collect::<Vec<_>>().into_iter().for_each(|ticket| self.deliver(ticket));
     }
 

@@ -26,6 +26,7 @@ impl World {
         let mut moving = Vec::from_iter((from != room).then_some(index));
         while let Some(index) = moving.pop() {
             self.put_in_room(index, room);
+            self.cut_footings(index);
             self.reevaluate(index);
             let extra = self.slots[index].extra();
             let is_free = |&&owned: &&SlotIndex| self.slots[owned].extra().parent == ActorId::NONE;

@@ -8,7 +8,7 @@ options! {
         name, kind, parts, implements, root = "crate", remote_role, net_priority, net_update_frequency, always_relevant,
         only_relevant_to_owner, only_owner_see, hidden, block_actors, cull_distance, always_relevant_distance,
         net_temporary, life_span, persistent, is_static, no_delete, client_authoritative, replicate_movement,
-        location_precision, rotation_precision, smoothing, predicted, client_moved, lag_compensation,
+        location_precision, rotation_precision, smoothing, predicted, client_moved, lag_compensation, platform,
     }
     hints &[
         (&["base", "extends", "parent", "inherits"], "hold the base in a field, and mark that `#[actor(base)]`"),

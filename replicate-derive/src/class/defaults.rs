@@ -44,6 +44,7 @@ fn value(setting: &Setting, root: &Path, errors: &mut Errors) -> Option<TokenStr
         "cull_distance" => positive("15_000.0", "f32"),
         "life_span" => positive("5.0", "f32"),
         "client_moved" => positive("600.0", "f32"),
+        "platform" => positive("500.0", "f32"),
         "lag_compensation" => positive("0.5", "f32"),
         "location_precision" => positive("0.01", "f64"),
         "rotation_precision" => {

@@ -15,7 +15,7 @@ options! {
 options! {
     /// `#[rpc(..)]`.
     RpcOptions in "`#[rpc]`" {
-        server, client, multicast, demo, reliable, unreliable, sequenced, simulated, validate, or_default, rate, max_size, reply,
+        server, client, multicast, demo, reliable, unreliable, sequenced, simulated, validate, or_default, rate, max_size, reply, predicted,
         is_virtual = "virtual", overrides = "override", state,
     }
     hints &[

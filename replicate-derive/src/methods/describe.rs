@@ -101,6 +101,7 @@ fn call(method: &Method, rpc: &Rpc, private: &TokenStream) -> TokenStream {
         let (result, codec) = (method.result(), probe(&method.result(), "value_codec", private));
         quote!(.reply::<#result>(#codec))
     });
+    let reply = reply.or(rpc.is_predicted.then(|| quote!(.predicted_call())));
     let verifications = method.arguments().iter().map(|each| each.quantising.verification(each.referent(), private));
     quote! {
         #(#verifications)*

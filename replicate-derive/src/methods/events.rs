@@ -39,6 +39,7 @@ const EVENTS: &[Event] = &[
     Event { name: "torn_off", argument: None, runs: Runs::OnReceivers },
     Event { name: "post_net_receive", argument: None, runs: Runs::OnReceivers },
     Event { name: "replicated_event", argument: Some(("field", "&'static str")), runs: Runs::OnReceivers },
+    Event { name: "spawn_settled", argument: Some(("outcome", "SpawnOutcome")), runs: Runs::OnReceivers },
     Event { name: "is_relevant_to", argument: None, runs: Runs::OnSender },
 ];
 

@@ -61,11 +61,14 @@ pub struct Rpc {
     pub max_size: Option<Number>,
     /// The method that is given its result.
     pub reply: Option<Ident>,
+    /// Whether its body also runs on the client that sends it.
+    pub is_predicted: bool,
 }
 
 impl Rpc {
+    /// Whether its body runs on the server alone.
     pub fn is_to_server(&self) -> bool {
-        self.direction == "Server"
+        self.direction == "Server" && !self.is_predicted
     }
 }
 
@@ -137,7 +140,24 @@ pub fn read_rpc(attribute: &Attribute, errors: &mut Errors) -> Option<Rpc> {
             "with `reply`, the stub returns a `Ticket` and needs no default; remove `or_default`",
         );
     }
+    if options.predicted.is_some() && missing.is_none() {
+        if options.server.is_none() || options.reliable.is_none() {
+            errors.at(
+                &options.predicted,
+                "only a `server, reliable` call can be predicted; make it one, or remove `predicted`",
+            );
+        } else if let Some(other) =
+            options.reply.as_ref().or(options.is_virtual.as_ref()).or(options.or_default.as_ref())
+        {
+            let name = other.name();
+            errors.at(
+                other,
+                format!("a `predicted` call cannot have `{name}`; remove it, or move that part to another method"),
+            );
+        }
+    }
     Some(Rpc {
+        is_predicted: word(options.predicted.as_ref(), errors).is_some(),
         reply: options.reply.and_then(|setting| setting.ident("the name of a method", "on_bought", errors)),
         rate: options.rate.and_then(|setting| setting.positive("10", errors)),
         max_size: options.max_size.and_then(|setting| setting.count("65_536", errors)),

@@ -81,7 +81,7 @@ impl Method {
 
     /// Whether its body is in a hidden method, and not in its stub.
     pub fn is_split(&self) -> bool {
-        self.overriding.is_some() || self.has_reply()
+        self.overriding.is_some() || self.has_reply() || matches!(&self.kind, Kind::Rpc { rpc, .. } if rpc.is_predicted)
     }
 
     /// What its body returns.
@@ -280,6 +280,11 @@ impl Reader<'_> {
             && signature::has_borrows(ty)
         {
             errors.at(ty, "a reply arrives with nothing to borrow from; return an owned type, such as `String`");
+        }
+        if rpc.is_predicted
+            && let ReturnType::Type(_, ty) = &signature.output
+        {
+            errors.at(ty, "a `predicted` call runs on two machines, and has no one result; remove its return type");
         }
         let validator = rpc.validate.map(|span| Validator::find(&signature.ident, span, arguments, self.plain, errors));
         Some((parameters, Kind::Rpc { rpc, validator }))

@@ -65,6 +65,17 @@ impl Stub<'_> {
             None => quote!(::core::result::Result::Ok(())),
         };
         let predicate = self.block.server_cfg.as_ref().filter(|_| rpc.is_to_server());
+        if rpc.is_predicted {
+            let body = self.run_body();
+            let stub = quote! {
+                #route
+                let __validation = #validation;
+                if let ::core::option::Option::Some(__predicted) = __route.predict(#cx, __validation, #write) {
+                    __predicted.run(#cx, |#cx| #body);
+                }
+            };
+            return self.with_body(stub).into_token_stream();
+        }
         if let Some(handler) = &rpc.reply {
             let body = self.run_body();
             let whole = self.asking(&route, &validation, handler, &quote!(run(#cx, |#cx| #body)));

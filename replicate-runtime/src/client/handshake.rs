@@ -100,8 +100,11 @@ impl Handshake {
                 self.adopt(catalogue, offer.version, world)?;
                 return self.find_map(offer.map, world);
             }
-            (Step::Welcome(map, epoch), ToClient::Welcome(id, origin)) => {
+            (Step::Welcome(map, epoch), ToClient::Welcome { id, origin, is_relay }) => {
                 world.replica().admit(id);
+                if !is_relay {
+                    world.replica().predict_spawns();
+                }
                 self.origin = origin;
                 if self.config.is_relay {
                     self.send(ClientControl::Relaying);

@@ -138,6 +138,8 @@ impl Recorder {
             // A teleport has to be in the same frame as its movement.
             let (status_property, status) = (actor.class.layout.first_trailing(), world.predicted_status(actor));
             self.local_properties.extend(status.map(|_| (actor.id, status_property)));
+            let footing = status.iter().flat_map(|_| actor.class.layout.footing());
+            self.local_properties.extend(footing.map(|property| (actor.id, property)));
             for &condition in &self.local_conditions[actor.class_id.as_usize()] {
                 if world.condition_holds(actor, condition, &audience, false) {
                     let fields = actor.class.fields.iter().zip(&actor.class.layout.fields);

@@ -19,8 +19,12 @@ use crate::link::SendStream;
 pub enum ToClient {
     Offer(Offer),
     Catalogue(Catalogue),
-    /// The client's id, and the server's milliseconds when the connection began.
-    Welcome(ConnectionId, u64),
+    /// The client's id, and the server's milliseconds when the connection began. A relay, which runs no game code, says so.
+    Welcome {
+        id: ConnectionId,
+        origin: u64,
+        is_relay: bool,
+    },
     Travel(MapStamp),
     /// From a relay: what this spectator has said.
     Chat(ConnectionId, String),

@@ -1,8 +1,8 @@
-//! Doors and pickups. The map places them on every machine, so only their changes travel.
+//! Doors, ferries and pickups. The map places them on every machine, so only their changes travel.
 
 use replicate_runtime::prelude::*;
 
-use crate::{Effect, Game, Pawn};
+use crate::{Effect, Game, Pawn, level};
 
 const DOOR_SENSES_WITHIN: f32 = 120.0;
 const PICKUP_REACH: f32 = 36.0;
@@ -28,6 +28,31 @@ impl Door {
             self.is_open = near.any(|pawn| cx.get(pawn).is_ok_and(Pawn::is_in_play));
         }
         self.slide = (self.slide + if self.is_open { 8.0 } else { -8.0 } * dt).clamp(0.0, 1.0);
+    }
+}
+
+/// A turntable that glides to and fro, with whoever stands on it.
+#[derive(Actor, Debug, Default)]
+#[actor(no_delete, always_relevant, platform = Ferry::RADIUS)]
+pub struct Ferry {
+    home: Option<Vector>,
+    phase: f32,
+}
+
+#[actor]
+impl Ferry {
+    /// It is round.
+    pub const RADIUS: f32 = 44.0;
+
+    /// It waits while nobody is in play.
+    #[event(authority)]
+    fn tick(&mut self, cx: &mut Context<Self>, dt: f32) {
+        let is_moving = !Game::is_paused(cx.world()) && cx.iter_others::<Pawn>().any(|(_, pawn)| pawn.is_in_play());
+        let (home, pace) = (*self.home.get_or_insert(cx.location()), if is_moving { 0.6 } else { 0.0 });
+        self.phase = (self.phase + pace * dt) % std::f32::consts::TAU;
+        cx.set_location(home + level::point(0.0, 200.0 * self.phase.sin()));
+        cx.set_velocity(level::point(0.0, 200.0 * self.phase.cos() * pace));
+        cx.set_rotation(Rotator::facing(level::point(self.phase.cos(), self.phase.sin())));
     }
 }
 

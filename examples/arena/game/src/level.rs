@@ -2,7 +2,7 @@
 
 use replicate_runtime::{Geometry, Map, Sight, SpawnParams, Vector, World};
 
-use crate::{Door, Pickup, Supply, Team, all};
+use crate::{Door, Ferry, Pickup, Supply, Team, all};
 
 /// The far corner of the level. The near one is the origin.
 pub const SIZE: Vector = point(1600.0, 1000.0);
@@ -113,6 +113,7 @@ pub fn map() -> Map {
     let mut map = Map::new("vault");
     for side in [|place| place, |place| SIZE - place] {
         map.place(SpawnParams::at(side(point(652.0, 500.0))), Door::default);
+        map.place(SpawnParams::at(side(point(334.0, 500.0))), Ferry::default);
         for (x, y, supply) in
             [(490.0, 235.0, Supply::Ammo), (540.0, 920.0, Supply::Ammo), (800.0, 300.0, Supply::Health)]
         {

@@ -21,7 +21,7 @@ mod weapons;
 
 pub use bot::Bot;
 pub use events::{Effect, Notice};
-pub use fixtures::{Door, Pickup, Supply};
+pub use fixtures::{Door, Ferry, Pickup, Supply};
 pub use game::Game;
 pub use movement::Input;
 pub use pawn::{Build, Pawn};

@@ -2,7 +2,7 @@
 
 use replicate_runtime::prelude::*;
 
-use crate::{Game, Pawn, Weapon, level};
+use crate::{Ferry, Game, Pawn, Weapon, level};
 
 /// What a player is doing with a pawn.
 #[derive(NetValue, Clone, Copy, Debug, Default)]
@@ -32,6 +32,8 @@ impl Predict for Pawn {
         let to = level::make_room(cx.world(), from + walk * self.build.speed() * dt, self.build.radius());
         cx.set_location(to);
         cx.set_velocity((to - from) / dt);
+        let ferry = cx.within::<Ferry>(to, Ferry::RADIUS).next().filter(|_| cx.attached_to().is_none());
+        cx.set_base(ferry.unwrap_or_default()).expect("a ferry is a platform");
 
         self.seconds_to_reload = (self.seconds_to_reload - dt).max(0.0);
         if aim != Vector::ZERO {

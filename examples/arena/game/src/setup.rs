@@ -7,7 +7,7 @@ use replicate_runtime::{Approval, Classes, ClientConfig, Limits, Login, Map, Ser
 use subtle::ConstantTimeEq;
 
 use crate::text::{self, NAME_CHARS};
-use crate::{Door, Game, Pickup, Player, PlayerInfo, Rocket, Tank, level};
+use crate::{Door, Ferry, Game, Pickup, Player, PlayerInfo, Rocket, Tank, level};
 
 /// The server's ticks a second.
 pub const TICK_RATE: u32 = 30;
@@ -40,7 +40,7 @@ impl std::fmt::Debug for RelayKey {
 /// Every class that travels. A tank brings its base, the pawn.
 pub fn classes() -> Classes {
     let people = Classes::new().with::<Game>().with::<Player>().with::<PlayerInfo>();
-    people.with::<Tank>().with::<Rocket>().with::<Door>().with::<Pickup>()
+    people.with::<Tank>().with::<Rocket>().with::<Door>().with::<Ferry>().with::<Pickup>()
 }
 
 fn map() -> Map {

@@ -36,34 +36,28 @@ impl Ammo {
 
 #[actor(part = weapons)]
 impl Pawn {
-    /// Part of a step. The owner predicts the reload and the tracer; ammo, rockets and damage are the server's.
+    /// Part of a step. The owner predicts the reload, the rocket and the tracer; ammo and damage are the server's.
     pub(crate) fn fire(&mut self, cx: &mut Context<Self>, weapon: Weapon, aim: Vector) {
         self.seconds_to_reload = match (weapon, self.build) {
             (Weapon::Rifle, _) => 0.13,
             (Weapon::Launcher, Build::Tank) => 0.5,
             (Weapon::Launcher, Build::Soldier) => 0.9,
         };
-        if cx.is_replaying() || *self.ammo.of(weapon) == 0 {
+        if *self.ammo.of(weapon) == 0 {
             return;
         }
-        if cx.has_authority() {
-            self.shoot(cx, weapon, aim);
-        } else if weapon == Weapon::Rifle {
-            self.is_fired_here = true;
-            cx.emit(Effect::Tracer(cx.drawn_location(), bullet_path(cx, aim).0));
-        }
-    }
-
-    fn shoot(&mut self, cx: &mut Context<Self>, weapon: Weapon, aim: Vector) {
-        *self.ammo.of(weapon) -= 1;
+        *self.ammo.of(weapon) -= u8::from(cx.has_authority());
         let by = self.player;
         if weapon == Weapon::Launcher {
             let params = SpawnParams::at(cx.location()).velocity(aim * Rocket::SPEED).instigator(cx.this());
-            cx.spawn(Rocket { by }, params);
-        } else {
+            cx.spawn_predicted(Rocket { by }, params);
+        } else if cx.has_authority() {
             let (end, victim) = bullet_path(cx, aim);
             cx.defer(victim, move |victim, cx| victim.hurt(cx, RIFLE_DAMAGE, by, aim * 200.0));
             self.show_tracer(cx, end);
+        } else {
+            self.is_fired_here = true;
+            cx.emit_once(Effect::Tracer(cx.drawn_location(), bullet_path(cx, aim).0));
         }
     }
 

@@ -24,6 +24,7 @@ use crate::context::View;
 use crate::role::Role;
 use crate::schema::ClassSchema;
 use crate::wire::{Chosen, Codec, DecodeError, FieldCodec, Quantising};
+use crate::world::motion::SpawnOutcome;
 
 /// The class of `T`, being described. The base, if there is one, comes first.
 #[expect(missing_debug_implementations, reason = "only generated code holds one")]
@@ -148,6 +149,7 @@ impl<T: 'static> ClassBuilder<T> {
 
     events!(
         begin_play(), tick(dt: f32), destroyed(), state_code(dt: f32), torn_off(), post_net_receive(),
+        spawn_settled(outcome: SpawnOutcome),
         replicated_event(field: &'static str)
     );
 

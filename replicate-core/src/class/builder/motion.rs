@@ -9,10 +9,12 @@ use crate::class::erased::{Hook, forever, typed};
 use crate::class::members::CallSpec;
 use crate::motion::{Interpolate, Samples};
 use crate::schema::{Delivery, Direction};
-use crate::wire::Quantising;
+use crate::wire::{Quantising, Shape};
 use crate::world::motion::{self, Claimed, Own, Predict, Predictor, Smoothing, Stepper, ValidateClaim, Whole};
 
 const EXACT: Quantising = Quantising::EXACT;
+/// The seconds for which a server remembers a platform, which cover the slowest link that prediction is of use over.
+const PLATFORM_MEMORY: f32 = 1.5;
 const EXTENDS: &str = "a class extends the one that declares its member";
 
 impl<T: 'static> ClassBuilder<T> {
@@ -25,6 +27,15 @@ impl<T: 'static> ClassBuilder<T> {
     pub fn lag_compensation(&mut self, seconds: f32) {
         self.draft.check(None, "lag_compensation", seconds, FINITE);
         self.draft.defaults().motion.lag_compensation = Some(seconds);
+    }
+
+    /// Lets actors stand on this class's, which has to be smooth and remembered for that.
+    pub fn platform(&mut self, reach: f32) {
+        self.draft.check(None, "platform", reach, FINITE);
+        let spec = &mut self.draft.defaults().motion;
+        spec.platform = Some(reach);
+        spec.smoothing.get_or_insert(Smoothing::Interpolate);
+        spec.lag_compensation = Some(spec.lag_compensation.map_or(PLATFORM_MEMORY, |own| own.max(PLATFORM_MEMORY)));
     }
 
     /// Has clients keep a field's recent values.
@@ -58,6 +69,11 @@ impl<T: 'static> ClassBuilder<T> {
                 class.caster::<T>().expect(EXTENDS).get_mut(actor).restore(*state);
             },
         });
+    }
+
+    /// Has the last function answered with the spawns that it has made.
+    pub fn predicted_call(&mut self) {
+        self.draft.add_reply(&|_| Shape::structure("(predicted)", []));
     }
 
     /// Lets an actor's owner move it, at up to this speed.

@@ -10,7 +10,10 @@ use crate::problem::ProblemKind;
 use crate::reply::{NoReply, Reply, Ticket};
 use crate::wire::{BitBuf, Codec, DecodeError, Decoder, Encoder, Quantising};
 use crate::world::engine::Engine;
+use crate::world::motion::{Cause, because};
 use crate::world::{Answer, Caller, World};
+
+const TOO_MANY: &str = "too many calls wait for their replies";
 
 /// A call that has yet to be answered.
 #[derive(Debug)]
@@ -33,7 +36,7 @@ impl Route {
     ) -> ControlFlow<Ticket, Asked<T, R, C>> {
         let asked = Asked { route: self, codec, handler };
         let outcome = match self.target.is_some() && cx.world_mut().requests().is_full() {
-            true => Err(self.drop_for(cx, "too many calls wait for their replies")),
+            true => Err(self.drop_for(cx, TOO_MANY)),
             false => match self.finish(cx, validation, write) {
                 ControlFlow::Continue(()) => return ControlFlow::Continue(asked),
                 ControlFlow::Break(outcome) => outcome,
@@ -43,6 +46,38 @@ impl Route {
             Ok(()) => asked.await_server(cx),
             Err(why) => asked.answer(cx, Err(why.into())),
         })
+    }
+}
+
+impl Route {
+    /// As [`finish`](Self::finish), for a `predicted` call, whose body runs on its client as well. Its reply says which
+    /// spawns the server has made.
+    pub fn predict<T>(
+        self,
+        cx: &mut Context<'_, T>,
+        validation: Result<(), Reject>,
+        write: &dyn Fn(&mut ArgumentWriter<'_>),
+    ) -> Option<Predicted> {
+        if self.target.is_some() && cx.world_mut().requests().is_full() {
+            self.drop_for(cx, TOO_MANY);
+            return None;
+        }
+        let (outcome, index, world) = (self.finish(cx, validation, write), cx.index(), cx.world_mut());
+        match (outcome, self.caller) {
+            (ControlFlow::Continue(()), Some(Caller { connection, ticket: Some(ticket) })) => {
+                Some(Predicted(Some(world.confirming(connection, ticket))))
+            }
+            (ControlFlow::Continue(()), _) => Some(Predicted(None)),
+            (ControlFlow::Break(Ok(())), _) => {
+                let ticket = world.ask_about_spawns(index, true);
+                world.outbox().calls.last_mut().expect("the call has just been queued").ticket = Some(ticket);
+                Some(Predicted(Some(Cause::guessing(index, Some(ticket)))))
+            }
+            (ControlFlow::Break(Err(why)), caller) => {
+                world.outbox().replies.extend(caller.and_then(|caller| caller.reply(None, Err(why.into()))));
+                None
+            }
+        }
     }
 }
 
@@ -101,7 +136,7 @@ impl<T: 'static, R: Send + 'static, C: Codec<R>> Asked<T, R, C> {
     ) -> Ticket {
         let (index, id, caster, handler) = (cx.index(), cx.slot().id, cx.caster::<T>(), self.handler);
         let call = cx.slot().class.call_of(self.route.part, self.route.name);
-        cx.world_mut().requests().add(index, call, move |world, ticket, answer| {
+        cx.world_mut().requests().add(Some(index), call, move |world, ticket, answer| {
             let reply = Reply { ticket, result: result(world, answer) };
             _ = world.update_as(id, |_| caster, |this, cx| handler(this, cx, reply));
         })
@@ -113,4 +148,19 @@ fn encode<R>(world: &World, codec: impl Codec<R>, result: &R) -> Result<BitBuf, 
     let mut flaws = limits.flaws();
     codec.write(result, &Quantising::EXACT, &mut Encoder::new(&mut bits, &mut flaws, limits.depth));
     flaws.error.or((bits.byte_len() > limits.value_bytes).then_some(DecodeError::TooLarge)).map_or(Ok(bits), Err)
+}
+
+/// A `predicted` call whose body is to run here.
+#[derive(Debug)]
+#[must_use]
+pub struct Predicted(Option<Cause>);
+
+impl Predicted {
+    /// Runs the body as a group, whose state then reaches the caller ahead of the answer.
+    pub fn run<T>(self, cx: &mut Context<'_, T>, body: impl FnOnce(&mut Context<'_, T>)) {
+        match self.0 {
+            Some(cause) => _ = cx.grouping(|cx| because(cx, cause, body)),
+            None => body(cx),
+        }
+    }
 }

@@ -48,6 +48,10 @@ enum Occasion {
     Spawn,
     /// The opening of a placed actor, which has whatever it was last given.
     Bind,
+    /// The opening of an actor whose spawn this client has predicted.
+    Adopt,
+    /// Likewise, but its prediction has run its course already, so the copy is never seen.
+    Spent,
     Update,
 }
 
@@ -204,6 +208,9 @@ impl World {
         slot.remote_role = Role::Authority;
         let room = received.room(&slot.class.layout);
         self.slots.copy_builtins(index, received);
+        if !self.is_predicting(index) {
+            self.slots.copy_footing(index, &self.copies.received[index.as_usize()]);
+        }
         self.put_in_room(index, room);
     }
 }

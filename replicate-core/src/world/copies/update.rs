@@ -7,6 +7,7 @@ use crate::class::{Class, ClassId, Flags, capture};
 use crate::id::{ActorId, Origin};
 use crate::state::{Elements, PropertyWords, Snapshot};
 use crate::wire::BitReader;
+use crate::world::motion::Blending;
 use crate::world::run::Arrival;
 use crate::world::{SlotIndex, World};
 
@@ -22,6 +23,8 @@ pub struct PendingUpdate<'w> {
     is_first: bool,
     /// The last field whose old value was put aside.
     kept: Option<usize>,
+    /// Taken ahead of the update, whose values already move a copy that is not smoothed.
+    blending: Option<Blending>,
 }
 
 impl<'w> PendingUpdate<'w> {
@@ -34,21 +37,27 @@ impl<'w> PendingUpdate<'w> {
         is_temporary: bool,
     ) -> Result<PendingUpdate<'w>, &'static str> {
         let class = world.registry[class_id].class;
+        world.drop_unlike_guess(id, class_id);
         let (index, occasion) = match world.slots.find(id).map(|index| (index, &world.slots[index])) {
             Some((index, slot)) if slot.flags.has(Flags::KEPT) && slot.class_id == class_id => (index, Occasion::Bind),
+            Some((index, _)) if world.is_guess(index) => (index, Occasion::Adopt),
             Some(_) => return Err("an actor was opened twice"),
             None if matches!(id.origin(), Origin::None | Origin::Client) => {
                 return Err("an actor was opened under a client's id");
+            }
+            None if is_temporary && world.has_guessed(id) => {
+                (world.add(Ok(id), class_id, (class.create)()), Occasion::Spent)
             }
             None => (world.add(Ok(id), class_id, (class.create)()), Occasion::Spawn),
         };
         if world.copies.received.len() <= index.as_usize() {
             world.copies.received.resize_with(index.as_usize() + 1, Snapshot::default);
         }
+        world.note_guess_drawn(index);
         world.start_drawing(index);
         let (slot, received) = (&mut world.slots[index], &mut world.copies.received[index.as_usize()]);
         let is_first = received.words().is_empty();
-        if occasion == Occasion::Spawn {
+        if occasion != Occasion::Bind {
             slot.flags.set(Flags::NET_TEMPORARY, is_temporary);
             *received = default.clone();
         } else if let Some(placed) = is_first.then(|| world.map.remake(id)).flatten() {
@@ -58,7 +67,7 @@ impl<'w> PendingUpdate<'w> {
         }
         world.copies.ledger.open(index, slot, received);
         world.copies.written.clear();
-        Ok(PendingUpdate { world, index, class, occasion, is_first, kept: None })
+        Ok(PendingUpdate { world, index, class, occasion, is_first, kept: None, blending: None })
     }
 
     /// Starts an update of a copy that has been opened.
@@ -67,6 +76,7 @@ impl<'w> PendingUpdate<'w> {
         world.copies.written.clear();
         PendingUpdate {
             class: world.slots[index].class,
+            blending: world.blending_from(index),
             world,
             index,
             occasion: Occasion::Update,
@@ -138,7 +148,7 @@ impl<'w> PendingUpdate<'w> {
 
     /// Gives the update up, as the connection ends. The struct is as it was, and a new copy is never seen.
     pub fn abandon(self) {
-        if self.occasion == Occasion::Spawn {
+        if matches!(self.occasion, Occasion::Spawn | Occasion::Spent) {
             self.world.remove(self.index);
         }
     }
@@ -147,10 +157,11 @@ impl<'w> PendingUpdate<'w> {
     ///
     /// If the world is full, the update may be applied in part. No game code hears of it, and a new copy is never seen.
     pub fn finish(self, is_owner: Option<bool>) -> Result<(), WorldFull> {
-        let Self { world, index, class, occasion, is_first, .. } = self;
+        let Self { world, index, class, occasion, is_first, blending, .. } = self;
         let class_id = world.slots[index].class_id.as_usize();
         let mut written = mem::take(&mut world.copies.written);
-        if occasion == Occasion::Spawn {
+        let guess = if occasion == Occasion::Adopt { world.take_guess(index) } else { None };
+        if !matches!(occasion, Occasion::Update | Occasion::Bind) {
             // Every property is written, since the server's defaults may not be ours.
             let (received, default) =
                 (&world.copies.received[index.as_usize()], &world.registry.entries()[class_id].default);
@@ -166,8 +177,8 @@ impl<'w> PendingUpdate<'w> {
         if let Some(is_owner) = is_owner {
             world.slots[index].connection = world.players.own_id().filter(|_| is_owner);
         }
-        if written.iter().rev().take(2).any(|&(property, _)| property == class.layout.expiry()) {
-            world.apply_expiry(index, occasion == Occasion::Spawn);
+        if written.iter().rev().take(3).any(|&(property, _)| property == class.layout.expiry()) {
+            world.apply_expiry(index, !matches!(occasion, Occasion::Update | Occasion::Bind));
         }
         world.observe_state(index);
         let mut has_status = is_owner.is_some();
@@ -186,6 +197,11 @@ impl<'w> PendingUpdate<'w> {
             written.extend(changed.into_iter().map(|property| (property, true)));
             world.copies.previous[class_id] = old;
         }
+        if let Some(guess) = guess {
+            world.adopt(index, &guess);
+        } else if let Some(blending) = blending {
+            world.go_on_blending(index, blending);
+        }
         if is_first && class.notifies_items {
             for property in class.itemised_properties() {
                 world.copies.previous[class_id].list_mut(&class.layout.properties[property]).clear();
@@ -193,10 +209,11 @@ impl<'w> PendingUpdate<'w> {
             }
             written.sort_unstable();
         }
-        if world.copies.is_full() {
+        let is_full = world.copies.is_full();
+        if is_full || occasion == Occasion::Spent {
             world.note_write(index);
-            Self { world, index, class, occasion, is_first, kept: None }.abandon();
-            return Err(WorldFull);
+            Self { world, index, class, occasion, is_first, kept: None, blending }.abandon();
+            return if is_full { Err(WorldFull) } else { Ok(()) };
         }
 
         let has_news = occasion != Occasion::Update || !written.is_empty() || is_owner.is_some();

@@ -45,6 +45,7 @@ impl<'w> Authority<'w> {
             self.world.isolate(member, Some(connection), |world| world.queue_destroy(controller, EndReason::Destroyed));
         }
         self.world.players.remove(connection);
+        self.world.forget_tickets(connection);
     }
 
     /// The connections that are to end in this tick: with the game's reason, or with none after a panic.

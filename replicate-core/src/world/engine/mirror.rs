@@ -69,6 +69,7 @@ impl<'w> Mirror<'w> {
             return self.world.mark_dirty(index, DirtyFlags::WRITTEN);
         }
         self.world.slots.copy_builtins(index, state);
+        self.world.slots.copy_footing(index, state);
         self.world.put_in_room(index, state.room(layout));
         let slot = &mut self.world.slots[index];
         slot.remote_role = state.status(layout).remote_role;
@@ -130,7 +131,7 @@ impl<'w> Mirror<'w> {
             return Err(NotRun::Dropped);
         }
         let ticket = caller.ticket.map(|_| {
-            self.world.requests.add(index, Some(call.call), move |world, _, answer| {
+            self.world.requests.add(Some(index), Some(call.call), move |world, _, answer| {
                 caller.reply(function, answer).into_iter().for_each(|reply| world.emit(reply));
             })
         });

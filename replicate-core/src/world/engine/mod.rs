@@ -4,6 +4,7 @@ mod authority;
 mod mirror;
 mod replica;
 
+use std::any::TypeId;
 use std::time::Duration;
 
 pub use authority::Authority;
@@ -13,7 +14,7 @@ pub use replica::Replica;
 pub use super::copies::update::PendingUpdate;
 use super::slots::Rule;
 use crate::class::capture::snapshot_of;
-use crate::class::{Class, ClassId, Flags};
+use crate::class::{Class, ClassId, Flags, MirroredActor};
 use crate::context::View;
 use crate::end_reason::EndReason;
 use crate::id::ActorId;
@@ -47,6 +48,11 @@ engine! {
     fn replica(&mut self) -> Replica<'_> { Replica::new(self) }
     /// What a relay does to its spectators' world.
     fn mirror(&mut self) -> Mirror<'_> { Mirror::new(self) }
+
+    /// Whether it is a relay's, with no game code behind its classes.
+    fn is_mirror(&self) -> bool {
+        self.registry.entries().first().is_some_and(|entry| entry.class.type_id == TypeId::of::<MirroredActor>())
+    }
 
     /// Its actors.
     fn slots(&self) -> &Slots { &self.slots }

@@ -50,6 +50,11 @@ impl<'w> Replica<'w> {
         self.world.players.admit(id);
     }
 
+    /// Lets it predict spawns, which takes a server that runs the game's code.
+    pub fn predict_spawns(self) {
+        self.world.allow_guesses();
+    }
+
     /// Says whether calls can go out to the server.
     #[inline]
     pub fn set_link(self, link: LinkState) {
@@ -126,6 +131,7 @@ impl<'w> Replica<'w> {
             slot.flags.set(Flags::TORN_OFF, true);
             let torn_off = &slot.class.events.torn_off;
             world.stop_predicting(index);
+            world.leave_base(index);
             world.set_expiry(index, world.slots[index].extra().expiry);
             world.ease_from(index, drawn);
             world.observe_end(index, Closing::TornOff);

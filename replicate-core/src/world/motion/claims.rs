@@ -136,7 +136,7 @@ impl<T: Actor> Claimed<T> {
         let (epoch, dt) = (claims.epoch, (now - mem::replace(&mut claims.claimed_at, now)) as f32);
         let mut bits = mem::take(&mut world.motion.input_bits);
         let outcome = step::lend::<Self, _>(world, index, |actor, cx| {
-            let (location, velocity, rotation, _) = step::save::<Self>(actor, cx);
+            let (location, velocity, rotation, ..) = step::save::<Self>(actor, cx);
             let location = (!is_attached).then_some(location);
             step::drive::<Self>(
                 actor,

@@ -2,7 +2,9 @@
 
 use std::any::Any;
 use std::mem;
+use std::time::Duration;
 
+use super::spawns::Cause;
 use super::spec::MOVES;
 use super::step::{self, Step, Stepper, Whole};
 use crate::context::Context;
@@ -13,6 +15,9 @@ use crate::state::builtin::Status;
 use crate::world::SlotIndex;
 use crate::world::Target;
 use crate::world::{Audience, Slot, World};
+
+/// How long the answers for an actor's spawns may follow the update that ends its prediction.
+const LAST_ANSWERS: Duration = Duration::from_secs(1);
 
 impl World {
     /// Whether this client predicts a copy. Nobody does in a demo.
@@ -78,7 +83,7 @@ impl World {
             }
         }
         let changes = self.take_predicted_changes(index);
-        self.motion.predictions.remove(&index);
+        self.motion.end_prediction(index, self.now.saturating_add(LAST_ANSWERS));
         changes
     }
 
@@ -168,9 +173,12 @@ pub(crate) fn receive_correction<S: Stepper>(
     } else {
         for place in 0.. {
             let Some((pending, input)) = cx.world_mut().prediction(index).pending(place) else { break };
-            let Ok(input) = step::read_input::<S>(input, &limits) else { continue };
-            let step = Step { view: Some(pending.view), is_replay: true, ..Step::default() };
-            digest = step::run::<S>(actor, cx, &input, pending.seconds(), step);
+            let Ok((input, sights)) = step::read_input::<S>(input, &limits) else { continue };
+            // The move has been sent, so it cannot get a ticket any more.
+            let ticket = cx.world_mut().prediction(index).ticket_of(pending.end);
+            let cause = ticket.map_or(Cause::unheard(), |ticket| Cause::guessing(index, Some(ticket)));
+            let step = Step { view: Some(pending.view), is_replay: true, cause, ..Step::default() };
+            digest = step::run::<S>(actor, cx, (&input, &sights), pending.seconds(), step).digest;
             cx.world_mut().prediction(index).note_replay(place, digest);
         }
         let error = (digest != digest_before).then(|| location.distance(cx.location()));

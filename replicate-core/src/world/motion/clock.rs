@@ -27,6 +27,11 @@ impl World {
         if self.net_mode == NetMode::Client { self.motion.clock.delay() as f32 } else { 0.0 }
     }
 
+    /// The server's time for which an input that is made here now can still count.
+    pub(crate) fn input_time(&self) -> f64 {
+        self.server_time() + if self.net_mode == NetMode::Client { self.motion.clock.lead() } else { 0.0 }
+    }
+
     /// When the updates that are arriving now were sent. The first ones come before the clock has been set.
     pub(in crate::world) fn arriving_time(&self) -> Duration {
         let clock = &self.motion.clock;

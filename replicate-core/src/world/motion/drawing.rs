@@ -7,7 +7,8 @@ use crate::class::Flags;
 use crate::error::AccessError;
 use crate::id::ActorId;
 use crate::id::ActorRef;
-use crate::motion::{Arrival, Drawing, Interpolate, Movement, Pose};
+use crate::math::Rotator;
+use crate::motion::{Arrival, Drawing, Interpolate, Movement, Pose, Stance};
 use crate::role::Role;
 use crate::state::Snapshot;
 use crate::world::{Slot, World};
@@ -74,10 +75,23 @@ impl World {
     fn plain_pose(&self, index: SlotIndex, parents: u32) -> Pose {
         let slot = &self.slots[index];
         let mut pose = match slot.role {
-            Role::SimulatedProxy => self.simulated_pose(index).unwrap_or(slot.into()),
+            _ if slot.flags.has(Flags::SIMULATED) => slot.into(),
+            Role::SimulatedProxy => self.simulated_pose(index, parents).unwrap_or(slot.into()),
             Role::Authority => Pose { location: slot.shown_location(), rotation: slot.rotation },
+            Role::AutonomousProxy if let Some(base) = self.drawn_base(slot.extra().footing.base, parents) => {
+                let footing = slot.extra().footing;
+                let turn =
+                    if self.is_predicting(index) { base.rotation.yaw.wrapping_sub(footing.yaw) as i16 } else { 0 };
+                Pose {
+                    location: base.location + base.rotation.rotate(footing.offset),
+                    rotation: slot.rotation + Rotator::new(0, turn.into(), 0),
+                }
+            }
             _ => slot.into(),
         };
+        if slot.id.prediction().is_some() {
+            pose.location += self.drawn_lead(index);
+        }
         if let Some(parent) = self.slots.find(slot.extra().parent).filter(|_| parents > 0) {
             let parent = self.eased_pose(parent, parents - 1);
             pose.location = parent.location + parent.rotation.rotate(slot.extra().offset);
@@ -85,13 +99,25 @@ impl World {
         pose
     }
 
-    fn simulated_pose(&self, index: SlotIndex) -> Option<Pose> {
+    #[inline]
+    fn drawn_base(&self, base: ActorId, parents: u32) -> Option<Pose> {
+        let base = (base != ActorId::NONE && parents > 0).then(|| self.slots.find(base))??;
+        // Each of two samples asks for its base, so a chain of them has to be short.
+        Some(self.eased_pose(base, parents / 2))
+    }
+
+    fn simulated_pose(&self, index: SlotIndex, parents: u32) -> Option<Pose> {
         let (slot, drawing) = (&self.slots[index], self.motion.drawings.get(index.as_usize())?);
         let received = || self.received_movement(index).map(|(location, _, rotation)| Pose { location, rotation });
         let last = drawing.sampled().or_else(received)?;
         let is_sent_once = slot.flags.has(Flags::NET_TEMPORARY) || !slot.flags.has(Flags::REPLICATE_MOVEMENT);
         let period = (!is_sent_once).then(|| update_period(slot.class));
-        let smooth = drawing.simulate(&self.motion.clock, Movement { pose: last, velocity: slot.velocity }, period);
+        let place = |&Stance { pose, footing }: &Stance| match self.drawn_base(footing.base, parents) {
+            Some(base) => Pose { location: base.location + base.rotation.rotate(footing.offset), ..pose },
+            None => pose,
+        };
+        let pose = place(&Stance { pose: last, footing: slot.extra().footing });
+        let smooth = drawing.simulate(&self.motion.clock, Movement { pose, velocity: slot.velocity }, period, place);
         // What the game has set here since the last update is drawn as it is.
         Some(Pose {
             location: if slot.location == last.location { smooth.location } else { slot.location },
@@ -160,7 +186,9 @@ impl World {
         let arrival = self.motion.clock.arrival(update_period(slot.class));
         let movement = Movement { pose: Pose { location, rotation }, velocity };
         let interpolates = is_simulated && spec.smoothing == Some(Smoothing::Interpolate);
-        let has_jumped = drawing.sample(&arrival, movement, slot.extra().teleports, interpolates) || is_revealed;
+        let has_jumped =
+            drawing.sample(&arrival, (movement, slot.extra().footing), slot.extra().teleports, interpolates)
+                || is_revealed;
         let eases = is_simulated && spec.smoothing.is_some() || self.is_predicting(index);
         self.sample_fields(index, Some(&arrival));
         self.copies.count_drawing(index, self.motion.drawings[index.as_usize()].heap_bytes());

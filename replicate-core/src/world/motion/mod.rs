@@ -6,13 +6,16 @@ mod claims;
 mod client;
 mod clock;
 mod drawing;
+mod platforms;
 mod predict;
 mod rewind;
 mod server;
+mod spawns;
 mod spec;
 mod step;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 pub use claims::ValidateClaim;
 pub(crate) use claims::{Claimed, validate};
@@ -23,12 +26,16 @@ pub use rewind::Rewound;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use server::is_moves;
 pub(crate) use server::{receive_moves, run_moves};
+pub(super) use spawns::Blending;
+pub use spawns::SpawnOutcome;
+pub(crate) use spawns::{Cause, because};
 pub use spec::{CORRECTION, Smoothing, changes_with_age};
 pub(crate) use spec::{MOVES, MotionSpec, Predictor};
 pub(crate) use step::{Stepper, Whole};
 
 use super::SlotIndex;
 use super::registry::Registry;
+use crate::class::ClassId;
 use crate::motion::{ClientPrediction, Clock, Drawing, MoveTime, PoseHistory, ServerMoveQueue, ServerTime};
 use crate::role::ConnectionId;
 use crate::wire::BitBuf;
@@ -59,6 +66,9 @@ pub(super) struct Motion {
     // On both.
     claims: FxHashMap<SlotIndex, claims::Claims>,
     step: step::Step,
+    spawns: spawns::Spawns,
+    /// The `platform` classes, each with its reach.
+    platforms: Vec<(ClassId, f32)>,
     /// Room for an input, and for a state that is being digested.
     input_bits: BitBuf,
     state_bits: BitBuf,
@@ -66,9 +76,12 @@ pub(super) struct Motion {
 
 impl Motion {
     pub fn new(registry: &Registry) -> Self {
-        let mut specs = registry.entries().iter().map(|entry| &entry.class.defaults.motion);
+        let specs = || registry.entries().iter().map(|entry| &entry.class.defaults.motion);
+        let platforms =
+            specs().enumerate().filter_map(|(class, spec)| Some((ClassId::from_usize(class), spec.platform?)));
         Self {
-            is_needed: specs.any(|spec| spec.lag_compensation.is_some() || spec.predictor.is_some()),
+            platforms: platforms.collect(),
+            is_needed: specs().any(|spec| spec.lag_compensation.is_some() || spec.predictor.is_some()),
             ..Self::default()
         }
     }
@@ -81,13 +94,22 @@ impl Motion {
         self.time_shift = millis;
     }
 
+    /// Stops predicting an actor. The spawns that it has predicted are given up at `deadline`.
+    fn end_prediction(&mut self, index: SlotIndex, deadline: Duration) {
+        if let Some(prediction) = self.predictions.remove(&index) {
+            prediction.tickets().for_each(|ticket| self.spawns.give_up_at(deadline, ticket));
+        }
+    }
+
     pub fn forget(&mut self, index: SlotIndex) {
         if let Some(drawing) = self.drawings.get_mut(index.as_usize()) {
             *drawing = Drawing::default();
         }
         self.teleported.remove(&index);
+        self.spawns.forget(index);
         if self.is_needed {
-            self.predictions.remove(&index);
+            // The server's answers come ahead of a closing, so no more will.
+            self.end_prediction(index, Duration::ZERO);
             self.queues.remove(&index);
             self.claims.remove(&index);
             self.histories.remove(&index);

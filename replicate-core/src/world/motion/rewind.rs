@@ -1,6 +1,7 @@
 //! Lag compensation: where actors were when a client drew them.
 
 use super::spec::{Smoothing, update_period};
+use crate::class::Flags;
 use crate::error::AccessError;
 use crate::id::ActorId;
 use crate::id::ActorRef;
@@ -95,25 +96,28 @@ impl Rewound<'_> {
     }
 
     fn pose(&self, id: ActorId) -> Result<Pose, AccessError> {
+        self.world.slots.get(id).map(|slot| self.shifted(slot, 0.0)).ok_or(AccessError::Gone)
+    }
+
+    /// An actor's pose so many seconds after the player saw it.
+    pub(super) fn shifted(&self, slot: &Slot, seconds: f64) -> Pose {
         let world = self.world;
-        let index = world.slots.find(id).ok_or(AccessError::Gone)?;
-        let slot = &world.slots[index];
-        let Some(claim) = self.claim else { return Ok(world.drawn_pose(slot)) };
+        let Some(claim) = self.claim else { return world.drawn_pose(slot) };
         // An attached actor is drawn with what carries it.
         let carrier = world.slots.parents(slot).last().unwrap_or(slot);
-        let history = world.motion.histories.get(&index).zip(slot.class.defaults.motion.lag_compensation);
-        let seen = history.and_then(|(history, seconds)| {
-            let oldest = ServerTime(world.time()) - f64::from(seconds);
-            history.at(claim.time_of(carrier)?.max(oldest), slot.extra().teleports)
+        let history = world.slots.find(slot.id).and_then(|index| world.motion.histories.get(&index));
+        let seen = history.zip(slot.class.defaults.motion.lag_compensation).and_then(|(history, kept)| {
+            let oldest = ServerTime(world.time()) - f64::from(kept);
+            history.at((claim.time_of(carrier)? - -seconds).max(oldest), slot.extra().teleports)
         });
-        Ok(seen.unwrap_or(Pose::from(slot)))
+        seen.unwrap_or(Pose::from(slot))
     }
 }
 
 impl Claim {
     /// The time at which the client drew an actor, unless it predicts that one.
     fn time_of(&self, slot: &Slot) -> Option<ServerTime> {
-        if slot.predicting_connection() == Some(self.connection) {
+        if slot.predicting_connection() == Some(self.connection) || slot.flags.has(Flags::SIMULATED) {
             return None;
         }
         let is_simulated =

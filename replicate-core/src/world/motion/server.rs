@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::time::Duration;
 
 use super::spec::{CORRECTION, MOVES};
-use super::step::{self, Step, Stepper};
+use super::step::{self, Step, Stepped, Stepper};
 use crate::arguments::{Arguments, Value};
 use crate::class::Actor;
 use crate::context::Context;
@@ -30,6 +30,7 @@ impl World {
     /// Runs before the actors' ticks, once the world's time has advanced.
     pub(in crate::world) fn tick_motion(&mut self, dt: Duration) {
         self.motion.clock.advance(dt.as_secs_f64());
+        self.give_up_guesses();
         let mut next = SlotIndex::default();
         while let Some((&index, queue)) = self.motion.queues.range(next..).next() {
             next = SlotIndex::from_usize(index.as_usize() + 1);
@@ -47,6 +48,7 @@ impl World {
             return;
         }
         let (distance, is_replay) = (self.slots[index].location.distance(location), self.is_replaying());
+        self.leave_base(index);
         self.set_location(index, location);
         if self.slots[index].role == Role::Authority {
             self.count_teleport(index);
@@ -67,8 +69,8 @@ impl World {
             if self.motion.teleported.insert(index) {
                 extra.teleports = (extra.teleports + 1) % Status::TELEPORTS;
             }
-            extra.lead = Vector::ZERO;
-            carried.extend(&extra.attached);
+            (extra.lead, extra.lead_on_base) = (Vector::ZERO, Vector::ZERO);
+            carried.extend(extra.attached.iter().chain(&extra.riders));
             self.motion.queues.entry(index).and_modify(ServerMoveQueue::note_teleport);
             self.mark_dirty(index, DirtyFlags::FORCED);
         }
@@ -132,8 +134,14 @@ impl World {
 
     fn remove_queue(&mut self, index: SlotIndex) {
         if self.motion.queues.remove(&index).is_some() {
-            self.slots[index].extra.get_mut().lead = Vector::ZERO;
+            self.set_lead(index, Vector::ZERO);
         }
+    }
+
+    fn set_lead(&mut self, index: SlotIndex, lead: Vector) {
+        let on_base = self.base_of(&self.slots[index]).map_or(Vector::ZERO, |base| base.rotation.unrotate(lead));
+        let extra = self.slots[index].extra.get_mut();
+        (extra.lead, extra.lead_on_base) = (lead, on_base);
     }
 
     /// An actor's queue, unless the game has just taken the actor from that client.
@@ -178,21 +186,30 @@ pub(crate) fn run_moves<S: Stepper>(world: &mut World, index: SlotIndex, dt: Dur
     queue.begin_tick(dt.as_secs_f64());
 
     while let Some((due, arrived_at, input)) = world.queue(index).and_then(ServerMoveQueue::next_due) {
-        let input = step::read_input::<S>(input, &limits).unwrap_or_else(|error| {
+        let (input, sights) = step::read_input::<S>(input, &limits).unwrap_or_else(|error| {
             world.problems.report(ProblemKind::CallRejected, (S::Actor::__NAME, MOVES), Some(connection), error);
-            S::Input::default()
+            Default::default()
         });
         S::check(world, index, &input);
-        let step = Step { view: Some(due.view), waited: now - arrived_at, is_replay: false };
+        let ticket = world.queue(index).and_then(|queue| queue.take_ticket(true));
+        let cause = ticket.map(|ticket| world.confirming(connection, ticket)).unwrap_or_default();
+        let step = Step { view: Some(due.view), waited: now - arrived_at, is_replay: false, cause };
         let run = |actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>| {
-            let from = cx.location();
-            let (digest, to) = (step::run::<S>(actor, cx, &input, due.seconds(), step), cx.location());
-            cx.world_mut().queue(index).map(|queue| queue.note_step(&due, digest, to - from))
+            let (from, base) = (cx.location(), cx.base());
+            let Stepped { digest, stride, .. } = step::run::<S>(actor, cx, (&input, &sights), due.seconds(), step);
+            let gap = (cx.base() != base).then(|| cx.location() - from - stride);
+            if let Some(queue) = cx.world_mut().queue(index) {
+                queue.note_step(&due, digest, stride);
+                gap.into_iter().for_each(|gap| queue.note_change_of_base(gap, now));
+            }
         };
         step::lend::<S, _>(world, index, run);
     }
     if let Some(idle) = world.queue(index).map(ServerMoveQueue::end_tick) {
         step::lend::<S, _>(world, index, |actor, cx| finish_tick::<S>(actor, cx, idle));
+    }
+    while let Some(ticket) = world.queue(index).and_then(|queue| queue.take_ticket(false)) {
+        world.refuse_spawns(connection, ticket);
     }
 }
 
@@ -203,7 +220,8 @@ fn finish_tick<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>,
     let Some(queue) = cx.world_mut().queue(index) else { return };
     queue.note_state(digest);
     let (connection, correction) = (queue.connection(), queue.take_correction(now, idle > 0.0));
-    cx.world_mut().slots[index].extra.get_mut().lead = queue.lead();
+    let lead = queue.lead(now);
+    cx.world_mut().set_lead(index, lead);
     if let Some((after, is_teleport)) = correction
         && let Some(call) = cx.slot().class.call_index(TypeId::of::<S::Actor>(), CORRECTION)
         && cx.world().players.link(connection).is_up

@@ -35,6 +35,8 @@ pub(crate) struct MotionSpec {
     pub smoothing: Option<Smoothing>,
     /// The seconds for which a server remembers where its actors were.
     pub lag_compensation: Option<f32>,
+    /// For a `platform`, how near to it a pawn has to be to touch it.
+    pub platform: Option<f32>,
     pub predictor: Option<Predictor>,
     /// How fast a `client_moved` actor may go, and the game's own check of its claims.
     pub speed_limit: f32,

@@ -4,11 +4,15 @@ use std::any::TypeId;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use super::platforms::{Sight, read_sights};
+use super::spawns::{Cause, because};
 use crate::class::Actor;
 use crate::context::Context;
-use crate::math::Rotator;
-use crate::motion::{LONGEST_STEP, Movement, ViewTime};
+use crate::id::{ActorId, ActorRef};
+use crate::math::{Rotator, Vector};
+use crate::motion::{Footing, LONGEST_STEP, Movement, ViewTime};
 use crate::problem::ProblemKind;
+use crate::reply::Ticket;
 use crate::wire::{BitBuf, BitReader, DecodeError, Decoder, Encoder, NetValue, Quantising, Unrounded, ValueLimits};
 use crate::world::{SlotIndex, World};
 
@@ -49,7 +53,10 @@ pub(super) fn drive<S: Stepper>(
     }
     let limits = cx.world().limits;
     write(input, &limits, bits).map_err(|error| error.to_string())?;
-    let input = read_input::<S>(bits.reader(), &limits).map_err(|error| error.to_string())?;
+    if !cx.has_authority() && S::CLAIM.is_none() {
+        cx.world().write_sights(cx.index(), bits);
+    }
+    let (input, sights) = read_input::<S>(bits.reader(), &limits).map_err(|error| error.to_string())?;
     if cx.has_authority() {
         run_for::<S>(actor, cx, &input, dt);
         return Ok(());
@@ -60,8 +67,13 @@ pub(super) fn drive<S: Stepper>(
     }
     let (index, view, now) = (cx.index(), cx.world().view_time(), cx.world().now);
     for made in cx.world_mut().prediction(index).split_frame(now, dt, view, bits.reader()) {
-        let digest = run::<S>(actor, cx, &input, made.seconds(), Step { view: Some(view), ..Step::default() });
-        cx.world_mut().prediction(index).record(made, digest, bits.reader());
+        let has_room = cx.world_mut().prediction(index).has_room_for_spawns();
+        let cause = if has_room { Cause::guessing(index, None) } else { Cause::unheard() };
+        let Stepped { digest, ticket, .. } =
+            run::<S>(actor, cx, (&input, &sights), made.seconds(), Step { view: Some(view), cause, ..Step::default() });
+        let prediction = cx.world_mut().prediction(index);
+        prediction.record(made, digest, bits.reader());
+        ticket.into_iter().for_each(|ticket| prediction.note_spawns(made.end, ticket));
         cx.world_mut().motion.moves_end = cx.world().motion.moves_end.max(made.end);
     }
     note_movement(cx);
@@ -85,11 +97,22 @@ pub(super) fn is_predicted_as<S: Stepper>(cx: &Context<'_, S::Actor>) -> bool {
 
 /// About the step that is running.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Step {
+pub(super) struct Step {
     pub view: Option<ViewTime>,
     /// The seconds for which its input has waited on the server.
     pub waited: f64,
     pub is_replay: bool,
+    pub cause: Cause,
+}
+
+/// What a step has come to.
+pub(super) struct Stepped {
+    /// That of the state after it.
+    pub digest: u32,
+    /// How far the actor has gone by itself.
+    pub stride: Vector,
+    /// What its predicted spawns are under.
+    pub ticket: Option<Ticket>,
 }
 
 impl World {
@@ -103,7 +126,7 @@ impl World {
 }
 
 /// All that a step may change, exactly.
-pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], Unrounded<S>);
+pub(crate) type Whole<S> = ([f32; 3], [f32; 3], [i32; 3], Option<(ActorRef, [f32; 3], i32)>, Unrounded<S>);
 
 fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Result<(), DecodeError> {
     let mut flaws = limits.flaws();
@@ -112,30 +135,57 @@ fn write(value: &impl NetValue, limits: &ValueLimits, bits: &mut BitBuf) -> Resu
     flaws.error.or(flaws.not_finite.then_some(DecodeError::NotFinite)).map_or(Ok(()), Err)
 }
 
-/// Reads an input as the server would, wherever this is.
-pub(super) fn read_input<S: Stepper>(bits: BitReader<'_>, limits: &ValueLimits) -> Result<S::Input, DecodeError> {
+/// Reads an input and its platforms as the server would, wherever this is.
+pub(super) fn read_input<S: Stepper>(
+    bits: BitReader<'_>,
+    limits: &ValueLimits,
+) -> Result<(S::Input, Vec<Sight>), DecodeError> {
     let mut guard = limits.client_guard(limits.server_call_bytes);
     let mut decoder = Decoder::new(bits, &mut guard);
     let input = NetValue::__read(&Quantising::EXACT, &mut decoder)?;
-    decoder.check().map(|()| input)
+    decoder.check().map(|()| (input, read_sights(*decoder.bits())))
 }
 
-/// Runs one step, and returns the digest of the state after it.
+/// Runs one step, with the platforms where its player saw them.
 pub(super) fn run<S: Stepper>(
     actor: &mut S::Actor,
     cx: &mut Context<'_, S::Actor>,
-    input: &S::Input,
+    (input, sights): (&S::Input, &[Sight]),
     dt: f32,
     step: Step,
-) -> u32 {
+) -> Stepped {
     if let Some(parent) = cx.world().slots.get(cx.slot().extra().parent).filter(|_| !cx.has_authority()) {
         cx.set_location(parent.location + parent.rotation.rotate(cx.attachment_offset()));
     }
-    let outer = mem::replace(&mut cx.world_mut().motion.step, step);
-    let outcome = catch_unwind(AssertUnwindSafe(|| S::step(actor, cx, input, dt)));
-    cx.world_mut().motion.step = outer;
-    outcome.unwrap_or_else(|panic| resume_unwind(panic));
-    settle::<S>(actor, cx)
+    let (index, is_server, world) = (cx.index(), cx.has_authority(), cx.world_mut());
+    let outer = mem::replace(&mut world.motion.step, step);
+    let mut sights = match step.view {
+        Some(view) if is_server && S::CLAIM.is_none() && !world.motion.platforms.is_empty() => {
+            world.check_sights(index, view, sights)
+        }
+        _ if is_server => Vec::new(),
+        _ => sights.to_vec(),
+    };
+    world.swap_sights(&mut sights);
+    ride(world, index);
+    let from = cx.location();
+    let outcome = catch_unwind(AssertUnwindSafe(|| because(cx, step.cause, |cx| S::step(actor, cx, input, dt))));
+    let (stride, world) = (cx.location() - from, cx.world_mut());
+    world.swap_sights(&mut sights);
+    world.motion.step = outer;
+    let ticket = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+    let digest = settle::<S>(actor, cx);
+    if is_server {
+        ride(cx.world_mut(), index);
+    }
+    Stepped { digest, stride, ticket }
+}
+
+/// Puts an actor where its base is now.
+fn ride(world: &mut World, index: SlotIndex) {
+    if let Some(location) = world.follow_base(index) {
+        world.set_location(index, location);
+    }
 }
 
 /// Runs as many equal steps as a span of time needs.
@@ -147,7 +197,7 @@ pub(super) fn run_for<S: Stepper>(
 ) {
     let count = (seconds / LONGEST_STEP).ceil();
     for _ in 0..count as u32 {
-        run::<S>(actor, cx, input, seconds / count, Step::default());
+        run::<S>(actor, cx, (input, &[]), seconds / count, Step::default());
     }
 }
 
@@ -161,10 +211,16 @@ pub(super) fn settle<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::A
             component.to_bits().wrapping_add(1 << (VELOCITY_GRAIN_BITS - 1)) & u32::MAX << VELOCITY_GRAIN_BITS,
         )
     };
-    // An attached actor is where its parent puts it, and a client has that from the past.
-    let is_free = cx.attached_to().is_none();
-    let location = if is_free { cx.location().to_array().map(round) } else { [0.0; 3] };
-    if is_free && cx.location() != location.into() {
+    // A client has a parent or a base from the past, so only the place on it counts.
+    let (index, footing) = (cx.index(), cx.world().base_of(cx.slot()).map(|_| cx.slot().extra().footing));
+    let location = match footing {
+        _ if cx.attached_to().is_some() => [0.0; 3],
+        Some(footing) => footing.offset.to_array().map(round),
+        None => cx.location().to_array().map(round),
+    };
+    if footing.is_some() {
+        cx.world_mut().slots[index].extra.get_mut().footing.offset = location.into();
+    } else if cx.attached_to().is_none() && cx.location() != location.into() {
         cx.set_location(location.into());
     }
     let velocity = cx.velocity().to_array().map(round).map(shorten);
@@ -182,7 +238,11 @@ pub(super) fn settle<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::A
             cx.world_mut().problems.report(ProblemKind::Unsendable, (S::Actor::__NAME, "save"), connection, error);
         }
     }
-    let Rotator { pitch, yaw, roll } = cx.rotation();
+    let Rotator { pitch, mut yaw, roll } = cx.rotation();
+    if let Some(footing) = footing {
+        yaw = yaw.wrapping_sub(footing.yaw).rem_euclid(Rotator::TURN);
+        bits.write(footing.base.bits(), 64);
+    }
     let floats = location.into_iter().chain(velocity).map(f32::to_bits);
     floats.chain([pitch, yaw, roll].map(i32::cast_unsigned)).for_each(|word| bits.write(word.into(), 32));
     let digest = digest(bits.reader());
@@ -202,12 +262,19 @@ fn digest(mut bits: BitReader<'_>) -> u32 {
 
 pub(super) fn save<S: Stepper>(actor: &S::Actor, cx: &Context<'_, S::Actor>) -> Whole<S::State> {
     let Rotator { pitch, yaw, roll } = cx.rotation();
-    (cx.location().to_array(), cx.velocity().to_array(), [pitch, yaw, roll], Unrounded(S::save(actor, cx)))
+    let Footing { base, offset, yaw: turned } = cx.slot().extra().footing;
+    let footing = (base != ActorId::NONE).then_some((base.typed(), offset.to_array(), turned));
+    (cx.location().to_array(), cx.velocity().to_array(), [pitch, yaw, roll], footing, Unrounded(S::save(actor, cx)))
 }
 
 pub(super) fn restore<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>, whole: Whole<S::State>) {
-    let (location, velocity, [pitch, yaw, roll], Unrounded(state)) = whole;
+    let (location, velocity, [pitch, yaw, roll], footing, Unrounded(state)) = whole;
+    let index = cx.index();
+    cx.world_mut().leave_base(index);
     cx.set_location(location.into());
+    if let Some((base, offset, yaw)) = footing.filter(|(_, offset, _)| offset.iter().all(|part| part.is_finite())) {
+        cx.world_mut().stand(index, Footing { base: ActorId::of(base), offset: offset.into(), yaw });
+    }
     cx.set_velocity(velocity.into());
     cx.set_rotation(Rotator::new(pitch, yaw, roll));
     S::restore(actor, cx, state);

@@ -15,6 +15,7 @@ use crate::class::{Class, ClassId, Flags, Kind};
 use crate::end_reason::EndReason;
 use crate::id::{ActorId, Origin, Run};
 use crate::math::{Rotator, Vector};
+use crate::motion::Footing;
 use crate::prefetch::prefetch;
 use crate::role::{ConnectionId, Role};
 use crate::room::Room;
@@ -155,6 +156,11 @@ pub struct Extra {
     pub(crate) teleports: u8,
     /// The part of a predicted move that has been run, and is not yet due to be seen.
     pub(crate) lead: Vector,
+    pub(crate) footing: Footing,
+    /// The lead in the frame of its base.
+    pub(crate) lead_on_base: Vector,
+    /// The actors here that stand on it. Proxies are never listed.
+    pub(crate) riders: Vec<SlotIndex>,
 }
 
 /// An [`Extra`] that takes no memory until it is first changed.
@@ -183,6 +189,9 @@ static NO_EXTRA: Extra = Extra {
     replicate_all_pawns: false,
     teleports: 0,
     lead: Vector::ZERO,
+    footing: Footing::NONE,
+    lead_on_base: Vector::ZERO,
+    riders: Vec::new(),
 };
 
 impl Slot {
@@ -236,6 +245,7 @@ impl Slot {
 
     #[inline]
     pub(crate) fn builtins(&self) -> Builtins {
+        let extra = self.extra();
         let (hidden, is_player) = (self.flags.has(Flags::HIDDEN), self.flags.has(Flags::PLAYER));
         Builtins {
             location: self.shown_location(),
@@ -244,9 +254,14 @@ impl Slot {
             status: Status { remote_role: self.remote_role, hidden, is_player, teleports: self.extra().teleports },
             owner: self.owner,
             instigator: self.instigator,
-            parent: self.extra().parent,
-            offset: self.extra().offset,
-            expiry: self.extra().expiry,
+            parent: extra.parent,
+            offset: if extra.footing.base == ActorId::NONE {
+                extra.offset
+            } else {
+                extra.footing.offset - extra.lead_on_base
+            },
+            base: extra.footing.base,
+            expiry: extra.expiry,
             room: self.room,
         }
     }
@@ -317,6 +332,12 @@ impl Slots {
         std::iter::successors(parent(actor), move |&child| parent(child)).take(self.slots.len())
     }
 
+    /// An actor's parent or base, that one's, and so on.
+    pub(crate) fn carriers(&self, actor: &Slot) -> impl Iterator<Item = &Slot> {
+        let carrier = |carried: &Slot| self.get(carried.extra().parent).or(self.get(carried.extra().footing.base));
+        std::iter::successors(carrier(actor), move |&carried| carrier(carried)).take(self.slots.len())
+    }
+
     /// Adds an actor with its class defaults, under the given id or a new one of that origin.
     pub(crate) fn insert(
         &mut self,
@@ -383,7 +404,20 @@ impl Slots {
         }
         if parent != ActorId::NONE || slot.extra().parent != ActorId::NONE {
             let extra = slot.extra.get_mut();
-            (extra.parent, extra.offset) = (parent, layout.movement.location.restore_vector(lanes(4)));
+            let offset = layout.movement.location.restore_vector(lanes(4));
+            (extra.parent, extra.offset) = (parent, if parent == ActorId::NONE { Vector::ZERO } else { offset });
+        }
+    }
+
+    /// Gives a copy the footing that its original has in `state`.
+    pub(crate) fn copy_footing(&mut self, index: SlotIndex, state: &Snapshot) {
+        let (run, slot) = (self.run.tag(), &mut self[index]);
+        let layout = &slot.class.layout;
+        let [offset, base] = layout.footing().map(|property| state.lanes(&layout.properties[property]));
+        let base = ActorId::from_bits(Scalar::Handle.unpack(base) as u64).in_run(run);
+        if base != ActorId::NONE || slot.extra().footing.base != ActorId::NONE {
+            slot.extra.get_mut().footing =
+                Footing { base, offset: layout.movement.location.restore_vector(offset), yaw: 0 };
         }
     }
 

@@ -84,9 +84,9 @@ impl Connection {
         }
     }
 
-    pub(super) fn admit(&mut self, id: ConnectionId, sees_all: bool, composer: &mut Composer) {
+    pub(super) fn admit(&mut self, id: ConnectionId, sees_all: bool, is_relay: bool, composer: &mut Composer) {
         (self.audience.connection, self.sees_all, self.has_new_viewers) = (Some(id), sees_all, true);
-        self.welcome_end = self.send_control(&ToClient::Welcome(id, self.origin), composer);
+        self.welcome_end = self.send_control(&ToClient::Welcome { id, origin: self.origin, is_relay }, composer);
     }
 
     /// Leaves it nothing to send but what is in its streams. Returns its id and its channels.

@@ -91,8 +91,15 @@ impl Connections {
     }
 
     /// Puts a connection in the game, and welcomes it.
-    pub fn admit(&mut self, index: ConnectionIndex, id: ConnectionId, sees_all: bool, composer: &mut Composer) {
-        self[index].admit(id, sees_all, composer);
+    pub fn admit(
+        &mut self,
+        index: ConnectionIndex,
+        id: ConnectionId,
+        sees_all: bool,
+        is_relay: bool,
+        composer: &mut Composer,
+    ) {
+        self[index].admit(id, sees_all, is_relay, composer);
         self.by_id.insert(id, index);
         self.admitted.insert(self.admitted.partition_point(|&other| other < index), index);
     }

@@ -90,7 +90,7 @@ impl Gateway {
         self.admitted_so_far += 1;
         (peer.phase, peer.since) = (Phase::Admitted, self.clock);
         self.sources.admit(peer.address, index);
-        scope.connections.admit(index, id, sees_all, &mut self.composer);
+        scope.connections.admit(index, id, sees_all, scope.world.is_mirror(), &mut self.composer);
         if scope.world.time_shift() != 0 {
             scope.connections[index].send_control(&ToClient::TimeShift(scope.world.time_shift()), &mut self.composer);
         }

@@ -1,7 +1,7 @@
 //! Draws the level and its actors. It shows all that this client has, so what is missing here was never sent.
 
 use arena_game::level::{self, Block, point};
-use arena_game::{Build, Door, Pawn, Pickup, Player, PlayerInfo, Rocket, Supply, Team, all};
+use arena_game::{Build, Door, Ferry, Pawn, Pickup, Player, PlayerInfo, Rocket, Supply, Team, all};
 use macroquad::prelude::*;
 use replicate_runtime::{ActorInfo, Vector, World};
 
@@ -14,6 +14,13 @@ const WALL: Color = Color::from_hex(0x5a6783);
 /// `eye` is where the viewer stands, unless it sees everything.
 pub fn draw(canvas: Canvas, world: &World, eye: Option<Vector>) {
     draw_floor(canvas, world, eye);
+    for (at, rotation) in placed::<Ferry>(world).map(|(_, info)| info.drawn_pose()) {
+        canvas.disc(at, Ferry::RADIUS, darker(WALL, 0.6));
+        canvas.ring(at, Ferry::RADIUS, 2.0, 1.0, WALL);
+        for spoke in [point(Ferry::RADIUS, 0.0), point(0.0, Ferry::RADIUS)].map(|spoke| rotation.rotate(spoke)) {
+            canvas.line(at - spoke, at + spoke, 2.0, WALL);
+        }
+    }
     for (pickup, info) in placed::<Pickup>(world) {
         draw_pickup(canvas, pickup, info.location());
     }
@@ -33,7 +40,7 @@ pub fn draw(canvas: Canvas, world: &World, eye: Option<Vector>) {
         draw_pawn(canvas, world, pawn, info);
     }
     for (_, info) in placed::<Rocket>(world) {
-        let (nose, back) = (info.location(), -info.velocity().normalize_or_zero());
+        let (nose, back) = (info.drawn_location(), -info.velocity().normalize_or_zero());
         for (length, width, colour) in [(70.0, 3.0, INK.with_alpha(0.15)), (34.0, 5.0, ORANGE), (16.0, 8.0, INK)] {
             canvas.line(nose, nose + back * length, width, colour);
         }

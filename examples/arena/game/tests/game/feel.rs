@@ -1,7 +1,7 @@
 //! How the game plays at a round trip of 200 ms.
 
 use arena_game::level::point;
-use arena_game::{Controls, Player, Weapon};
+use arena_game::{Controls, Ferry, Player, Rocket, Weapon};
 
 use crate::Arena;
 
@@ -17,6 +17,45 @@ fn a_key_moves_the_own_pawn_in_the_same_frame() {
     let before = world.info(pawn).unwrap().drawn_location();
     Player::control(world, walking(1.0, 0.0), 0.02);
     assert!(world.info(pawn).unwrap().drawn_location().is_within(0.1, before + point(5.4, 0.0)));
+}
+
+#[test]
+fn a_rocket_leaves_in_the_same_frame_and_is_the_servers() {
+    let mut arena = Arena::new();
+    arena.place(&[(arena.ann, point(100.0, 60.0))]);
+    let world = arena.sim.client(arena.ann);
+    Player::control(
+        world,
+        Controls { target: point(900.0, 60.0), fire: Some(Weapon::Launcher), ..Controls::default() },
+        0.02,
+    );
+    let rocket = world.first::<Rocket>();
+    assert!(rocket.is_some());
+    arena.wait(0.3);
+    assert!(
+        arena.sim.server().actors::<Rocket>().eq([rocket])
+            && arena.sim.client(arena.ann).actors::<Rocket>().eq([rocket])
+    );
+}
+
+#[test]
+fn a_ferry_carries_a_pawn_with_no_correction() {
+    let mut arena = Arena::new();
+    let (ann, pawn, ferry) = (arena.ann, arena.pawn(arena.ann), arena.sim.server().first::<Ferry>());
+    let ahead = arena
+        .sim
+        .server()
+        .info(ferry)
+        .map(|ferry| ferry.location() + ferry.velocity().normalize_or_zero() * 10.0)
+        .unwrap();
+    arena.place(&[(ann, ahead)]);
+    let seen = |arena: &mut Arena| {
+        arena.sim.client(ann).info(pawn).map(|pawn| (pawn.corrections(), pawn.drawn_location())).unwrap()
+    };
+    let before = seen(&mut arena);
+    arena.wait(3.0);
+    let after = seen(&mut arena);
+    assert!(after.0 == before.0 && after.1.distance(before.1) > 100.0, "{before:?} {after:?}");
 }
 
 #[test]
