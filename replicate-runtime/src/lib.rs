@@ -11,6 +11,8 @@
 mod client;
 pub mod demo;
 mod disconnect;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 mod limits;
 mod link;
 mod protocol;

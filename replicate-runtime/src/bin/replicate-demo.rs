@@ -1,13 +1,14 @@
 //! Shows what is in a demo, with no game code.
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
 use replicate_runtime::demo::tools::{self, ToolError};
 use replicate_runtime::demo::{Demo, DemoError};
+use replicate_runtime::inspector::Inspector;
 
 /// Shows what is in a replicate demo. It needs no game code.
 #[derive(Parser)]
@@ -22,6 +23,14 @@ enum Command {
     Dump {
         /// The demo
         file: PathBuf,
+    },
+    /// Prints a link to a page that shows it, and serves that to this machine until Ctrl-C
+    Inspect {
+        /// The demo
+        file: PathBuf,
+        /// The port to listen on. Without it: any that is free
+        #[arg(long)]
+        port: Option<u16>,
     },
 }
 
@@ -38,25 +47,36 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<(), ToolError> {
-    let (Command::Info { file } | Command::Dump { file }) = &command;
-    let demo = Demo::open(file)?;
-    if demo.is_cut_off() {
-        eprintln!("warning: the demo is cut off, and ends with its last whole chunk");
-    }
-    let mut out = BufWriter::new(io::stdout().lock());
-    let outcome = match command {
-        Command::Info { .. } => {
+    match command {
+        Command::Info { file } => print(&file, |demo, out| {
             let size = file.metadata().map_err(DemoError::from)?.len();
             let mut progress = Progress::new(io::stderr().is_terminal());
             let report = tools::info(demo, size, &mut |share| progress.show(share));
             drop(progress);
             Ok(write!(out, "{}", report?)?)
-        }
-        Command::Dump { .. } => {
+        }),
+        Command::Dump { file } => print(&file, |demo, out| {
             let mut progress = Progress::new(io::stderr().is_terminal() && !io::stdout().is_terminal());
-            tools::dump(demo, &mut out, &mut |share| progress.show(share))
+            tools::dump(demo, out, &mut |share| progress.show(share))
+        }),
+        Command::Inspect { file, port } => {
+            let inspector = Inspector::bind(port.unwrap_or(0)).map_err(ToolError::Inspector)?;
+            inspector.show_demo(file)?;
+            writeln!(io::stdout(), "inspect at {}", inspector.link())?;
+            loop {
+                std::thread::park();
+            }
         }
-    };
+    }
+}
+
+fn print(file: &Path, tool: impl FnOnce(Demo, &mut dyn Write) -> Result<(), ToolError>) -> Result<(), ToolError> {
+    let demo = Demo::open(file)?;
+    if demo.is_cut_off() {
+        eprintln!("warning: the demo is cut off, and ends with its last whole chunk");
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = tool(demo, &mut out);
     out.flush()?;
     outcome
 }

@@ -7,6 +7,8 @@ use replicate_core::{Map, World};
 
 use super::event::{Approval, Approve, Login, OnEvent, ServerEvent};
 use super::geometry::Geometry;
+#[cfg(feature = "inspector")]
+use crate::inspector::Inspector;
 use crate::limits::{DEFAULT_BUDGET, Limits};
 
 /// How a [`Server`](crate::Server) runs. The default is a dedicated server that admits anyone.
@@ -47,6 +49,8 @@ pub struct ServerConfig {
     pub(super) on_event: Option<Box<OnEvent>>,
     #[cfg(feature = "metrics")]
     pub(super) metrics: Option<String>,
+    #[cfg(feature = "inspector")]
+    pub(super) inspector: Option<Inspector>,
 }
 
 impl Default for ServerConfig {
@@ -65,6 +69,8 @@ impl Default for ServerConfig {
             on_event: None,
             #[cfg(feature = "metrics")]
             metrics: None,
+            #[cfg(feature = "inspector")]
+            inspector: None,
         }
     }
 }
@@ -157,6 +163,12 @@ impl ServerConfig {
     #[cfg(feature = "metrics")]
     pub fn metrics(self, name: impl Into<String>) -> Self {
         Self { metrics: Some(name.into()), ..self }
+    }
+
+    /// Shows the server, with all its secrets, to whoever opens the inspector's [link](Inspector::link).
+    #[cfg(feature = "inspector")]
+    pub fn inspector(self, inspector: Inspector) -> Self {
+        Self { inspector: Some(inspector), ..self }
     }
 }
 

@@ -229,16 +229,24 @@ impl fmt::Display for Explanation {
         for field in
             self.fields.iter().filter(|field| !matches!(field.freshness, Freshness::NoChannel | Freshness::Paused))
         {
-            write!(f, "\n  {}: ", field.name)?;
-            match (field.freshness, field.condition) {
-                (Freshness::Withheld, Some(condition)) => write!(f, "withheld, because `{condition}` is false")?,
-                (Freshness::AwaitsLook, _) => f.write_str("changed since the last check")?,
-                (Freshness::Unsendable, _) => f.write_str("cannot be sent, being too large or too deep")?,
-                (Freshness::Unacknowledged, _) => f.write_str("not yet acknowledged")?,
-                _ => f.write_str("up to date")?,
-            }
+            write!(f, "\n  {}: {field}", field.name)?;
         }
         Ok(())
+    }
+}
+
+/// How the value stands, in words and without its name.
+impl fmt::Display for FieldExplanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.freshness, self.condition) {
+            (Freshness::Withheld, Some(condition)) => return write!(f, "withheld, because `{condition}` is false"),
+            (Freshness::AwaitsLook, _) => "changed since the last check",
+            (Freshness::Unsendable, _) => "cannot be sent, being too large or too deep",
+            (Freshness::Unacknowledged, _) => "not yet acknowledged",
+            (Freshness::NoChannel, _) => "has no channel",
+            (Freshness::Paused, _) => "paused",
+            _ => "up to date",
+        })
     }
 }
 

@@ -23,6 +23,8 @@ mod interest;
 mod lifecycle;
 #[cfg(feature = "metrics")]
 mod metrics;
+#[cfg(feature = "inspector")]
+mod probe;
 mod recorder;
 mod relevancy;
 mod send;
@@ -101,6 +103,8 @@ pub struct Server {
     groups: Groups,
     worker: SendWorker,
     recorder: Option<Box<Recorder>>,
+    #[cfg(feature = "inspector")]
+    probe: Option<Box<probe::Probe>>,
     meter: Meter,
     /// What a recording starts from.
     version: String,
@@ -155,7 +159,7 @@ impl Server {
         transport.configure(TransportSettings::new(&config.limits));
         #[cfg(feature = "metrics")]
         let transport = metrics::count_packets(&config, transport);
-        Ok(Self {
+        let server = Self {
             clock: Clock::default(),
             gateway: Gateway::new(&world, &mut config),
             connections: Connections::default(),
@@ -166,6 +170,8 @@ impl Server {
             groups: Groups::default(),
             worker: SendWorker::default(),
             recorder: None,
+            #[cfg(feature = "inspector")]
+            probe: None,
             meter: Meter::default(),
             version: config.version,
             activity: Activity::default(),
@@ -173,7 +179,10 @@ impl Server {
             composer: Composer::default(),
             world,
             transport,
-        })
+        };
+        #[cfg(feature = "inspector")]
+        let server = server.probed_for(config.inspector);
+        Ok(server)
     }
 
     /// The world.

@@ -78,6 +78,8 @@ impl Server {
         self.groups.send(flush!(self), &mut self.interest, &mut self.lifecycle);
         self.lifecycle.open_waiting(flush!(self), &mut self.interest);
         self.send();
+        #[cfg(feature = "inspector")]
+        self.observe();
         self.commit();
         self.gateway.finish_tick(scope!(self), &mut *self.transport);
         drop(sending);
@@ -105,6 +107,7 @@ impl Server {
         let shared = Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, now };
         for connection in self.connections.iter_mut() {
             let peer = connection.peer();
+            meter.charge(Some(peer));
             let sent = self.worker.send(&shared, connection, &mut |packet| {
                 meter.sent(packet);
                 self.transport.send(peer, packet);
@@ -113,6 +116,7 @@ impl Server {
                 self.outcomes.push(Outcome::Sent(id, sent));
             }
         }
+        meter.charge(None);
     }
 
     fn commit(&mut self) {

@@ -2,7 +2,8 @@
 
 mod dump;
 mod info;
-mod values;
+pub(crate) mod names;
+pub(crate) mod values;
 mod walk;
 
 pub use dump::dump;

@@ -3,6 +3,8 @@
 use replicate_core::__private::engine::serde_bridge::{self, Guard, Inspected, SerdeError};
 use replicate_core::__private::engine::{ActorId, BitReader, Decoder, Elements, Lanes, Scalar, Shape, ValueLimits};
 
+use crate::demo::header::Header;
+
 /// Every struct, option and list counts as a level here, so this is well above a game's limit on nesting.
 const MAX_DEPTH: u32 = 400;
 
@@ -12,10 +14,14 @@ type Outcome = Result<Inspected, SerdeError>;
 #[derive(Clone, Copy, Debug)]
 pub struct Values {
     /// Whether the demo's serde values are in this release's format.
-    pub reads_serde: bool,
+    reads_serde: bool,
 }
 
 impl Values {
+    pub fn of(header: &Header) -> Self {
+        Self { reads_serde: header.serde_format == serde_bridge::FORMAT }
+    }
+
     fn read<'s>(self, read: impl FnOnce(&mut Reader<'s>, &mut Guard) -> Outcome) -> Inspected {
         let mut guard = Guard { depth: MAX_DEPTH, ..ValueLimits::default().guard() };
         read(&mut Reader { values: self, enclosing: Vec::new() }, &mut guard)

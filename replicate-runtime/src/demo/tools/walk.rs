@@ -12,6 +12,9 @@ pub enum ToolError {
     /// What was found cannot be printed.
     #[error("cannot write the output: {0}")]
     Output(#[from] std::io::Error),
+    /// The inspector cannot start.
+    #[error("{0}")]
+    Inspector(std::io::Error),
 }
 
 /// Gives `visit` each record once it is applied, and now and then tells `progress` what share of the demo is done.
