@@ -14,6 +14,7 @@ use anyhow::{Result, bail};
 use clap::Parser;
 use faults::Faults;
 use replicate_runtime::Server;
+use replicate_runtime::inspector::Inspector;
 use replicate_runtime::quic::{QuicServer, Ticker};
 use seat::Seat;
 
@@ -30,6 +31,9 @@ struct Options {
     /// Forges a coin on one client, to show the check failing
     #[arg(long, requires = "headless")]
     tamper: bool,
+    /// Prints a link to a page that shows the server's actors and traffic, to this machine only
+    #[arg(long)]
+    inspect: bool,
     #[command(flatten)]
     faults: Faults,
 }
@@ -52,7 +56,13 @@ fn run(options: &Options) -> Result<()> {
     let socket = QuicServer::bind("127.0.0.1:0")?;
     let join = |place| Seat::join(&socket.join_string().to_string(), place, options.faults);
     let seats = (0..game::PARTY.len()).map(join).collect::<Result<_>>()?;
-    let mut server = Server::new(game::classes(), game::server_config(), socket)?;
+    let mut config = game::server_config();
+    if options.inspect {
+        let inspector = Inspector::bind(0)?;
+        println!("inspect at {}", inspector.link());
+        config = config.inspector(inspector);
+    }
+    let mut server = Server::new(game::classes(), config, socket)?;
     game::found_town(server.world_mut());
     let mut table = Table { server, seats, ticker: Ticker::new(30), typed: (!options.headless).then(read_lines) };
     while !table.seats.iter().all(Seat::is_ready) {

@@ -39,7 +39,7 @@ impl LocalMatch {
         let (bind, record) = ("127.0.0.1:0".into(), options.record.clone());
         let key = options.spectate.then(Broadcast::fresh_key).transpose()?;
         let accepted = key.as_deref().map(RelayKey::new).transpose().map_err(anyhow::Error::msg)?;
-        let settings = arena_server::Options { bind, record, ..Default::default() };
+        let settings = arena_server::Options { bind, record, inspect: options.inspect, ..Default::default() };
         let host = match web {
             Some(web) => Host::start_on(web, WebServer::quic, &settings, accepted)?,
             None => Host::start(&settings, accepted)?,

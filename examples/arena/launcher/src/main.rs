@@ -46,8 +46,11 @@ struct Options {
     /// Records the match, as the server sees it, to this new file
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Prints a link to a page that shows the server's actors and traffic, to this machine only
+    #[arg(long)]
+    inspect: bool,
     /// Plays a recording in place of a match
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "spectate", "bots", "tamper"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "spectate", "bots", "tamper", "inspect"])]
     play: Option<PathBuf>,
     /// Falsifies a value on one client, to show the comparison failing
     #[arg(long, requires = "headless")]

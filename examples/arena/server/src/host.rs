@@ -3,6 +3,7 @@
 use arena_game::RelayKey;
 use replicate_runtime::Server;
 use replicate_runtime::demo::{Recording, Saving};
+use replicate_runtime::inspector::Inspector;
 use replicate_runtime::quic::{Fingerprint, QuicServer, QuicServerConfig};
 use replicate_runtime::transport::Transport;
 
@@ -31,7 +32,7 @@ impl Host {
     /// Likewise, on a transport that is or holds a `QuicServer`.
     ///
     /// # Errors
-    /// If the recording cannot be made.
+    /// If the recording cannot be made, or the inspector cannot start.
     pub fn start_on<T: Transport>(
         socket: T,
         quic: fn(&T) -> &QuicServer,
@@ -40,7 +41,12 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let (join_string, fingerprint) = (quic(&socket).join_string(), quic(&socket).fingerprint());
         let config = arena_game::server_config(relay_key);
-        let config = if options.metrics.is_some() { config.metrics("arena") } else { config };
+        let mut config = if options.metrics.is_some() { config.metrics("arena") } else { config };
+        if options.inspect {
+            let inspector = Inspector::bind(0)?;
+            println!("inspect at {}", inspector.link());
+            config = config.inspector(inspector);
+        }
         let mut server = Server::new(arena_game::classes(), config, socket)?;
         server.measure_traffic(options.metrics.is_some());
         if let Some(path) = &options.record {

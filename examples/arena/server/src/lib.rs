@@ -46,6 +46,9 @@ pub struct Options {
     /// Serves metrics for Prometheus over HTTP at this IP address and port, such as `127.0.0.1:9090`
     #[arg(long, value_name = "ADDRESS")]
     pub metrics: Option<SocketAddr>,
+    /// Prints a link to a page that shows the server's actors and traffic, to this machine only
+    #[arg(long)]
+    pub inspect: bool,
     /// Runs as an Agones game server, whose sidecar is at the port in AGONES_SDK_HTTP_PORT
     #[arg(long)]
     pub agones: bool,
