@@ -3,5 +3,6 @@
 mod arena;
 mod chromium;
 mod hosting;
+mod inspector;
 mod playing;
 mod stage;
