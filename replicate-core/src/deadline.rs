@@ -1,7 +1,8 @@
 //! A moment that means the same on every machine.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::id::translation;
 use crate::wire::{DecodeError, Decoder, Encoder, NetValue, Quantising, Shape, Shapes};
 use crate::world::World;
 
@@ -27,7 +28,12 @@ use crate::world::World;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Deadline {
+    #[serde(deserialize_with = "translated")]
     millis: u64,
+}
+
+fn translated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    u64::deserialize(deserializer).map(translation::moment)
 }
 
 impl Deadline {
@@ -61,6 +67,6 @@ impl NetValue for Deadline {
     }
 
     fn __read(_: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-        u64::__read(&Quantising::EXACT, input).map(|millis| Self { millis })
+        u64::__read(&Quantising::EXACT, input).map(|millis| Self { millis: translation::moment(millis) })
     }
 }

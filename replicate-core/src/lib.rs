@@ -51,7 +51,7 @@ pub use room::Room;
 pub use state::ItemChange;
 pub use wire::NetValue;
 pub use world::motion::{Predict, Rewound, SpawnOutcome, ValidateClaim};
-pub use world::{ActorChange, Handles, Map, Placed, SpawnParams, TimerHandle, World};
+pub use world::{ActorChange, Handles, Lost, Map, Placed, SaveError, SaveReport, SpawnParams, TimerHandle, World};
 
 /// What actor code needs. It leaves out [`World`], whose name engines use too.
 pub mod prelude {

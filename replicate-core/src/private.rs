@@ -24,7 +24,7 @@ pub mod engine {
     pub use crate::world::motion::{CORRECTION, changes_with_age, is_moves};
     pub use crate::world::{
         Answer, Audience, Caller, ChangeTracker, DirtyFlags, LinkState, LostParent, MAX_TICK, Observer, Outbox,
-        OutgoingCall, OutgoingReply, Slot, SlotIndex, Slots, Target, Tracked, Tracking, Turn, Viewer, WorldFull,
+        OutgoingCall, OutgoingReply, Saved, Slot, SlotIndex, Slots, Target, Tracked, Tracking, Turn, Viewer, WorldFull,
         digest_map,
     };
 

@@ -44,6 +44,8 @@ pub enum ProblemKind {
     /// A client changed a proxy's replicated state, and the server did not follow. The detail says whether that was
     /// undone.
     ProxyWrite,
+    /// A server could not write its periodic save. The last good one is still there.
+    NotSaved,
 }
 
 /// Every [`ProblemKind`], with the name that labels its metric.
@@ -61,6 +63,7 @@ pub const PROBLEM_KINDS: &[(ProblemKind, &str)] = &[
     (ProblemKind::Panicked, "panicked"),
     (ProblemKind::Overflow, "overflow"),
     (ProblemKind::ProxyWrite, "proxy_write"),
+    (ProblemKind::NotSaved, "not_saved"),
 ];
 
 /// One thing that went wrong.

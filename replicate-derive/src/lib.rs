@@ -35,7 +35,7 @@ macro_rules! entry_points {
         $derive_value:ident as $NetValue:ident, $actor:ident
     ) => {
         #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_actor.md"))]
-        #[proc_macro_derive($Actor, attributes(actor, component, replicated, net))]
+        #[proc_macro_derive($Actor, attributes(actor, component, replicated, net, save))]
         pub fn $derive_actor(input: TokenStream) -> TokenStream {
             class::derive(input.into(), parse_quote!(::$library), class::Derived::Actor)
                 .unwrap_or_else(Error::into_compile_error)
@@ -43,7 +43,7 @@ macro_rules! entry_points {
         }
 
         #[cfg_attr($($shown)*, doc = include_str!("../docs/derive_actor_component.md"))]
-        #[proc_macro_derive($ActorComponent, attributes(actor, component, replicated, net))]
+        #[proc_macro_derive($ActorComponent, attributes(actor, component, replicated, net, save))]
         pub fn $derive_component(input: TokenStream) -> TokenStream {
             class::derive(input.into(), parse_quote!(::$library), class::Derived::Component)
                 .unwrap_or_else(Error::into_compile_error)

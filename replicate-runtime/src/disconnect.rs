@@ -28,6 +28,10 @@ pub enum DisconnectReason {
     /// The server was dropped, or called [`shutdown`](crate::Server::shutdown) with these words.
     #[error("the server shut down{}{}", if .0.is_empty() { "" } else { ": " }, Printable(.0))]
     Shutdown(String),
+    /// The server has saved its world for a successor. A client that can rejoin does that, and ends with this only if no
+    /// successor comes.
+    #[error("the server is restarting")]
+    Restarting,
     /// The game kicked the player, or a validator answered with [`Reject::kick`](crate::Reject::kick). For what lag can
     /// make an honest player do, use [`Reject::new`](crate::Reject::new), which only drops the call.
     #[error("kicked: {}", Printable(.0))]
@@ -107,6 +111,7 @@ impl Ending {
             DisconnectReason::Left => (b'L', ""),
             DisconnectReason::TimedOut => (b'T', ""),
             DisconnectReason::Panicked => (b'!', ""),
+            DisconnectReason::Restarting => (b'A', ""),
             DisconnectReason::Shutdown(text) => (b'S', &**text),
             DisconnectReason::Kicked(text) => (b'K', &**text),
             DisconnectReason::Refused(text) => (b'R', &**text),
@@ -120,6 +125,11 @@ impl Ending {
 }
 
 impl DisconnectReason {
+    /// Whether neither side has chosen to part for good, so that the client may come back.
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Self::TimedOut | Self::Transport(_) | Self::Restarting)
+    }
+
     /// Reads a farewell. A client cannot claim what only a server decides.
     pub(crate) fn from_farewell(farewell: &[u8], sender: Side) -> Self {
         let text = farewell.get(1..farewell.len().min(MAX_FAREWELL_BYTES)).unwrap_or_default();
@@ -131,6 +141,7 @@ impl DisconnectReason {
             (Some(b'O'), _) => Self::OverLimit(text),
             (Some(b'P'), _) => Self::Protocol(text),
             (_, Side::Client) => Self::Left,
+            (Some(b'A'), _) => Self::Restarting,
             (Some(b'S'), _) => Self::Shutdown(text),
             (Some(b'K'), _) => Self::Kicked(text),
             (Some(b'R'), _) => Self::Refused(text),

@@ -15,6 +15,8 @@ mod disconnect;
 pub mod inspector;
 mod limits;
 mod link;
+#[cfg(not(target_family = "wasm"))]
+mod private_file;
 mod protocol;
 #[cfg(all(feature = "quic", not(target_family = "wasm")))]
 pub mod quic;
@@ -30,6 +32,8 @@ pub mod web;
 pub use client::{ChatError, Client, ClientConfig, ClientEvent, MapNotNeeded};
 pub use disconnect::DisconnectReason;
 pub use limits::Limits;
+#[cfg(not(target_family = "wasm"))]
+pub use server::SaveFileError;
 pub use server::{
     Approval, ChannelState, Explanation, FieldExplanation, Freshness, Geometry, Login, Relevancy, Server, ServerConfig,
     ServerEvent, Sight,

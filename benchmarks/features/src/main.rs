@@ -6,6 +6,7 @@ mod demos;
 mod game;
 mod gameplay;
 mod relay;
+mod saving;
 
 use std::time::Duration;
 
@@ -22,10 +23,11 @@ fn main() -> Outcome {
             demos::measure(pawns.parse()?, moving.parse()?, minutes.parse()?).map(drop)
         }
         ["gameplay"] => gameplay::run(),
+        ["saving"] => saving::run(),
         ["relay"] => relay::run(500),
         ["relay", spectators] => relay::run(spectators.parse()?),
         ["serve-spectators", upstream, spectators] => relay::serve(upstream, spectators.parse()?),
-        _ => Err("say `gameplay`, `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
+        _ => Err("say `gameplay`, `saving`, `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
     }
 }
 

@@ -23,6 +23,7 @@ pages! {
     prediction: "prediction.md",
     relay: "relay.md",
     relevancy: "relevancy.md",
+    saving: "saving.md",
     testing: "testing.md",
     transport: "transport.md",
     troubleshooting: "troubleshooting.md",

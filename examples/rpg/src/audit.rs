@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use replicate_runtime::World;
 use replicate_runtime::prelude::*;
 
-use crate::game::{Health, Hero, Purse, Zone};
+use crate::game::{Health, Hero, Item, Purse, Zone};
 
 /// Counts a client's gold on every frame.
 #[derive(Default)]
@@ -33,6 +33,11 @@ impl Treasurer {
         Ok(())
     }
 
+    /// After a rejoin, purses are brought up to date one by one.
+    pub fn start_over(&mut self) {
+        (self.arrived, self.waited) = (None, 0);
+    }
+
     pub fn has_room(&self) -> bool {
         self.arrived.is_some()
     }
@@ -55,4 +60,10 @@ pub fn describe(world: &World, hero: ActorRef<Hero>, is_all: bool) -> BTreeMap<A
         Some((id, format!("{} gold in {}, health {health:?}, {person:?}", purse.gold, info.room())))
     };
     world.iter::<Purse>().filter_map(about).collect()
+}
+
+/// The gold and the items of everything that has a purse.
+pub fn holdings(world: &World) -> BTreeMap<ActorRef<Purse>, (u32, Vec<Item>)> {
+    let items = |id| world.get_as::<Hero>(id).map(|hero| hero.bag.items.clone()).unwrap_or_default();
+    world.iter::<Purse>().map(|(id, purse)| (id, (purse.gold, items(id)))).collect()
 }

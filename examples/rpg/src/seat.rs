@@ -8,7 +8,7 @@ use faults::Faults;
 use replicate_runtime::prelude::*;
 use replicate_runtime::quic::QuicClient;
 use replicate_runtime::sim::Degraded;
-use replicate_runtime::{Client, ClientConfig, World};
+use replicate_runtime::{Client, ClientConfig, ClientEvent, World};
 
 use crate::audit::Treasurer;
 use crate::game::{self, Hero, Outcome, PARTY, Player};
@@ -19,20 +19,35 @@ pub struct Seat {
     treasurer: Treasurer,
     /// The calls that have not been answered.
     asked: BTreeSet<Ticket>,
+    /// From a dropped link until it has caught up.
+    is_behind: bool,
+    /// How long it was without a server, each time.
+    pauses: Vec<Duration>,
 }
 
 impl Seat {
     pub fn join(join_string: &str, place: usize, faults: Faults) -> anyhow::Result<Self> {
         let socket = Degraded::new(QuicClient::start(join_string)?, faults.link(), fastrand::u64(..));
         let client = Client::new(game::classes(), ClientConfig::default().login(PARTY[place]), socket)?;
-        Ok(Self { name: PARTY[place], client, treasurer: Treasurer::default(), asked: BTreeSet::new() })
+        Ok(Self {
+            name: PARTY[place],
+            client,
+            treasurer: Treasurer::default(),
+            asked: BTreeSet::new(),
+            is_behind: false,
+            pauses: Vec::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
         self.name
     }
 
-    pub fn world(&mut self) -> &mut World {
+    pub fn world(&self) -> &World {
+        self.client.world()
+    }
+
+    pub fn world_mut(&mut self) -> &mut World {
         self.client.world_mut()
     }
 
@@ -43,6 +58,10 @@ impl Seat {
 
     pub fn is_ready(&self) -> bool {
         self.asked.is_empty() && self.treasurer.has_room()
+    }
+
+    pub fn pauses(&self) -> &[Duration] {
+        &self.pauses
     }
 
     pub fn frames_counted(&self) -> u32 {
@@ -75,8 +94,21 @@ impl Seat {
         if let Some(reason) = self.client.disconnect_reason() {
             bail!("{} is disconnected: {reason}", self.name);
         }
+        for event in self.client.take_events() {
+            if let ClientEvent::Rejoining(_) = event {
+                self.treasurer.start_over();
+                self.pauses.push(Duration::ZERO);
+                self.is_behind = true;
+            }
+            self.is_behind &= event != ClientEvent::CaughtUp;
+        }
+        if let Some(pause) = self.pauses.last_mut().filter(|_| self.client.is_rejoining()) {
+            *pause += dt;
+        }
         let world = self.client.world_mut();
-        self.treasurer.count(world).map_err(|fault| anyhow!("for {}, {fault}", self.name))?;
+        if !self.is_behind {
+            self.treasurer.count(world).map_err(|fault| anyhow!("for {}, {fault}", self.name))?;
+        }
         let mut news: Vec<_> = world.take_emitted::<String>().into_iter().map(Ok).collect();
         for Outcome { ticket, text } in world.take_emitted() {
             ensure!(self.asked.remove(&ticket), "{} was answered twice", self.name);

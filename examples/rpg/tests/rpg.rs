@@ -38,3 +38,25 @@ fn a_person_is_answered() {
     ];
     assert!(is_ok && answers.iter().all(|answer| printed.contains(answer)), "{printed}");
 }
+
+#[test]
+fn the_game_goes_on_when_its_server_is_replaced_or_killed() {
+    for how in ["--loss 5%", "--crash"] {
+        let (is_ok, printed) = rpg(&format!("--headless --seconds 3 --restart-every 2 {how}"), "");
+        assert!(is_ok && printed.contains("all resumed after 1 restarts"), "{printed}");
+    }
+}
+
+#[test]
+fn a_saved_world_is_there_in_the_next_run_and_a_damaged_one_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("world");
+    let arguments = format!("--save {}", save.display());
+    assert!(rpg(&arguments, "go 9\n").0);
+    let (is_ok, printed) = rpg(&arguments, "look\n");
+    assert!(is_ok && printed.contains("3 monsters, 1 chests"), "{printed}");
+
+    std::fs::write(&save, &std::fs::read(&save).unwrap()[..100]).unwrap();
+    let (is_ok, printed) = rpg(&arguments, "");
+    assert!(!is_ok && printed.contains("world: the save is cut short"), "{printed}");
+}

@@ -50,7 +50,7 @@ impl Kind {
 }
 
 bitflags::bitflags! {
-    /// An actor's yes-or-no settings, named as the class options are, and its states.
+    /// An actor's yes-or-no settings, named as the class options are, and its states. Saves hold these bits.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Flags: u16 {
         const ALWAYS_RELEVANT = 1;

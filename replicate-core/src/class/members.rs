@@ -66,6 +66,7 @@ pub(crate) struct Events {
     pub tick: Handlers<f32>,
     pub destroyed: Handlers,
     pub state_code: Handlers<f32>,
+    pub loaded: Handlers,
     pub torn_off: Handlers,
     pub post_net_receive: Handlers,
     pub spawn_settled: Handlers<SpawnOutcome>,
@@ -82,6 +83,7 @@ impl Events {
         self.tick.embed(&inner.tick, part, is_base);
         self.destroyed.embed(&inner.destroyed, part, is_base);
         self.state_code.embed(&inner.state_code, part, is_base);
+        self.loaded.embed(&inner.loaded, part, is_base);
         self.torn_off.embed(&inner.torn_off, part, is_base);
         self.post_net_receive.embed(&inner.post_net_receive, part, is_base);
         self.spawn_settled.embed(&inner.spawn_settled, part, is_base);

@@ -11,6 +11,7 @@ mod error;
 mod field;
 mod foreign;
 mod members;
+mod saving;
 mod table;
 
 pub use actor::{Actor, ActorComponent, class_of, component_of};
@@ -25,5 +26,6 @@ pub use foreign::ForeignCall;
 pub(crate) use foreign::MirroredActor;
 pub use members::{Call, CallSpec, Field, Reads, Variant};
 pub(crate) use members::{Command, Handlers, Notify};
+pub(crate) use saving::SavedTimer;
 pub(crate) use table::Caster;
 pub use table::{Class, ClassId};

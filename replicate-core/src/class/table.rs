@@ -7,6 +7,7 @@ use super::defaults::ClassDefaults;
 use super::erased::{PartId, Projection};
 use super::error::ClassError;
 use super::members::{Call, Cast, Command, Condition, Events, Field, Implementation, Notify, Reads};
+use super::saving::Saving;
 use crate::actor::AnyActor;
 use crate::schema::ClassSchema;
 use crate::state::Layout;
@@ -63,6 +64,7 @@ pub struct Class {
     pub(crate) type_id: TypeId,
     pub(crate) create: fn() -> Box<dyn AnyActor>,
     pub(crate) events: Events,
+    pub(crate) saving: Saving,
     /// How many of the fields keep a decoded copy in a shadow.
     pub(crate) copies: usize,
     pub(crate) notifies_host: bool,
@@ -103,6 +105,7 @@ impl Class {
             type_id,
             create,
             events: Events::default(),
+            saving: Saving::default(),
             copies: 0,
             notifies_host: false,
             notifies_items: false,

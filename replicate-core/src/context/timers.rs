@@ -1,16 +1,21 @@
 //! Timers, for an actor's own code.
 
+use std::any::{Any, TypeId};
 use std::time::Duration;
 
 use super::Context;
 use crate::error::Refused;
-use crate::world::{TimerHandle, World};
+use crate::world::engine::Engine;
+use crate::world::{Plan, TimerHandle, World};
 
 /// No timer repeats more often than this.
 const SHORTEST_PERIOD: f32 = 0.001;
 
 impl<T: ?Sized + 'static> Context<'_, T> {
     /// Runs `code` for this actor in the first tick that is `seconds` from now, on this machine alone.
+    ///
+    /// A [save](World::save) keeps a timer whose `code` is written as `Self::method`, in the `#[actor]` block that has that
+    /// method. It cannot keep a closure, and reports it.
     ///
     /// A timer costs nothing while it waits, and ends with its actor. A time of zero or less means the next turn that
     /// timers have. One that is NaN or infinite is refused, and reported as a [`Problem`](crate::Problem).
@@ -48,9 +53,9 @@ impl<T: ?Sized + 'static> Context<'_, T> {
         seconds: f32,
         code: impl FnOnce(&mut T, &mut Context<'_, T>) -> R + Send + 'static,
     ) -> TimerHandle {
-        let mut code = Some(code);
+        let (function, mut code) = (code.type_id(), Some(code));
         let once = move |this: &mut T, cx: &mut Context<'_, T>| drop(code.take().map(|code| code(this, cx)));
-        self.start_timer("set_timer", Some(seconds).filter(|seconds| seconds.is_finite()), false, once)
+        self.start_timer("set_timer", Some(seconds).filter(|seconds| seconds.is_finite()), false, function, once)
     }
 
     /// As [`set_timer`](Self::set_timer), every `seconds` until it is cancelled. A long tick runs it as often as it was
@@ -61,7 +66,7 @@ impl<T: ?Sized + 'static> Context<'_, T> {
         mut code: impl FnMut(&mut T, &mut Context<'_, T>) -> R + Send + 'static,
     ) -> TimerHandle {
         let seconds = Some(seconds).filter(|seconds| (SHORTEST_PERIOD..f32::INFINITY).contains(seconds));
-        self.start_timer("set_repeating_timer", seconds, true, move |this, cx| drop(code(this, cx)))
+        self.start_timer("set_repeating_timer", seconds, true, code.type_id(), move |this, cx| drop(code(this, cx)))
     }
 
     fn start_timer(
@@ -69,6 +74,7 @@ impl<T: ?Sized + 'static> Context<'_, T> {
         operation: &'static str,
         seconds: Option<f32>,
         repeats: bool,
+        function: TypeId,
         mut code: impl FnMut(&mut T, &mut Context<'_, T>) + Send + 'static,
     ) -> TimerHandle {
         let Some(seconds) = seconds else {
@@ -76,7 +82,13 @@ impl<T: ?Sized + 'static> Context<'_, T> {
         };
         let (id, caster) = (self.slot().id, self.caster::<T>());
         let work = move |world: &mut World| _ = world.update_as(id, |_| caster, &mut code);
-        self.world.set_timer(self.index, as_written(seconds), repeats, Box::new(work))
+        let (wait, part) = (as_written(seconds), caster.map_or(self.part, |caster| caster.part()));
+        let plan = Plan {
+            due: self.world.now().saturating_add(wait),
+            period: repeats.then_some(wait),
+            code: (part, function),
+        };
+        self.world.set_timer(self.index, plan, Box::new(work))
     }
 }
 

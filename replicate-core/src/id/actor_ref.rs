@@ -39,9 +39,10 @@ use crate::actor::{AnyActor, Extends};
 ///
 /// # Saving
 ///
-/// A handle that you write with serde reads back as the same handle in the world that it came from. In any other world,
-/// and so after a restart or on a client that has connected anew, it names no actor. To find an actor again, save an id
-/// of your own.
+/// A handle in a `#[save]` field names the same actor after [`World::load`](crate::World::load).
+///
+/// One that you write yourself with serde reads back as the same handle in the world that it came from. In any other world,
+/// and so after a restart or on a client that has connected anew, it names no actor.
 pub struct ActorRef<T: ?Sized = dyn AnyActor> {
     id: ActorId,
     class: PhantomData<fn(&T)>,

@@ -2,6 +2,7 @@
 
 mod actor_ref;
 mod run;
+pub(crate) mod translation;
 
 use std::cmp::Ordering;
 use std::fmt;

@@ -241,6 +241,7 @@ impl<S: Simulation> fmt::Debug for Rollback<S> {
 
 impl<S: Simulation> Declares for Rollback<S> {}
 
+#[diagnostic::do_not_recommend]
 impl<S: Simulation> ActorComponent for Rollback<S> {
     const __NAME: &'static str = "Rollback";
 
@@ -253,6 +254,7 @@ impl<S: Simulation> ActorComponent for Rollback<S> {
             |this| &this.members,
             |this| &mut this.members,
         );
+        class.saved(&["members"], Packed, |this| this.shown.latest(), |this| this.shown.latest_mut());
         class.tick(Self::run);
         class.destroyed(|this, cx| this.showing.release(cx.world_mut()));
     }

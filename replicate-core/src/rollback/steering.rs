@@ -111,6 +111,7 @@ impl<S: Simulation> fmt::Debug for Steering<S> {
 
 impl<S: Simulation> Declares for Steering<S> {}
 
+#[diagnostic::do_not_recommend]
 impl<S: Simulation> ActorComponent for Steering<S> {
     const __NAME: &'static str = "Steering";
 

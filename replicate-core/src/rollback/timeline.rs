@@ -25,7 +25,7 @@ impl<S: Simulation> Timeline<S> {
         self.states.iter().nth_back(age).map(Vec::as_slice)
     }
 
-    pub fn latest(&self) -> &[Member<S>] {
+    pub fn latest(&self) -> &Vec<Member<S>> {
         &self.states[self.states.len() - 1]
     }
 

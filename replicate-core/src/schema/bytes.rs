@@ -82,7 +82,8 @@ impl<'a> Input<'a> {
         self.0.split_off_first().copied().ok_or(CUT_SHORT)
     }
 
-    fn take(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
+    /// So many bytes.
+    pub fn take(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..count).ok_or(CUT_SHORT)
     }
 

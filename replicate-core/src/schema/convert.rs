@@ -21,17 +21,28 @@ impl Conversion {
         converts(&from, &to).then_some(Self { from, to })
     }
 
-    pub(super) fn source(&self) -> &Shape {
+    pub(crate) fn source(&self) -> &Shape {
         &self.from
     }
 
-    pub(super) fn is_needed(&self) -> bool {
+    pub(crate) fn is_needed(&self) -> bool {
         self.from != self.to
     }
 
     /// The nearest value of the new shape. A damaged one comes out as no bits.
     pub fn value(&self, bits: BitReader<'_>, guard: &mut Guard) -> BitBuf {
         Converter::run(bits, guard, |converter, input| converter.value(&self.from, &self.to, input))
+    }
+
+    /// As [`new`](Self::new), but a struct's fields and an enum's variants go by name too, and types may be renamed. `notes`
+    /// gets the end of a sentence for each field that is lost or is new.
+    pub(crate) fn by_names(from: Shape, to: Shape, notes: &mut Vec<String>) -> Option<Self> {
+        evolves(&from, &to, notes).then_some(Self { from, to })
+    }
+
+    /// The value in the new shape, and whether its numbers all fitted that.
+    pub(crate) fn checked(&self, bits: BitReader<'_>, guard: &mut Guard) -> Result<(BitBuf, bool), DecodeError> {
+        Converter::try_run(bits, guard, |converter, input| converter.value(&self.from, &self.to, input))
     }
 
     /// As [`value`](Self::value), and also where each piece ends in `form`. A collection has the end of its count, and
@@ -57,13 +68,21 @@ impl Conversion {
 }
 
 fn converts(from: &Shape, to: &Shape) -> bool {
-    let is_alike = match (from, to) {
-        (Shape::Serde(old), _) if from != to => return from_serde::converts(old, to),
-        (Shape::Scalar(old), Shape::Scalar(new)) => old.convert([0; 3], new).is_some(),
+    match (from, to) {
+        (Shape::Serde(old), _) if from != to => from_serde::converts(old, to),
         (Shape::Struct(name, old), Shape::Struct(new_name, new)) => {
-            let shared_convert = shared_fields(old, new).all(|(old, new)| converts(old, new));
-            return name == new_name && Tail::of(name, old, new).is_some() && shared_convert;
+            name == new_name
+                && Tail::of(name, old, new).is_some()
+                && shared_fields(old, new).all(|(old, new)| converts(old, new))
         }
+        _ => is_alike(from, to) && from.parts().into_iter().zip(to.parts()).all(|(old, new)| converts(old, new)),
+    }
+}
+
+/// Whether two shapes are of one kind, whatever their parts.
+fn is_alike(from: &Shape, to: &Shape) -> bool {
+    match (from, to) {
+        (Shape::Scalar(old), Shape::Scalar(new)) => old.convert([0; 3], new).is_some(),
         (Shape::Enum(name, old), Shape::Enum(new_name, new)) => name == new_name && old.len() == new.len(),
         (Shape::Tuple(old), Shape::Tuple(new)) => old.len() == new.len(),
         (Shape::Array(_, old), Shape::Array(_, new)) => old == new,
@@ -71,8 +90,39 @@ fn converts(from: &Shape, to: &Shape) -> bool {
             true
         }
         _ => from == to,
-    };
-    is_alike && from.parts().into_iter().zip(to.parts()).all(|(old, new)| converts(old, new))
+    }
+}
+
+fn evolves(from: &Shape, to: &Shape, notes: &mut Vec<String>) -> bool {
+    match (from, to) {
+        (Shape::Struct(_, old), Shape::Struct(name, new)) => {
+            let gained = new.iter().filter(|(field, _)| named(old, field).is_none());
+            notes.extend(gained.map(|(field, _)| format!("has a new `{name}.{field}`, which starts as zero or empty")));
+            old.iter().all(|(field, was)| match named(new, field) {
+                Some(now) => evolves(was, now, notes),
+                None => {
+                    notes.push(format!("has lost `{name}.{field}`"));
+                    true
+                }
+            })
+        }
+        // A variant that is gone fails only the values that have it.
+        (Shape::Enum(_, old), Shape::Enum(_, new)) => {
+            old.iter().all(|was| variant_like(was, new).is_none_or(|place| evolves(was, &new[place], notes)))
+        }
+        (Shape::Recursive(_), Shape::Recursive(_)) => true,
+        _ => is_alike(from, to) && from.parts().into_iter().zip(to.parts()).all(|(old, new)| evolves(old, new, notes)),
+    }
+}
+
+fn named<'s>(fields: &'s Fields, name: &str) -> Option<&'s Shape> {
+    fields.iter().find(|(own, _)| own == name).map(|(_, shape)| shape)
+}
+
+fn variant_like(variant: &Shape, variants: &[Shape]) -> Option<usize> {
+    variants.iter().position(
+        |other| matches!((variant, other), (Shape::Struct(one, _), Shape::Struct(another, _)) if one == another),
+    )
 }
 
 /// The fields with which both structs start.
@@ -127,10 +177,18 @@ impl<'s> Converter<'s, '_> {
         guard: &mut Guard,
         convert: impl FnOnce(&mut Converter<'s, '_>, &mut Decoder<'_>) -> Result<(), DecodeError>,
     ) -> BitBuf {
+        Self::try_run(bits, guard, convert).unwrap_or_default().0
+    }
+
+    fn try_run(
+        bits: BitReader<'_>,
+        guard: &mut Guard,
+        convert: impl FnOnce(&mut Converter<'s, '_>, &mut Decoder<'_>) -> Result<(), DecodeError>,
+    ) -> Result<(BitBuf, bool), DecodeError> {
         guard.memory = guard.memory.min(MAX_BYTES);
         let (mut converted, mut flaws, mut input) = (BitBuf::default(), Flaws::default(), Decoder::new(bits, guard));
         let mut converter = Converter { out: Encoder::new(&mut converted, &mut flaws, 0), enclosing: Vec::new() };
-        convert(&mut converter, &mut input).and_then(|()| input.check()).map(|()| converted).unwrap_or_default()
+        convert(&mut converter, &mut input).and_then(|()| input.check()).map(|()| (converted, !flaws.clamped))
     }
 
     fn value(&mut self, from: &'s Shape, to: &'s Shape, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
@@ -188,26 +246,51 @@ impl<'s> Converter<'s, '_> {
         })
     }
 
+    fn fields_by_name(&mut self, old: &'s Fields, new: &'s Fields, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
+        let (start, mut ranges) = (self.out.bits().len(), Vec::new());
+        for (name, was) in old {
+            let from = self.out.bits().len() - start;
+            self.value(was, named(new, name).unwrap_or(was), input)?;
+            ranges.push((name, from..self.out.bits().len() - start));
+        }
+        let (mut converted, out) = (BitBuf::default(), self.out.bits());
+        converted.append(out.slice(start..out.len()));
+        out.truncate(start);
+        new.iter().try_for_each(|(name, now)| match ranges.iter().find(|(own, _)| *own == name) {
+            Some((_, range)) => {
+                self.out.bits().append(converted.slice(range.clone()));
+                Ok(())
+            }
+            // An empty reader gives as many zeros as the type asks for.
+            None => self.value(now, now, &mut Decoder::new(BitReader::default(), input.guard())),
+        })
+    }
+
     fn contents(&mut self, from: &'s Shape, to: &'s Shape, input: &mut Decoder<'_>) -> Result<(), DecodeError> {
         let unlike = || SerdeError::malformed("the value is of another type");
         let repeats = match (from, to) {
             (Shape::Scalar(old), Shape::Scalar(new)) => {
-                let lanes = old.convert(old.read(input.bits()), new);
-                return lanes.map(|lanes| new.write(lanes, self.out.bits())).ok_or_else(unlike);
+                let was = old.read(input.bits());
+                let now = old.convert(was, new).ok_or_else(unlike)?;
+                self.out.flaws().clamped |= new.convert(now, old) != Some(was);
+                new.write(now, self.out.bits());
+                return Ok(());
             }
             (Shape::String, _) => return input.bytes().map(|bytes| self.out.bytes(&bytes)),
             (Shape::Serde(_), Shape::Serde(_)) => return input.serde_bytes().map(|bytes| self.out.serde_bytes(&bytes)),
             (Shape::Serde(old), _) => return from_serde::convert(old, to, input, &mut self.out),
             (Shape::Struct(name, old), Shape::Struct(_, new)) => {
+                let Some(tail) = Tail::of(name, old, new) else { return self.fields_by_name(old, new, input) };
                 shared_fields(old, new).try_for_each(|(old, new)| self.value(old, new, input))?;
-                return Tail::of(name, old, new)
-                    .map(|tail| tail.convert(input.bits(), self.out.bits()))
-                    .ok_or_else(unlike);
+                tail.convert(input.bits(), self.out.bits());
+                return Ok(());
             }
             (Shape::Enum(_, old), Shape::Enum(_, new)) => {
-                let index = input.variant(old.len() as u32)?;
-                self.out.variant(index, new.len() as u32);
-                return self.contents(&old[index as usize], &new[index as usize], input);
+                let was = &old[input.variant(old.len() as u32)? as usize];
+                let place = variant_like(was, new)
+                    .ok_or_else(|| SerdeError::malformed(&format!("the variant `{was}` is gone")))?;
+                self.out.variant(place as u32, new.len() as u32);
+                return self.contents(was, &new[place], input);
             }
             (Shape::Recursive(name), _) => {
                 let &(_, old, new) = self.enclosing.iter().rfind(|(outer, ..)| outer == name).ok_or_else(unlike)?;

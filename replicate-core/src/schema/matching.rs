@@ -69,13 +69,13 @@ fn target(index: usize, conversion: Conversion, recut: Option<Form>, reads_serde
     Ok(Target { index, conversion: (conversion.is_needed() || recut.is_some()).then_some(conversion), recut })
 }
 
-fn changed(was: &Shape, now: &Shape) -> String {
+pub(crate) fn changed(was: &Shape, now: &Shape) -> String {
     let [was, now] = was.contrast(now);
     format!("was {was} and is {now}")
 }
 
 /// The place in `new` of each member of `old`, none twice. One that has moved to a base or a derived class is found too.
-fn places<T>(old: &[T], new: &[T], name_of: fn(&T) -> &MemberName) -> Vec<Option<usize>> {
+pub(crate) fn places<T>(old: &[T], new: &[T], name_of: fn(&T) -> &MemberName) -> Vec<Option<usize>> {
     let (mut places, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
     for needs_same_class in [true, false] {
         for (place, was) in places.iter_mut().zip(old.iter().map(name_of)).filter(|(place, _)| place.is_none()) {

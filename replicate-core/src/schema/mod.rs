@@ -11,8 +11,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::convert::Conversion;
 pub use self::difference::Difference;
 pub use self::matching::Target;
+pub(crate) use self::matching::{changed, places};
 pub use crate::wire::{Direction, Form};
 use crate::wire::{Scalar, Shape};
 

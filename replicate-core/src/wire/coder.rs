@@ -4,6 +4,7 @@ use std::mem;
 
 use super::bits::{BitBuf, BitReader, bit_length};
 use super::limits::Flaws;
+use super::quantising::Rounding;
 use crate::serde_bridge::{Guard, SerdeError};
 
 /// serde values of up to this many bytes, all zero, are sent as their length alone.
@@ -18,14 +19,19 @@ pub struct Encoder<'a> {
     bits: &'a mut BitBuf,
     flaws: &'a mut Flaws,
     depth: u32,
-    is_unrounded: bool,
+    rounding: Rounding,
 }
 
 impl<'a> Encoder<'a> {
     /// Adds to `bits` values of up to `depth` levels.
     #[inline]
     pub(crate) fn new(bits: &'a mut BitBuf, flaws: &'a mut Flaws, depth: u32) -> Self {
-        Self { bits, flaws, depth, is_unrounded: false }
+        Self { bits, flaws, depth, rounding: Rounding::AsAsked }
+    }
+
+    /// The same, for values as they are saved.
+    pub(crate) fn exact(self) -> Self {
+        Self { rounding: Rounding::Never, ..self }
     }
 
     #[inline]
@@ -39,15 +45,15 @@ impl<'a> Encoder<'a> {
     }
 
     #[inline]
-    pub(crate) fn is_unrounded(&self) -> bool {
-        self.is_unrounded
+    pub(crate) fn rounding(&self) -> Rounding {
+        self.rounding
     }
 
     /// Writes with no rounding.
     pub(super) fn unrounded(&mut self, write: impl FnOnce(&mut Self)) {
-        let outer = mem::replace(&mut self.is_unrounded, true);
+        let outer = mem::replace(&mut self.rounding, Rounding::OnlyToRange);
         write(self);
-        self.is_unrounded = outer;
+        self.rounding = outer;
     }
 
     /// The levels that are left.
@@ -117,14 +123,19 @@ impl<'a> Encoder<'a> {
 pub struct Decoder<'a> {
     bits: BitReader<'a>,
     guard: &'a mut Guard,
-    is_unrounded: bool,
+    rounding: Rounding,
 }
 
 impl<'a> Decoder<'a> {
     /// Reads `bits` within the limits of `guard`.
     #[inline]
     pub fn new(bits: BitReader<'a>, guard: &'a mut Guard) -> Self {
-        Self { bits, guard, is_unrounded: false }
+        Self { bits, guard, rounding: Rounding::AsAsked }
+    }
+
+    /// The same, for values as they are saved.
+    pub(crate) fn exact(self) -> Self {
+        Self { rounding: Rounding::Never, ..self }
     }
 
     /// What is left to read.
@@ -140,15 +151,15 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    pub(crate) fn is_unrounded(&self) -> bool {
-        self.is_unrounded
+    pub(crate) fn rounding(&self) -> Rounding {
+        self.rounding
     }
 
     /// Reads what was written with no rounding.
     pub(super) fn unrounded<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = mem::replace(&mut self.is_unrounded, true);
+        let outer = mem::replace(&mut self.rounding, Rounding::OnlyToRange);
         let value = read(self);
-        self.is_unrounded = outer;
+        self.rounding = outer;
         value
     }
 

@@ -53,6 +53,23 @@ impl Quantising {
     }
 }
 
+/// How much of a value's [`Quantising`] applies.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    #[default]
+    AsAsked,
+    OnlyToRange,
+    Never,
+}
+
+impl Rounding {
+    /// What is left of the options, and whether a vector or rotator is spared its default rounding.
+    #[inline]
+    pub fn apply(self, asked: &Quantising) -> (&Quantising, bool) {
+        (if self == Self::Never { &Quantising::EXACT } else { asked }, self != Self::AsAsked)
+    }
+}
+
 /// The short decimal that an `f32` constant was written as. Widened, `0.1_f32` is 0.100000001, of which a thousand
 /// steps no longer fit in 100.
 const fn as_written(value: f64) -> f64 {

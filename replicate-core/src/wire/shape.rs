@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::quantising::Rounding;
 use super::scalar::Scalar;
 use crate::serde_bridge::SerdeShape;
 
@@ -65,7 +66,7 @@ impl fmt::Display for Shape {
 pub struct Shapes {
     enclosing: Vec<TypeId>,
     refusal: Option<String>,
-    is_unrounded: bool,
+    rounding: Rounding,
 }
 
 impl Shapes {
@@ -79,16 +80,22 @@ impl Shapes {
         self.refusal.get_or_insert_with(|| cause.to_string());
     }
 
-    pub(crate) fn is_unrounded(&self) -> bool {
-        self.is_unrounded
+    pub(crate) fn rounding(&self) -> Rounding {
+        self.rounding
     }
 
     /// The shape of what is written with no rounding.
     pub(super) fn unrounded(&mut self, describe: impl FnOnce(&mut Self) -> Shape) -> Shape {
-        let outer = std::mem::replace(&mut self.is_unrounded, true);
+        let outer = std::mem::replace(&mut self.rounding, Rounding::OnlyToRange);
         let shape = describe(self);
-        self.is_unrounded = outer;
+        self.rounding = outer;
         shape
+    }
+
+    /// The shape of a value as it is saved.
+    pub(crate) fn exact(&mut self, describe: impl FnOnce(&mut Self) -> Shape) -> Shape {
+        self.rounding = Rounding::Never;
+        describe(self)
     }
 
     /// The shape of the struct or enum `T`, which may contain itself.

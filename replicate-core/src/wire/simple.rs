@@ -2,7 +2,7 @@
 
 use super::coder::{DecodeError, Decoder, Encoder};
 use super::limits::Flaws;
-use super::quantising::{Quantising, TakesPrecision, TakesRange, takes_both};
+use super::quantising::{Quantising, Rounding, TakesPrecision, TakesRange, takes_both};
 use super::scalar::{Lanes, Scalar};
 use super::shape::{Shape, Shapes};
 use super::value::NetValue;
@@ -22,21 +22,21 @@ macro_rules! scalar_value {
         |$lanes:ident, $guard:pat_param| $from_lanes:expr
     ) => {
         impl $(<$($generics)*>)? NetValue for $Type {
-            fn __shape($quantising: &Quantising, shapes: &mut Shapes) -> Shape {
-                let $is_unrounded = shapes.is_unrounded();
+            fn __shape(asked: &Quantising, shapes: &mut Shapes) -> Shape {
+                let ($quantising, $is_unrounded) = shapes.rounding().apply(asked);
                 Shape::Scalar($kind)
             }
 
             #[inline]
-            fn __write(&self, $quantising: &Quantising, out: &mut Encoder<'_>) {
-                let $is_unrounded = out.is_unrounded();
+            fn __write(&self, asked: &Quantising, out: &mut Encoder<'_>) {
+                let ($quantising, $is_unrounded) = out.rounding().apply(asked);
                 let scalar = $kind;
                 scalar.write(self.__to_lanes(&scalar, out.flaws()), out.bits());
             }
 
             #[inline]
-            fn __read($quantising: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-                let $is_unrounded = input.is_unrounded();
+            fn __read(asked: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+                let ($quantising, $is_unrounded) = input.rounding().apply(asked);
                 let scalar = $kind;
                 Self::__from_lanes(&scalar, scalar.read(input.bits()), input.guard())
             }
@@ -164,15 +164,25 @@ composite!(
     Ok(if rank == Role::Authority as u8 { Role::Authority } else { Role::from_bits(rank.into()) })
 );
 
-composite!(
-    Quat { x: f32 = EXACT, y: f32 = EXACT, z: f32 = EXACT, w: Option<f32> = EXACT },
-    |value, _| {
+impl NetValue for Quat {
+    fn __shape(_: &Quantising, shapes: &mut Shapes) -> Shape {
+        let [x, y, z] = ["x", "y", "z"].map(|name| (name, f32::__shape(EXACT, shapes)));
+        Shape::structure("Quat", [x, y, z, ("w", Option::<f32>::__shape(EXACT, shapes))])
+    }
+
+    fn __write(&self, _: &Quantising, out: &mut Encoder<'_>) {
+        let is_saved = out.rounding() == Rounding::Never;
         // Subtracting from zero keeps a zero positive, so that both forms of one rotation are the same bits.
-        let [x, y, z, w] = [value.x, value.y, value.z, value.w].map(|part| if value.w < 0.0 { 0.0 - part } else { part });
-        (x, y, z, if (unit_w(x, y, z) - w).abs() <= 1e-5 { None } else { Some(w) })
-    },
-    Ok(Quat::new(x, y, z, w.unwrap_or_else(|| unit_w(x, y, z))))
-);
+        let [x, y, z, w] =
+            [self.x, self.y, self.z, self.w].map(|part| if self.w < 0.0 && !is_saved { 0.0 - part } else { part });
+        (x, y, z, if !is_saved && (unit_w(x, y, z) - w).abs() <= 1e-5 { None } else { Some(w) }).__write(EXACT, out);
+    }
+
+    fn __read(_: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        let (x, y, z, w): (_, _, _, Option<f32>) = NetValue::__read(EXACT, input)?;
+        Ok(Quat::new(x, y, z, w.unwrap_or_else(|| unit_w(x, y, z))))
+    }
+}
 
 /// The W that makes a quaternion's length one. Near zero it magnifies the others' rounding, so there W is sent.
 fn unit_w(x: f32, y: f32, z: f32) -> f32 {

@@ -131,7 +131,9 @@ impl World {
         if is_closed {
             Some("the actor is `net_temporary`, and its channel has closed")
         } else if !link.is_up {
-            Some("the connection has ended")
+            Some("the connection has ended, or is being made again")
+        } else if matches!(target, Target::Client(owner) if self.players.is_away(owner)) {
+            Some("the player is away")
         } else {
             (link.is_saturated && call.spec.delivery != Delivery::Reliable).then_some("the connection is saturated")
         }

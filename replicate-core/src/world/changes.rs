@@ -226,12 +226,12 @@ impl World {
         if is_written && self.net_mode == NetMode::Client {
             let is_sent_on = !mem::replace(&mut entry.heading_for, slot.into()).is_identical_to(&slot.into());
             if is_sent_on || slot.velocity != Vector::ZERO {
-                entry.stirs_until = self.time() + STIRRING;
+                entry.stirs_until = self.elapsed() + STIRRING;
             }
         }
         entry.is_attached = slot.extra().parent != ActorId::NONE || slot.extra().footing.base != ActorId::NONE;
         // What is attached is drawn where its parent is drawn, which no write to it announces.
-        entry.is_attached || !pose.is_identical_to(&Pose::from(slot)) || self.time() < entry.stirs_until
+        entry.is_attached || !pose.is_identical_to(&Pose::from(slot)) || self.elapsed() < entry.stirs_until
     }
 
     /// Notes a change that no server is to hear of.

@@ -176,7 +176,7 @@ impl World {
         self.restrict_after_removal(earlier.unwrap_or_else(|panic| resume_unwind(panic)));
     }
 
-    fn unlink(&mut self, index: SlotIndex) {
+    pub(super) fn unlink(&mut self, index: SlotIndex) {
         let reason = self.slots[index].end_reason.unwrap_or(EndReason::Destroyed);
         self.observe_end(index, Closing::Gone(reason));
         self.cut_ties(index);

@@ -131,6 +131,14 @@ pub(super) struct LoadedMap {
 }
 
 impl LoadedMap {
+    /// What tells each placed actor from the others, when a save is of another build's map.
+    pub fn marks(&self) -> impl ExactSizeIterator<Item = (TypeId, [u32; 4])> {
+        self.map.placements.iter().map(|Placement { type_id, params, .. }| {
+            let [x, y, z] = params.location.to_array().map(|part| ((part * 16.0).round() as i32).cast_unsigned());
+            (*type_id, [x, y, z, params.room.unwrap_or_default().0])
+        })
+    }
+
     /// A placed actor as it was first made.
     pub fn remake(&self, id: ActorId) -> Option<Box<dyn AnyActor>> {
         self.map.placements.get(id.index() as usize).map(|placement| (placement.make)())
@@ -157,7 +165,7 @@ impl World {
         if self.net_mode == NetMode::Client {
             return Err(Refused::NotAuthority);
         }
-        self.load(map, self.map.epoch.wrapping_add(1));
+        self.load_map(map, self.map.epoch.wrapping_add(1));
         Ok(())
     }
 
@@ -178,13 +186,13 @@ impl World {
             world.unload();
             // Behind the destructions that this has queued. If two travels are asked for at once, the second also has to
             // clear what the first has placed.
-            let place = move |world: &mut Self| world.load(map, world.map.epoch.wrapping_add(1));
+            let place = move |world: &mut Self| world.load_map(map, world.map.epoch.wrapping_add(1));
             world.enqueue(Task::Run(Mutex::new(Box::new(place))));
         }))));
         Ok(())
     }
 
-    pub(super) fn load(&mut self, map: Map, epoch: u32) {
+    pub(super) fn load_map(&mut self, map: Map, epoch: u32) {
         self.release();
         self.unload();
         self.outbox.before_travel = self.outbox.calls.len();
@@ -210,6 +218,12 @@ impl World {
                 }
             }
         });
+    }
+
+    /// Places one of the loaded map's actors.
+    pub(super) fn place_anew(&mut self, place: usize) {
+        let placement = self.map.map.placements[place].clone();
+        self.place(ActorId::new(Origin::Placed, self.map.epoch, place as u32), &placement);
     }
 
     fn place(&mut self, id: ActorId, placement: &Placement) {

@@ -25,6 +25,7 @@ mod registry;
 mod requests;
 mod rooms;
 mod run;
+mod save;
 mod simulated;
 mod slots;
 mod spawn_params;
@@ -45,8 +46,10 @@ pub use map::{Map, Placed, digest_map};
 pub use outbox::{Caller, Outbox, OutgoingCall, OutgoingReply, Target};
 pub use players::{LinkState, Players};
 pub use requests::Answer;
+pub use save::{Lost, SaveError, SaveReport, Saved};
 pub use slots::{DirtyFlags, Extra, LostParent, Slot, SlotIndex, Slots};
 pub use spawn_params::SpawnParams;
+pub(crate) use timers::Plan;
 pub use timers::TimerHandle;
 pub use tracker::{ChangeTracker, Tracked, Tracking, Turn};
 
@@ -178,8 +181,13 @@ impl World {
         self.net_mode
     }
 
-    /// The seconds for which this world has been ticked.
+    /// The seconds for which this world has been ticked. After a [`load`](Self::load) it goes on from the saved time.
     pub fn time(&self) -> f64 {
+        self.elapsed() + if self.net_mode == NetMode::Client { 0.0 } else { self.motion.time_shift() as f64 / 1e3 }
+    }
+
+    /// The time that packets bear, which never jumps.
+    fn elapsed(&self) -> f64 {
         self.now.as_secs_f64()
     }
 
@@ -227,6 +235,11 @@ impl World {
     pub fn connections(&self) -> impl Iterator<Item = ConnectionId> + use<> {
         let up = self.players.connections().filter(|&connection| self.players.link(connection).is_up);
         up.collect::<Vec<_>>().into_iter()
+    }
+
+    /// On a server, whether a player's link has dropped and their place is being held for them.
+    pub fn is_away(&self, connection: ConnectionId) -> bool {
+        self.players.is_away(connection)
     }
 
     /// On a server, the controllers of a connection, oldest first.

@@ -17,6 +17,8 @@ pub struct LinkState {
 #[derive(Debug, Default)]
 struct Player {
     link: LinkState,
+    /// It is still in the game, and has no link just now.
+    is_away: bool,
     /// Oldest first.
     controllers: Vec<SlotIndex>,
 }
@@ -26,6 +28,10 @@ struct Player {
 pub struct Players {
     /// On a server, each connection from its admission until its controllers are destroyed.
     remote: BTreeMap<ConnectionId, Player>,
+    /// The number of the newest that there has been.
+    admitted: u64,
+    /// Whether a save has brought connections that the server has not been told of.
+    has_restored: bool,
     /// Connections that are to end in this tick: with the game's reason, or with none after a panic.
     kicks: Vec<(ConnectionId, Option<String>)>,
     /// On a client, the connection to the server.
@@ -59,6 +65,35 @@ impl Players {
 
     pub(super) fn add(&mut self, connection: ConnectionId) {
         self.remote.entry(connection).or_default().link.is_up = true;
+        self.admitted = self.admitted.max(connection.get());
+    }
+
+    /// How many connections a server has admitted.
+    pub fn admitted(&self) -> u64 {
+        self.admitted
+    }
+
+    /// Takes the connections of a save, which are all away.
+    pub(super) fn restore(&mut self, connections: &[ConnectionId], admitted: u64) {
+        for &connection in connections {
+            self.add(connection);
+            self.set_away(connection, true);
+        }
+        (self.admitted, self.has_restored) = (self.admitted.max(admitted), true);
+    }
+
+    pub(super) fn take_restored(&mut self) -> bool {
+        std::mem::take(&mut self.has_restored)
+    }
+
+    pub(super) fn is_away(&self, connection: ConnectionId) -> bool {
+        self.remote.get(&connection).is_some_and(|player| player.is_away && player.link.is_up)
+    }
+
+    pub(super) fn set_away(&mut self, connection: ConnectionId, is_away: bool) {
+        self.remote
+            .entry(connection)
+            .and_modify(|player| (player.is_away, player.link.is_saturated) = (is_away, false));
     }
 
     pub(super) fn remove(&mut self, connection: ConnectionId) {

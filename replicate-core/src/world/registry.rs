@@ -71,6 +71,10 @@ impl Registry {
         })
     }
 
+    pub fn find(&self, type_id: TypeId) -> Option<ClassId> {
+        self.ids.get(&type_id).copied()
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -1,11 +1,14 @@
 //! Work that actors have put off until a time. Only the earliest timer is looked at in a tick.
 
-use std::collections::BTreeMap;
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{SlotIndex, World};
-use crate::id::ActorId;
+use crate::class::PartId;
+use crate::id::{ActorId, ActorRef};
+use crate::wire::{DecodeError, Decoder, Encoder, NetValue, Quantising, Shape, Shapes};
 
 /// After a stall, a repeating timer makes up for this many turns at most.
 const MAX_MISSED: u32 = 1000;
@@ -19,11 +22,36 @@ pub struct TimerHandle {
     number: u64,
 }
 
+impl NetValue for TimerHandle {
+    fn __shape(exact: &Quantising, shapes: &mut Shapes) -> Shape {
+        Shape::structure(
+            "TimerHandle",
+            [("actor", <ActorRef>::__shape(exact, shapes)), ("number", u64::__shape(exact, shapes))],
+        )
+    }
+
+    fn __write(&self, exact: &Quantising, out: &mut Encoder<'_>) {
+        (self.actor.typed::<()>(), self.number).__write(exact, out);
+    }
+
+    fn __read(exact: &Quantising, input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        <(ActorRef, u64)>::__read(exact, input).map(|(actor, number)| Self { actor: ActorId::of(actor), number })
+    }
+}
+
+/// When a timer runs, and what.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub due: Duration,
+    pub period: Option<Duration>,
+    /// The part that it is for, and the type of its function.
+    pub code: (PartId, TypeId),
+}
+
 type Work = Box<dyn FnMut(&mut World) + Send>;
 
 struct Timer {
-    due: Duration,
-    period: Option<Duration>,
+    plan: Plan,
     /// Absent while it runs. Never locked: the mutex only spares the closure from having to be `Sync`.
     work: Option<Mutex<Work>>,
 }
@@ -33,18 +61,38 @@ pub(super) struct Timers {
     /// By actor and number.
     all: BTreeMap<(SlotIndex, u64), Timer>,
     /// By time and number, so that those of one moment run in the order in which they were set.
-    schedule: BTreeMap<(Duration, u64), SlotIndex>,
+    schedule: BTreeSet<(Duration, u64, SlotIndex)>,
     last_number: u64,
 }
 
 impl Timers {
     fn insert(&mut self, (index, number): (SlotIndex, u64), timer: Timer) {
-        self.schedule.insert((timer.due, number), index);
+        self.schedule.insert((timer.plan.due, number, index));
         self.all.insert((index, number), timer);
     }
 
-    fn remove(&mut self, key @ (_, number): (SlotIndex, u64)) -> Option<Timer> {
-        self.all.remove(&key).inspect(|timer| _ = self.schedule.remove(&(timer.due, number)))
+    fn remove(&mut self, key @ (index, number): (SlotIndex, u64)) -> Option<Timer> {
+        self.all.remove(&key).inspect(|timer| _ = self.schedule.remove(&(timer.plan.due, number, index)))
+    }
+
+    pub fn last_number(&self) -> u64 {
+        self.last_number
+    }
+
+    /// Keeps new timers from the numbers that saved handles have.
+    pub fn skip_numbers(&mut self, last: u64) {
+        self.last_number = self.last_number.max(last);
+    }
+
+    /// An actor's timers, with their numbers.
+    pub fn of(&self, index: SlotIndex) -> impl Iterator<Item = (u64, Plan)> {
+        self.all.range((index, 0)..=(index, u64::MAX)).map(|(&(_, number), timer)| (number, timer.plan))
+    }
+
+    pub fn restore(&mut self, key: (SlotIndex, u64), plan: Plan, work: Work) {
+        self.remove(key);
+        self.skip_numbers(key.1);
+        self.insert(key, Timer { plan, work: Some(Mutex::new(work)) });
     }
 
     pub fn forget(&mut self, index: SlotIndex) {
@@ -55,11 +103,9 @@ impl Timers {
 }
 
 impl World {
-    pub(crate) fn set_timer(&mut self, index: SlotIndex, wait: Duration, repeats: bool, work: Work) -> TimerHandle {
-        self.timers.last_number += 1;
-        let (number, due) = (self.timers.last_number, self.now.saturating_add(wait));
-        self.timers
-            .insert((index, number), Timer { due, period: repeats.then_some(wait), work: Some(Mutex::new(work)) });
+    pub(crate) fn set_timer(&mut self, index: SlotIndex, plan: Plan, work: Work) -> TimerHandle {
+        let number = self.timers.last_number + 1;
+        self.timers.restore((index, number), plan, work);
         TimerHandle { actor: self.slots[index].id, number }
     }
 
@@ -68,16 +114,15 @@ impl World {
     }
 
     pub(crate) fn timer_remaining(&self, TimerHandle { actor, number }: TimerHandle) -> Option<Duration> {
-        self.timers.all.get(&(self.slots.find(actor)?, number)).map(|timer| timer.due.saturating_sub(self.now))
+        self.timers.all.get(&(self.slots.find(actor)?, number)).map(|timer| timer.plan.due.saturating_sub(self.now))
     }
 
     /// Those that are set meanwhile wait for the next tick, so that no chain of timers can hold this one up.
     pub(super) fn run_timers(&mut self) {
-        let (now, newest, mut from) = (self.due_by(), self.timers.last_number, (Duration::ZERO, 0));
-        while let Some((&(due, number), &index)) =
-            self.timers.schedule.range(from..).next().filter(|(key, _)| key.0 <= now)
-        {
-            from = (due, number + 1);
+        let (now, newest, mut from) =
+            (self.due_by(), self.timers.last_number, (Duration::ZERO, 0, SlotIndex::default()));
+        while let Some(&(due, number, index)) = self.timers.schedule.range(from..).next().filter(|key| key.0 <= now) {
+            from = (due, number, SlotIndex::from_usize(index.as_usize() + 1));
             if number <= newest {
                 self.run_timer((index, number));
             }
@@ -85,10 +130,11 @@ impl World {
     }
 
     fn run_timer(&mut self, key: (SlotIndex, u64)) {
-        let Some(Timer { due, period, work: Some(mut work) }) = self.timers.remove(key) else { return };
-        if let Some(period) = period {
-            let due = due.saturating_add(period).max(self.now.saturating_sub(period.saturating_mul(MAX_MISSED - 2)));
-            self.timers.insert(key, Timer { due, period: Some(period), work: None });
+        let Some(Timer { plan, work: Some(mut work) }) = self.timers.remove(key) else { return };
+        if let Some(period) = plan.period {
+            let due =
+                plan.due.saturating_add(period).max(self.now.saturating_sub(period.saturating_mul(MAX_MISSED - 2)));
+            self.timers.insert(key, Timer { plan: Plan { due, ..plan }, work: None });
         }
         work.get_mut().unwrap_or_else(PoisonError::into_inner)(self);
         // Unless it has cancelled itself, or ended its actor.

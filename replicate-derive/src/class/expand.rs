@@ -106,10 +106,10 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
         .map(|Place { member, ty }| quote!(__class.state(|__a| <#ty as #root::State>::is_simulated(&__a.#member));));
     let fields = class.members.iter().map(|row| match row {
         Row::Field(each) => field(each, class, private),
-        Row::Component(place, condition) => component(place, condition.as_ref(), private),
+        Row::Component(place, names, condition) => component(place, names, condition.as_ref(), private),
     });
     let local_fields = class.local_types.iter().filter(|_| is_sound).map(|ty| probe(ty, "local_field", private));
-    let blocks = blocks(class, private);
+    let (blocks, saving) = (blocks(class, private), is_sound.then(|| class.saving.describe(private)));
     let tiers = tiers(private);
     quote! {
         fn __describe(__class: &mut #private::ClassBuilder<Self>) {
@@ -118,6 +118,7 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
             #(#defaults)*
             #(#state)*
             #(#fields)*
+            #saving
             #(#local_fields;)*
             #(#blocks::describe(__class);)*
         }
@@ -125,14 +126,15 @@ fn description(class: &Class, is_sound: bool, private: &TokenStream) -> TokenStr
 }
 
 fn component(
-    place @ Place { member, ty }: &Place,
+    Place { member, ty }: &Place,
+    names: &[String],
     condition: Option<&Condition>,
     private: &TokenStream,
 ) -> TokenStream {
-    let (name, condition) = (place.name(), condition.map(|condition| condition.expand(private)));
+    let condition = condition.map(|condition| condition.expand(private));
     quote! {
         __class.component(
-            #name,
+            &[#(#names),*],
             (#private::component_of::<#ty>(), ::core::mem::offset_of!(Self, #member)),
             |__a| &__a.#member,
             |__a| &mut __a.#member,

@@ -6,6 +6,7 @@ mod expand;
 mod inheritance;
 mod model;
 mod rules;
+mod saving;
 
 use proc_macro2::TokenStream;
 use syn::{DeriveInput, Path};

@@ -8,6 +8,7 @@ use syn::{Data, DeriveInput, Ident, Member, Meta, Path, Type};
 use super::{
     attributes::{ClassOptions, ComponentOptions, FieldOptions, RoleOptions},
     defaults,
+    saving::{Saving, Use},
 };
 use crate::{
     condition::Condition,
@@ -40,6 +41,7 @@ pub struct Class<'a> {
     pub state: Option<Place<'a>>,
     /// The replicated fields and the components, in order.
     pub members: Vec<Row<'a>>,
+    pub saving: Saving<'a>,
     /// The types of the fields that are neither replicated nor the base.
     pub local_types: Vec<&'a Type>,
     /// The names of all its fields.
@@ -57,7 +59,8 @@ pub struct Place<'a> {
 
 pub enum Row<'a> {
     Field(Box<Field<'a>>),
-    Component(Place<'a>, Option<Condition>),
+    /// With its name, and those that it had in older saves.
+    Component(Place<'a>, Vec<String>, Option<Condition>),
 }
 
 /// A replicated field.
@@ -117,6 +120,7 @@ impl<'a> Class<'a> {
             base: None,
             state: None,
             members: Vec::new(),
+            saving: Saving::new(&input.attrs, derived == Derived::Component, errors),
             local_types: Vec::new(),
             field_names: Vec::new(),
             is_supported: false,
@@ -132,7 +136,7 @@ impl<'a> Class<'a> {
     }
 }
 
-fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
+fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &'a syn::Field, errors: &mut Errors) {
     for attribute in options::named(&field.attrs, "net") {
         errors.at(attribute, "on an actor's field, `precision` and `range` go in `#[replicated(..)]`");
     }
@@ -140,6 +144,14 @@ fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, er
         return add_component(class, place, field, errors);
     }
     let is_base = read_role(class, &place, field, errors);
+    let used_as = match &class.state {
+        _ if is_base => Use::Base,
+        Some(state) if state.member == place.member => {
+            Use::State(options::named(&field.attrs, "replicated").next().is_some())
+        }
+        _ => Use::Plain,
+    };
+    class.saving.add(&place.member, field, used_as, errors);
     let Some(attribute) = options::named(&field.attrs, "replicated").next() else {
         return class.local_types.extend((!is_base).then_some(place.ty));
     };
@@ -169,7 +181,7 @@ fn add_field<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, er
     })));
 }
 
-fn add_component<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field, errors: &mut Errors) {
+fn add_component<'a>(class: &mut Class<'a>, place: Place<'a>, field: &'a syn::Field, errors: &mut Errors) {
     for attribute in options::named(&field.attrs, "replicated") {
         errors.at(
             attribute,
@@ -181,7 +193,8 @@ fn add_component<'a>(class: &mut Class<'a>, place: Place<'a>, field: &syn::Field
     }
     let ComponentOptions { condition } = options::from_attributes(options::named(&field.attrs, "component"), errors);
     let condition = condition.and_then(|setting| Condition::parse(&setting, &class.field_names, &class.root, errors));
-    class.members.push(Row::Component(place, condition));
+    let names = class.saving.add(&place.member, field, Use::Component, errors);
+    class.members.push(Row::Component(place, names, condition));
 }
 
 /// Reads `#[actor(base)]` and `#[actor(state)]`, and returns whether the field is marked as a base.

@@ -11,6 +11,7 @@ use super::{
     rules,
     signature::{Parameter, Passing},
     stub::argument_codec,
+    timers,
 };
 use crate::{
     options::{self, Number},
@@ -46,7 +47,7 @@ pub fn expand(block: &Methods) -> TokenStream {
             },
         );
     let (part, declared) = (parts::marker(block.part.as_ref(), &private), rules::declarations(block));
-    let tiers = tiers(&private);
+    let (tiers, timers) = (tiers(&private), timers::describe(block));
     quote! {
         #[doc(hidden)]
         #[allow(deprecated)]
@@ -57,6 +58,7 @@ pub fn expand(block: &Methods) -> TokenStream {
                 #tiers
                 #private::is_actor::<#class>();
                 #(#rows)*
+                #timers
             }
         }
         #(#virtuals)*

@@ -35,6 +35,7 @@ const EVENTS: &[Event] = &[
     Event { name: "begin_play", argument: None, runs: Runs::ByRole },
     Event { name: "tick", argument: Some(("dt", "f32")), runs: Runs::ByRole },
     Event { name: "destroyed", argument: None, runs: Runs::ByRole },
+    Event { name: "loaded", argument: None, runs: Runs::ByRole },
     Event { name: "state_code", argument: Some(("dt", "f32")), runs: Runs::ByState },
     Event { name: "torn_off", argument: None, runs: Runs::OnReceivers },
     Event { name: "post_net_receive", argument: None, runs: Runs::OnReceivers },
@@ -48,6 +49,7 @@ const OTHER_NAMES: &[(&str, &[&str])] = &[
     ("begin_play", &["post_begin_play", "pre_begin_play", "post_net_begin_play", "start", "ready", "spawned"]),
     ("tick", &["update", "fixed_update", "process"]),
     ("destroyed", &["end_play", "on_destroy"]),
+    ("loaded", &["post_load", "on_load", "restored"]),
     ("is_relevant_to", &["is_net_relevant_for"]),
 ];
 
@@ -58,7 +60,8 @@ pub fn is_name(name: &str) -> bool {
 /// Whether a method has an event's name, and as many parameters.
 pub fn looks_like_one(signature: &Signature) -> bool {
     let fits = |event: &Event| signature.inputs.len() == 2 + usize::from(event.argument.is_some());
-    EVENTS.iter().any(|event| signature.ident == event.name && fits(event))
+    // `loaded` is too common a word for that.
+    EVENTS.iter().any(|event| signature.ident == event.name && fits(event) && event.name != "loaded")
 }
 
 /// The event that a method's name says it handles.

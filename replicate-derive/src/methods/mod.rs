@@ -11,6 +11,7 @@ mod rules;
 mod signature;
 mod stub;
 mod supers;
+mod timers;
 mod unhooked;
 mod validator;
 

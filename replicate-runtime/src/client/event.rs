@@ -47,6 +47,13 @@ pub enum ClientEvent {
         /// A stranger's text: escape it before it goes to a terminal, a log or a page.
         text: String,
     },
+    /// The link has dropped for this reason, and the server [holds its place](crate::ServerConfig::rejoin_within). The world
+    /// stays as it is while it tries to get back, and calls are not sent.
+    Rejoining(DisconnectReason),
+    /// It is back, under the same id, and calls are sent again. Each actor is brought up to date as it arrives.
+    Rejoined,
+    /// After that, all have arrived, and those that the server did not send again are gone.
+    CaughtUp,
     /// The connection has ended, or could not be made. This is the last event.
     Disconnected(DisconnectReason),
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::mem;
+use std::time::Duration;
 
 use replicate_core::__private::engine::{Difference, Engine, Mirror, Replica, Snapshot, serde_bridge};
 use replicate_core::{Classes, Map, World};
@@ -10,7 +11,9 @@ use super::config::ClientConfig;
 use super::event::{ClientEvent, Events};
 use crate::disconnect::{Ending, Side};
 use crate::link::LinkTime;
-use crate::protocol::control::{Catalogue, ClientControl, MAX_CHAT_BYTES, MapStamp, Offer, ToClient, ToServer};
+use crate::protocol::control::{
+    Catalogue, ClientControl, KEPT_PASSES, MAX_CHAT_BYTES, MapStamp, Offer, Pass, ToClient, ToServer,
+};
 
 /// What the client waits for.
 enum Step {
@@ -29,6 +32,10 @@ pub struct Handshake {
     defaults: Vec<Snapshot>,
     /// The server's milliseconds when the connection began.
     origin: u64,
+    /// Whether the server has welcomed it on this link.
+    is_admitted: bool,
+    /// What it can come back with, newest first, and for how long.
+    passes: Option<([Pass; KEPT_PASSES], Duration)>,
     unsent: Vec<ToServer>,
     events: Events,
     /// The classes and version that a relay learns from the server, in place of comparing them with its own.
@@ -48,6 +55,8 @@ impl Handshake {
             step: Step::Offer,
             defaults: world.classes().map(|(_, default)| default.clone()).collect(),
             origin: 0,
+            is_admitted: false,
+            passes: None,
             unsent: Vec::new(),
             events: Events::default(),
             foreign_game: None,
@@ -57,6 +66,21 @@ impl Handshake {
 
     pub fn config(&self) -> &ClientConfig {
         &self.config
+    }
+
+    pub fn is_admitted(&self) -> bool {
+        self.is_admitted
+    }
+
+    /// For how long the server holds its place. A relay's spectators could not follow a rejoin.
+    pub fn rejoins_within(&self) -> Option<Duration> {
+        self.passes.filter(|_| !self.config.is_relay).map(|(_, within)| within)
+    }
+
+    /// Readies it for a new link.
+    pub fn start_over(&mut self, world: &World) {
+        (self.step, self.is_admitted, self.unsent) = (Step::Offer, false, Vec::new());
+        self.defaults = world.classes().map(|(_, default)| default.clone()).collect();
     }
 
     pub fn defaults(&self) -> &[Snapshot] {
@@ -100,7 +124,17 @@ impl Handshake {
                 self.adopt(catalogue, offer.version, world)?;
                 return self.find_map(offer.map, world);
             }
-            (Step::Welcome(map, epoch), ToClient::Welcome { id, origin, is_relay }) => {
+            (step @ Step::Welcome(..), ToClient::Pass(pass, millis)) => {
+                let mut passes = self.passes.map_or([pass; KEPT_PASSES], |(passes, _)| passes);
+                passes.rotate_right(1);
+                passes[0] = pass;
+                (self.step, self.passes) = (step, Some((passes, Duration::from_millis(millis))));
+            }
+            (Step::Welcome(map, epoch), ToClient::Welcome { id, origin, is_relay })
+                if world.players().own_id().is_none_or(|own| own == id) =>
+            {
+                let (is_back, name) = (world.players().own_id().is_some(), map.name().to_owned());
+                self.is_admitted = true;
                 world.replica().admit(id);
                 if !is_relay {
                     world.replica().predict_spawns();
@@ -110,10 +144,19 @@ impl Handshake {
                     self.send(ClientControl::Relaying);
                 }
                 // A server that has loaded no map leaves what the game has put in the world alone.
-                if epoch != world.map_epoch() {
+                let travels = epoch != world.map_epoch() || is_back && name != world.map().name();
+                if travels {
                     world.load_map(map, epoch);
                 }
-                self.events.push(ClientEvent::Connected(id));
+                self.events.push(if is_back { ClientEvent::Rejoined } else { ClientEvent::Connected(id) });
+                if is_back && travels {
+                    self.events.push(ClientEvent::Travelled(name));
+                }
+            }
+            (step @ (Step::Nothing | Step::Map(_)), ToClient::CaughtUp) if self.is_admitted => {
+                self.step = step;
+                world.replica().close_stale();
+                self.events.push(ClientEvent::CaughtUp);
             }
             (Step::Nothing, ToClient::Travel(stamp)) => return self.find_map(stamp, world),
             (Step::Nothing, ToClient::KickPrimary(reason)) if self.config.is_relay => self.primary_kick = Some(reason),
@@ -173,6 +216,7 @@ impl Handshake {
             Some(map) => map.clone(),
             None if self.config.is_relay => Mirror::map(&stamp.name, stamp.digest),
             None if stamp.name.is_empty() => Map::default(),
+            None if !self.is_admitted && world.map().name() == stamp.name => world.map().clone(),
             None if self.config.asks_for_maps => {
                 self.events.push(ClientEvent::MapNeeded(stamp.name.clone()));
                 self.step = Step::Map(stamp);
@@ -196,8 +240,11 @@ impl Handshake {
             let subject = format!("the digest of the actors placed in the map \"{}\"", stamp.name);
             return Err(mismatch(subject, format!("{digest:016x}"), format!("{:016x}", stamp.digest)));
         }
-        if world.players().own_id().is_none() {
-            self.unsent.push(ToServer::Hello { login: self.config.login.clone() });
+        if !self.is_admitted {
+            self.unsent.push(match world.players().own_id().zip(self.passes) {
+                Some((id, (passes, _))) => ToServer::Rejoin(id, passes),
+                None => ToServer::Hello { login: self.config.login.clone() },
+            });
             self.step = Step::Welcome(map, stamp.epoch);
         } else {
             self.unsent.push(ToServer::Loaded);

@@ -5,6 +5,7 @@ mod config;
 mod event;
 mod handshake;
 mod recorder;
+mod rejoining;
 mod session;
 
 use std::time::Duration;
@@ -14,6 +15,7 @@ pub use config::ClientConfig;
 pub use event::{ChatError, ClientEvent, MapNotNeeded};
 use handshake::Handshake;
 use recorder::RecordingState;
+use rejoining::Rejoining;
 use replicate_core::__private::engine::{Engine, LinkState, MAX_TICK, Replica};
 use replicate_core::{ClassError, Classes, ConnectionId, Map, World};
 use session::{Scope, Session};
@@ -28,7 +30,8 @@ use crate::transport::{STILL_HERE, Transport, TransportEvent, TransportSettings}
 /// No tick counts for longer toward a timeout: a client that stalls was not waiting for the server.
 const MAX_WAIT_PER_TICK: Duration = Duration::from_secs(1);
 
-/// One connection to a server, and the world that it fills. To reconnect, make a new one.
+/// One connection to a server, and the world that it fills. If the server [allows it](crate::ServerConfig::rejoin_within),
+/// it rejoins by itself when its link drops. Once it has ended, make a new one.
 ///
 /// It has no clock or thread of its own: call [`tick`](Self::tick) each frame with the time that has passed. Only
 /// [`disconnect_blocking`](Self::disconnect_blocking) blocks. Once the connection has ended, the world stays as it
@@ -73,6 +76,9 @@ pub struct Client {
     /// How long it has waited to be admitted, and for the server's next packet.
     joining_for: Duration,
     silent_for: Duration,
+    /// That of the last link that the transport ended.
+    round_trip: Duration,
+    rejoining: Option<Rejoining>,
     leaves_by: Option<Duration>,
     ended: Option<DisconnectReason>,
     /// If this is left set, game code panicked half-way through a packet that counts as received.
@@ -99,6 +105,8 @@ impl Client {
             dt: Duration::ZERO,
             joining_for: Duration::ZERO,
             silent_for: Duration::ZERO,
+            round_trip: Duration::ZERO,
+            rejoining: None,
             leaves_by: None,
             ended: None,
             is_receiving: false,
@@ -117,9 +125,14 @@ impl Client {
         &mut self.world
     }
 
-    /// Whether it has been admitted, and has neither ended nor begun to leave.
+    /// Whether it has been admitted, and is not rejoining, leaving or at an end.
     pub fn is_connected(&self) -> bool {
-        self.connection().is_some() && self.ended.is_none() && self.leaves_by.is_none()
+        self.handshake.is_admitted() && self.ended.is_none() && self.leaves_by.is_none()
+    }
+
+    /// Whether its link has dropped, and it is trying to get back.
+    pub fn is_rejoining(&self) -> bool {
+        self.rejoining.is_some()
     }
 
     /// The id that the server gave it, once it has been admitted.
@@ -177,7 +190,8 @@ impl Client {
                 false => self.receive(),
             };
             self.is_receiving = false;
-            outcome.unwrap_or_else(|ending| self.end(ending));
+            outcome.unwrap_or_else(|ending| self.lose_link(ending));
+            self.keep_trying(dt.min(MAX_WAIT_PER_TICK));
         }
         self.world.tick(dt);
     }
@@ -230,31 +244,72 @@ impl Client {
                 (TransportEvent::TimedOut(_), _) => DisconnectReason::TimedOut,
                 (TransportEvent::Failed(_, cause), _) => DisconnectReason::Transport(cause),
             };
-            self.session = None;
+            self.round_trip = self.session.take().map_or(self.round_trip, |session| session.link().round_trip());
             return Err(reason.into());
         }
         let limits = &self.handshake.config().limits;
         let is_silent = self.session.is_some() && self.silent_for > limits.silence;
-        let is_late = self.connection().is_none() && self.joining_for > limits.handshake;
+        let is_late = !self.handshake.is_admitted() && self.joining_for > limits.handshake;
         if is_silent || is_late { Err(DisconnectReason::TimedOut.into()) } else { Ok(()) }
+    }
+
+    /// Starts to rejoin, or goes on with that, or else ends.
+    fn lose_link(&mut self, ending: Ending) {
+        // An attempt can reach the old server's transport as that is dropped, which gives no reason.
+        let is_too_early = self.is_rejoining() && ending.here == DisconnectReason::Shutdown(String::new());
+        let may_rejoin =
+            (is_too_early || ending.here.is_interruption()) && self.leaves_by.is_none() && self.connection().is_some();
+        let Some(within) = self.handshake.rejoins_within().filter(|_| may_rejoin) else { return self.end(ending) };
+        let round_trip = self.session.as_ref().map_or(self.round_trip, |session| session.link().round_trip());
+        let was_admitted = self.handshake.is_admitted();
+        self.hang_up(&ending);
+        self.handshake.start_over(&self.world);
+        self.recording.start_over();
+        self.joining_for = Duration::ZERO;
+        match &mut self.rejoining {
+            Some(rejoining) if !was_admitted => rejoining.note_failure(),
+            _ if self.transport.reconnect() => {
+                self.rejoining = Some(Rejoining::new(ending.here.clone(), within, round_trip));
+                self.handshake.events().push(ClientEvent::Rejoining(ending.here));
+                self.abandon_requests();
+            }
+            _ => self.end(ending),
+        }
+    }
+
+    fn keep_trying(&mut self, dt: Duration) {
+        self.rejoining.take_if(|_| self.handshake.is_admitted());
+        match self.rejoining.as_mut().map(|rejoining| rejoining.advance(dt, self.session.is_some())) {
+            Some(Ok(true)) => _ = self.transport.reconnect(),
+            Some(Err(cause)) => self.end(cause.into()),
+            Some(Ok(false)) | None => {}
+        }
     }
 
     fn end(&mut self, ending: Ending) {
         self.close(ending);
-        // The game may never tick it again.
+        self.abandon_requests();
+    }
+
+    /// Answers them now, since the game may never tick it again.
+    fn abandon_requests(&mut self) {
         self.world.replica().abandon_requests();
         self.world.replica().deliver_replies();
     }
 
     /// Runs no game code, so that it is safe in `drop`.
     fn close(&mut self, ending: Ending) {
+        self.hang_up(&ending);
+        self.handshake.events().push(ClientEvent::Disconnected(ending.here.clone()));
+        (self.ended, self.rejoining) = (Some(ending.here), None);
+    }
+
+    fn hang_up(&mut self, ending: &Ending) {
         if let Some(session) = self.session.take() {
             self.transport.close(session.peer(), &ending.farewell());
         }
         self.world.replica().set_link(LinkState::default());
         *self.world.outbox() = Default::default();
-        self.handshake.events().push(ClientEvent::Disconnected(ending.here.clone()));
-        self.ended = Some(ending.here);
     }
 
     /// The name of the map that the game has been asked for and has yet to provide.

@@ -93,6 +93,13 @@ pub struct RecordingState {
     failed: Option<Saving>,
 }
 
+impl RecordingState {
+    /// The server on a new link has been told nothing.
+    pub fn start_over(&mut self) {
+        self.is_announced = false;
+    }
+}
+
 fn take_recorder(world: &mut World) -> Option<Box<Recorder>> {
     (world.replica().replace_observer(None)? as Box<dyn Any>).downcast().ok()
 }

@@ -92,7 +92,7 @@ impl Session {
         }
         let (Scope { world, handshake, meter, .. }, packet) = (scope, &self.packet);
         let limits = &handshake.config().limits;
-        if world.players().own_id().is_some() {
+        if handshake.is_admitted() {
             world.replica().hear(handshake.server_time(packet.time), self.link.round_trip());
         }
         for range in &packet.unreliable {
@@ -133,7 +133,7 @@ impl Session {
             let mut message = Message { input, bits: &self.message, time, limits, meter };
             match kind {
                 Kind::Control => handshake.receive(control::read(input)?, world)?,
-                _ if world.players().own_id().is_none() => {
+                _ if !handshake.is_admitted() => {
                     return Err(Ending::violation("the server sent state before its welcome"));
                 }
                 Kind::Time => stream.advance_time(input.read_golomb(6)),

@@ -32,6 +32,10 @@ pub enum ToClient {
     KickPrimary(Option<String>),
     /// From a relay: the milliseconds by which the game's time is ahead of the relay's own.
     TimeShift(i64),
+    /// Ahead of the welcome: what the client may come back with, and for how many milliseconds.
+    Pass(Pass, u64),
+    /// A client that has come back has been sent all that it is to have.
+    CaughtUp,
 }
 
 /// No `Debug`, since a login may hold credentials.
@@ -41,9 +45,23 @@ pub enum ToServer {
     Hello {
         login: Vec<u8>,
     },
+    /// In place of `Hello`. The passes are its latest, since the server may have gone back to an earlier save.
+    Rejoin(ConnectionId, [Pass; KEPT_PASSES]),
     /// The map of the oldest unanswered `Travel` is loaded.
     Loaded,
     Control(ClientControl),
+}
+
+pub const KEPT_PASSES: usize = 8;
+
+/// Random bytes that prove a client to be the one that had a place.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Pass(pub [u8; 16]);
+
+impl std::fmt::Debug for Pass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Pass")
+    }
 }
 
 /// The size of a line of spectators' chat.

@@ -14,6 +14,7 @@ use super::error::{ConnectError, TASK_STOPPED};
 use super::farewells::Farewells;
 use super::handle::DriverHandle;
 use super::queues::Queues;
+use crate::disconnect::{DisconnectReason, Ending};
 use crate::transport::{PeerId, Transport, TransportError, TransportEvent, TransportSettings};
 
 /// A driver numbers its peers from zero, and a client's has one.
@@ -43,8 +44,10 @@ pub struct QuicClient {
     /// How connecting goes, until someone has been told.
     outcome: Option<oneshot::Receiver<Outcome>>,
     settings: Option<TransportSettings>,
-    /// Until the first poll: when connecting began, and how to begin again.
-    unpolled: Option<(Instant, Connector, Handle)>,
+    connector: Connector,
+    runtime: Handle,
+    /// When connecting began, until the first poll.
+    unpolled: Option<Instant>,
 }
 
 impl QuicClient {
@@ -92,8 +95,15 @@ impl QuicClient {
         let (sender, outcome) = oneshot::channel();
         let driver =
             DriverHandle::spawn(runtime.clone(), Some(SERVER), |queues| run(connector.clone(), queues, sender));
-        let unpolled = Some((Instant::now(), connector, runtime));
-        Self { driver, closed: false, outcome: Some(outcome), settings: None, unpolled }
+        Self {
+            driver,
+            closed: false,
+            outcome: Some(outcome),
+            settings: None,
+            connector,
+            runtime,
+            unpolled: Some(Instant::now()),
+        }
     }
 
     /// A handle with which to wait, before the program exits, until the server has been told.
@@ -123,13 +133,12 @@ impl Transport for QuicClient {
 
     fn poll(&mut self) -> Option<TransportEvent<'_>> {
         // The server gives up on a game that loads for long before its first tick. Nothing is lost by starting again.
-        if let Some((began, connector, runtime)) = self.unpolled.take()
+        if let Some(began) = self.unpolled.take()
             && let Some(settings) = self.settings
             && began.elapsed() > settings.idle_timeout / 2
             && !self.closed
         {
-            *self = Self { unpolled: None, ..Self::spawn(connector, runtime) };
-            self.configure(settings);
+            self.reconnect();
         }
         if let Some(Err(error)) = self.outcome.as_mut().and_then(|outcome| outcome.try_recv().ok())
             && !mem::replace(&mut self.closed, true)
@@ -153,6 +162,15 @@ impl Transport for QuicClient {
             self.driver.close(peer, farewell);
             self.driver.stop();
         }
+    }
+
+    fn reconnect(&mut self) -> bool {
+        // Or the server might hear an empty farewell, which says that the player has left.
+        self.close(SERVER, &Ending::from(DisconnectReason::TimedOut).farewell());
+        let settings = self.settings;
+        *self = Self { unpolled: None, ..Self::spawn(self.connector.clone(), self.runtime.clone()) };
+        settings.into_iter().for_each(|settings| self.configure(settings));
+        true
     }
 
     fn wait_for_farewells(&mut self) {

@@ -1,6 +1,6 @@
 //! The identity file. Every release must read every format that was ever written, as the manual specifies them.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use data_encoding::HEXLOWER;
 
 use super::error::IdentityError;
 use super::fingerprint::Fingerprint;
+use crate::private_file;
 
 const HEADER: [&str; 2] = ["replicate", "identity"];
 const VERSION: u32 = 1;
@@ -56,29 +57,20 @@ pub(super) fn create(path: &Path, certificate: &[u8], key: &[u8]) -> Result<(), 
         HEXLOWER.encode(key),
         checksum(certificate, key),
     );
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = private_file::folder_of(path);
     // The certificate is new, so no other writer has this name.
     let draft = folder.join(format!(".identity-{:.16}.tmp", Fingerprint::of(certificate)));
 
-    let written =
-        fs::create_dir_all(folder).and_then(|()| write_private(&draft, &text)).and_then(|()| publish(&draft, path));
+    let written = fs::create_dir_all(folder)
+        .and_then(|()| private_file::create(&draft, |mut file| file.write_all(text.as_bytes())))
+        .and_then(|()| publish(&draft, path));
     let _ = fs::remove_file(&draft);
-    // Makes the new name outlast a power cut, on the systems that can open a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    private_file::sync_name(path);
     written.map_err(|cause| IdentityError::File { path: path.to_owned(), cause })
 }
 
 fn checksum(certificate: &[u8], key: &[u8]) -> String {
     Fingerprint::of(&[certificate, key].concat()).to_string()
-}
-
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create_new(true).open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()
 }
 
 /// A link, unlike a rename, cannot replace a file. The rename is for file systems that have no links.

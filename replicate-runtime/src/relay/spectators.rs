@@ -78,7 +78,7 @@ impl SpectatorServer {
                         self.actors.set_primary(self.server.world_mut(), None);
                     }
                 }
-                ServerEvent::NotAdmitted { .. } => {}
+                ServerEvent::NotAdmitted { .. } | ServerEvent::Away { .. } | ServerEvent::Rejoined { .. } => {}
             }
         }
         self.chat.broadcast(&mut self.server);

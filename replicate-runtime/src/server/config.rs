@@ -44,6 +44,7 @@ pub struct ServerConfig {
     pub(super) relevancy_timeout: Duration,
     pub(super) relevancy_interval: Duration,
     pub(super) relevancy_checks: usize,
+    pub(super) rejoin_within: Option<Duration>,
     pub(super) geometry: Option<Box<dyn Geometry>>,
     pub(super) approve: Option<Box<Approve>>,
     pub(super) on_event: Option<Box<OnEvent>>,
@@ -64,6 +65,7 @@ impl Default for ServerConfig {
             relevancy_timeout: Duration::from_secs(5),
             relevancy_interval: Duration::from_millis(250),
             relevancy_checks: 500_000,
+            rejoin_within: None,
             geometry: None,
             approve: None,
             on_event: None,
@@ -116,6 +118,18 @@ impl ServerConfig {
     /// are due, the interval stretches. Lower it if your [`Geometry`] is dear.
     pub fn relevancy_checks_per_tick(self, relevancy_checks: usize) -> Self {
         Self { relevancy_checks, ..self }
+    }
+
+    /// Holds the place of a player whose link drops for this long, in which their client rejoins by itself. They keep their
+    /// id and their actors, and count toward [`Limits::connections`]. [`approve`](Self::approve) is not asked again.
+    ///
+    /// A reliable call that was on its way, in either direction, has run once or not at all. It is not sent again, and if it
+    /// has a reply that says [`Disconnected`](crate::NoReply::Disconnected).
+    ///
+    /// By default a dropped link is a player leaving, unless the server [keeps its world](crate::Server::keep_in).
+    #[cfg(not(target_family = "wasm"))]
+    pub fn rejoin_within(self, within: Duration) -> Self {
+        Self { rejoin_within: Some(within), ..self }
     }
 
     /// The game's fog, walls and portals. Without it, nothing blocks sight.

@@ -40,7 +40,22 @@ pub enum ServerEvent {
         /// What it logged in with.
         login: Login,
     },
-    /// An admitted client's connection ended. There is exactly one for each `Joined`.
+    /// A player's link has dropped, and their place is [being held](crate::ServerConfig::rejoin_within). They keep their id and
+    /// their actors. `Rejoined` or `Left` follows. A server that loads a save has one for each player in it.
+    #[non_exhaustive]
+    Away {
+        /// Their id.
+        connection: ConnectionId,
+        /// Why.
+        reason: DisconnectReason,
+    },
+    /// A player who was away is back.
+    #[non_exhaustive]
+    Rejoined {
+        /// Their id.
+        connection: ConnectionId,
+    },
+    /// An admitted client's connection ended. There is exactly one for each `Joined`, here or on the server's successor.
     #[non_exhaustive]
     Left {
         /// Its id, which is never used again.

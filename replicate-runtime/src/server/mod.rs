@@ -3,7 +3,7 @@
 //! [`tick`] lists the stages of a tick. Each module here may use only those to its left:
 //!
 //! `ids`, `conditions`, `relevancy` < `encode` < `connection` < `gateway`, `send`, `flush` < `interest` < `diff` <
-//! `lifecycle` < `calls`, `groups`, `recorder` < `tick`
+//! `lifecycle` < `calls`, `groups`, `recorder` < `tick`, `saving`, `keeping`
 
 mod bit_set;
 mod calls;
@@ -20,6 +20,8 @@ mod geometry;
 mod groups;
 mod ids;
 mod interest;
+#[cfg(not(target_family = "wasm"))]
+mod keeping;
 mod lifecycle;
 #[cfg(feature = "metrics")]
 mod metrics;
@@ -27,6 +29,7 @@ mod metrics;
 mod probe;
 mod recorder;
 mod relevancy;
+mod saving;
 mod send;
 mod tick;
 
@@ -43,6 +46,8 @@ pub use geometry::{Geometry, Sight};
 use groups::Groups;
 use ids::Clock;
 use interest::Interest;
+#[cfg(not(target_family = "wasm"))]
+pub use keeping::SaveFileError;
 use lifecycle::Lifecycle;
 use recorder::Recorder;
 pub use relevancy::Relevancy;
@@ -51,6 +56,7 @@ use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refus
 use send::{SendWorker, Shared};
 
 use crate::demo::{Recording, Saving};
+use crate::disconnect::DisconnectReason;
 use crate::link::StreamId;
 use crate::protocol::control::ToClient;
 use crate::protocol::delta::HISTORY_MS;
@@ -105,6 +111,8 @@ pub struct Server {
     recorder: Option<Box<Recorder>>,
     #[cfg(feature = "inspector")]
     probe: Option<Box<probe::Probe>>,
+    #[cfg(not(target_family = "wasm"))]
+    keeper: Option<Box<keeping::Keeper>>,
     meter: Meter,
     /// What a recording starts from.
     version: String,
@@ -170,6 +178,8 @@ impl Server {
             groups: Groups::default(),
             worker: SendWorker::default(),
             recorder: None,
+            #[cfg(not(target_family = "wasm"))]
+            keeper: None,
             #[cfg(feature = "inspector")]
             probe: None,
             meter: Meter::default(),
@@ -275,7 +285,7 @@ impl Server {
     /// Admits nobody more, and ends every connection with this reason after its reliable calls. Keep ticking until
     /// [`is_shut_down`](Self::is_shut_down), which takes a round trip, and at most ten seconds.
     pub fn shutdown(&mut self, reason: impl Into<String>) {
-        self.gateway.shut_down(reason.into());
+        self.gateway.shut_down(DisconnectReason::Shutdown(reason.into()));
     }
 
     /// As [`shutdown`](Self::shutdown), but ticks in real time until every client has been told, so that the program can
@@ -288,6 +298,7 @@ impl Server {
             std::thread::sleep(STEP);
             self.tick(STEP);
         }
+        self.stop_keeping();
         self.transport.wait_for_farewells();
     }
 
@@ -299,6 +310,8 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        #[cfg(not(target_family = "wasm"))]
+        self.stop_keeping();
         self.gateway.close_all(&mut *self.transport);
     }
 }

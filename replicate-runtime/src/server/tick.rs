@@ -84,6 +84,8 @@ impl Server {
         self.gateway.finish_tick(scope!(self), &mut *self.transport);
         drop(sending);
         self.gateway.run_event_hook(&mut self.world);
+        #[cfg(not(target_family = "wasm"))]
+        self.save_if_due();
     }
 
     /// Takes what the game did out of the world, which then stays as it is until the flush is committed.
@@ -124,6 +126,11 @@ impl Server {
         let channels = self.connections.iter().flat_map(|connection| connection.channels().iter());
         self.conditions.collect_garbage(channels.map(|channel| channel.conditions));
         self.clock.dt = Duration::ZERO;
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn finish_parting(&mut self) {
+        self.gateway.finish_parting(scope!(self), &mut *self.transport);
     }
 
     /// Kicks a client for a call that it made. If it is a relay, its primary spectator goes instead.

@@ -140,6 +140,11 @@ impl<T: Transport> Transport for Degraded<T> {
         self.transport.close(id, farewell);
     }
 
+    fn reconnect(&mut self) -> bool {
+        self.peers.clear();
+        self.transport.reconnect()
+    }
+
     fn wait_for_farewells(&mut self) {
         self.transport.wait_for_farewells();
     }

@@ -19,7 +19,7 @@ use replicate_core::__private::engine::Engine;
 use replicate_core::{Classes, ConnectionId, World};
 
 use crate::transport::PeerId;
-use crate::{Client, ClientConfig, DisconnectReason, Server};
+use crate::{Client, ClientConfig, DisconnectReason, Server, ServerConfig};
 
 /// A real server and real clients in virtual time, over links that lose, repeat, delay and reorder packets.
 ///
@@ -207,6 +207,18 @@ impl Sim {
     pub fn vanish(&mut self, id: ConnectionId) {
         self.abandon(self.peer(id));
         self.ids.remove(&id);
+    }
+
+    /// Puts a new server, with an empty world, in place of this one, which says nothing more, as after a crash. Give it a
+    /// save with [`Server::load`], and the clients rejoin.
+    ///
+    /// # Panics
+    /// If the classes cannot be replicated.
+    #[track_caller]
+    pub fn replace_server(&mut self, classes: Classes, config: ServerConfig) -> &mut Server {
+        self.server = Server::new(classes, config, self.network.server_end()).unwrap_or_else(|error| panic!("{error}"));
+        self.network.clear();
+        &mut self.server
     }
 
     fn abandon(&mut self, peer: PeerId) {

@@ -46,6 +46,19 @@ struct Path {
     pipes: [Pipe; 2],
     /// Whether the simulation has let go of its client, so that it is only kept for what is on its way to the server.
     is_abandoned: bool,
+    /// How often its client has connected again.
+    attempt: u32,
+}
+
+impl Path {
+    /// The server knows each attempt by a name of its own.
+    fn name(&self, peer: PeerId) -> PeerId {
+        PeerId(peer.0 | u64::from(self.attempt) << 32)
+    }
+
+    fn clear(&mut self) {
+        self.pipes.iter_mut().for_each(|pipe| while pipe.receive(Duration::MAX).is_some() {});
+    }
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
@@ -56,8 +69,17 @@ impl Network {
     /// A network, and the transport for its server.
     pub fn new(seed: u64) -> (Self, impl Transport) {
         let network = Self { state: Arc::default(), seed };
-        let server = network.endpoint(Role::Server { next: PeerId(0) });
+        let server = network.server_end();
         (network, server)
+    }
+
+    pub(super) fn server_end(&self) -> impl Transport + use<> {
+        self.endpoint(Role::Server { next: PeerId(0) })
+    }
+
+    /// Loses all that is on its way.
+    pub(super) fn clear(&self) {
+        lock(&self.state).paths.values_mut().for_each(Path::clear);
     }
 
     /// The transport for one more client.
@@ -80,7 +102,7 @@ impl Network {
         let mut state = lock(&self.state);
         let peer = PeerId(state.next_peer);
         state.next_peer += 1;
-        state.paths.insert(peer, Path { pipes: Pipe::pair(link, self.seed, peer), is_abandoned: false });
+        state.paths.insert(peer, Path { pipes: Pipe::pair(link, self.seed, peer), is_abandoned: false, attempt: 0 });
         state.arriving.push_back(peer);
         (peer, self.endpoint(Role::Client { peer, is_announced: false }))
     }
@@ -123,7 +145,9 @@ impl Endpoint {
     fn transmit(&self, peer: PeerId, act: impl FnOnce(&mut Pipe, Duration)) {
         let toward = if matches!(self.role, Role::Server { .. }) { Toward::Client } else { Toward::Server };
         let State { paths, now, .. } = &mut *lock(&self.state);
-        if let Some(path) = paths.get_mut(&peer).filter(|path| !path.is_abandoned) {
+        let own = PeerId(peer.0 & u64::from(u32::MAX));
+        let is_current = |path: &&mut Path| toward == Toward::Server || path.name(own) == peer;
+        if let Some(path) = paths.get_mut(&own).filter(is_current).filter(|path| !path.is_abandoned) {
             act(&mut path.pipes[toward as usize], *now);
         }
     }
@@ -145,7 +169,7 @@ impl Transport for Endpoint {
                 let found =
                     rest.find_map(|(&peer, path)| Some((peer, path.pipes[Toward::Server as usize].receive(*now)?)))?;
                 *next = found.0;
-                found
+                (paths[&found.0].name(found.0), found.1)
             }
         };
         let is_farewell = matches!(payload, Payload::Farewell(_));
@@ -164,5 +188,15 @@ impl Transport for Endpoint {
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         self.transmit(peer, |pipe, now| pipe.send_farewell(farewell, now));
+    }
+
+    fn reconnect(&mut self) -> bool {
+        let State { paths, arriving, .. } = &mut *lock(&self.state);
+        let Role::Client { peer, is_announced } = &mut self.role else { return false };
+        let Some(path) = paths.get_mut(peer) else { return false };
+        path.clear();
+        (path.attempt, *is_announced) = (path.attempt + 1, false);
+        arriving.push_back(path.name(*peer));
+        true
     }
 }

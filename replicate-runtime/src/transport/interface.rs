@@ -77,6 +77,12 @@ pub trait Transport: Send + Sync + 'static {
     /// Ends a connection, and tries to deliver `farewell`, which is UTF-8, as the other side's [`TransportEvent::Closed`].
     fn close(&mut self, peer: PeerId, farewell: &[u8]);
 
+    /// On a client, gives up its connection, if it has one, and starts another to the same server, which is reported as the
+    /// first was. Returns false if it cannot, and the client then does not rejoin.
+    fn reconnect(&mut self) -> bool {
+        false
+    }
+
     /// Blocks, for a second at most, until the farewells so far have gone out and the program can exit.
     fn wait_for_farewells(&mut self) {}
 }
@@ -100,6 +106,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         (**self).close(peer, farewell);
+    }
+
+    fn reconnect(&mut self) -> bool {
+        (**self).reconnect()
     }
 
     fn wait_for_farewells(&mut self) {

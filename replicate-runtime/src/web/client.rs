@@ -30,6 +30,7 @@ extern "C" {
 /// does not tick, as in a hidden tab, it keeps the connection, and the server holds its news back.
 pub struct WebClient {
     connection: Connection,
+    address: String,
     /// The bytes of the last event.
     payload: Vec<u8>,
 }
@@ -45,7 +46,7 @@ impl WebClient {
         let connection = Connection::new(address.as_ref());
         match connection.mistake() {
             Some(mistake) => Err(TransportError::new(mistake)),
-            None => Ok(Self { connection, payload: Vec::new() }),
+            None => Ok(Self { connection, address: address.as_ref().into(), payload: Vec::new() }),
         }
     }
 }
@@ -71,6 +72,11 @@ impl Transport for WebClient {
 
     fn close(&mut self, _: PeerId, farewell: &[u8]) {
         self.connection.close(&String::from_utf8_lossy(farewell));
+    }
+
+    fn reconnect(&mut self) -> bool {
+        std::mem::replace(&mut self.connection, Connection::new(&self.address)).close("T");
+        true
     }
 }
 

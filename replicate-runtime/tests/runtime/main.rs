@@ -22,6 +22,7 @@ mod orphans;
 mod proxy_writes;
 mod relevancy;
 mod roles;
+mod saving;
 mod scheduling;
 mod shortcuts;
 mod small_game;

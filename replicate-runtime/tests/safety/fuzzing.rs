@@ -3,7 +3,7 @@
 use std::panic::catch_unwind;
 
 use crate::harness::tape::noise;
-use crate::harness::{demo, handshake, operations, relay, to_client, to_server, values};
+use crate::harness::{demo, handshake, operations, relay, save, to_client, to_server, values};
 
 /// Runs a target on inputs of up to `longest` bytes, and adds up what it returns.
 fn run(target: fn(&[u8]) -> usize, inputs: u64, longest: u64) -> usize {
@@ -37,6 +37,11 @@ fn any_bits_are_a_sound_value_or_an_error() {
 #[test]
 fn an_altered_demo_plays_or_gives_a_printable_error() {
     assert!(run(demo, 600, 20) > 3000);
+}
+
+#[test]
+fn an_altered_save_loads_into_a_sound_world_or_changes_nothing() {
+    assert!((300..2700).contains(&run(save, 3000, 12)));
 }
 
 #[test]

@@ -7,12 +7,14 @@ use replicate_runtime::prelude::*;
 use super::items::{Item, Why};
 
 #[derive(ActorComponent, Default)]
+#[save(all)]
 pub struct Health {
     #[replicated(range = 0..=100)]
     pub points: u8,
 }
 
 #[derive(ActorComponent, Default)]
+#[save(all)]
 pub struct Purse {
     #[replicated]
     pub gold: u32,
@@ -32,6 +34,7 @@ impl Purse {
 }
 
 #[derive(ActorComponent, Default)]
+#[save(all)]
 pub struct Bag {
     #[replicated(notify(each))]
     pub items: Vec<Item>,
@@ -56,19 +59,21 @@ impl Bag {
 
 /// The items that are in effect, and until when.
 #[derive(ActorComponent, Default)]
+#[save(all)]
 pub struct Buffs {
     #[replicated]
     pub active: BTreeMap<Item, Deadline>,
-    timers: BTreeMap<Item, TimerHandle>,
 }
 
+#[actor]
 impl Buffs {
     pub fn grant(&mut self, cx: &mut Context<Self>, item: Item, seconds: f32) {
         self.active.insert(item, Deadline::after(cx, seconds));
-        let timer = cx.set_timer(seconds, move |buffs, _| buffs.active.remove(&item));
-        if let Some(earlier) = self.timers.insert(item, timer) {
-            cx.cancel_timer(earlier);
-        }
+        cx.set_timer(seconds, Self::expire);
+    }
+
+    fn expire(&mut self, cx: &mut Context<Self>) {
+        self.active.retain(|_, until| !until.is_over(cx));
     }
 
     /// 2 while the item is in effect, and else 1.

@@ -31,6 +31,7 @@ pub struct Outcome {
 
 #[derive(Actor, Default)]
 #[actor(kind = pawn, parts(trade), smoothing = interpolate)]
+#[save(all)]
 pub struct Hero {
     #[replicated]
     pub name: String,
@@ -115,8 +116,12 @@ impl Hero {
         self.health.points = self.health.points.saturating_sub(damage / self.buffs.factor(Item::Charm));
         if self.health.points == 0 {
             self.mode = Mode::Down;
-            cx.set_timer(3.0, |hero, _| (hero.mode, hero.health.points) = (Mode::Up, 50));
+            cx.set_timer(3.0, Self::get_up);
         }
+    }
+
+    fn get_up(&mut self, _: &mut Context<Self>) {
+        (self.mode, self.health.points) = (Mode::Up, 50);
     }
 
     #[function(override, state = Mode::Down)]

@@ -12,6 +12,7 @@ pub const PARTY: [&str; 4] = ["Ada", "Bram", "Cyra", "Dorn"];
 
 #[derive(Actor, Default)]
 #[actor(kind = controller)]
+#[save(all)]
 pub struct Player {
     #[replicated]
     pub hero: ActorRef<Hero>,
@@ -31,6 +32,9 @@ pub fn server_config() -> ServerConfig {
         if let ServerEvent::Joined { connection, login, .. } = event
             && let Some(hero) = free_hero(world, login.text())
         {
+            if let Some(absent) = player_of(world, hero) {
+                _ = world.kick(absent, "the hero has a new player");
+            }
             let player = world.spawn(Player { hero }, SpawnParams::player(connection));
             _ = world.update(player, |_, cx| cx.set_view_target(hero));
             _ = world.update(hero, |_, cx| cx.set_owner(player));
@@ -40,7 +44,11 @@ pub fn server_config() -> ServerConfig {
 
 fn free_hero(world: &World, name: Option<&str>) -> Option<ActorRef<Hero>> {
     let (hero, _) = world.iter::<Hero>().find(|(_, hero)| Some(&*hero.name) == name)?;
-    (!world.contains(world.info(hero).ok()?.owner())).then_some(hero)
+    player_of(world, hero).is_none_or(|player| world.is_away(player)).then_some(hero)
+}
+
+fn player_of(world: &World, hero: ActorRef<Hero>) -> Option<ConnectionId> {
+    world.info(hero).ok()?.connection()
 }
 
 /// Builds the town, with the party in it.

@@ -11,6 +11,7 @@ pub const TOWN: Room = Room(1);
 
 /// A room's account of itself.
 #[derive(Actor, Default)]
+#[save(all)]
 pub struct Zone {
     /// What all the room's purses hold.
     #[replicated]
@@ -99,6 +100,7 @@ impl Monster {
 
 #[derive(Actor, Default)]
 #[actor(kind = pickup)]
+#[save(all)]
 pub struct Chest {
     #[component]
     hoard: Purse,

@@ -3,6 +3,7 @@
 mod draft;
 mod field;
 mod motion;
+mod saving;
 
 pub(crate) use field::OnRep;
 
@@ -112,13 +113,13 @@ impl<T: 'static> ClassBuilder<T> {
     /// Likewise for a component.
     pub fn component(
         &mut self,
-        name: &str,
+        names: &[&str],
         (class, offset): (&'static Class, usize),
         get: fn(&T) -> &dyn Any,
         get_mut: fn(&mut T) -> &mut dyn Any,
     ) -> ComponentBuilder<'_, T> {
         let brought =
-            self.draft.add_component(name, Inner { class, projection: forever(Accessors(get, get_mut)), offset });
+            self.draft.add_component(names, Inner { class, projection: forever(Accessors(get, get_mut)), offset });
         ComponentBuilder { draft: &mut self.draft, brought, holder: PhantomData }
     }
 
@@ -148,7 +149,8 @@ impl<T: 'static> ClassBuilder<T> {
     }
 
     events!(
-        begin_play(), tick(dt: f32), destroyed(), state_code(dt: f32), torn_off(), post_net_receive(),
+        begin_play(), tick(dt: f32), destroyed(), state_code(dt: f32), loaded(),
+        torn_off(), post_net_receive(),
         spawn_settled(outcome: SpawnOutcome),
         replicated_event(field: &'static str)
     );

@@ -5,9 +5,12 @@
 mod ledger;
 mod notifies;
 mod references;
+mod stale;
 pub mod update;
 
 use std::any::Any;
+
+use rustc_hash::FxHashSet;
 
 use self::ledger::Ledger;
 pub use self::ledger::WorldFull;
@@ -50,7 +53,9 @@ enum Occasion {
     Bind,
     /// The opening of an actor whose spawn this client has predicted.
     Adopt,
-    /// Likewise, but its prediction has run its course already, so the copy is never seen.
+    /// The opening of a copy that an earlier link has left here.
+    Renew,
+    /// The opening of an actor whose prediction has run its course already, so the copy is never seen.
     Spent,
     Update,
 }
@@ -65,6 +70,8 @@ pub(super) struct Copies {
     /// The properties that the update in hand writes to the struct, and whether each differs from the last one received.
     written: Vec<(usize, bool)>,
     awaited: Awaited,
+    /// The copies from an earlier link that the server has not sent again.
+    stale: FxHashSet<SlotIndex>,
     ledger: Ledger,
     max_bytes: usize,
 }
@@ -90,6 +97,7 @@ impl Copies {
             *received = Snapshot::default();
             self.awaited.forget(id, 0..=usize::MAX);
             self.ledger.close(index);
+            self.stale.remove(&index);
         }
     }
 }

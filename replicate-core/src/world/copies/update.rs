@@ -38,9 +38,11 @@ impl<'w> PendingUpdate<'w> {
     ) -> Result<PendingUpdate<'w>, &'static str> {
         let class = world.registry[class_id].class;
         world.drop_unlike_guess(id, class_id);
+        let is_stale = world.take_stale(id, class_id);
         let (index, occasion) = match world.slots.find(id).map(|index| (index, &world.slots[index])) {
             Some((index, slot)) if slot.flags.has(Flags::KEPT) && slot.class_id == class_id => (index, Occasion::Bind),
             Some((index, _)) if world.is_guess(index) => (index, Occasion::Adopt),
+            Some((index, _)) if is_stale => (index, Occasion::Renew),
             Some(_) => return Err("an actor was opened twice"),
             None if matches!(id.origin(), Origin::None | Origin::Client) => {
                 return Err("an actor was opened under a client's id");
@@ -59,7 +61,10 @@ impl<'w> PendingUpdate<'w> {
         let is_first = received.words().is_empty();
         if occasion != Occasion::Bind {
             slot.flags.set(Flags::NET_TEMPORARY, is_temporary);
-            *received = default.clone();
+            let old = mem::replace(received, default.clone());
+            if occasion == Occasion::Renew {
+                world.copies.previous[class_id.as_usize()] = old;
+            }
         } else if let Some(placed) = is_first.then(|| world.map.remake(id)).flatten() {
             let mut builtins = slot.builtins();
             builtins.status.remote_role = slot.role;
@@ -163,14 +168,15 @@ impl<'w> PendingUpdate<'w> {
         let guess = if occasion == Occasion::Adopt { world.take_guess(index) } else { None };
         if !matches!(occasion, Occasion::Update | Occasion::Bind) {
             // Every property is written, since the server's defaults may not be ours.
-            let (received, default) =
-                (&world.copies.received[index.as_usize()], &world.registry.entries()[class_id].default);
+            let (Copies { received, previous, .. }, default) =
+                (&mut world.copies, &world.registry.entries()[class_id].default);
+            let (received, previous) = (&received[index.as_usize()], &mut previous[class_id]);
             for (property_index, property) in class.layout.properties.iter().enumerate() {
                 let notifies = property.field.is_some_and(|field| class.fields[field].notify.is_some());
-                written.push((property_index, notifies && !received.agrees_with(default, property)));
-                if notifies {
-                    world.copies.previous[class_id].copy_property(default, property);
+                if notifies && occasion != Occasion::Renew {
+                    previous.copy_property(default, property);
                 }
+                written.push((property_index, notifies && !received.agrees_with(previous, property)));
             }
         }
         let before = world.before_update(index);

@@ -1,5 +1,6 @@
 //! What a server does to its world.
 
+use std::io::Read;
 use std::mem;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use crate::end_reason::EndReason;
 use crate::role::{ConnectionId, NetMode};
 use crate::wire::ValueLimits;
 use crate::world::slots::Life;
-use crate::world::{DirtyFlags, LinkState, SlotIndex, World};
+use crate::world::{DirtyFlags, LinkState, SaveError, SaveReport, Saved, SlotIndex, World};
 
 /// A server's view of its world.
 #[derive(Debug)]
@@ -30,6 +31,31 @@ impl<'w> Authority<'w> {
     /// Adds a connection that has been admitted.
     pub fn add_player(self, connection: ConnectionId) {
         self.world.players.add(connection);
+    }
+
+    /// Says whether a connection's place is being held.
+    pub fn set_away(self, connection: ConnectionId, is_away: bool) {
+        self.world.players.set_away(connection, is_away);
+    }
+
+    /// Whether a save has been loaded since the last call. All its connections are away.
+    #[inline]
+    pub fn take_restored(self) -> bool {
+        self.world.players.take_restored()
+    }
+
+    /// Saves the world, with the server's own `annex`. Unless it `is_last`, ids will be given out that it knows nothing of.
+    pub fn save(self, annex: &[u8], is_last: bool) -> Result<(Saved, SaveReport), SaveError> {
+        self.world.save_with(annex, is_last)
+    }
+
+    /// Loads a save, and gives what `read_annex` makes of its annex. If that is nothing, the save is damaged.
+    pub fn load<T>(
+        self,
+        reader: impl Read,
+        read_annex: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<(T, SaveReport), SaveError> {
+        self.world.load_with(reader, read_annex)
     }
 
     /// Says whether calls can go out on a connection.

@@ -130,7 +130,7 @@ engine! {
     /// Says whether `demo` calls have a recorder to go to.
     fn set_recording(&mut self, is_recording: bool) { self.is_recording = is_recording }
     /// Loads the map that the game's server has.
-    fn load_map(&mut self, map: Map, epoch: u32) { self.load(map, epoch) }
+    fn load_map(&mut self, map: Map, epoch: u32) { self.load_map(map, epoch) }
     /// Destroys an actor, whoever it belongs to.
     fn force_destroy(&mut self, index: SlotIndex, reason: EndReason) { self.queue_destroy(index, reason) }
 

@@ -45,9 +45,21 @@ impl<'w> Replica<'w> {
         self.world.limits.run = server.limits.run;
     }
 
-    /// Notes that the server has admitted this client, under an id.
+    /// Notes that the server has admitted this client, under an id. If that is not the first time, its copies are stale.
     pub fn admit(self, id: ConnectionId) {
+        if self.world.players.own_id().is_some() {
+            self.world.begin_renewal();
+        }
         self.world.players.admit(id);
+    }
+
+    /// Closes the copies from an earlier link that the server has not sent again.
+    pub fn close_stale(self) {
+        self.world.batch(|world| {
+            for index in world.stale_copies() {
+                Replica::new(world).close(index, EndReason::OutOfSight);
+            }
+        });
     }
 
     /// Lets it predict spawns, which takes a server that runs the game's code.

@@ -88,14 +88,14 @@ impl World {
     /// Notes that an actor has been given to a client, which must then be told where it is.
     pub(super) fn restart_claims(&mut self, index: SlotIndex) {
         if self.slots[index].class.defaults.motion.predictor.is_some_and(|predictor| predictor.claim.is_some()) {
-            let (is_server, now) = (self.slots[index].role == Role::Authority, self.time());
+            let (is_server, now) = (self.slots[index].role == Role::Authority, self.elapsed());
             let claims = self.claims(index);
             if is_server { claims.overrule() } else { *claims = Claims { claimed_at: now, ..Claims::default() } }
         }
     }
 
     fn judge(&mut self, index: SlotIndex, claim: &Claim) -> Result<(), Reject> {
-        let (slot, now) = (&self.slots[index], self.time());
+        let (slot, now) = (&self.slots[index], self.elapsed());
         let spec = &slot.class.defaults.motion;
         let (limit, distance) = (spec.speed_limit * SLACK, slot.location.distance(claim.location));
         if claim.velocity.length() > limit || !self.claims(index).spend(distance, limit, now) {
@@ -124,7 +124,7 @@ fn current(world: &mut World, index: SlotIndex, input: &Input) -> Option<Claim> 
 impl<T: Actor> Claimed<T> {
     /// Makes a client's move of where its game has put the actor by the end of a frame.
     fn claim(world: &mut World, index: SlotIndex) {
-        let (now, is_attached) = (world.time(), world.slots[index].extra().parent != ActorId::NONE);
+        let (now, is_attached) = (world.elapsed(), world.slots[index].extra().parent != ActorId::NONE);
         let claims = world.claims(index);
         // The news of a parent and the correction for it come in either order, so it asks to be told again.
         if mem::replace(&mut claims.is_attached, is_attached) != is_attached {

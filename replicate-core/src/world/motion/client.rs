@@ -28,6 +28,13 @@ impl World {
             && !self.motion.clock.is_exact()
     }
 
+    /// Forgets the server's clock and the moves that were made for it.
+    pub(in crate::world) fn restart_motion(&mut self) {
+        (self.motion.clock, self.motion.time_shift) = Default::default();
+        self.motion.predictions.clear();
+        self.motion.claims.clear();
+    }
+
     pub(super) fn prediction(&mut self, index: SlotIndex) -> &mut ClientPrediction {
         self.motion.predictions.entry(index).or_insert_with(|| ClientPrediction::new(self.motion.moves_end))
     }

@@ -16,7 +16,7 @@ impl World {
     ///
     /// In a demo and through a relay, it is the time that the game's server had at the moment that is shown.
     pub fn server_time(&self) -> f64 {
-        let clock = if self.net_mode == NetMode::Client { self.motion.clock.server_time().0 } else { self.time() };
+        let clock = if self.net_mode == NetMode::Client { self.motion.clock.server_time().0 } else { self.elapsed() };
         clock + self.motion.time_shift as f64 / 1e3
     }
 
@@ -70,7 +70,7 @@ impl World {
 
     /// The moment that this machine is drawing.
     pub fn view_time(&self) -> ViewTime {
-        let time = if self.net_mode == NetMode::Client { self.motion.clock.arriving().0 } else { self.time() };
+        let time = if self.net_mode == NetMode::Client { self.motion.clock.arriving().0 } else { self.elapsed() };
         ViewTime { millis: (time * 1e3).round() as u64, delay: (self.interpolation_delay() * 1e3).round() as u8 }
     }
 }

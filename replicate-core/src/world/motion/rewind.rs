@@ -107,7 +107,7 @@ impl Rewound<'_> {
         let carrier = world.slots.parents(slot).last().unwrap_or(slot);
         let history = world.slots.find(slot.id).and_then(|index| world.motion.histories.get(&index));
         let seen = history.zip(slot.class.defaults.motion.lag_compensation).and_then(|(history, kept)| {
-            let oldest = ServerTime(world.time()) - f64::from(kept);
+            let oldest = ServerTime(world.elapsed()) - f64::from(kept);
             history.at((claim.time_of(carrier)? - -seconds).max(oldest), slot.extra().teleports)
         });
         seen.unwrap_or(Pose::from(slot))
@@ -131,7 +131,7 @@ impl World {
     pub(crate) fn rewind(&self, index: SlotIndex, view: ViewTime) -> Rewound<'_> {
         let claim = self.slots[index].connection.filter(|_| self.net_mode != NetMode::Client).map(|connection| {
             let round_trip = self.motion.timings.get(&connection).map_or(0.0, |timing| timing.round_trip.as_secs_f64());
-            let now = ServerTime(self.time());
+            let now = ServerTime(self.elapsed());
             // The second round trip is for a call that had to be sent again.
             let oldest = now - self.motion.step.waited - 2.0 * round_trip - SLACK;
             let time = ServerTime::from_millis(view.millis).min(now).max(oldest);

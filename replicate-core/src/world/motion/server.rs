@@ -83,7 +83,7 @@ impl World {
         if !self.motion.is_needed {
             return;
         }
-        let now = ServerTime(self.time());
+        let now = ServerTime(self.elapsed());
         let since = std::mem::replace(&mut self.motion.flushed_at, now);
         for &(index, flags) in dirty {
             let spec = &self.slots[index].class.defaults.motion;
@@ -163,7 +163,7 @@ pub(crate) fn receive_moves<S: Stepper>(
     cx: &mut Context<'_, S::Actor>,
     arguments: &mut Arguments<'_>,
 ) -> Result<(), DecodeError> {
-    let (index, now, is_ours) = (cx.index(), ServerTime(cx.time()), step::is_predicted_as::<S>(cx));
+    let (index, now, is_ours) = (cx.index(), ServerTime(cx.world().elapsed()), step::is_predicted_as::<S>(cx));
     let Some(queue) = cx.world_mut().queue(index).filter(|_| is_ours) else { return Ok(()) };
     let connection = queue.connection();
     if let Some(end) = queue.receive(arguments.bits(), now) {
@@ -178,7 +178,7 @@ pub(crate) fn receive_moves<S: Stepper>(
 
 /// One tick of one actor. Each step is a call of its own, so that what it defers has happened before the next.
 pub(crate) fn run_moves<S: Stepper>(world: &mut World, index: SlotIndex, dt: Duration) {
-    let (limits, now) = (world.limits, ServerTime(world.time()));
+    let (limits, now) = (world.limits, ServerTime(world.elapsed()));
     let Some(digest) = step::lend::<S, _>(world, index, step::settle::<S>) else { return };
     let Some(queue) = world.queue(index) else { return };
     let connection = queue.connection();
@@ -216,7 +216,7 @@ pub(crate) fn run_moves<S: Stepper>(world: &mut World, index: SlotIndex, dt: Dur
 /// Steps for a silent client, and corrects one that is wrong.
 fn finish_tick<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>, idle: f64) {
     step::run_for::<S>(actor, cx, &S::Input::default(), idle as f32);
-    let (index, digest, now) = (cx.index(), step::settle::<S>(actor, cx), ServerTime(cx.time()));
+    let (index, digest, now) = (cx.index(), step::settle::<S>(actor, cx), ServerTime(cx.world().elapsed()));
     let Some(queue) = cx.world_mut().queue(index) else { return };
     queue.note_state(digest);
     let (connection, correction) = (queue.connection(), queue.take_correction(now, idle > 0.0));
@@ -225,6 +225,7 @@ fn finish_tick<S: Stepper>(actor: &mut S::Actor, cx: &mut Context<'_, S::Actor>,
     if let Some((after, is_teleport)) = correction
         && let Some(call) = cx.slot().class.call_index(TypeId::of::<S::Actor>(), CORRECTION)
         && cx.world().players.link(connection).is_up
+        && !cx.world().is_away(connection)
     {
         let state = step::save::<S>(actor, cx);
         _ = cx.world_mut().send_call(index, call, Target::Client(connection), &|arguments| {

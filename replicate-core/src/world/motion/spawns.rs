@@ -399,7 +399,7 @@ impl World {
         let gap = drawn - self.drawn_pose_at(index).location;
         let lasts = (gap.length() / (HASTE * self.slots[index].velocity.length())).min(LONGEST_BLEND);
         let lasts = if self.slots[index].velocity == Vector::ZERO { SHORTEST_BLEND } else { lasts.max(SHORTEST_BLEND) };
-        self.motion.spawns.blends.insert(index, Blend::new(gap, self.time(), lasts.into()));
+        self.motion.spawns.blends.insert(index, Blend::new(gap, self.elapsed(), lasts.into()));
     }
 
     /// How far a predicted actor is drawn from where any other copy would be.
@@ -410,7 +410,7 @@ impl World {
             Some(guess) if slot.role == Role::SimulatedProxy && slot.location == guess.first.pose.location => {
                 slot.velocity * (self.now - guess.spawned_at).as_secs_f32()
             }
-            _ => spawns.blends.get(&index).map_or(Vector::ZERO, |blend| blend.at(self.time())),
+            _ => spawns.blends.get(&index).map_or(Vector::ZERO, |blend| blend.at(self.elapsed())),
         }
     }
 }

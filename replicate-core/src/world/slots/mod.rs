@@ -1,5 +1,6 @@
 //! Where actors live, and how a handle finds its own.
 
+mod generations;
 mod restrictions;
 
 use std::collections::VecDeque;
@@ -195,6 +196,41 @@ static NO_EXTRA: Extra = Extra {
 };
 
 impl Slot {
+    /// One with its class's defaults, which is free if it has no actor.
+    fn new(
+        id: ActorId,
+        (class, class_id): (&'static Class, ClassId),
+        generation: u32,
+        actor: Option<Box<dyn AnyActor>>,
+    ) -> Self {
+        Self {
+            id,
+            class,
+            class_id,
+            role: Role::Authority,
+            remote_role: class.defaults.remote_role,
+            flags: class.defaults.flags(),
+            connection: None,
+            owner: ActorId::NONE,
+            instigator: ActorId::NONE,
+            location: Vector::ZERO,
+            room: Room::MAIN,
+            end_reason: None,
+            cull_distance: class.defaults.cull_distance.unwrap_or(f32::INFINITY),
+            update_frequency: class.defaults.update_frequency(),
+            rotation: Rotator::ZERO,
+            velocity: Vector::ZERO,
+            life: if actor.is_some() { Life::Alive } else { Life::Free },
+            dirty: DirtyFlags::empty(),
+            awaits_proxy_check: false,
+            member_index: 0,
+            grid_spot: GridSpot::NONE,
+            generation,
+            extra: LazyExtra::default(),
+            actor,
+        }
+    }
+
     /// Whether handles resolve to it.
     #[inline]
     pub fn is_alive(&self) -> bool {
@@ -281,6 +317,8 @@ pub struct Slots {
     /// The slots of actors whose ids were given out elsewhere, and so do not name their slot.
     foreign: FxHashMap<ActorId, SlotIndex>,
     run: Run,
+    /// The generation at which a new slot starts.
+    first_generation: u32,
 }
 
 impl Slots {
@@ -298,7 +336,8 @@ impl Slots {
     #[inline]
     pub fn find(&self, id: ActorId) -> Option<SlotIndex> {
         match self.slots.get(id.index() as usize) {
-            Some(slot) if slot.id == id => slot.is_alive().then_some(SlotIndex(id.index())),
+            // A load can give the id of an actor that it has just removed to another slot.
+            Some(slot) if slot.id == id && slot.is_alive() => Some(SlotIndex(id.index())),
             _ => self.foreign.get(&id).copied(),
         }
     }
@@ -346,33 +385,14 @@ impl Slots {
         actor: Box<dyn AnyActor>,
     ) -> SlotIndex {
         let index = self.free.pop_front().unwrap_or(SlotIndex::from_usize(self.slots.len()));
-        let generation = self.slots.get(index.as_usize()).map_or(0, |previous| previous.generation + 1);
-        let slot = Slot {
-            id: id.unwrap_or_else(|origin| ActorId::new(origin, generation, index.0)).in_run(self.run.tag()),
-            class,
-            class_id,
-            role: Role::Authority,
-            remote_role: class.defaults.remote_role,
-            flags: class.defaults.flags(),
-            connection: None,
-            owner: ActorId::NONE,
-            instigator: ActorId::NONE,
-            location: Vector::ZERO,
-            room: Room::MAIN,
-            end_reason: None,
-            cull_distance: class.defaults.cull_distance.unwrap_or(f32::INFINITY),
-            update_frequency: class.defaults.update_frequency(),
-            rotation: Rotator::ZERO,
-            velocity: Vector::ZERO,
-            actor: Some(actor),
-            life: Life::Alive,
-            dirty: DirtyFlags::empty(),
-            awaits_proxy_check: false,
-            member_index: 0,
-            grid_spot: GridSpot::NONE,
+        let generation =
+            self.slots.get(index.as_usize()).map_or(self.first_generation, |previous| previous.generation + 1);
+        let slot = Slot::new(
+            id.unwrap_or_else(|origin| ActorId::new(origin, generation, index.0)).in_run(self.run.tag()),
+            (class, class_id),
             generation,
-            extra: LazyExtra::default(),
-        };
+            Some(actor),
+        );
         if slot.id.index() != index.0 {
             self.foreign.insert(slot.id, index);
         }

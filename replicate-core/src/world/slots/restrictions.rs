@@ -1,10 +1,13 @@
 //! What an actor keeps of the rules of a parent or an owner that it has lost.
 
+use replicate_derive::NetValue;
+
 use super::Slot;
 use crate::role::ConnectionId;
 
 /// What a rule allows one connection, from least to most. A condition gives the first or the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(NetValue, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[net(crate = crate)]
 pub(crate) enum Access {
     Never,
     BySight,

@@ -237,9 +237,14 @@ impl Connection {
 
     fn may_overtake_main(&mut self, actor: ActorId) -> bool {
         self.forget_acked_closings();
-        self.link.stream(StreamId::MAIN).acked() >= self.welcome_end
+        self.is_welcomed()
             && self.closings.len() <= MAX_CLOSINGS_SEARCHED
             && self.closings.iter().all(|&(_, other)| other != actor)
+    }
+
+    /// Whether its welcome is known to have arrived.
+    pub fn is_welcomed(&self) -> bool {
+        self.link.stream(StreamId::MAIN).acked() >= self.welcome_end
     }
 
     fn forget_acked_closings(&mut self) {

@@ -4,12 +4,14 @@ use std::net::SocketAddr;
 
 use replicate_core::__private::engine::{Engine, nth_connection};
 
+use replicate_core::ConnectionId;
+
 use super::caller::Caller;
 use super::scope::Scope;
 use super::{Gateway, Peer, Phase, peer_at};
 use crate::disconnect::{DisconnectReason, Ending, Side};
 use crate::link::Link;
-use crate::protocol::control::{MapStamp, ToClient};
+use crate::protocol::control::{MapStamp, Pass, ToClient};
 use crate::server::event::{Approval, Login, ServerEvent};
 use crate::server::ids::ConnectionIndex;
 use crate::transport::PeerId;
@@ -17,7 +19,7 @@ use crate::transport::PeerId;
 impl Gateway {
     pub(super) fn connect(&mut self, scope: &mut Scope<'_>, id: PeerId, address: Option<SocketAddr>) {
         if let Some(reason) = &self.shutdown {
-            return self.farewells.push((id, Ending::from(DisconnectReason::Shutdown(reason.clone())).farewell()));
+            return self.farewells.push((id, Ending::from(reason.clone()).farewell()));
         }
         if scope.connections.by_peer(id).is_some() {
             return;
@@ -35,7 +37,7 @@ impl Gateway {
         self.peers.resize_with(self.peers.len().max(index.as_usize() + 1), || None);
         let (phase, caller) = (Phase::Handshake { has_catalogue: false }, Caller::new(index));
         self.peers[index.as_usize()] =
-            Some(Peer { id, address, phase, since: self.clock, heard_at: self.clock, caller });
+            Some(Peer { id, address, phase, since: self.clock, heard_at: self.clock, rejoined_at: None, caller });
     }
 
     pub(super) fn hello(
@@ -61,7 +63,7 @@ impl Gateway {
         // So that the approval hook sees the world as those who came and went before have left it.
         self.events.run_hook(scope.world);
         let most = self.limits.connections;
-        let is_full = scope.connections.admitted().len() >= most;
+        let is_full = scope.connections.admitted().len() + self.seats.away().len() >= most;
         let full = is_full.then(|| format!("the server is full, at {most} connections"));
         let approval = match (full.or_else(|| self.sources.refusal(login.address(), &self.limits)), &mut self.approve) {
             (Some(reason), _) => Approval::Refuse(reason),
@@ -86,15 +88,31 @@ impl Gateway {
     }
 
     fn admit(&mut self, scope: &mut Scope<'_>, index: ConnectionIndex, login: Login, sees_all: bool) {
-        let (id, peer) = (nth_connection(self.admitted_so_far), peer_at(&mut self.peers, index));
-        self.admitted_so_far += 1;
+        let id = nth_connection(scope.world.players().admitted());
+        self.welcome(scope, index, id, sees_all, None);
+        scope.world.authority().add_player(id);
+        self.raise(ServerEvent::Joined { connection: id, login }, scope.now);
+    }
+
+    /// Puts a connection in the game. `shown` is the pass of one that has been in it before.
+    pub(super) fn welcome(
+        &mut self,
+        scope: &mut Scope<'_>,
+        index: ConnectionIndex,
+        id: ConnectionId,
+        sees_all: bool,
+        shown: Option<Pass>,
+    ) {
+        let peer = peer_at(&mut self.peers, index);
         (peer.phase, peer.since) = (Phase::Admitted, self.clock);
         self.sources.admit(peer.address, index);
+        if let Some((pass, within)) = self.seats.issue(id, sees_all, shown) {
+            let millis = within.as_millis().try_into().unwrap_or(u64::MAX);
+            scope.connections[index].send_control(&ToClient::Pass(pass, millis), &mut self.composer);
+        }
         scope.connections.admit(index, id, sees_all, scope.world.is_mirror(), &mut self.composer);
         if scope.world.time_shift() != 0 {
             scope.connections[index].send_control(&ToClient::TimeShift(scope.world.time_shift()), &mut self.composer);
         }
-        scope.world.authority().add_player(id);
-        self.raise(ServerEvent::Joined { connection: id, login }, scope.now);
     }
 }

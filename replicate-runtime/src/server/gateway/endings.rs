@@ -3,7 +3,7 @@
 use std::mem;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Engine, LinkState};
+use replicate_core::__private::engine::Engine;
 use replicate_core::ConnectionId;
 
 use super::scope::Scope;
@@ -20,7 +20,9 @@ impl Gateway {
     /// The stage after the game's calls are queued: starts to part from those who are kicked, or in a shutdown from all.
     pub fn dismiss(&mut self, scope: &mut Scope<'_>) {
         for (id, reason) in mem::take(scope.world.authority().kicks()) {
-            if let Some(index) = scope.connections.by_id(id)
+            if self.seats.is_away(id) {
+                self.leave(scope, id, reason.map_or(DisconnectReason::Panicked, DisconnectReason::Kicked));
+            } else if let Some(index) = scope.connections.by_id(id)
                 // A relay's moves are its primary spectator's, as its calls are.
                 && (reason.is_some() || !peer_at(&mut self.peers, index).caller.kick_spectator(scope, None))
             {
@@ -29,7 +31,10 @@ impl Gateway {
         }
         if let Some(reason) = self.shutdown.clone() {
             for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
-                self.part(scope, index, DisconnectReason::Shutdown(reason.clone()));
+                self.part(scope, index, reason.clone());
+            }
+            for id in self.seats.away().filter(|_| !reason.is_interruption()).collect::<Vec<_>>() {
+                self.leave(scope, id, reason.clone());
             }
         }
     }
@@ -41,6 +46,8 @@ impl Gateway {
                 && let Some(ending) = peer.expiry(&scope.connections[index], &self.limits, self.clock)
             {
                 self.end(scope, index, ending);
+            } else if let Some(Peer { rejoined_at: Some(time), .. }) = self.peers[index.as_usize()] {
+                self.see_back_in(scope, index, time);
             }
         }
         #[cfg(feature = "metrics")]
@@ -52,8 +59,19 @@ impl Gateway {
 
     /// Ends every connection at once, for a server that is dropped.
     pub fn close_all(&mut self, transport: &mut dyn Transport) {
-        let ending = Ending::from(DisconnectReason::Shutdown(self.shutdown.take().unwrap_or_default()));
+        let ending = Ending::from(self.shutdown.take().unwrap_or(DisconnectReason::Shutdown(String::new())));
         self.farewells.extend(self.peers.drain(..).flatten().map(|peer| (peer.id, peer.farewell(&ending))));
+        self.flush(transport);
+    }
+
+    /// Ends at once the connections that are still being parted from.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn finish_parting(&mut self, scope: &mut Scope<'_>, transport: &mut dyn Transport) {
+        for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
+            if let Some(Peer { phase: Phase::Parting { .. }, .. }) = self.peers[index.as_usize()] {
+                self.end(scope, index, DisconnectReason::TimedOut.into());
+            }
+        }
         self.flush(transport);
     }
 
@@ -109,10 +127,7 @@ impl Gateway {
             self.raise(ServerEvent::NotAdmitted { address, reason }, scope.now);
         } else if let Some(id) = scope.connections.dismiss(index) {
             self.sources.dismiss(address, index);
-            scope.world.authority().set_link(id, LinkState::default());
-            self.ended.push(id);
-            let controllers = scope.world.controllers(id).collect();
-            self.raise(ServerEvent::Left { connection: id, reason, controllers }, scope.now);
+            self.lose(scope, id, reason);
         }
     }
 }

@@ -70,6 +70,16 @@ impl Events {
                     tracing::info!(left_out, "{connection} ended: {reason}");
                 }
             }
+            ServerEvent::Away { connection, reason } => {
+                if let Some(left_out) = self.take_line(now) {
+                    tracing::info!(left_out, "{connection} is away: {reason}");
+                }
+            }
+            ServerEvent::Rejoined { connection } => {
+                if let Some(left_out) = self.take_line(now) {
+                    tracing::info!(left_out, "{connection} rejoined");
+                }
+            }
             ServerEvent::NotAdmitted { address, reason } => {
                 self.refusals += 1;
                 // Anyone can cause these, so after the first few only the 32nd, 64th.. are logged.
@@ -98,7 +108,9 @@ impl Events {
         {
             let (connection, login) = match &event {
                 ServerEvent::Joined { connection, login } => (Some(*connection), Some(login.clone())),
-                ServerEvent::Left { connection, .. } => (Some(*connection), None),
+                ServerEvent::Left { connection, .. }
+                | ServerEvent::Away { connection, .. }
+                | ServerEvent::Rejoined { connection } => (Some(*connection), None),
                 ServerEvent::NotAdmitted { .. } => (None, None),
             };
             world.authority().isolate(("ServerConfig", "on_event"), connection, |world| {

@@ -42,6 +42,7 @@ impl Gateway {
         for connection in self.ended.drain(..) {
             scope.world.authority().remove_player(connection);
         }
+        self.review_absences(scope);
         let span = tracing::debug_span!("receive").entered();
         // What has waited comes before what arrives now.
         for index in (0..self.peers.len()).map(ConnectionIndex::from_usize) {
@@ -217,6 +218,7 @@ impl Gateway {
                 connection.send_control(&self.catalogue, &mut self.composer);
             }
             (Phase::Handshake { .. }, ToServer::Hello { login }) => return self.hello(scope, index, login),
+            (Phase::Handshake { .. }, ToServer::Rejoin(id, passes)) => return self.rejoin(scope, index, id, &passes),
             (Phase::Admitted | Phase::Parting { .. }, ToServer::Loaded) if connection.is_loading() => {
                 connection.finish_loading();
                 peer.since = self.clock;

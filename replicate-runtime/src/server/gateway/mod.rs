@@ -4,6 +4,7 @@
 //! [`finish_tick`](Gateway::finish_tick). Game code that runs here runs for one client, and a panic in it ends that
 //! client's connection and nothing else.
 
+mod absences;
 mod admission;
 mod caller;
 mod endings;
@@ -11,6 +12,7 @@ mod events;
 mod inbox;
 mod rates;
 mod scope;
+mod seats;
 mod sources;
 
 use std::collections::BTreeSet;
@@ -24,6 +26,8 @@ use rates::RateTime;
 use replicate_core::__private::engine::{BitBuf, Engine, serde_bridge};
 use replicate_core::{ConnectionId, World};
 pub use scope::Scope;
+pub use seats::SavedSeats;
+use seats::Seats;
 use sources::Sources;
 
 use super::config::ServerConfig;
@@ -31,6 +35,7 @@ use super::event::{Approve, Login, ServerEvent};
 use super::ids::ConnectionIndex;
 #[cfg(feature = "metrics")]
 use super::metrics::Metrics;
+use crate::disconnect::DisconnectReason;
 use crate::limits::Limits;
 use crate::link::ReceivedPacket;
 use crate::protocol::control::{Catalogue, MapStamp, Offer, ToClient};
@@ -50,7 +55,7 @@ pub struct Gateway {
     /// By index.
     peers: Vec<Option<Peer>>,
     sources: Sources,
-    admitted_so_far: u64,
+    seats: Seats,
     /// The connections whose controllers the next tick destroys.
     ended: Vec<ConnectionId>,
     /// Those that have started or stopped recording in this tick.
@@ -58,7 +63,7 @@ pub struct Gateway {
     /// What the transport has yet to be told to close.
     farewells: Vec<(PeerId, Vec<u8>)>,
     /// Why the server is shutting down.
-    shutdown: Option<String>,
+    shutdown: Option<DisconnectReason>,
     events: Events,
     #[cfg(feature = "metrics")]
     metrics: Option<Metrics>,
@@ -75,6 +80,8 @@ struct Peer {
     /// When it connected, or once admitted, when it last had no map to load or finished one.
     since: Duration,
     heard_at: Duration,
+    /// Until it has caught up.
+    rejoined_at: Option<Duration>,
     caller: Caller,
 }
 
@@ -123,7 +130,7 @@ impl Gateway {
             rate_time: RateTime::default(),
             peers: Vec::new(),
             sources: Sources::default(),
-            admitted_so_far: 0,
+            seats: Seats::new(config.rejoin_within),
             ended: Vec::new(),
             recording_changed: BTreeSet::new(),
             farewells: Vec::new(),
@@ -161,11 +168,22 @@ impl Gateway {
         self.events.take(world)
     }
 
-    pub fn shut_down(&mut self, reason: String) {
+    pub fn shut_down(&mut self, reason: DisconnectReason) {
         self.shutdown.get_or_insert(reason);
     }
 
+    /// Lets clients in again after a restart that has failed.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn call_off_restart(&mut self) {
+        self.shutdown.take_if(|reason| *reason == DisconnectReason::Restarting);
+    }
+
+    pub fn seats(&mut self) -> &mut Seats {
+        &mut self.seats
+    }
+
     pub fn is_shut_down(&self) -> bool {
-        self.shutdown.is_some() && self.peers.iter().all(Option::is_none)
+        let is_settled = |reason: &DisconnectReason| reason.is_interruption() || self.seats.away().len() == 0;
+        self.shutdown.as_ref().is_some_and(is_settled) && self.peers.iter().all(Option::is_none)
     }
 }

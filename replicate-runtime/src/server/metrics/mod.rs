@@ -97,6 +97,7 @@ impl Metrics {
                 self.leaves.of(reason).increment(1);
                 self.connections.set(self.connections.get() - 1);
             }
+            ServerEvent::Away { .. } | ServerEvent::Rejoined { .. } => {}
             ServerEvent::NotAdmitted { reason, .. } => self.refusals.of(reason).increment(1),
         }
     }

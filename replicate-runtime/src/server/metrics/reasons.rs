@@ -31,7 +31,7 @@ impl ByReason {
         let [left, shutdown, kicked, refused, mismatch, timed_out, over_limit, protocol, panicked, transport] = &self.0;
         match reason {
             DisconnectReason::Left => left,
-            DisconnectReason::Shutdown(_) => shutdown,
+            DisconnectReason::Shutdown(_) | DisconnectReason::Restarting => shutdown,
             DisconnectReason::Kicked(_) => kicked,
             DisconnectReason::Refused(_) => refused,
             DisconnectReason::Mismatch(_) => mismatch,

@@ -7,12 +7,15 @@ mod operations;
 mod packets;
 mod relays;
 pub mod rig;
+mod saves;
 mod script;
 pub mod tape;
 mod values;
+mod vault;
 
 pub use demos::demo;
 pub use operations::operations;
 pub use packets::{handshake, to_client, to_server};
 pub use relays::relay;
+pub use saves::save;
 pub use values::values;

@@ -32,6 +32,7 @@ impl Draft {
         class.schema = ClassSchema { name: class.name.into(), ..base.schema.clone() };
         class.calls = base.calls.iter().map(|each| Call { receive: each.receive.within(part), ..*each }).collect();
         let within = |each: &Implementation| Implementation { function: each.function.within(part), ..*each };
+        class.saving.inherit(&base.saving, part);
         class.implementations = base.implementations.iter().map(within).collect();
         let interpolated = std::mem::take(&mut class.defaults.motion.interpolated);
         class.defaults = base.defaults.clone();
@@ -39,10 +40,12 @@ impl Draft {
         (class.bases, self.inherited_calls) = (base.bases + 1, base.calls.len());
     }
 
-    /// Adds the component in the field `name`, which its members' names then start with.
-    pub fn add_component(&mut self, name: &str, inner: Inner) -> Brought {
+    /// Adds a component. Its members' names start with the first of `names`, and in older saves with the others.
+    pub fn add_component(&mut self, names: &[&str], inner: Inner) -> Brought {
+        let name = names[0];
         let (first_field, first_condition) = (self.class.fields.len(), self.class.conditions.len());
         let (component, part, class) = (inner.class, self.embed(inner, false), self.name());
+        self.class.saving.embed(&component.saving, part, class, names);
         for (index, schema) in (first_field..).zip(&component.schema.fields) {
             let field = &mut self.class.fields[index];
             if let Some(Notify::Event) = field.notify {

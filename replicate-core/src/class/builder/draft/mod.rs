@@ -12,6 +12,7 @@ use crate::class::defaults::ClassDefaults;
 use crate::class::erased::{Hook, PartId};
 use crate::class::error::ClassError;
 use crate::class::members::{Call, Cast, Command, Condition, Events, Field, Implementation, Variant};
+use crate::class::saving::{SavedField, SavedOps, Saving};
 use crate::class::table::Class;
 use crate::schema::{CallSchema, ClassSchema, FieldSchema, Form, MemberName};
 use crate::state::Layout;
@@ -81,6 +82,18 @@ impl Draft {
         self.class.copies += usize::from(has_copy);
         self.class.fields.push(Field { may_hold_handles: shape.may_hold_handles(), copy, ..field });
         self.class.schema.fields.push(FieldSchema { name: self.member(field.name), shape, form });
+    }
+
+    pub fn saving(&mut self) -> &mut Saving {
+        &mut self.class.saving
+    }
+
+    /// The first of `names` is the field's, and the rest are those that it has had.
+    pub fn add_saved(&mut self, names: &[&'static str], ops: &'static dyn SavedOps, describe: Describe<'_>) {
+        let shape = self.shape(names[0], &|shapes| shapes.exact(describe));
+        let schema = FieldSchema { name: self.member(names[0]), shape, form: Form::Whole };
+        let aliases = names[1..].iter().map(|&alias| alias.into()).collect();
+        self.class.saving.fields.push(SavedField { schema, aliases, ops: Hook::own(ops) });
     }
 
     pub fn last_field(&mut self) -> &mut Field {
