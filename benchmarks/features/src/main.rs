@@ -5,6 +5,7 @@
 mod demos;
 mod game;
 mod gameplay;
+mod growth;
 mod relay;
 mod saving;
 
@@ -23,11 +24,12 @@ fn main() -> Outcome {
             demos::measure(pawns.parse()?, moving.parse()?, minutes.parse()?).map(drop)
         }
         ["gameplay"] => gameplay::run(),
+        ["growth"] => growth::run(),
         ["saving"] => saving::run(),
         ["relay"] => relay::run(500),
         ["relay", spectators] => relay::run(spectators.parse()?),
         ["serve-spectators", upstream, spectators] => relay::serve(upstream, spectators.parse()?),
-        _ => Err("say `gameplay`, `saving`, `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
+        _ => Err("say `gameplay`, `growth`, `saving`, `demos [PAWNS MOVING MINUTES]` or `relay [SPECTATORS]`".into()),
     }
 }
 

@@ -41,18 +41,22 @@ fn place(number: u32) -> Vector {
 fn start(address: &str, folder: &Path) -> Result<(Server, String), Box<dyn std::error::Error>> {
     let socket = QuicServer::bind_with(address, QuicServerConfig::default().identity_file(folder.join("identity")))?;
     let join_string = socket.join_string().to_string();
-    let config = ServerConfig::default().limits(Limits::default().connections_per_address(CLIENTS)).on_event(|world, event| {
-        if let ServerEvent::Joined { connection, .. } = event {
-            world.spawn(Player, SpawnParams::player(connection).location(place(connection.get() as u32 * 487)));
-        }
-    });
+    let config =
+        ServerConfig::default().limits(Limits::default().connections_per_address(CLIENTS)).on_event(|world, event| {
+            if let ServerEvent::Joined { connection, .. } = event {
+                world.spawn(Player, SpawnParams::player(connection).location(place(connection.get() as u32 * 487)));
+            }
+        });
     let mut server = Server::new(classes(), config, socket)?;
     let (time, report) = timed(|| server.keep_in(folder.join("world"), Duration::from_secs(1)));
     if report?.is_some() {
         println!("loading: {time:.1?}");
     } else {
         (0..ACTORS).fold(ActorRef::NONE, |neighbour, number| {
-            server.world_mut().spawn(Thing { health: 100, name: format!("thing {number}"), neighbour }, SpawnParams::at(place(number)))
+            server.world_mut().spawn(
+                Thing { health: 100, name: format!("thing {number}"), neighbour },
+                SpawnParams::at(place(number)),
+            )
         });
     }
     Ok((server, join_string))
@@ -63,9 +67,13 @@ fn serve(folder: &Path, news: &mpsc::Sender<(String, Instant)>) -> Outcome {
     let ((mut server, join_string), mut ticker) = (start("127.0.0.1:0", folder)?, Ticker::new(RATE));
     news.send((join_string.clone(), Instant::now()))?;
     (0..5 * RATE).for_each(|_| server.tick(ticker.tick_blocking()));
-    let mut ticks: Vec<_> = (0..10 * RATE).map(|_| ticker.tick_blocking()).map(|dt| timed(|| server.tick(dt)).0).collect();
+    let mut ticks: Vec<_> =
+        (0..10 * RATE).map(|_| ticker.tick_blocking()).map(|dt| timed(|| server.tick(dt)).0).collect();
     let (usual, saving) = (quantile(&mut ticks, 0.5), quantile(&mut ticks, 1.0 - 0.5 / f64::from(RATE)));
-    println!("a tick: {usual:.1?}, and with a save {saving:.1?}; the file has {} bytes", folder.join("world").metadata()?.len());
+    println!(
+        "a tick: {usual:.1?}, and with a save {saving:.1?}; the file has {} bytes",
+        folder.join("world").metadata()?.len()
+    );
     let began = Instant::now();
     _ = server.restart_blocking()?;
     drop(server);
@@ -106,7 +114,9 @@ pub fn run() -> Outcome {
         let (_, started) = news.recv()?;
         let seen = clients.iter().map(|client| client.world().actors::<Thing>().count()).sum::<usize>() / CLIENTS;
         let [back, whole] = [rejoined, caught_up].map(|times| times[CLIENTS - 1] - started);
-        println!("from the successor's start, all are back in {back:.0?}, and have their {seen} actors each in {whole:.0?}");
+        println!(
+            "from the successor's start, all are back in {back:.0?}, and have their {seen} actors each in {whole:.0?}"
+        );
         Ok(())
     })
 }

@@ -62,14 +62,16 @@ pub(crate) struct Saving {
 }
 
 impl Saving {
-    pub(super) fn inherit(&mut self, base: &Self, part: PartId) {
-        *self = Self { aliases: &[], ..base.clone() };
-        self.fields.iter_mut().for_each(|field| field.ops = field.ops.within(part));
-        self.timers.iter_mut().for_each(|timer| timer.run = timer.run.within(part));
+    /// What a subclass starts with, whose base is that part.
+    pub(super) fn inherited(&self, part: PartId) -> Self {
+        let mut own = Self { aliases: &[], ..self.clone() };
+        own.fields.iter_mut().for_each(|field| field.ops = field.ops.within(part));
+        own.timers.iter_mut().for_each(|timer| timer.run = timer.run.within(part));
+        own
     }
 
-    /// Takes in a component of `class`. The first of `paths` is its name, and the rest are those that it has had.
-    pub(super) fn embed(&mut self, component: &Self, part: PartId, class: &str, paths: &[&str]) {
+    /// The same, with a component of `class`. The first of `paths` is its name, and the rest are those that it has had.
+    pub(super) fn with(mut self, component: &Self, part: PartId, class: &str, paths: &[&str]) -> Self {
         for field in &component.fields {
             let own = || [&field.schema.name.name].into_iter().chain(&field.aliases);
             let mut aliases: Vec<_> =
@@ -89,5 +91,6 @@ impl Saving {
                 ..*timer
             });
         }
+        self
     }
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::elements::Elements;
 use super::source::decode;
-use crate::id::ActorId;
 use crate::serde_bridge::Guard;
 use crate::wire::{BitReader, Codec, DecodeError, Decoder, Entries, Items, Mapping, Quantising, Sequence};
 
@@ -141,8 +140,8 @@ pub(crate) enum ItemNews<'a> {
         old: &'a Elements,
         new: &'a Elements,
     },
-    /// An actor has arrived, which some of these name.
-    Resolved(&'a Elements, ActorId),
+    /// Actors have arrived, which some of these name. These are their ids' bits, in order.
+    Resolved(&'a Elements, &'a [u64]),
 }
 
 /// A decoded element, with the bits of its key and of all of it.
@@ -169,10 +168,11 @@ pub(crate) fn item_changes<'a, F: Collection>(
     };
     let (old, new, mut edits): (_, _, Vec<_>) = match news {
         ItemNews::Replaced { old, new } => (old, new, old.edits_to(new)),
-        ItemNews::Resolved(list, actor) => {
+        ItemNews::Resolved(list, arrived) => {
             let names = |&place: &usize| {
                 let mut guard = Guard { handles: Some(Vec::new()), ..guard.clone() };
-                item(list, place, &mut guard).is_ok() && guard.handles.is_some_and(|all| all.contains(&actor.bits()))
+                item(list, place, &mut guard).is_ok()
+                    && guard.handles.is_some_and(|all| all.iter().any(|id| arrived.binary_search(id).is_ok()))
             };
             (list, list, (0..list.len()).filter(names).map(|place| (Some(place), Some(place))).collect())
         }

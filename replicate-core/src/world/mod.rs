@@ -198,6 +198,7 @@ impl World {
         let _span = tracing::debug_span!("tick_world").entered();
         let dt = dt.min(MAX_TICK);
         self.release();
+        self.notify_gathered();
         self.now = self.now.saturating_add(dt);
         self.journal.iter_mut().for_each(|journal| journal.note_tick());
         self.tick_motion(dt);

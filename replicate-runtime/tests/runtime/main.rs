@@ -11,6 +11,7 @@ mod degraded;
 mod explanations;
 mod fields;
 mod gameplay;
+mod growth;
 mod hiding;
 mod large_values;
 mod life_spans;

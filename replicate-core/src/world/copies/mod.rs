@@ -95,7 +95,7 @@ impl Copies {
     pub fn forget(&mut self, index: SlotIndex, id: ActorId) {
         if let Some(received) = self.received.get_mut(index.as_usize()) {
             *received = Snapshot::default();
-            self.awaited.forget(id, 0..=usize::MAX);
+            self.awaited.forget_holder(id);
             self.ledger.close(index);
             self.stale.remove(&index);
         }

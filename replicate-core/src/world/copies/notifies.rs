@@ -32,12 +32,26 @@ impl World {
         }
         self.fire(index, &class.events.post_net_receive, ());
         while let Some((holder, field)) = self.copies.awaited.take(id) {
-            if let Some(holder) = self.slots.find(holder) {
-                self.with_snapshot(
-                    |copies| &mut copies.received[holder.as_usize()],
-                    |world, received| world.notify(holder, field, received, Some(id)),
-                );
+            if !self.copies.awaited.gather(holder, field, id) {
+                self.notify_arrivals(holder, field, &[id.bits()]);
             }
+        }
+    }
+
+    /// Tells the fields that wait for many actors of those that have arrived.
+    #[inline]
+    pub(in crate::world) fn notify_gathered(&mut self) {
+        while let Some((holder, field, arrived)) = self.copies.awaited.take_gathered() {
+            self.batch(|world| world.notify_arrivals(holder, field, &arrived));
+        }
+    }
+
+    fn notify_arrivals(&mut self, holder: ActorId, field: usize, arrived: &[u64]) {
+        if let Some(holder) = self.slots.find(holder) {
+            self.with_snapshot(
+                |copies| &mut copies.received[holder.as_usize()],
+                |world, received| world.notify(holder, field, received, Some(arrived)),
+            );
         }
     }
 
@@ -67,13 +81,13 @@ impl World {
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
-    /// Runs a field's notify: for a change from `old`, or else because an actor that it names has `arrived`.
+    /// Runs a field's notify: for a change from `old`, or else because actors that it names have `arrived`.
     pub(in crate::world) fn notify(
         &mut self,
         index: SlotIndex,
         field_index: usize,
         old: &Snapshot,
-        arrived: Option<ActorId>,
+        arrived: Option<&[u64]>,
     ) {
         let (class, mut guard) = (self.slots[index].class, self.limits.guard());
         let field = &class.fields[field_index];
@@ -86,7 +100,7 @@ impl World {
                 let property = &class.layout.properties[class.layout.fields[field_index].start];
                 let old = old.list(property);
                 let news = match arrived {
-                    Some(actor) => Some(ItemNews::Resolved(old, actor)),
+                    Some(actors) => Some(ItemNews::Resolved(old, actors)),
                     None => self.notified_state(index).map(|new| ItemNews::Replaced { old, new: new.list(property) }),
                 };
                 let prepared = news.map(|news| prepare(news, &mut guard));

@@ -27,14 +27,16 @@ pub(super) fn write(class: &Class, out: &mut Vec<u8>) {
     class.conditions.iter().for_each(|condition| out.text(condition.text));
 }
 
+/// A saved field's place today and what its values need, unless they are lost.
+type KeptField = Option<(usize, Option<Conversion>)>;
+
 /// A class as a save has it.
 pub(super) struct SavedClass {
     pub name: String,
     pub was_skipped: bool,
     /// The class of today, if there is one.
     pub now: Option<ClassId>,
-    /// For each saved field, its place today and what its values need, unless they are lost.
-    pub fields: Vec<Option<(usize, Option<Conversion>)>>,
+    pub fields: Vec<KeptField>,
     pub timers: Vec<(String, Option<&'static SavedTimer>)>,
     pub conditions: Vec<Option<usize>>,
     /// The subjects and causes of what each of its actors loses.
@@ -90,7 +92,7 @@ impl SavedClass {
             Some(class) if class.saving.is_skipped => {
                 saved.losses.push((saved.name.clone(), "is `#[save(skip)]` now".into()))
             }
-            Some(class) => saved.match_fields(fields, class, reads_serde),
+            Some(class) => (saved.fields, saved.losses) = match_fields(&saved.name, fields, class, reads_serde),
         }
         Ok(saved)
     }
@@ -100,39 +102,44 @@ impl SavedClass {
         self.now.filter(|&now| !world.registry[now].class.saving.is_skipped)
     }
 
-    fn match_fields(&mut self, mut old: Vec<FieldSchema>, class: &Class, reads_serde: bool) {
-        let new: Vec<_> = class.saving.fields.iter().map(|field| field.schema.clone()).collect();
-        let subjects: Vec<_> = old.iter().map(|field| format!("{}.{}", self.name, field.name.name)).collect();
-        for field in &class.saving.fields {
-            if old.iter().all(|was| was.name.name != field.schema.name.name)
-                && let Some(was) = old.iter_mut().find(|was| field.aliases.contains(&was.name.name))
-            {
-                was.name = field.schema.name.clone();
-            }
-        }
-        let places = places(&old, &new, |field| &field.name);
-        for (((was, place), subject), kept) in old.into_iter().zip(places).zip(subjects).zip(&mut self.fields) {
-            let mut notes = Vec::new();
-            match place
-                .map(|place| (place, Conversion::by_names(was.shape.clone(), new[place].shape.clone(), &mut notes)))
-            {
-                None => notes.push("is gone".into()),
-                Some(_) if !reads_serde && was.shape.any(&|shape| matches!(shape, Shape::Serde(_))) => {
-                    notes = vec!["holds serde values in a format that this release does not read".into()];
-                }
-                Some((place, None)) => notes = vec![changed(&was.shape, &new[place].shape)],
-                Some((place, Some(conversion))) => {
-                    *kept = Some((place, Some(conversion).filter(Conversion::is_needed)))
-                }
-            }
-            notes.sort_unstable();
-            notes.dedup();
-            self.losses.extend(notes.into_iter().map(|note| (subject.clone(), note)));
-        }
-    }
-
     /// Reports what so many of its actors have lost.
     pub fn report(&self, actors: u64, report: &mut SaveReport) {
         self.losses.iter().for_each(|(subject, cause)| report.lose(subject, cause, actors));
     }
+}
+
+/// Also gives what is lost.
+fn match_fields(
+    name: &str,
+    mut old: Vec<FieldSchema>,
+    class: &Class,
+    reads_serde: bool,
+) -> (Vec<KeptField>, Vec<(String, String)>) {
+    let (mut fields, mut losses): (Vec<KeptField>, _) = (old.iter().map(|_| None).collect(), Vec::new());
+    let new: Vec<_> = class.saving.fields.iter().map(|field| field.schema.clone()).collect();
+    let subjects: Vec<_> = old.iter().map(|field| format!("{name}.{}", field.name.name)).collect();
+    for field in &class.saving.fields {
+        if old.iter().all(|was| was.name.name != field.schema.name.name)
+            && let Some(was) = old.iter_mut().find(|was| field.aliases.contains(&was.name.name))
+        {
+            was.name = field.schema.name.clone();
+        }
+    }
+    let places = places(&old, &new, |field| &field.name);
+    for (((was, place), subject), kept) in old.into_iter().zip(places).zip(subjects).zip(&mut fields) {
+        let mut notes = Vec::new();
+        match place.map(|place| (place, Conversion::by_names(was.shape.clone(), new[place].shape.clone(), &mut notes)))
+        {
+            None => notes.push("is gone".into()),
+            Some(_) if !reads_serde && was.shape.any(&|shape| matches!(shape, Shape::Serde(_))) => {
+                notes = vec!["holds serde values in a format that this release does not read".into()];
+            }
+            Some((place, None)) => notes = vec![changed(&was.shape, &new[place].shape)],
+            Some((place, Some(conversion))) => *kept = Some((place, Some(conversion).filter(Conversion::is_needed))),
+        }
+        notes.sort_unstable();
+        notes.dedup();
+        losses.extend(notes.into_iter().map(|note| (subject.clone(), note)));
+    }
+    (fields, losses)
 }

@@ -1,6 +1,6 @@
 //! Who has what: when relevancy is evaluated, and what follows from each verdict.
 //!
-//! An actor is evaluated for everyone when it is spawned or its flags change, and everything is evaluated for a
+//! An actor is evaluated for everyone when it is spawned or its flags change, and all within its reach for a
 //! connection when its viewers change. Only what depends on positions is evaluated again and again: see [`Watch`].
 
 mod in_view;
@@ -14,12 +14,13 @@ use std::time::Duration;
 
 use bitflags::bitflags;
 use in_view::InView;
-use replicate_core::__private::engine::{DirtyFlags, Engine, SlotIndex, prefetch};
+use replicate_core::__private::engine::{ActorId, DirtyFlags, Engine, SlotIndex, prefetch};
 use replicate_core::{EndReason, World};
 use rustc_hash::FxHashSet;
 pub use subscribers::{Subscriber, Subscribers};
 use timers::Timers;
 
+use super::bit_set::BitSet;
 use super::config::ServerConfig;
 use super::connection::Connection;
 use super::flush::Flush;
@@ -82,6 +83,8 @@ pub struct Interest {
     actors: Vec<ActorInterest>,
     /// By index.
     connections: Vec<ConnectionInterest>,
+    /// The slots of the actors that may be relevant to a viewer from afar. The grid finds the rest.
+    far_reaching: BitSet,
     /// The temporary actors that some connection has been sent.
     spent: FxHashSet<SlotIndex>,
     /// The actors to evaluate in this tick.
@@ -104,6 +107,7 @@ impl Interest {
             max_channels: config.limits.channels,
             actors: Vec::new(),
             connections: Vec::new(),
+            far_reaching: BitSet::default(),
             spent: FxHashSet::default(),
             dirty: Vec::new(),
             rotation: VecDeque::new(),
@@ -181,6 +185,11 @@ impl Interest {
         let (actor, ActorInterest { subscribers, watch, flags, .. }) =
             (&world.slots()[slot], &mut self.actors[slot.as_usize()]);
         *watch = Watch::of(world, actor, self.geometry.is_some());
+        let is_someones = actor.owner != ActorId::NONE || actor.instigator != ActorId::NONE;
+        self.far_reaching.set(
+            slot.as_usize() as u32,
+            actor.is_alive() && world.is_replicated(actor) && (*watch != Watch::Grid || is_someones),
+        );
         *flags |= ActorFlags::STALE;
         flags.set(ActorFlags::NEW, is_new);
         flags.set(ActorFlags::VOLATILE, *watch == Watch::Rotation && relevancy::is_volatile(world, actor));
@@ -224,9 +233,36 @@ impl Interest {
         let has_room_again = *is_full && connection.channels().len() < self.max_channels as usize;
         if connection.take_new_viewers() || has_room_again {
             *is_full = false;
-            let slots = flush.world.slots();
-            slots.indices().filter(|&slot| slots[slot].is_alive()).for_each(|slot| self.evaluate(flush, index, slot));
+            for slot in self.within_reach(flush.world, &flush.connections[index]) {
+                self.evaluate(flush, index, slot);
+            }
         }
+    }
+
+    /// The actors that a connection has, and all that may be relevant to it, in order.
+    fn within_reach(&self, world: &World, connection: &Connection) -> Vec<SlotIndex> {
+        let (slots, viewers, mut found) = (world.slots(), &connection.audience().viewers, Vec::new());
+        if connection.sees_all() || viewers.iter().any(|viewer| viewer.all_pawns) {
+            found.extend(slots.indices());
+        } else {
+            self.far_reaching.for_each(|number| found.push(SlotIndex::from_usize(number as usize)));
+            found.extend(connection.channels().iter().map(|channel| channel.actor));
+            for viewer in viewers {
+                let target = slots.find(ActorId::of(viewer.target));
+                found.extend(
+                    target.into_iter().chain(target.and_then(|target| slots.find(slots[target].extra().parent))),
+                );
+                world.grid().near((viewer.room, viewer.location), None, |entries| {
+                    let in_range =
+                        entries.iter().filter(|entry| viewer.location.is_within(entry.cull_distance, entry.location));
+                    found.extend(in_range.map(|entry| entry.slot));
+                });
+            }
+            found.sort_unstable();
+            found.dedup();
+        }
+        found.retain(|&slot| slots[slot].is_alive());
+        found
     }
 
     /// Visits an actor's subscribers, each of which `visit` may remove.

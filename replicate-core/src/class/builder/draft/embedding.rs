@@ -32,7 +32,7 @@ impl Draft {
         class.schema = ClassSchema { name: class.name.into(), ..base.schema.clone() };
         class.calls = base.calls.iter().map(|each| Call { receive: each.receive.within(part), ..*each }).collect();
         let within = |each: &Implementation| Implementation { function: each.function.within(part), ..*each };
-        class.saving.inherit(&base.saving, part);
+        class.saving = base.saving.inherited(part);
         class.implementations = base.implementations.iter().map(within).collect();
         let interpolated = std::mem::take(&mut class.defaults.motion.interpolated);
         class.defaults = base.defaults.clone();
@@ -45,7 +45,7 @@ impl Draft {
         let name = names[0];
         let (first_field, first_condition) = (self.class.fields.len(), self.class.conditions.len());
         let (component, part, class) = (inner.class, self.embed(inner, false), self.name());
-        self.class.saving.embed(&component.saving, part, class, names);
+        self.class.saving = std::mem::take(&mut self.class.saving).with(&component.saving, part, class, names);
         for (index, schema) in (first_field..).zip(&component.schema.fields) {
             let field = &mut self.class.fields[index];
             if let Some(Notify::Event) = field.notify {
