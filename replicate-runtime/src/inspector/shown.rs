@@ -7,6 +7,7 @@ use replicate_core::Printable;
 use serde::Serialize;
 
 const MAX_BYTES: usize = 1000;
+const MAX_NAME_CHARS: usize = 120;
 
 #[derive(PartialEq, Serialize)]
 pub struct Shown {
@@ -31,6 +32,11 @@ impl Shown {
         };
         Self { text: text.0, numbers: numbers.unwrap_or_default(), is_actor: actor(value).is_some() }
     }
+}
+
+/// A name that can be copied often, however long a file has made it.
+pub fn short(name: &str) -> String {
+    name.chars().take(MAX_NAME_CHARS).collect()
 }
 
 fn number(value: &Inspected) -> Option<f64> {

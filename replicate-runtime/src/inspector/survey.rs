@@ -7,6 +7,7 @@ use replicate_core::__private::engine::{CORRECTION, builtin};
 use rustc_hash::FxHashMap;
 
 use super::period::{Account, Event, EventKind, Period, Row, RowKind};
+use super::shown::short;
 use super::subject::Subject;
 use crate::demo::header::RecordedClass;
 use crate::demo::record_writer::micros;
@@ -17,8 +18,6 @@ use crate::demo::{Demo, DemoError};
 const MAX_PERIODS: u64 = 4000;
 const SECOND: u64 = 1_000_000;
 const MAX_EVENTS_IN_PERIOD: usize = 10_000;
-/// Each period copies the names that it uses, and a file may have long ones.
-const MAX_NAME_CHARS: usize = 120;
 
 pub fn run(mut demo: Demo, subject: &Weak<Subject>) {
     let length = micros(demo.length());
@@ -92,8 +91,4 @@ fn member_name(RecordedClass { schema, layout, .. }: &RecordedClass, kind: RowKi
         },
         _ => &schema.calls[member].name.name,
     }
-}
-
-fn short(name: &str) -> String {
-    name.chars().take(MAX_NAME_CHARS).collect()
 }

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 
 use replicate_core::__private::engine::serde_bridge::Inspected;
-use replicate_core::__private::engine::{ActorId, CORRECTION};
+use replicate_core::__private::engine::{ActorId, CORRECTION, Form};
 use serde::Serialize;
 
 use super::name::Name;
-use super::shown::Shown;
+use super::shown::{Shown, short};
+use crate::demo::header::RecordedClass;
 use crate::demo::state::{DemoState, Record};
 use crate::demo::tools::names::{Entries, named};
 use crate::demo::tools::values::Values;
@@ -69,30 +70,26 @@ impl Trail {
         let Some(stored) = state.actors().get(&self.id) else { return self.ended_at = Some(time) };
         let (class, values) = (&state.header().classes[stored.class], Values::of(state.header()));
         (self.class, self.ended_at) = (Some(stored.class), None);
-        let (fields, built_in) = match record {
+        let changed = match record {
             Record::Call(_, call) => {
                 let call = &class.schema.calls[call];
                 return self.call(&call.name.name, values.arguments(&call.arguments, state.arguments().reader()), time);
             }
-            Record::Open(_) => {
-                let (count, first) = (class.layout.properties.len(), class.layout.first_trailing());
-                named(class, &stored.state, (0..first.min(MAX_FIELDS)).chain(first..count), values)
-            }
-            _ => {
-                let is_kept = |&index: &usize| index < MAX_FIELDS || index >= class.layout.first_trailing();
-                named(class, &stored.state, state.changes().properties().iter().copied().filter(is_kept), values)
-            }
+            Record::Open(_) => (0..class.layout.properties.len()).collect(),
+            _ => state.changes().properties().to_vec(),
         };
-        fields.into_iter().for_each(|(name, value)| self.set(name, false, &value, time));
-        built_in.into_iter().for_each(|(name, value)| self.set(name, true, &value, time));
+        // One at a time, since a few bytes of a file can stand for a large value.
+        for index in shown_properties(class, changed) {
+            let (fields, built_in) = named(class, &stored.state, [index].into_iter(), values);
+            fields.into_iter().for_each(|(name, value)| self.set(short(&name), false, &value, time));
+            built_in.into_iter().for_each(|(name, value)| self.set(name, true, &value, time));
+        }
     }
 
     fn set(&mut self, name: String, is_built_in: bool, value: &Inspected, time: u64) {
         let place = self.fields.iter().position(|field| field.name == name && field.is_built_in == is_built_in);
-        if place.is_none() && self.fields.len() < 2 * MAX_FIELDS {
+        if place.is_none() {
             self.fields.push(Field { name, is_built_in, values: VecDeque::new() });
-        } else if place.is_none() {
-            return;
         }
         let (count, shown) = (self.fields.len(), Shown::of(value));
         let values = &mut self.fields[place.unwrap_or(count - 1)].values;
@@ -106,8 +103,9 @@ impl Trail {
         let is_correction = name == CORRECTION;
         let Inspected::Record(arguments) = arguments else { return };
         let arguments = if is_correction { arguments.into_iter().flat_map(spread_state).collect() } else { arguments };
-        let arguments = arguments.into_iter().take(MAX_ARGUMENTS).map(|(name, value)| (name, Shown::of(&value)));
-        self.calls.push_back(Call { time, name: name.into(), is_correction, arguments: arguments.collect() });
+        let arguments =
+            arguments.into_iter().take(MAX_ARGUMENTS).map(|(name, value)| (short(&name), Shown::of(&value)));
+        self.calls.push_back(Call { time, name: short(name), is_correction, arguments: arguments.collect() });
         self.calls.drain(..self.calls.len().saturating_sub(MAX_CALLS));
     }
 
@@ -117,6 +115,14 @@ impl Trail {
             values.drain(..values.partition_point(|&(since, _)| since <= time).saturating_sub(1));
         }
     }
+}
+
+/// Leaves out those beyond the limit, and all but one piece of a struct, which is shown whole.
+fn shown_properties(RecordedClass { schema, layout, .. }: &RecordedClass, mut indices: Vec<usize>) -> Vec<usize> {
+    let is_struct = |&field: &usize| matches!(schema.fields[field].form, Form::Struct(_));
+    indices.retain(|&index| index < MAX_FIELDS || index >= layout.first_trailing());
+    indices.dedup_by_key(|&mut index| layout.properties[index].field.filter(is_struct).ok_or(index));
+    indices
 }
 
 /// A correction's state is a tuple: the movement, and then what the class predicts.

@@ -74,7 +74,8 @@ fn a_live_server_keeps_five_minutes_of_every_actor() {
     assert!((14_000_000..=20_000_000).contains(&start), "{start}");
     for seconds in [0, 200, 320] {
         let moment = ask_until(&link, &format!("moment?at={seconds}000000&actors={:?}", game.chests[1]), |_| true);
-        let ages = moment["trail"]["fields"][1]["values"].as_array().unwrap();
+        let field = moment["trail"]["fields"].as_array().unwrap().iter().find(|field| field["name"] == "age");
+        let ages = field.unwrap()["values"].as_array().unwrap();
         let ticks = (moment["time"].as_f64().unwrap() * 30e-6).round();
         assert_eq!((ages.last().unwrap()[1]["numbers"][0].as_f64(), ages.len() > 290), (Some(ticks), seconds > 0));
     }
