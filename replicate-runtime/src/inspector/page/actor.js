@@ -12,6 +12,7 @@ import { show, view } from './view.js';
 /** How far back the server's trail reaches. */
 const LENGTH = 10e6;
 const MAX_HISTORY = 40;
+const MOVEMENT = 'Movement';
 const BUILT_IN = 'Built in';
 /** A value that has changed so recently is marked. */
 const FRESH = 300e3;
@@ -43,7 +44,7 @@ function contents() {
             groups.get(title)?.map((each) => field(each, time)),
         ),
     ];
-    const titles = [...groups.keys()];
+    const titles = [...groups.keys()].filter((title) => title !== MOVEMENT && title !== BUILT_IN);
     const isCorrected = !isFollowing() && trail.calls.some((call) => call.is_correction && call.time === time);
     return [
         h(
@@ -70,7 +71,7 @@ function contents() {
                 ? verdict()
                 : h('div', { class: 'verdict' }, `It ended at ${clock(trail.ended_at)}. These were its last values.`),
             h('div', null, isCorrected && correction(trail)),
-            titles.filter((title) => title !== BUILT_IN).map(section),
+            [...titles, MOVEMENT].map(section),
             h('div', null, !isCorrected && correction(trail)),
             h('div', null, calls(trail)),
             section(BUILT_IN),
@@ -80,7 +81,7 @@ function contents() {
 
 /** @param {Field} field */
 function groupOf({ name, is_built_in }) {
-    if (is_built_in) return EXPLAINED_AS.get(name) === 'movement' ? 'Movement' : BUILT_IN;
+    if (is_built_in) return EXPLAINED_AS.get(name) === 'movement' ? MOVEMENT : BUILT_IN;
     return name.includes('.') ? `Component ${name.slice(0, name.lastIndexOf('.'))}` : 'Fields';
 }
 

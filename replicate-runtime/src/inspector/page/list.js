@@ -11,6 +11,21 @@ import { redraw, show, view } from './view.js';
 const ROW_HEIGHT = 38;
 const SPARE_ROWS = 6;
 const MAX_CHOICES = 300;
+/** Taking in news of more actors than this costs frames. */
+const LONG_LIST = 3000;
+const REST_MS = 200;
+
+let scrolledAt = -Infinity;
+
+/** Whether news should wait, so that a long list scrolls smoothly. */
+export function isScrolling() {
+    return performance.now() - scrolledAt < REST_MS && roster().all.length > LONG_LIST;
+}
+
+function onScroll() {
+    scrolledAt = performance.now();
+    redraw();
+}
 
 function scroller() {
     return document.getElementById('actors');
@@ -40,7 +55,7 @@ export function moveSelection(by) {
 export function list() {
     const [{ all }, count, { first, actors }] = [roster(), matching().length, visibleRows()];
     const isSelectionShown = actors.some((actor) => actor.id === view.actor);
-    const box = { id: 'actors', role: 'listbox', tabIndex: 0, 'aria-label': 'Actors', onScroll: redraw };
+    const box = { id: 'actors', role: 'listbox', tabIndex: 0, 'aria-label': 'Actors', onScroll };
     return h(
         'section',
         { class: 'panel list', 'aria-label': 'Actors' },

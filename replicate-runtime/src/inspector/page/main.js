@@ -4,7 +4,7 @@
 import { app } from './app.js';
 import { refresh } from './data.js';
 import { onKey } from './keys.js';
-import { visibleRows } from './list.js';
+import { isScrolling, visibleRows } from './list.js';
 import { advance } from './playback.js';
 import { render } from './vendor/preact.js';
 import { readUrl, redraw, takeRedraw, view } from './view.js';
@@ -19,7 +19,7 @@ function frame(time) {
     requestAnimationFrame(frame);
     advance(Math.min(time - lastFrame, LONGEST_FRAME_MS));
     lastFrame = time;
-    refresh(visibleRows().actors.map((actor) => actor.id));
+    if (!isScrolling()) refresh(visibleRows().actors.map((actor) => actor.id));
     if (takeRedraw()) {
         document.documentElement.dataset.theme = view.theme;
         render(app(), root);

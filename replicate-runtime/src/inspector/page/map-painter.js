@@ -17,7 +17,7 @@ import { colourOf } from './roster.js';
  */
 
 /** With more actors than this, each is a plain dot. */
-const MAX_DETAILED = 1500;
+const MAX_DETAILED = 1000;
 const MAX_LABELS = 60;
 const TURN = 2 * Math.PI;
 
@@ -118,7 +118,7 @@ function markers(pen, { project, held, showsYaw }, actors) {
  */
 function labels(pen, { actors, selected, project }) {
     const labelled = actors.filter((actor) => actor.label);
-    const others = [labelled, actors].filter((some) => some.length <= MAX_LABELS).flat();
+    const others = [labelled, actors].flatMap((some) => (some.length > MAX_LABELS ? [] : some.toReversed()));
     /** @type {[number, number][]} */
     const taken = [];
     Object.assign(pen, { strokeStyle: themeColour('sunken'), lineWidth: 3, textAlign: 'center' });
