@@ -125,10 +125,11 @@ fn shown_properties(RecordedClass { schema, layout, .. }: &RecordedClass, mut in
     indices
 }
 
-/// A correction's state is a tuple: the movement, and then what the class predicts.
+/// A correction's state is a tuple: the movement, which in older demos has no base, and then what the class predicts.
 fn spread_state((name, value): (String, Inspected)) -> Entries {
     let Inspected::List(parts) = value else { return vec![(name, value)] };
-    let names = ["location", "velocity", "rotation"].into_iter().chain(std::iter::repeat(&*name));
+    let movement = ["location", "velocity", "rotation", "base"].into_iter().take(parts.len().saturating_sub(1));
+    let names = movement.chain(std::iter::repeat(&*name));
     let spread = |(name, part): (&str, Inspected)| match part {
         Inspected::Record(fields) => fields,
         Inspected::List(items) if items.is_empty() => Vec::new(),
