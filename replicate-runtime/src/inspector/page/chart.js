@@ -63,7 +63,7 @@ export function drawChart(holder, overview, [start, end]) {
 function options(holder, lanes) {
     const [muted, sent] = [themeColour('muted'), themeColour('sent')];
     const axis = { stroke: muted, font: FONT, ticks: { show: false }, grid: { stroke: themeColour('line'), width: 1 } };
-    const side = { ...axis, size: MARGIN, space: 24 };
+    const side = { ...axis, size: MARGIN, space: 15 };
     /** @type {uPlot.Scale} */
     const fromZero = { range: (_plot, _least, most) => [0, (most || 1) * 1.1] };
     const line = { width: 1.5, points: { show: false } };

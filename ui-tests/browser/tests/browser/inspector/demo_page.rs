@@ -32,6 +32,7 @@ fn a_demo_is_stepped_searched_and_scrolled_by_keyboard() {
     assert_eq!(user.0.eval("getComputedStyle(document.body).backgroundColor"), "rgb(11, 14, 21)");
     user.press(" ");
     user.0.until("document.querySelector('[data-name=age] .value').innerText > 14");
+    user.press(" ");
 
     user.choose("room", "7");
     user.reads("#actors", "cellar");

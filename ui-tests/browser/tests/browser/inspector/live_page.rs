@@ -31,6 +31,8 @@ fn the_page_explains_a_client_keeps_the_past_and_notices_the_end() {
     user.reload_at("actor=%231v0");
     reads("#verdict", "Client 1 lacks this actor");
     reads("#count", "3 of 7 actors");
+    let next_second = game.sim.server().time() as u32 + 1;
+    game.run_to(next_second);
     let ping = game.sim.server_endpoint().stats(game.clients[0]).unwrap().round_trip.as_secs_f64();
     user.reads("#health", &format!("{:.0} ms", ping * 1e3));
 
