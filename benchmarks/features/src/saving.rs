@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use replicate_runtime::prelude::*;
-use replicate_runtime::quic::{QuicClient, QuicServer, QuicServerConfig, Ticker};
+use replicate_runtime::quic::{Farewells, QuicClient, QuicServer, QuicServerConfig, Ticker};
 use replicate_runtime::{Classes, Client, ClientConfig, ClientEvent, Limits, Server, ServerConfig, ServerEvent};
 
 use crate::game::RATE;
@@ -38,9 +38,9 @@ fn place(number: u32) -> Vector {
     Vector::new((number % 224) as f32, (number / 224) as f32, 0.0) * 10.0
 }
 
-fn start(address: &str, folder: &Path) -> Result<(Server, String), Box<dyn std::error::Error>> {
+fn start(address: &str, folder: &Path) -> Result<(Server, String, Farewells), Box<dyn std::error::Error>> {
     let socket = QuicServer::bind_with(address, QuicServerConfig::default().identity_file(folder.join("identity")))?;
-    let join_string = socket.join_string().to_string();
+    let (join_string, farewells) = (socket.join_string().to_string(), socket.farewells());
     let config =
         ServerConfig::default().limits(Limits::default().connections_per_address(CLIENTS)).on_event(|world, event| {
             if let ServerEvent::Joined { connection, .. } = event {
@@ -59,12 +59,12 @@ fn start(address: &str, folder: &Path) -> Result<(Server, String), Box<dyn std::
             )
         });
     }
-    Ok((server, join_string))
+    Ok((server, join_string, farewells))
 }
 
 /// Tells of the join string, and then of the successor's start.
 fn serve(folder: &Path, news: &mpsc::Sender<(String, Instant)>) -> Outcome {
-    let ((mut server, join_string), mut ticker) = (start("127.0.0.1:0", folder)?, Ticker::new(RATE));
+    let ((mut server, join_string, farewells), mut ticker) = (start("127.0.0.1:0", folder)?, Ticker::new(RATE));
     news.send((join_string.clone(), Instant::now()))?;
     (0..5 * RATE).for_each(|_| server.tick(ticker.tick_blocking()));
     let mut ticks: Vec<_> =
@@ -77,11 +77,11 @@ fn serve(folder: &Path, news: &mpsc::Sender<(String, Instant)>) -> Outcome {
     let began = Instant::now();
     _ = server.restart_blocking()?;
     drop(server);
-    std::thread::sleep(Duration::from_millis(100));
+    farewells.wait_blocking();
     println!("parting and the last save: {:.0?}", began.elapsed());
 
     news.send((String::new(), Instant::now()))?;
-    let (mut server, _) = start(join_string.split('#').next().unwrap_or_default(), folder)?;
+    let (mut server, ..) = start(join_string.split('#').next().unwrap_or_default(), folder)?;
     (0..5 * RATE).for_each(|_| server.tick(ticker.tick_blocking()));
     Ok(())
 }

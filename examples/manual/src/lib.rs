@@ -19,6 +19,7 @@ pages! {
     engines: "engines.md",
     expansion: "expansion.md",
     gameplay: "gameplay.md",
+    inspector: "inspector.md",
     maps: "maps.md",
     prediction: "prediction.md",
     relay: "relay.md",

@@ -25,7 +25,7 @@ mod player;
 mod reader;
 
 mod error;
-#[cfg(feature = "cli")]
+#[cfg(feature = "inspector")]
 #[doc(hidden)]
 pub mod tools;
 

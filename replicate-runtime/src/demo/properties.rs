@@ -110,7 +110,7 @@ impl Changes {
     }
 
     /// The bytes that each took.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "inspector")]
     pub fn sizes(&self) -> &[usize] {
         &self.sizes
     }

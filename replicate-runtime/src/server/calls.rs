@@ -79,6 +79,7 @@ impl Router<'_, '_> {
             let is_missed = call.target != Target::Everyone;
             return self.flush.outcomes.extend(is_missed.then(|| dropped("the client does not have the actor")));
         };
+        self.flush.meter.charge(Some(self.flush.connections[index].peer()));
         self.flush.meter.call(actor.class, call.call, call.arguments.len());
         let is_closing = !actor.is_alive() || actor.flags.has(Flags::TORN_OFF | Flags::NET_TEMPORARY);
         self.flush.connections[index].call(channel, function.spec.delivery, is_closing, self.flush.composer, |out| {

@@ -53,6 +53,7 @@ impl Groups {
         for reply in replies {
             let Some(index) = flush.connections.by_id(reply.connection) else { continue };
             if let Some((class, call)) = reply.call {
+                flush.meter.charge(Some(flush.connections[index].peer()));
                 flush.meter.reply(
                     flush.world.class(class),
                     call,

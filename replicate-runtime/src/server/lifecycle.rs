@@ -65,6 +65,7 @@ impl Lifecycle {
         out.write_bit(actor.flags.has(Flags::NET_TEMPORARY));
         let update_at = out.len();
         self.encoder.opening(subject, conditions[0], world.default_state(actor.class_id), out);
+        flush.meter.charge(Some(connection.peer()));
         flush.meter.opening(actor.class);
         flush.meter.update(actor.class, out.slice(update_at..out.len()), true);
         connection.open((id, actor.id), subject.tracked.shadow().version, is_in_order, flush.composer);
@@ -115,6 +116,7 @@ impl Lifecycle {
         let out = flush.composer.start(kind);
         id.write(out);
         let update = self.encoder.absolute(subject, channels[id].key(channels.now()), channels.missed(id), out);
+        flush.meter.charge(Some(flush.connections[index].peer()));
         flush.meter.update(subject.actor.class, out.slice(update.mask.start..update.end), true);
         update.version
     }

@@ -1,6 +1,6 @@
 // Where the bytes go: a table by class, field and call.
 
-import { bandwidth as source, client, isLive } from './data.js';
+import { bandwidth as source, isLive } from './data.js';
 import { amount, bytes, clock, perSecond, whole } from './format.js';
 import { empty, menu, swatch } from './parts.js';
 import { colourOf } from './roster.js';
@@ -53,7 +53,7 @@ export function bandwidth() {
     ]);
     const overhead = {
         name: 'Overhead',
-        note: client() ? 'headers, openings, and calls to it' : 'headers, acknowledgements and resending',
+        note: 'headers, acknowledgements and resending',
         bytes: rest,
         count: 0,
     };

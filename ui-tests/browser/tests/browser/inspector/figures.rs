@@ -39,6 +39,11 @@ fn totals_equal_the_statistics_for_each_client_and_for_all() {
         assert_eq!((&one["sent"], &one["received"]), (&json!(stats.bytes_sent), &json!(stats.bytes_received)));
         one
     });
+    for (class, name) in [("Chest", "age"), ("Chest", "label"), ("Chest", "creak"), ("Player", "tell")] {
+        let [ann, bob] = [&ann, &bob].map(|one| row(one, class, name).unwrap_or_default());
+        assert_eq!(Some((ann.0 + bob.0, ann.1 + bob.1)), row(&all, class, name), "{name}");
+    }
+    assert_eq!(row(&ann, "Chest", "creak"), row(&bob, "Chest", "creak"));
     assert!(row(&ann, "Chest", "age").unwrap().0 > 100 && row(&bob, "Chest", "age").unwrap().0 > 100);
     assert_eq!((row(&ann, "Player", "say"), row(&bob, "Player", "say")), (row(&all, "Player", "say"), None));
 }
