@@ -86,7 +86,7 @@ fn a_respawn_weighs_what_is_near_or_the_players_own_and_not_the_whole_world() {
     sim.run(Duration::from_secs(1));
 
     asked.store(0, Ordering::Relaxed);
-    sim.server().update(player, |_, cx| cx.set_view_target(trees[3000])).unwrap();
+    sim.server().update(player, |_, cx| cx.set_view_target(trees[3000])).unwrap().unwrap();
     sim.step();
     assert!(asked.load(Ordering::Relaxed) < 300, "{asked:?}");
     assert_eq!(
