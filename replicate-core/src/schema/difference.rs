@@ -30,7 +30,7 @@ impl Difference {
     }
 
     fn of_values<T: PartialEq + fmt::Debug>(subject: String, client: T, server: T) -> Option<Self> {
-        let text = |value: T| format!("{value:?}").to_lowercase();
+        let text = |value: T| format!("{value:?}").to_ascii_lowercase();
         (client != server).then(|| Self::new(subject, text(client), text(server)))
     }
 

@@ -107,7 +107,7 @@ fn take_recorder(world: &mut World) -> Option<Box<Recorder>> {
 /// The conditions that name `client_demo_recording`. Where one holds here, its fields are recorded as this client has
 /// them, and not as it received them.
 fn local_conditions(class: &Class) -> Vec<usize> {
-    let is_local = |text: &str| text.to_lowercase().replace('_', "").contains("clientdemorecording");
+    let is_local = |text: &str| text.to_ascii_lowercase().replace('_', "").contains("clientdemorecording");
     (0..class.conditions.len()).filter(|&index| is_local(class.conditions[index].text)).collect()
 }
 

@@ -119,35 +119,33 @@ impl Server {
     }
 
     fn save_for_good(&mut self) -> Result<SaveReport, SaveFileError> {
-        let Some(keeper) = &mut self.keeper else {
+        let Some(mut keeper) = self.keeper.take() else {
             let cause = io::Error::other("the server has no file; call `keep_in` when it starts").into();
             return Err(SaveFileError { path: "`restart_blocking`".into(), cause });
         };
         // Its outcome no longer matters.
         keeper.writer.take().map(JoinHandle::join);
-        let saved = self.world.authority().save(&self.gateway.seats().save(), true);
-        let report = saved.and_then(|(saved, report)| Ok(replace(&keeper.path, saved).map(|()| report)?));
-        report.map_err(|cause| SaveFileError { path: keeper.path.clone(), cause }).inspect(|_| self.keeper = None)
+        let report =
+            self.take_save(true).and_then(|(saved, report)| Ok(replace(&keeper.path, saved).map(|()| report)?));
+        report.map_err(|cause| SaveFileError { path: self.keeper.insert(keeper).path.clone(), cause })
     }
 
-    /// The last stage of a tick.
+    /// The first stage of a tick, when the game has had all the events of the last.
     pub(super) fn save_if_due(&mut self) {
-        let Some(keeper) = &mut self.keeper else { return };
+        let Some(mut keeper) = self.keeper.take() else { return };
         let finished = keeper.writer.take_if(|writer| writer.is_finished());
         let mut outcome = finished.and_then(|writer| writer.join().ok()).unwrap_or(Ok(())).map_err(SaveError::from);
         if outcome.is_ok() && keeper.writer.is_none() && self.clock.now - keeper.saved_at >= keeper.every {
-            let path = keeper.path.clone();
+            let (path, thread) = (keeper.path.clone(), thread::Builder::new().name("replicate-save".into()));
             keeper.saved_at = self.clock.now;
-            outcome = self.world.authority().save(&self.gateway.seats().save(), false).and_then(|(saved, _)| {
-                keeper.writer =
-                    Some(thread::Builder::new().name("replicate-save".into()).spawn(move || replace(&path, saved))?);
-                Ok(())
-            });
+            let writer = self.take_save(false).and_then(|(saved, _)| Ok(thread.spawn(move || replace(&path, saved))?));
+            outcome = writer.map(|writer| keeper.writer = Some(writer));
         }
         if let Err(cause) = outcome {
             let error = SaveFileError { path: keeper.path.clone(), cause };
             self.world.problems().report(ProblemKind::NotSaved, ("Server", "keep_in"), None, error);
         }
+        self.keeper = Some(keeper);
     }
 
     /// For a server that ends. After a panic its world is not to be trusted, and its successor has the last periodic save.

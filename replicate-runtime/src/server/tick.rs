@@ -56,6 +56,8 @@ impl Server {
         let (_span, dt) = (tracing::debug_span!("server_begin_tick").entered(), dt.min(MAX_TICK));
         (self.clock.now, self.clock.dt) = (self.clock.now + dt, self.clock.dt + dt);
         self.meter.time(dt);
+        #[cfg(not(target_family = "wasm"))]
+        self.save_if_due();
         self.connections.prefetch();
         self.gateway.receive(scope!(self), dt, &mut *self.transport, on_chat);
         self.world.tick(dt);
@@ -84,8 +86,6 @@ impl Server {
         self.gateway.finish_tick(scope!(self), &mut *self.transport);
         drop(sending);
         self.gateway.run_event_hook(&mut self.world);
-        #[cfg(not(target_family = "wasm"))]
-        self.save_if_due();
     }
 
     /// Takes what the game did out of the world, which then stays as it is until the flush is committed.

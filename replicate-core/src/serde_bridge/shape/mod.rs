@@ -98,8 +98,8 @@ impl Kind {
             Self::Seq => "a sequence".into(),
             Self::Tuple | Self::Struct => "a struct or tuple".into(),
             Self::Enum => "an enum".into(),
-            Self::String | Self::Map => format!("a {self:?}").to_lowercase(),
-            _ => format!("`{self:?}`").to_lowercase(),
+            Self::String | Self::Map => format!("a {self:?}").to_ascii_lowercase(),
+            _ => format!("`{self:?}`").to_ascii_lowercase(),
         }
     }
 }

@@ -112,7 +112,7 @@ impl<'a> Writer<'a> {
                 self.list("[", &members[..1], &format!("; {}]", members.len()), Self::field);
             }
             (Kind::Newtype | Kind::Tuple | Kind::Struct | Kind::Enum, _) => self.body(node),
-            (primitive, _) => self.push(&format!("{primitive:?}").to_lowercase()),
+            (primitive, _) => self.push(&format!("{primitive:?}").to_ascii_lowercase()),
         }
     }
 

@@ -1,12 +1,14 @@
 //! Which fields wait for an absent actor, to notify again when it arrives.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use crate::id::ActorId;
 
 /// A notify decodes its whole field, so one that waits for more actors than this hears of them once a tick.
 const MANY: usize = 16;
+/// So many such fields in one tick, since they are searched in turn.
+const MAX_GATHERED: usize = 256;
 
 /// Unresolved references, indexed from both ends.
 #[derive(Debug, Default)]
@@ -16,7 +18,7 @@ pub(super) struct Awaited {
     /// Target, holder, field.
     by_target: BTreeSet<(u64, u64, usize)>,
     /// By holder and field, the targets that have arrived and have yet to be told of.
-    gathered: BTreeMap<(u64, usize), Vec<u64>>,
+    gathered: Vec<(ActorId, usize, Vec<u64>)>,
 }
 
 impl Awaited {
@@ -41,25 +43,26 @@ impl Awaited {
     /// For a holder that has gone. Its id may come back as another class.
     pub fn forget_holder(&mut self, holder: ActorId) {
         self.forget(holder, 0..=usize::MAX);
-        self.gathered.extract_if((holder.bits(), 0)..=(holder.bits(), usize::MAX), |_, _| true).for_each(drop);
+        self.gathered.retain(|&(other, ..)| other != holder);
     }
 
     /// Keeps an arrival for later, unless its field is to hear of it now.
     pub fn gather(&mut self, holder: ActorId, field: usize, target: ActorId) -> bool {
-        let (holder, mut waiting) =
-            (holder.bits(), self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX)));
-        let is_kept = self.gathered.contains_key(&(holder, field)) || waiting.nth(MANY).is_some();
-        if is_kept {
-            self.gathered.entry((holder, field)).or_default().push(target.bits());
+        if let Some((.., targets)) = self.gathered.iter_mut().find(|each| (each.0, each.1) == (holder, field)) {
+            targets.push(target.bits());
+            return true;
         }
+        let mut waiting = self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX));
+        let is_kept = self.gathered.len() < MAX_GATHERED && waiting.nth(MANY).is_some();
+        self.gathered.extend(is_kept.then(|| (holder, field, vec![target.bits()])));
         is_kept
     }
 
     #[inline]
     pub fn take_gathered(&mut self) -> Option<(ActorId, usize, Vec<u64>)> {
-        let ((holder, field), mut targets) = self.gathered.pop_first()?;
+        let (holder, field, mut targets) = self.gathered.pop()?;
         targets.sort_unstable();
-        Some((ActorId::from_bits(holder), field, targets))
+        Some((holder, field, targets))
     }
 
     /// Takes one of the fields that wait for `target`, with its holder.

@@ -5,7 +5,7 @@
 //! and comes in one group with their openings.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
@@ -173,7 +173,7 @@ pub(super) struct Spawns {
 
     // On a client.
     may_guess: bool,
-    asked: BTreeMap<Ticket, Asked>,
+    asked: FxHashMap<Ticket, Asked>,
     deadlines: Vec<(Duration, Ticket)>,
     guesses: FxHashMap<SlotIndex, Guess>,
     blends: FxHashMap<SlotIndex, Blend>,

@@ -39,9 +39,7 @@ impl Gateway {
         on_chat: &mut OnChat<'_>,
     ) {
         self.advance(scope.now, dt);
-        for connection in self.ended.drain(..) {
-            scope.world.authority().remove_player(connection);
-        }
+        self.remove_ended(scope.world);
         self.review_absences(scope);
         let span = tracing::debug_span!("receive").entered();
         // What has waited comes before what arrives now.

@@ -178,6 +178,11 @@ impl Gateway {
         self.shutdown.take_if(|reason| *reason == DisconnectReason::Restarting);
     }
 
+    /// Destroys the controllers of those who have left.
+    pub fn remove_ended(&mut self, world: &mut World) {
+        self.ended.drain(..).for_each(|connection| world.authority().remove_player(connection));
+    }
+
     pub fn seats(&mut self) -> &mut Seats {
         &mut self.seats
     }

@@ -1,5 +1,6 @@
 //! Clients whose links drop, or whose server is replaced.
 
+use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim, Toward};
 use replicate_runtime::{
@@ -323,4 +324,37 @@ fn players_in_a_world_that_is_loaded_without_their_places_leave() {
     assert_eq!(comings_and_goings(&mut sim), ["left: the server is restarting"]);
     assert!(sim.server().contains(hero) && sim.server().actors::<Player>().count() == 0);
     assert!(sim.client_endpoint(ann).disconnect_reason().is_some());
+}
+
+#[test]
+fn a_player_who_left_just_before_a_save_does_not_leave_again() {
+    let ((mut sim, ann, _), mut file) = (start(0, Link::perfect()), Vec::new());
+    sim.server().kick(ann, "bye").unwrap();
+    sim.step();
+    assert_eq!(comings_and_goings(&mut sim), ["left: kicked: bye"]);
+    assert!(sim.server_endpoint().save(&mut file).unwrap().is_whole());
+    assert!(sim.replace_server(classes(), config()).load(&file[..]).unwrap().is_whole());
+    sim.step();
+    assert!(comings_and_goings(&mut sim).is_empty() && sim.server().actors::<Player>().count() == 0);
+}
+
+#[test]
+fn a_clients_demo_goes_on_through_a_crash() {
+    let ((mut sim, ann, hero), mut file) = (start(0, Link::perfect()), Vec::new());
+    let (recording, writer) = Recording::manual(Vec::new());
+    sim.client_endpoint(ann).start_recording(recording);
+    let kept = sim.server().spawn(Rock(1), SpawnParams::default());
+    assert!(sim.server_endpoint().save(&mut file).unwrap().is_whole());
+    sim.server().spawn(Rock(2), SpawnParams::default());
+    sim.server().update(kept, |rock, _| rock.0 = 9).unwrap();
+    sim.run(seconds(2.0));
+    assert!(sim.replace_server(classes(), config()).load(&file[..]).unwrap().is_whole());
+    sim.server().update(hero, |hero, _| hero.gold = 6).unwrap();
+    sim.run(seconds(6.0));
+    sim.client_endpoint(ann).stop_recording();
+
+    let demo = Demo::from_reader(std::io::Cursor::new(writer.finish().unwrap())).unwrap();
+    let mut playback = Playback::new(classes(), PlaybackConfig::default().map(map("first")), demo).unwrap();
+    (0..300).for_each(|_| playback.tick(sim.dt()).unwrap());
+    assert_eq!((rocks(playback.world()), playback.world().get(hero).unwrap().gold), (rocks(sim.server()), 6));
 }
