@@ -130,7 +130,7 @@ fn play_through_restarts(options: &Options, length: Duration, every: Duration) -
     table.announce_agreement();
     let longest = table.seats.iter().flat_map(Seat::pauses).max().copied().unwrap_or_default();
     println!(
-        "all resumed after {restarts} restarts, with no gold or item lost or doubled; the longest pause was {longest:.0?}"
+        "all resumed after {restarts} restarts, with no gold or item lost or doubled; the longest pause was {longest:.2?}"
     );
     Ok(())
 }
