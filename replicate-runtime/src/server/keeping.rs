@@ -38,13 +38,9 @@ pub(super) struct Keeper {
     _lock: File,
 }
 
-fn beside(path: &Path, extension: &str) -> PathBuf {
-    path.with_added_extension(extension)
-}
-
 fn lock(path: &Path) -> io::Result<File> {
     fs::create_dir_all(private_file::folder_of(path))?;
-    let file = File::create(beside(path, "lock"))?;
+    let file = File::create(path.with_added_extension("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => Err(io::Error::new(ErrorKind::ResourceBusy, "another server is using it")),
@@ -54,7 +50,7 @@ fn lock(path: &Path) -> io::Result<File> {
 
 /// The draft has one name, so that kills leave no pile of them.
 fn replace(path: &Path, saved: Saved) -> io::Result<()> {
-    let draft = beside(path, "tmp");
+    let draft = path.with_added_extension("tmp");
     let _ = fs::remove_file(&draft);
     let written = private_file::create(&draft, |file| saved.write_to(file)).and_then(|()| fs::rename(&draft, path));
     let _ = fs::remove_file(&draft);
@@ -85,7 +81,7 @@ impl Server {
                 file => Some(self.load(file?)?),
             };
             if report.as_ref().is_some_and(|report| !report.is_whole()) {
-                fs::copy(&path, beside(&path, "old"))?;
+                fs::copy(&path, path.with_added_extension("old"))?;
             }
             Ok((lock, report))
         };

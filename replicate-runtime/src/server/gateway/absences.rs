@@ -42,7 +42,7 @@ impl Gateway {
     #[inline]
     pub(super) fn review_absences(&mut self, scope: &mut Scope<'_>) {
         if scope.world.authority().take_restored() {
-            for id in scope.world.connections().collect::<Vec<_>>() {
+            for id in scope.world.connections() {
                 self.lose(scope, id, DisconnectReason::Restarting);
             }
         }

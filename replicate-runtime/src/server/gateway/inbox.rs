@@ -57,12 +57,14 @@ impl Gateway {
                     continue;
                 }
                 TransportEvent::Packet(peer, bytes) => {
+                    scope.meter.charge(Some(peer));
                     scope.meter.received(bytes);
                     if let Some(index) = scope.connections.by_peer(peer)
                         && let Err(ending) = self.read_packet(scope, index, bytes, on_chat)
                     {
                         self.end(scope, index, ending);
                     }
+                    scope.meter.charge(None);
                     continue;
                 }
                 TransportEvent::Closed(peer, farewell) => {

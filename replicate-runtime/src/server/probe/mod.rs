@@ -1,12 +1,10 @@
 //! The inspector's foothold in a server's tick. It notes what has happened and hands that over, and never waits.
 
-mod charged;
 mod film;
 mod happenings;
 
 use std::time::Duration;
 
-use charged::Charged;
 use film::Film;
 use happenings::Happenings;
 use replicate_core::__private::engine::{ActorId, Engine, nth_connection};
@@ -36,8 +34,6 @@ impl Server {
     pub(super) fn probed_for(mut self, inspector: Option<Inspector>) -> Self {
         if let Some(inspector) = inspector {
             self.meter.turn_ledger();
-            let transport = std::mem::replace(&mut self.transport, Box::new(super::NoTransport));
-            self.transport = Box::new(Charged::new(transport, self.meter.clone()));
             let feed = inspector.show_server(&self.world, &self.version);
             let probe = Probe { feed, film: None, happenings: Happenings::default(), period_start: Duration::ZERO };
             self.probe = Some(Box::new(probe));
