@@ -1,6 +1,6 @@
 //! Where the code that sends and receives reports its traffic.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use replicate_core::__private::engine::{BitReader, Class};
@@ -13,9 +13,9 @@ use super::tally::Growth;
 use super::tally::Tally;
 use crate::transport::PeerId;
 
-/// While it is off, each method is one branch. Clones count into the same books.
-#[derive(Clone, Debug, Default)]
-pub struct Meter(Option<Arc<Mutex<Books>>>);
+/// While it is off, each method is one branch.
+#[derive(Debug, Default)]
+pub struct Meter(Option<Box<Mutex<Books>>>);
 
 /// The game and the inspector each take what is counted on a schedule of their own.
 #[derive(Debug, Default)]
