@@ -35,7 +35,7 @@ impl Books {
 }
 
 impl Meter {
-    /// Turning it off forgets the game's tally. Without a ledger, clones must be made anew afterwards.
+    /// Turning it off forgets the game's tally.
     pub fn switch(&mut self, on: bool) {
         let mut is_needed = false;
         self.0.get_or_insert_default();
