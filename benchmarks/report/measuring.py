@@ -1,11 +1,15 @@
 """Builds and runs the programs. Each prints one line of JSON, and only if its clients ended with the right state."""
 
+import io
 import json
 import os
+import re
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SAVED = ROOT / "target" / "results.json"
 
-OURS, PLUGIN = "replicate", "replicate-bevy"
+OURS, PLUGIN, RELEASE = "replicate", "replicate-bevy", "replicate 0.1.0"
+RELEASE_COMMIT = "c469b3f51dd2b0f6b3c1f0d96396e39734b7cec0"
 # Each library's package, and what else cargo needs to build it.
 PROGRAMS = {
     OURS: ("bench-replicate", "--features", "quic"),
@@ -22,6 +27,8 @@ PROGRAMS = {
     "bevy_replicon 0.45.5": ("bench-replicon-45", "--ignore-rust-version"),
     "naia 0.25.0": ("bench-naia",),
 }
+# The release had these precisions and no others, and one thread.
+NEWER_THAN_RELEASE = r"(, )?location_precision = 1.0, rotation_precision = 256|#\[net\(precision = 256\)\]|\.(send_threads|connections_per_address)\([^)]*\)"
 PEERS = [library for library in PROGRAMS if library not in [OURS, PLUGIN]]
 COMPARED = ["crowd", "forest", "idle", "royale"]
 EVERY_TICK = "royale relevancy_ms=0"
@@ -77,15 +84,35 @@ def ticks(library, workload):
     return [f"warm={warm}", f"ticks={measured}"]
 
 
+def package_of(library):
+    return PROGRAMS[OURS if library == RELEASE else library]
+
+
 def target_of(library):
     """Each has a folder of its own, so that building one never holds up a build of another."""
-    return ROOT / "target" / PROGRAMS[library][0]
+    return ROOT / "target" / ("release-build" if library == RELEASE else PROGRAMS[library][0])
+
+
+def on_the_release():
+    """Puts today's program beside the release's library, and returns its workspace."""
+    tree = ROOT / "target" / "release-tree"
+    if not tree.exists():
+        archive = subprocess.run(["git", "archive", RELEASE_COMMIT], cwd=ROOT.parent, stdout=subprocess.PIPE)
+        if archive.returncode != 0:
+            raise Failure("the release is not in this clone. Run git fetch --unshallow")
+        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(tree, filter="data")
+    for package in ["harness", "replicate"]:
+        shutil.copytree(ROOT / package, tree / "benchmarks" / package, dirs_exist_ok=True)
+    for file in (tree / "benchmarks" / "replicate" / "src").iterdir():
+        file.write_text(re.sub(NEWER_THAN_RELEASE, "", file.read_text()))
+    return tree / "benchmarks"
 
 
 def build(library, target):
     """One package at a time, or cargo would give each the features of all. Returns how many crates it has."""
     command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", "--target-dir", target]
-    built = subprocess.run([*command, "--package", *PROGRAMS[library]], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    workspace = on_the_release() if library == RELEASE else ROOT
+    built = subprocess.run([*command, "--package", *package_of(library)], cwd=workspace, stdout=subprocess.PIPE, text=True)
     if built.returncode != 0:
         raise Failure(f"the program for {library} did not build")
     messages = map(json.loads, built.stdout.splitlines())
@@ -104,7 +131,7 @@ def clean_build(library):
 
 def run(library, workload):
     print(f"  {library}: {workload}", file=sys.stderr, flush=True)
-    program = target_of(library) / "release" / PROGRAMS[library][0]
+    program = target_of(library) / "release" / package_of(library)[0]
     ran = subprocess.run([program, *workload.split(), *ticks(library, workload)], stdout=subprocess.PIPE, text=True)
     if ran.returncode != 0:
         raise Failure(f"{library} failed on {workload}")

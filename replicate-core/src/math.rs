@@ -33,11 +33,13 @@ impl Vector {
     pub const ZERO: Self = Self::new(0.0, 0.0, 0.0);
 
     /// A vector of these components.
+    #[inline]
     pub const fn new(x: f32, y: f32, z: f32) -> Self {
         Self { x, y, z }
     }
 
     /// The dot product.
+    #[inline]
     pub fn dot(self, other: Self) -> f32 {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
@@ -57,6 +59,7 @@ impl Vector {
     }
 
     /// The length squared, which is cheaper.
+    #[inline]
     pub fn length_squared(self) -> f32 {
         self.dot(self)
     }

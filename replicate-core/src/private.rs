@@ -14,7 +14,7 @@ pub mod engine {
     pub use crate::schema::{ClassSchema, Delivery, Difference, Direction, Form, Schema, bytes};
     pub use crate::state::{
         Elements, Layout, Loss, Migration, Property, PropertyKind, PropertyValue, PropertyWords, Shadow, Snapshot,
-        builtin, is_newer,
+        Version, builtin,
     };
     pub use crate::wire::{
         BitBuf, BitPacker, BitReader, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits,

@@ -10,6 +10,8 @@ const JUMP_SPEED: f64 = 420.0;
 const GRAVITY: f64 = 980.0;
 const GROUND: f64 = 100.0;
 const TICKS_A_SECOND: f64 = 30.0;
+/// The mean seconds between a pawn's shots.
+const RELOAD: f64 = 10.0;
 
 /// What replicates of an actor. A tree has only a position and health.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +37,9 @@ pub struct Workload {
     /// From the centre to a wall.
     pub reach: f64,
     pub is_culled: bool,
+    /// Whether it is played as a real game is: by default settings, with shots that everyone is told of, ammunition that only its
+    /// owner is sent, and clients that are notified of wounds.
+    pub is_battle: bool,
     /// Whether pawns also stop, jump and teleport.
     pub is_erratic: bool,
     pub has_bad_links: bool,
@@ -48,17 +53,19 @@ impl Workload {
         let crowd = Self { clients: 100, pawns: 100, wounds: 5, ..small };
         let forest = Self { clients: 32, trees: 10_000, wounds: 100, ..small };
         let royale = Self { pawns: 2_000, trees: 48_000, wounds: 100, reach: 1e5, is_culled: true, ..crowd };
+        let players = crate::option("players").unwrap_or(1_000);
         match name {
             "crowd" => crowd,
             "forest" => forest,
             "idle" => Self { wounds: 0, ..forest },
             "royale" => royale,
+            "battle" => Self { clients: players, pawns: players, wounds: players / 20, is_battle: true, ..small },
             "crowd-bad-links" => Self { has_bad_links: true, ..crowd },
             "crowd-erratic" => Self { is_erratic: true, ..crowd },
             "crowd-erratic-bad-links" => Self { is_erratic: true, has_bad_links: true, ..crowd },
             "forest-x10" => Self { trees: 100_000, ..forest },
             "royale-x10" => Self { outer_trees: 450_000, ..royale },
-            _ => crate::fail(&format!("there is no workload `{name}`: try crowd, forest, idle or royale")),
+            _ => crate::fail(&format!("there is no workload `{name}`: try crowd, forest, idle, royale or battle")),
         }
     }
 }
@@ -78,6 +85,9 @@ pub struct Game {
     pub actors: Vec<State>,
     /// The actors that lost health in the last step.
     pub wounded: Vec<usize>,
+    /// The pawns that fired in the last step, and how many have in all.
+    pub fired: Vec<usize>,
+    pub shots: usize,
     bodies: Vec<Body>,
     /// All that can be wounded. Each step shuffles its victims to the front.
     victims: Vec<usize>,
@@ -100,7 +110,8 @@ impl Game {
         actors.extend(anywhere.filter(|[x, y]| x.abs().max(y.abs()) > reach).take(outer_trees).map(tree));
 
         let victims = (0..if pawns > 0 { pawns } else { trees }).collect();
-        let mut game = Self { workload, actors, wounded: Vec::new(), bodies, victims, random };
+        let mut game =
+            Self { workload, actors, wounded: Vec::new(), fired: Vec::new(), shots: 0, bodies, victims, random };
         game.move_pawns();
         game
     }
@@ -122,6 +133,14 @@ impl Game {
             victim.health = if victim.health == 1 { 100 } else { victim.health - 1 };
         }
         self.victims[..self.workload.wounds].clone_into(&mut self.wounded);
+        if self.workload.is_battle {
+            self.fired =
+                (0..self.workload.pawns).filter(|_| self.random.fraction() * RELOAD * TICKS_A_SECOND < 1.0).collect();
+            self.fired
+                .iter()
+                .for_each(|&pawn| self.actors[pawn].ammo = self.actors[pawn].ammo.checked_sub(1).unwrap_or(30));
+            self.shots += self.fired.len();
+        }
     }
 
     fn move_pawns(&mut self) {
@@ -138,13 +157,18 @@ impl Game {
 
     /// Whether a client holds exactly what it should. It tests every actor, and shares nothing with any grid.
     pub fn agrees_with(&self, client: usize, mut held: Vec<State>) -> bool {
-        let is_seen =
-            |actor: &&State| !self.workload.is_culled || is_in_view(self.actors[client].position, actor.position);
-        let mut expected: Vec<_> = self.actors.iter().filter(is_seen).collect();
+        let is_seen = |(_, actor): &(usize, &State)| {
+            !self.workload.is_culled || is_in_view(self.actors[client].position, actor.position)
+        };
+        let as_sent = |(index, actor): (usize, &State)| State {
+            ammo: if self.workload.is_battle && index != client { 0 } else { actor.ammo },
+            ..actor.clone()
+        };
+        let mut expected: Vec<_> = self.actors.iter().enumerate().filter(is_seen).map(as_sent).collect();
         expected.len() == held.len() && {
             expected.sort_unstable();
             held.sort_unstable();
-            held.iter().eq(expected)
+            held == expected
         }
     }
 }

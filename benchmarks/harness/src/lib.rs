@@ -1,5 +1,6 @@
 //! What every library's benchmark program shares: the workloads, the in-memory link, the meters and the measuring loop.
 
+mod ages;
 pub mod game;
 pub mod meters;
 mod random;

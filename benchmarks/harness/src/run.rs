@@ -1,5 +1,6 @@
 //! The measuring loop: connect, fill the world, play, and check what every client holds.
 
+use crate::ages::Ages;
 use crate::game::{Game, State, Workload};
 use crate::meters::{counting, cpu_of, heap, mean, percentile};
 use crate::wire::{self, Way};
@@ -7,6 +8,8 @@ use crate::{Report, fail, option, workload};
 
 /// No library needs nearly this many ticks to connect or to catch up.
 const PATIENCE: usize = 2_000;
+/// How many of a battle's clients are asked in each tick what they hold.
+const SAMPLED: usize = 8;
 
 /// A replication library with one server and all its clients, joined by the [`wire`].
 pub trait Library {
@@ -20,18 +23,20 @@ pub trait Library {
     fn tick_server(&mut self, game: &Game);
     fn tick_client(&mut self, client: usize);
     fn held_by(&mut self, client: usize) -> Vec<State>;
+    fn shots_heard(&self, client: usize) -> usize;
 }
 
 /// A library whose clients all hold the game's world.
 pub struct Stage<L> {
     pub library: L,
     pub game: Game,
+    ages: Ages,
 }
 
 impl<L: Library> Stage<L> {
     pub fn new(workload: Workload) -> Self {
         wire::lay(workload.clients, workload.has_bad_links);
-        let mut stage = Self { library: L::new(&workload), game: Game::new(workload) };
+        let mut stage = Self { library: L::new(&workload), game: Game::new(workload), ages: Ages::default() };
         stage.idle_until("the clients did not connect", |stage| stage.library.is_connected());
         // Three seconds for clocks and round trips to settle.
         (0..90).for_each(|_| stage.idle());
@@ -58,8 +63,10 @@ impl<L: Library> Stage<L> {
 
     /// Lets the world stand still until every client holds exactly its state, or ends the program.
     pub fn verify(&mut self) {
-        self.idle_until("a client does not hold the server's state", |Self { library, game }| {
-            (0..game.workload.clients).all(|client| game.agrees_with(client, library.held_by(client)))
+        self.idle_until("a client does not hold the server's state", |Self { library, game, .. }| {
+            (0..game.workload.clients).all(|client| {
+                library.shots_heard(client) == game.shots && game.agrees_with(client, library.held_by(client))
+            })
         });
     }
 
@@ -85,7 +92,12 @@ impl<L: Library> Stage<L> {
             self.game.step();
             wire::advance();
             let server = cpu_of(|| counting(true, || self.measured_server()));
-            (server, cpu_of(|| self.measured_clients()) / self.game.workload.clients as f64)
+            let clients = cpu_of(|| self.measured_clients());
+            if self.game.workload.is_battle {
+                self.ages.note_step(&self.game);
+                (0..SAMPLED).for_each(|client| self.ages.sample(client, &self.library.held_by(client)));
+            }
+            (server, clients / self.game.workload.clients as f64)
         };
         (0..ticks).map(tick).unzip()
     }
@@ -96,6 +108,7 @@ pub fn measure<L: Library>() {
     let (warm, ticks) = (option("warm").unwrap_or(60), option("ticks").unwrap_or(300).max(1));
     let mut stage = Stage::<L>::new(Workload::named(&workload()));
     stage.play(warm);
+    stage.ages.forget_samples();
     let _ = [Way::ToClient, Way::ToServer].map(wire::take_traffic);
     let before = heap();
     let (server, client) = stage.play(ticks);
@@ -112,5 +125,5 @@ pub fn measure<L: Library>() {
         .with("bytes_up", each(up.bytes))
         .with("heap_mb", after.peak as f64 / 1e6)
         .with("allocations", (after.allocations - before.allocations) as f64 / ticks as f64);
-    println!("{report}");
+    println!("{}", stage.ages.add_to(report));
 }

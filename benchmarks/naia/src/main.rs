@@ -9,10 +9,11 @@ use harness::Library;
 use harness::game::{Game, State, Workload};
 use harness::meters::counting;
 use harness::sight::Sight;
-use naia_client::{Client, ClientConfig, JitterBufferType};
+use naia_client::{Client, ClientConfig, JitterBufferType, MessageEvent};
 use naia_server::{ConnectEvent, RoomKey, Server, ServerConfig, UserKey};
+use naia_shared::default_channels::OrderedReliableChannel;
 use naia_shared::{
-    Instant, Property, Protocol, Replicate, SignedVariableInteger, TestClock, WorldMutType, WorldRefType,
+    Instant, Message, Property, Protocol, Replicate, SignedVariableInteger, TestClock, WorldMutType, WorldRefType,
 };
 use socket::Socket;
 use store::Store;
@@ -51,11 +52,16 @@ pub struct Badge {
     name: Property<String>,
 }
 
+#[derive(Message)]
+pub struct Shot {
+    pawn: u16,
+}
+
 fn protocol() -> Protocol {
     let mut protocol = Protocol::builder();
     protocol.tick_interval(Duration::from_millis(TICK_MS)).add_default_channels();
     protocol.add_component::<Movement>().add_component::<Rooted>().add_component::<Health>();
-    protocol.add_component::<Ammo>().add_component::<Badge>().build()
+    protocol.add_component::<Ammo>().add_component::<Badge>().add_message::<Shot>().build()
 }
 
 struct Naia {
@@ -64,6 +70,9 @@ struct Naia {
     room: RoomKey,
     users: Vec<Option<UserKey>>,
     entities: Vec<u32>,
+    /// In a battle, each pawn's ammunition is an entity of its own, since naia has no scope for a component.
+    pouches: Vec<u32>,
+    shots_heard: Vec<usize>,
     sight: Option<Sight>,
     clients: Vec<(Client<u32>, Store)>,
 }
@@ -84,7 +93,8 @@ impl Library for Naia {
             let mut server = Server::new(config, protocol());
             server.listen(Box::new(Socket::default()) as Box<dyn naia_server::transport::Socket>);
             let (room, users) = (server.create_room().key(), vec![None; workload.clients]);
-            Self { server, store: Store::default(), room, users, entities: Vec::new(), sight: None, clients }
+            let (entities, pouches, shots_heard) = (Vec::new(), Vec::new(), vec![0; workload.clients]);
+            Self { server, store: Store::default(), room, users, entities, pouches, shots_heard, sight: None, clients }
         })
     }
 
@@ -99,13 +109,20 @@ impl Library for Naia {
             if index < game.workload.pawns {
                 let velocity = actor.velocity.map(Narrow::new);
                 entity.insert_component(Movement::new_complete(position, velocity, actor.yaw, actor.pitch));
-                entity.insert_component(Ammo::new_complete(actor.ammo));
+                if !game.workload.is_battle {
+                    entity.insert_component(Ammo::new_complete(actor.ammo));
+                }
                 entity.insert_component(Badge::new_complete(actor.team, actor.name.clone()));
             } else {
                 entity.insert_component(Rooted::new_complete(position));
             }
             entity.insert_component(Health::new_complete(Wide::new(actor.health))).enter_room(&self.room);
             self.entities.push(entity.id());
+        }
+        for (pawn, user) in game.pawns().iter().zip(&self.users).filter(|_| game.workload.is_battle) {
+            let own_room = self.server.create_room().add_user(&user.unwrap()).key();
+            let mut pouch = self.server.spawn_entity(&mut self.store);
+            self.pouches.push(pouch.insert_component(Ammo::new_complete(pawn.ammo)).enter_room(&own_room).id());
         }
         self.sight = game.workload.is_culled.then(|| Sight::new(game));
     }
@@ -124,6 +141,10 @@ impl Library for Naia {
         for &actor in &game.wounded {
             *store.component_mut::<Health>(&self.entities[actor]).unwrap().points =
                 Wide::new(game.actors[actor].health);
+        }
+        for &actor in &game.fired {
+            *store.component_mut::<Ammo>(&self.pouches[actor]).unwrap().rounds = game.actors[actor].ammo;
+            self.server.broadcast_message::<OrderedReliableChannel, _>(&Shot { pawn: actor as u16 });
         }
     }
 
@@ -155,11 +176,11 @@ impl Library for Naia {
     }
 
     fn tick_client(&mut self, client: usize) {
-        let ((client, store), now) = (&mut self.clients[client], Instant::now());
+        let ((client, store), heard, now) = (&mut self.clients[client], &mut self.shots_heard[client], Instant::now());
         client.receive_all_packets();
         client.take_tick_events(&now);
         client.process_all_packets(&mut *store, &now);
-        client.take_world_events();
+        *heard += client.take_world_events().read::<MessageEvent<OrderedReliableChannel, Shot>>().count();
         client.send_all_packets(store);
     }
 
@@ -182,7 +203,16 @@ impl Library for Naia {
             state.ammo = store.component::<Ammo>(entity).map_or(0, |ammo| *ammo.rounds);
             state
         };
-        store.entities().iter().map(read).collect()
+        let mut held: Vec<_> = store.entities().iter().map(read).collect();
+        if let Some(pouch) = held.iter().position(|state| state.health == 0).filter(|_| !self.pouches.is_empty()) {
+            let (ammo, own) = (held.swap_remove(pouch).ammo, format!("player{client:04}"));
+            held.iter_mut().filter(|state| state.name == own).for_each(|state| state.ammo = ammo);
+        }
+        held
+    }
+
+    fn shots_heard(&self, client: usize) -> usize {
+        self.shots_heard[client]
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod overhead;
 
-use bench_replicate::actors::{Cast, Pawn, Tree, classes, held_in};
+use bench_replicate::actors::{Cast, Pawn, Tree, classes, held_in, shots_heard_in};
 use bench_replicate::in_memory::{client_end, server_end};
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -83,6 +83,10 @@ impl Library for Apps {
             harness::fail("a client's entities are not in step with its actors");
         }
         held
+    }
+
+    fn shots_heard(&self, client: usize) -> usize {
+        shots_heard_in(self.clients[client].world().resource::<Net>())
     }
 }
 

@@ -41,6 +41,34 @@ pub struct Pawn {
     name: String,
 }
 
+/// A battle's pawn.
+#[derive(Actor, Default)]
+#[actor(kind = pawn, location_precision = 1.0, rotation_precision = 256)]
+pub struct Fighter {
+    #[replicated(notify)]
+    health: i32,
+    #[replicated(if = "bNetOwner")]
+    ammo: u16,
+    #[replicated]
+    team: u8,
+    #[replicated]
+    name: String,
+    flinches: usize,
+    shots: usize,
+}
+
+#[actor]
+impl Fighter {
+    fn on_rep_health(&mut self, _: &mut Context<Self>, old: i32) {
+        self.flinches += usize::from(self.health < old);
+    }
+
+    #[rpc(multicast, reliable)]
+    fn fire(&mut self, _: &mut Context<Self>) {
+        self.shots += 1;
+    }
+}
+
 #[derive(Actor, Default)]
 #[actor(location_precision = 1.0, rotation_precision = 256)]
 pub struct Tree {
@@ -49,7 +77,7 @@ pub struct Tree {
 }
 
 pub fn classes() -> Classes {
-    Classes::new().with::<Controller>().with::<Pawn>().with::<Tree>()
+    Classes::new().with::<Controller>().with::<Pawn>().with::<Fighter>().with::<Tree>()
 }
 
 fn vector(axes: [impl Into<i32>; 3]) -> Vector {
@@ -72,6 +100,7 @@ pub struct Cast {
     joined: Vec<(usize, ConnectionId)>,
     pub controllers: Vec<ActorRef<Controller>>,
     pawns: Vec<ActorRef<Pawn>>,
+    fighters: Vec<ActorRef<Fighter>>,
     trees: Vec<ActorRef<Tree>>,
 }
 
@@ -92,15 +121,21 @@ impl Cast {
             self.controllers.push(world.spawn(Controller::default(), SpawnParams::player(connection)));
         }
         for (index, state) in game.pawns().iter().enumerate() {
-            let pawn = Pawn { health: state.health, ammo: state.ammo, team: state.team, name: state.name.clone() };
-            let owner = self.controllers.get(index).copied().unwrap_or_default();
+            let State { health, ammo, team, name, .. } = state.clone();
+            let controller = self.controllers.get(index).copied().unwrap_or_default();
             let params = SpawnParams::at(vector(state.position)).velocity(vector(state.velocity));
-            let pawn = world.spawn(pawn, params.rotation(rotation(state)).owner(owner));
+            let params = params.rotation(rotation(state)).owner(controller);
+            let pawn: ActorRef = if game.workload.is_battle {
+                self.fighters.push(world.spawn(Fighter { health, ammo, team, name, ..Fighter::default() }, params));
+                self.fighters[index].upcast()
+            } else {
+                self.pawns.push(world.spawn(Pawn { health, ammo, team, name }, params));
+                self.pawns[index].upcast()
+            };
             world.update(pawn, |_, cx| cx.set_cull_distance(cull_distance)).unwrap();
-            self.pawns.push(pawn);
-        }
-        for (&controller, &pawn) in self.controllers.iter().zip(&self.pawns) {
-            world.update(controller, |_, cx| cx.set_view_target(pawn).unwrap()).unwrap();
+            if index < self.controllers.len() {
+                world.update(controller, |_, cx| cx.set_view_target(pawn).unwrap()).unwrap();
+            }
         }
         for state in game.trees() {
             let tree = world.spawn(Tree { health: state.health }, SpawnParams::at(vector(state.position)));
@@ -110,36 +145,57 @@ impl Cast {
     }
 
     pub fn write(&self, world: &mut World, game: &Game) {
-        for (state, &pawn) in game.pawns().iter().zip(&self.pawns) {
-            let moved = world.update(pawn, |_, cx| {
-                cx.set_location(vector(state.position));
-                cx.set_velocity(vector(state.velocity));
-                cx.set_rotation(rotation(state));
-            });
-            moved.unwrap();
-        }
+        move_all(world, &self.pawns, game);
+        move_all(world, &self.fighters, game);
         for &actor in &game.wounded {
             let health = game.actors[actor].health;
-            match actor.checked_sub(self.pawns.len()) {
-                None => world.update(self.pawns[actor], |pawn, _| pawn.health = health).unwrap(),
-                Some(tree) => world.update(self.trees[tree], |tree, _| tree.health = health).unwrap(),
-            }
+            let written = match actor.checked_sub(game.workload.pawns) {
+                None if game.workload.is_battle => world.update(self.fighters[actor], |pawn, _| pawn.health = health),
+                None => world.update(self.pawns[actor], |pawn, _| pawn.health = health),
+                Some(tree) => world.update(self.trees[tree], |tree, _| tree.health = health),
+            };
+            written.unwrap();
         }
+        for &actor in &game.fired {
+            let fired = world.update(self.fighters[actor], |pawn, cx| {
+                pawn.ammo = game.actors[actor].ammo;
+                pawn.fire(cx);
+            });
+            fired.unwrap();
+        }
+    }
+}
+
+fn move_all<T: Actor>(world: &mut World, pawns: &[ActorRef<T>], game: &Game) {
+    for (state, &pawn) in game.pawns().iter().zip(pawns) {
+        let moved = world.update(pawn, |_, cx| {
+            cx.set_location(vector(state.position));
+            cx.set_velocity(vector(state.velocity));
+            cx.set_rotation(rotation(state));
+        });
+        moved.unwrap();
     }
 }
 
 /// The pawns and trees in a client's world.
 pub fn held_in(world: &World) -> Vec<State> {
-    let pawns = world.actors::<Pawn>().map(|handle| {
-        let (&Pawn { health, ammo, team, ref name }, info) = (world.get(handle).unwrap(), world.info(handle).unwrap());
+    let pawn = |handle: ActorRef, health, ammo, team, name: &String| {
+        let info = world.info(handle).unwrap();
         let (position, velocity) = (axes(info.location()), axes(info.velocity()).map(|axis| axis as i16));
         let (yaw, pitch) = ((info.rotation().yaw >> 8) as u8, (info.rotation().pitch >> 8) as u8);
         State { position, velocity, yaw, pitch, health, ammo, team, name: name.clone() }
-    });
-    let trees = world.actors::<Tree>().map(|handle| State {
+    };
+    let pawns = world.iter::<Pawn>().map(|(handle, it)| pawn(handle.upcast(), it.health, it.ammo, it.team, &it.name));
+    let fighters =
+        world.iter::<Fighter>().map(|(handle, it)| pawn(handle.upcast(), it.health, it.ammo, it.team, &it.name));
+    let trees = world.iter::<Tree>().map(|(handle, tree)| State {
         position: axes(world.info(handle).unwrap().location()),
-        health: world.get(handle).unwrap().health,
+        health: tree.health,
         ..State::default()
     });
-    pawns.chain(trees).collect()
+    pawns.chain(fighters).chain(trees).collect()
+}
+
+pub fn shots_heard_in(world: &World) -> usize {
+    world.iter::<Fighter>().map(|(_, fighter)| fighter.shots).sum()
 }

@@ -17,7 +17,7 @@ struct Cost {
 }
 
 /// Plays some ticks with so many calls from each client in each. Adds the arguments that one client sent to `sum`.
-fn play(Stage { library, game }: &mut Stage<Replicate>, ticks: usize, calls: usize, sum: &mut i64) -> Cost {
+fn play(Stage { library, game, .. }: &mut Stage<Replicate>, ticks: usize, calls: usize, sum: &mut i64) -> Cost {
     let (mut server, mut clients, mut allocations) = (Vec::new(), Vec::new(), 0);
     wire::take_traffic(Way::ToServer);
     for tick in 0..ticks as u16 {

@@ -9,7 +9,7 @@ use harness::{Library, TICK, option};
 use replicate_runtime::transport::{PeerId, Transport, TransportEvent};
 use replicate_runtime::{Client, ClientConfig, Server, ServerConfig};
 
-use crate::actors::{Cast, classes, held_in};
+use crate::actors::{Cast, classes, held_in, shots_heard_in};
 
 /// The server's end, or one client's.
 struct End {
@@ -40,7 +40,13 @@ impl Transport for End {
 }
 
 pub fn server_end(workload: &Workload) -> (ServerConfig, impl Transport) {
-    let mut config = ServerConfig::default().bytes_per_second(100_000_000).relevancy_timeout(Duration::ZERO);
+    let mut config = ServerConfig::default();
+    if !workload.is_battle {
+        config = config.bytes_per_second(100_000_000).relevancy_timeout(Duration::ZERO);
+    }
+    if let Some(budget) = option("budget") {
+        config = config.bytes_per_second(budget as u32);
+    }
     if let Some(interval) = option("relevancy_ms") {
         config = config.relevancy_interval(Duration::from_millis(interval as u64));
     }
@@ -93,5 +99,9 @@ impl Library for Replicate {
             harness::fail(&format!("a client was disconnected: {reason}"));
         }
         held_in(client.world())
+    }
+
+    fn shots_heard(&self, client: usize) -> usize {
+        shots_heard_in(self.clients[client].world())
     }
 }

@@ -17,7 +17,7 @@ use harness::wire::{self, Inbox, Way};
 use harness::{Library, TICK};
 use serde::{Deserialize, Serialize};
 
-#[derive(Component, Serialize, Deserialize)]
+#[derive(Clone, Copy, Component, Serialize, Deserialize)]
 struct Movement {
     position: [i32; 3],
     velocity: [i16; 3],
@@ -46,11 +46,28 @@ struct Badge {
     name: String,
 }
 
-fn app(replicon: PluginGroupBuilder) -> App {
+#[derive(Message, Serialize, Deserialize)]
+struct Shot(u16);
+
+#[derive(Resource, Default)]
+struct Heard {
+    shots: usize,
+    wounds: usize,
+}
+
+fn hear(mut heard: ResMut<Heard>, mut shots: MessageReader<Shot>, wounded: Query<(), Changed<Health>>) {
+    heard.shots += shots.read().count();
+    heard.wounds += wounded.iter().count();
+}
+
+fn app(replicon: PluginGroupBuilder, workload: &Workload) -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, StatesPlugin, replicon)).insert_resource(TimeUpdateStrategy::ManualDuration(TICK));
     app.replicate::<Movement>().replicate_once::<Rooted>().replicate::<Health>();
     app.replicate::<Ammo>().replicate::<Badge>();
+    if workload.is_battle {
+        app.add_server_message::<Shot>(Channel::Ordered);
+    }
     app.finish();
     app.cleanup();
     app
@@ -62,6 +79,7 @@ struct Replicon {
     connections: Vec<Entity>,
     client_of: EntityHashMap<usize>,
     entities: Vec<Entity>,
+    /// Whether a client sees an entity, or in a battle its ammunition.
     in_view: FilterBit,
     sight: Option<Sight>,
     clients: Vec<(App, Inbox)>,
@@ -70,19 +88,29 @@ struct Replicon {
 impl Library for Replicon {
     fn new(workload: &Workload) -> Self {
         let client = |index| {
-            let mut app = app(RepliconPlugins.build().disable::<ServerPlugin>().disable::<ServerMessagePlugin>());
+            let mut app =
+                app(RepliconPlugins.build().disable::<ServerPlugin>().disable::<ServerMessagePlugin>(), workload);
+            app.init_resource::<Heard>();
+            if workload.is_battle {
+                app.add_systems(Update, hear);
+            }
             app.world_mut().resource_mut::<NextState<ClientState>>().set(ClientState::Connected);
             (app, Inbox::of_client(index))
         };
         let clients = (0..workload.clients).map(client).collect();
         counting(true, || {
             let every_update = RepliconPlugins.set(ServerPlugin::new(PostUpdate));
-            let mut server = app(every_update.disable::<ClientPlugin>().disable::<ClientMessagePlugin>());
+            let mut server = app(every_update.disable::<ClientPlugin>().disable::<ClientMessagePlugin>(), workload);
             let world = server.world_mut();
             world.resource_mut::<NextState<ServerState>>().set(ServerState::Running);
             let in_view = world.resource_scope(|world, mut filters: Mut<FilterRegistry>| {
-                world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
-                    filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible)
+                world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| match workload.is_battle {
+                    true => filters.register_scope::<SingleComponent<Ammo>>(
+                        world,
+                        &mut registry,
+                        ScopeLifetime::WhileVisible,
+                    ),
+                    false => filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible),
                 })
             });
             let connections: Vec<_> =
@@ -107,12 +135,14 @@ impl Library for Replicon {
         for tree in game.trees() {
             self.entities.push(world.spawn((Replicated, Rooted(tree.position), Health(tree.health))).id());
         }
-        if game.workload.is_culled {
-            self.sight = Some(Sight::new(game));
-            // An entity is visible until it is hidden.
-            for &connection in &self.connections {
+        self.sight = game.workload.is_culled.then(|| Sight::new(game));
+        if game.workload.is_culled || game.workload.is_battle {
+            // All is visible until it is hidden.
+            for (client, &connection) in self.connections.iter().enumerate() {
                 let mut visibility = world.get_mut::<ClientVisibility>(connection).unwrap();
-                self.entities.iter().for_each(|&entity| visibility.set(entity, self.in_view, false));
+                for (actor, &entity) in self.entities.iter().enumerate() {
+                    visibility.set(entity, self.in_view, game.workload.is_battle && actor == client);
+                }
             }
         }
     }
@@ -124,6 +154,10 @@ impl Library for Replicon {
         }
         for &actor in &game.wounded {
             world.get_mut::<Health>(self.entities[actor]).unwrap().0 = game.actors[actor].health;
+        }
+        for &actor in &game.fired {
+            world.get_mut::<Ammo>(self.entities[actor]).unwrap().0 = game.actors[actor].ammo;
+            world.write_message(ToClients { targets: SendTargets::CLIENTS_ONLY, message: Shot(actor as u16) });
         }
     }
 
@@ -159,10 +193,10 @@ impl Library for Replicon {
 
     fn held_by(&mut self, client: usize) -> Vec<State> {
         let (world, mut held) = (self.clients[client].0.world_mut(), Vec::new());
-        for (movement, &Health(health), &Ammo(ammo), badge) in
-            world.query::<(&Movement, &Health, &Ammo, &Badge)>().iter(world)
+        for (movement, &Health(health), ammo, badge) in
+            world.query::<(&Movement, &Health, Option<&Ammo>, &Badge)>().iter(world)
         {
-            let Movement { position, velocity, yaw, pitch } = *movement;
+            let (Movement { position, velocity, yaw, pitch }, ammo) = (*movement, ammo.map_or(0, |ammo| ammo.0));
             held.push(State {
                 position,
                 velocity,
@@ -178,6 +212,10 @@ impl Library for Replicon {
             held.push(State { position, health, ..State::default() });
         }
         held
+    }
+
+    fn shots_heard(&self, client: usize) -> usize {
+        self.clients[client].0.world().resource::<Heard>().shots
     }
 }
 

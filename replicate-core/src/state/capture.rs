@@ -6,12 +6,10 @@ use super::elements::Elements;
 use super::layout::{Layout, PropertyKind};
 use super::snapshot::{PropertyWords, Snapshot};
 use super::source::Source;
+use super::version::Version;
 use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
 use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, PieceWriter, Quantising, ValueLimits};
-
-/// Versions wrap at an actor's eighth change rather than after a year of play, so that every test goes through that.
-const FIRST_VERSION: u32 = u32::MAX - 7;
 
 /// An actor's state at its last diff.
 #[derive(Debug)]
@@ -19,9 +17,9 @@ pub struct Shadow {
     /// The values.
     pub snapshot: Snapshot,
     /// For each property, the version that last changed it, or 0 if it has always had the class default.
-    pub stamps: Box<[u32]>,
-    /// Counts the diffs that found a change. It wraps, and skips 0.
-    pub version: u32,
+    pub stamps: Box<[Version]>,
+    /// That of the last diff that found a change.
+    pub version: Version,
     /// Decoded copies of the fields that go through serde, because comparing is far cheaper than encoding.
     pub(crate) copies: Box<[Option<Box<dyn Any + Send + Sync>>]>,
 }
@@ -36,7 +34,7 @@ impl Shadow {
 
     pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {
         let copies = (0..copies).map(|_| None).collect();
-        Self { snapshot, stamps: vec![0; layout.properties.len()].into(), version: FIRST_VERSION, copies }
+        Self { snapshot, stamps: vec![0; layout.properties.len()].into(), version: 0, copies }
     }
 }
 
@@ -46,7 +44,7 @@ pub struct Change {
     /// Which one.
     pub property: u32,
     /// The version that gave it its old value.
-    pub since: u32,
+    pub since: Version,
     /// The old value, if it is made of words.
     pub old: PropertyWords,
 }
@@ -70,7 +68,7 @@ pub struct Capture<'a> {
     scratch: &'a mut CaptureScratch,
     limits: ValueLimits,
     flaws: Flaws,
-    version: u32,
+    version: Version,
 }
 
 impl<'a> Capture<'a> {
@@ -81,8 +79,14 @@ impl<'a> Capture<'a> {
         limits: ValueLimits,
     ) -> Self {
         scratch.changes.clear();
-        let version = shadow.version.wrapping_add(1).max(1);
+        let version = shadow.version + 1;
         Self { layout, shadow, scratch, limits, flaws: limits.flaws(), version }
+    }
+
+    /// Gives its changes this version, in place of the next.
+    #[inline]
+    pub(crate) fn date(&mut self, version: Version) {
+        self.version = version;
     }
 
     /// What was wrong with the values since the last call, if anything.

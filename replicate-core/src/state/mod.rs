@@ -20,4 +20,4 @@ pub use layout::{Layout, Property, PropertyKind};
 pub use migration::{Loss, Migration, PropertyValue};
 pub use snapshot::{PropertyWords, Snapshot};
 pub use source::Source;
-pub use version::is_newer;
+pub use version::Version;

@@ -1,9 +1,6 @@
-//! Versions, which count the diffs that found an actor changed.
+//! Versions, which order an actor's changes.
 
-/// Whether something stamped `stamp` changed after version `known`, when it is now version `current`.
+/// Each diff that finds a change has a greater one than the last. Zero is the class default.
 ///
-/// Versions wrap, so they are compared by age. A stamp a whole lap old can look new, which only resends its value.
-#[inline]
-pub fn is_newer(stamp: u32, known: u32, current: u32) -> bool {
-    stamp != 0 && current.wrapping_sub(stamp) < current.wrapping_sub(known)
-}
+/// On a server it is the flush's time in milliseconds, so that all actors that are sent together have one baseline.
+pub type Version = u64;

@@ -374,6 +374,21 @@ impl<'a> BitReader<'a> {
         self.read_sized(7)
     }
 
+    /// Reads set bits up to a clear one, and gives their count.
+    #[inline]
+    pub fn read_unary(&mut self) -> u64 {
+        let mut count = 0;
+        loop {
+            let ones = self.peek().trailing_ones().min(63);
+            count += u64::from(ones);
+            self.read(ones);
+            if ones < 63 || self.failed {
+                self.read(1);
+                return count;
+            }
+        }
+    }
+
     /// See [`BitBuf::write_golomb`].
     #[inline(always)]
     pub fn read_golomb(&mut self, expected_bits: u32) -> u64 {

@@ -13,7 +13,7 @@ use crate::class::capture::{capture_actor, capture_fields};
 use crate::class::{Class, Field};
 use crate::prefetch::prefetch;
 use crate::problem::{ProblemKind, Problems};
-use crate::state::{Capture, CaptureScratch, Change, PropertyWords, Shadow, Snapshot, is_newer};
+use crate::state::{Capture, CaptureScratch, Change, PropertyWords, Shadow, Snapshot, Version};
 use crate::wire::{DecodeError, Flaws, ValueLimits};
 
 /// What a [`ChangeTracker`] is for.
@@ -45,10 +45,8 @@ pub enum Turn {
 struct OldValue {
     property: u32,
     /// The version that gave it this value, and the one that replaced it.
-    since: u32,
-    until: u32,
-    /// The tracker's milliseconds then.
-    replaced_at: u32,
+    since: Version,
+    until: Version,
     value: PropertyWords,
 }
 
@@ -56,6 +54,7 @@ struct OldValue {
 #[derive(Debug)]
 pub struct Tracked {
     shadow: Shadow,
+    previous_version: Version,
     /// Oldest first. It is bounded by time and not by count, or changes that a client may not see could alter the bytes
     /// that it gets.
     history: VecDeque<OldValue>,
@@ -68,6 +67,12 @@ impl Tracked {
         &self.shadow
     }
 
+    /// The version before its newest.
+    #[inline]
+    pub fn previous_version(&self) -> Version {
+        self.previous_version
+    }
+
     /// A value that [`ChangeTracker::baselines`] gave the place of.
     #[inline]
     pub fn old_value(&self, place: usize) -> Option<&PropertyWords> {
@@ -75,16 +80,15 @@ impl Tracked {
     }
 
     #[inline]
-    fn remember(&mut self, Change { property, since, old }: Change, now: u32, kept_for: u32) {
+    fn remember(&mut self, Change { property, since, old }: Change, now: Version, kept_for: u32) {
         if self.history.len() == self.history.capacity() {
             self.make_room(now, kept_for);
         }
-        let until = self.shadow.version;
-        self.history.push_back(OldValue { property, since, until, replaced_at: now, value: old });
+        self.history.push_back(OldValue { property, since, until: now, value: old });
     }
 
-    fn make_room(&mut self, now: u32, kept_for: u32) {
-        while self.history.pop_front_if(|old| now.wrapping_sub(old.replaced_at) > kept_for).is_some() {}
+    fn make_room(&mut self, now: Version, kept_for: u32) {
+        while self.history.pop_front_if(|old| now - old.until > kept_for.into()).is_some() {}
         if self.history.len() == self.history.capacity() {
             // Most actors change once in a long while, and the others at a steady rate.
             self.history.reserve_exact(self.history.len() / 2 + 1);
@@ -144,8 +148,8 @@ pub struct ChangeTracker {
     queue: VecDeque<SlotIndex>,
     /// As [`Entry::last_turn`].
     now: u64,
-    /// The wrapped milliseconds that old values are dated with.
-    date: u32,
+    /// The version of this tick's changes, if they are for the network.
+    date: Version,
     scratch: CaptureScratch,
     flaws: Vec<Flaw>,
 }
@@ -159,7 +163,13 @@ impl ChangeTracker {
 
     /// Sets the time by which turns come, and the date that this tick's packets bear.
     pub fn set_time(&mut self, now: Duration, date: Duration) {
-        (self.now, self.date) = ((now.as_micros() as u64).saturating_add(1), date.as_millis() as u32);
+        (self.now, self.date) = ((now.as_micros() as u64).saturating_add(1), date.as_millis() as Version);
+    }
+
+    /// The version of this tick's changes, if they are for the network.
+    #[inline]
+    pub fn date(&self) -> Version {
+        self.date
     }
 
     /// Takes in what has happened to an actor, and queues it if it is tracked. Each is marked before all else.
@@ -258,7 +268,7 @@ impl ChangeTracker {
     pub fn start(&mut self, index: SlotIndex, actor: &Slot, default: &Snapshot) {
         let (entry, class) = (&mut self.entries[index.as_usize()], actor.class);
         let shadow = Shadow::new(&class.layout, default.clone(), class.copies);
-        entry.tracked = Some(Box::new(Tracked { shadow, history: VecDeque::new() }));
+        entry.tracked = Some(Box::new(Tracked { shadow, previous_version: 0, history: VecDeque::new() }));
         entry.flags = (entry.flags - EntryFlags::FORCED - EntryFlags::HAS_WAITED) | EntryFlags::WRITTEN;
         entry.last_turn = self.now;
         self.capture(index, actor);
@@ -301,27 +311,35 @@ impl ChangeTracker {
         };
         let is_noted = flags.contains(EntryFlags::FLAWS_NOTED);
         *flags = (*flags - EntryFlags::WRITTEN) | EntryFlags::FLAWS_NOTED;
+        let version = tracked.shadow.version;
         let mut capture = Capture::new(&class.layout, &mut tracked.shadow, &mut self.scratch, self.limits);
-        if self.tracking == Tracking::Host {
-            return capture_fields(class, actor, &mut capture, |field| field.notify_host, &mut |_, _| {});
+        match self.tracking {
+            Tracking::Host => {
+                return capture_fields(class, actor, &mut capture, |field| field.notify_host, &mut |_, _| {});
+            }
+            Tracking::Network(_) => capture.date(self.date),
+            Tracking::Demo => {}
         }
         capture_actor(class, actor, &slot.builtins(), &mut capture, &mut |field: Option<&Field>, flaws| {
             let member = field.map_or((class.name, "location"), |field| (field.class, field.name));
             self.flaws.extend((!is_noted).then_some(Flaw { index, class, member, flaws }));
         });
+        if tracked.shadow.version != version {
+            tracked.previous_version = version;
+        }
     }
 
     /// The numbers that have changed since version `known`, each with the place of its value then, unless forgotten.
     #[inline]
-    pub fn baselines<'t>(&self, tracked: &'t Tracked, known: u32) -> impl Iterator<Item = (usize, usize)> + use<'t> {
-        let (date, version) = (self.date, tracked.shadow.version);
+    pub fn baselines<'t>(
+        &self,
+        tracked: &'t Tracked,
+        known: Version,
+    ) -> impl Iterator<Item = (usize, usize)> + use<'t> {
         let kept_for = if let Tracking::Network(kept_for) = self.tracking { kept_for } else { 0 };
-        let is_needed =
-            move |old: &OldValue| is_newer(old.until, known, version) && date.wrapping_sub(old.replaced_at) <= kept_for;
-        let newest_first = tracked.history.iter().enumerate().rev().take_while(move |(_, old)| is_needed(old));
-        newest_first
-            .filter(move |(_, old)| !is_newer(old.since, known, version))
-            .map(|(place, old)| (old.property as usize, place))
+        let oldest = (known + 1).max(self.date.saturating_sub(kept_for.into()));
+        let newest_first = tracked.history.iter().enumerate().rev().take_while(move |(_, old)| old.until >= oldest);
+        newest_first.filter(move |(_, old)| old.since <= known).map(|(place, old)| (old.property as usize, place))
     }
 
     /// Takes over the flaws that another has found and this one will not, so that each write is reported once.

@@ -15,11 +15,11 @@ use super::timing::RoundTrip;
 /// Packets remembered, whatever has become of them. Well under half of the packet numbers on the wire.
 const MAX_REMEMBERED: u64 = 4096;
 
-/// What a sender wants to be reminded of when an update arrives or is lost.
+/// What a sender wants to be reminded of when updates arrive or are lost.
 #[derive(Clone, Copy, Debug)]
 pub struct Carried {
     pub tag: u32,
-    pub version: u32,
+    pub members: u64,
 }
 
 /// What became of a packet. A lost one may still turn out to have arrived.

@@ -6,10 +6,54 @@ use replicate_core::__private::engine::{BitBuf, BitReader};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ChannelId(pub u32);
 
+/// Some of 64 neighbouring channels, which are dealt with together.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub index: u32,
+    pub mask: u64,
+}
+
+impl Row {
+    pub const WIDTH: usize = 64;
+
+    /// The same row with other members.
+    #[inline]
+    pub fn with(self, mask: u64) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// In order.
+    #[inline]
+    pub fn channels(mut self) -> impl Iterator<Item = ChannelId> {
+        std::iter::from_fn(move || {
+            let first = (self.mask != 0).then(|| self.first())?;
+            self.mask &= self.mask - 1;
+            Some(first)
+        })
+    }
+
+    #[inline]
+    pub fn first(self) -> ChannelId {
+        ChannelId(self.index * 64 + self.mask.trailing_zeros())
+    }
+
+    /// The number after that of its last channel.
+    #[inline]
+    pub fn end(self) -> u32 {
+        self.index * 64 + 64 - self.mask.leading_zeros()
+    }
+}
+
 impl ChannelId {
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// The row that has it alone.
+    #[inline]
+    pub fn row(self) -> Row {
+        Row { index: self.0 / 64, mask: 1 << (self.0 % 64) }
     }
 
     #[inline]

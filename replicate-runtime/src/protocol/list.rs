@@ -1,6 +1,6 @@
 //! A collection's changes: keys to remove and elements to write, or all of its elements.
 
-use replicate_core::__private::engine::{BitBuf, BitReader, Elements, is_newer, unzigzag, zigzag};
+use replicate_core::__private::engine::{BitBuf, BitReader, Elements, Version, unzigzag, zigzag};
 
 const STEP_BITS: u32 = Elements::KEY_STEP.trailing_zeros();
 
@@ -19,10 +19,10 @@ fn read_gap(input: &mut BitReader<'_>) -> u64 {
 }
 
 /// Writes what has changed after version `known`, or everything if there is no such version to go by.
-pub fn write(list: &Elements, known: Option<u32>, current: u32, out: &mut BitBuf) {
-    let has_changed = |index: &usize, known: u32| is_newer(list.stamp(*index), known, current);
+pub fn write(list: &Elements, known: Option<Version>, out: &mut BitBuf) {
+    let has_changed = |index: &usize, known: Version| list.stamp(*index) > known;
     let known = known.filter(|&known| !(0..list.len()).all(|index| has_changed(&index, known)));
-    let removed = known.and_then(|known| list.removed_since(known, current));
+    let removed = known.and_then(|known| list.removed_since(known));
     let known = known.filter(|_| removed.is_some());
     if out.write_bit(known.is_some()) {
         write_removed(removed.into_iter().flatten(), out);

@@ -10,4 +10,4 @@ pub mod replies;
 pub mod section;
 pub mod update;
 
-pub use channel::ChannelId;
+pub use channel::{ChannelId, Row};

@@ -1,14 +1,13 @@
 //! A packet's updates: their length, the updates, and then their channels.
 //!
-//! A baseline and mask like the last update's cost one bit. Channels go in order, as gaps, and apart from the updates so
-//! that a client can start to fetch them all from memory before it reads any.
+//! A baseline and mask like the last update's cost one bit. Channels go in order, as gaps, or as a bitmap if most
+//! have an update. They are apart from the updates so that a client can start to fetch them all from memory before it reads any.
 
 use std::mem;
-use std::ops::Range;
 
-use replicate_core::__private::engine::{BitBuf, BitPacker, BitReader, Layout, bit_length, golomb_bits};
+use replicate_core::__private::engine::{BitBuf, BitPacker, BitReader, Layout, bit_length};
 
-use super::channel::ChannelId;
+use super::channel::{ChannelId, Row};
 use super::update::read_mask;
 use crate::link::{Carried, MAX_ITEM_BITS, PacketWriter};
 
@@ -20,8 +19,8 @@ const COUNT_BITS: u32 = 4;
 const GAP_SIZE_BITS: u32 = 4;
 /// The most that an update takes besides its mask and values.
 const MAX_HEADER_BITS: usize = 112;
-/// The most that a section takes besides its updates and their gaps.
-const MAX_FRAME_BITS: usize = 44;
+/// The most that a section takes besides its updates and the gaps between them.
+const MAX_FRAME_BITS: usize = 44 + 64;
 
 /// What an update's differences are from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,186 +65,189 @@ impl Header {
     }
 }
 
-/// An update, encoded once for all the connections that it suits. Ranges are of the buffer that holds them all.
-#[derive(Clone, Debug, Default)]
+/// What writing a short update takes. It is encoded once for all the connections that it suits.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(4))]
 pub struct Encoded {
-    pub version: u32,
-    pub is_absolute: bool,
-    /// Its [`bits`](Self::bits) if it fits in a packet, or else zero.
-    pub ordinary_bits: u16,
-    pub mask: Range<usize>,
-    /// The values follow the mask, and end here.
-    pub end: usize,
     header: Header,
-    /// All that it takes after an update with the same header, and that many bits; or none if that is over a word.
-    repeat: u64,
-    repeat_bits: u8,
+    /// All that it takes after an update with the same baseline and another mask, and that many bits; or none if that is over
+    /// a word.
+    code: u64,
+    code_bits: u8,
+    /// How many of those it does without after the same mask.
+    mask_bits: u8,
+    ordinary_bits: u16,
 }
 
 impl Encoded {
-    /// The update whose values are the last thing in `arena`.
+    /// It is not [ordinary](Self::ordinary_bits) unless it has under `most` bits.
     #[inline]
-    pub fn new(version: u32, baseline: Baseline, mask: Range<usize>, arena: &BitBuf) -> Self {
-        let (header, mut values) =
-            (Header::new(baseline, arena.slice(mask.clone())), arena.slice(mask.end..arena.len()));
-        let (repeat, repeat_bits) = match values.remaining() {
-            bits @ ..64 if header.short_mask().is_some() => (values.read(bits as u32) << 1, bits as u8 + 1),
+    pub fn new(baseline: Baseline, mask_bits: usize, mut bits: BitReader<'_>, most: usize) -> Self {
+        let (header, length) = (Header::new(baseline, { bits }.take(mask_bits as u64)), bits.remaining());
+        let (code, code_bits) = match length {
+            ..=62 if header.short_mask().is_some() => (bits.read(length as u32) << 2 | 0b01, length as u8 + 2),
             _ => (0, 0),
         };
-        let ordinary_bits = Some(arena.len() - mask.start).filter(|&bits| bits <= MAX_UPDATE_BITS).unwrap_or(0) as u16;
-        Self {
-            version,
-            is_absolute: baseline == Baseline::None,
-            ordinary_bits,
-            mask,
-            end: arena.len(),
-            header,
-            repeat,
-            repeat_bits,
-        }
+        let ordinary_bits = if length < most { length as u16 } else { 0 };
+        Self { header, code, code_bits, mask_bits: (mask_bits as u8).wrapping_add(1), ordinary_bits }
+    }
+
+    pub fn is_absolute(&self) -> bool {
+        { self.header }.baseline() == Baseline::None
+    }
+
+    /// Its size, or zero if it is large.
+    #[inline]
+    pub fn ordinary_bits(&self) -> usize {
+        self.ordinary_bits.into()
+    }
+
+    /// Whether it has a [code](Self::code_after) to follow this header.
+    #[inline]
+    fn is_quick_after(&self, previous: Header) -> bool {
+        self.code_bits > 0 && (self.header.0 ^ previous.0) >> 32 == 0
     }
 
     #[inline]
-    pub fn bits(&self) -> usize {
-        self.end - self.mask.start
+    fn code_after(&self, previous: Header) -> (u64, u32) {
+        // Which updates have another mask is too hard to predict to branch on.
+        let is_same = { self.header } == previous;
+        let saved = u32::from(self.mask_bits) * u32::from(is_same);
+        (self.code >> saved & !u64::from(is_same), u32::from(self.code_bits) - saved)
     }
 }
 
-/// An update that a channel is to be sent.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pick {
-    pub channel: ChannelId,
-    pub version: u32,
-    /// Which of the encoded ones it is.
-    pub entry: u32,
-    /// When the channel was last sent one before, in case this is taken back.
-    pub sent_before: u32,
+/// The update that each channel is to be sent.
+pub trait Updates {
+    fn encoded(&self, channel: ChannelId) -> &Encoded;
+    /// Its mask and values.
+    fn bits(&self, channel: ChannelId) -> BitReader<'_>;
 }
 
-/// Writes updates, whose channels rise, into as many packets as they take.
+/// Writes the updates of these rows, which rise and are not empty, into as many packets as they take.
 #[inline]
-pub fn write<'a>(
-    mut picks: &[Pick],
-    encoded: impl Fn(u32) -> &'a Encoded + Copy,
-    arena: &BitBuf,
-    packets: &mut PacketWriter<'_>,
-) {
-    let mean_gap = picks.last().map_or(0, |last| last.channel.0 / picks.len() as u32);
+pub fn write(mut rows: &mut [Row], updates: &impl Updates, packets: &mut PacketWriter<'_>) {
+    let count: u32 = rows.iter().map(|row| row.mask.count_ones()).sum();
+    let mean_gap = rows.last().map_or(0, |last| last.end() / count);
     let gap_bits = bit_length((mean_gap / 2).into()).min(15);
-    while let Some(first) = picks.first() {
-        packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + encoded(first.entry).bits());
+    while let Some(first) = rows.first() {
+        packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + updates.bits(first.first()).remaining());
         let (room, out) = (packets.room().saturating_sub(MAX_FRAME_BITS + MAX_HEADER_BITS), packets.bits());
         let length_at = out.len();
         out.write(0, LENGTH_BITS);
-        let mut tally = Tally { room: room as isize, gap_bits, next_channel: 0 };
-        let (written, rest) = picks.split_at(write_updates(picks, encoded, arena, &mut tally, out));
+        let mut cursor = Cursor::new(rows, room, gap_bits);
+        write_updates(&mut cursor, updates, out);
+        let (begun, left) = (rows.len() - cursor.later.len(), cursor.row.mask);
         out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
-        write_channels(written, gap_bits, out);
-        packets.carry(written.iter().map(|pick| Carried { tag: pick.channel.0, version: pick.version }));
+        rows[begun - 1].mask ^= left;
+        write_channels(&rows[..begun], gap_bits, out);
+        packets.carry(
+            rows[..begun].iter().filter(|row| row.mask != 0).map(|row| Carried { tag: row.index, members: row.mask }),
+        );
         packets.end_packet();
-        picks = rest;
+        rows[begun - 1].mask = left;
+        rows = &mut rows[begun - usize::from(left != 0)..];
     }
 }
 
-/// The bits that a packet has left for updates and their channels.
+/// How far the writing of one packet's updates has got.
 #[derive(Clone, Copy)]
-struct Tally {
+struct Cursor<'r> {
+    /// What is left of the row in hand, and the rows after it.
+    row: Row,
+    later: &'r [Row],
+    previous: Header,
+    /// The bits left for updates and their gaps, which take at most `each_gap` for each and the rest by the span that they cover.
     room: isize,
+    each_gap: isize,
     gap_bits: u32,
-    next_channel: u32,
 }
 
-impl Tally {
-    /// Counts a channel's gap, which is written later.
+impl<'r> Cursor<'r> {
+    fn new(rows: &'r [Row], room: usize, gap_bits: u32) -> Self {
+        let (room, each_gap) = (room as isize - (64 >> gap_bits), (gap_bits + 2 * u32::from(gap_bits > 0)) as isize);
+        Self { row: rows[0], later: &rows[1..], previous: Header::default(), room, each_gap, gap_bits }
+    }
+
     #[inline(always)]
-    fn count(&mut self, channel: u32) {
-        self.room -= match channel - mem::replace(&mut self.next_channel, channel + 1) {
-            0 => golomb_bits(0, self.gap_bits),
-            gap => golomb_bits(gap.into(), self.gap_bits),
-        } as isize;
+    fn peek(&mut self) -> Option<ChannelId> {
+        if self.row.mask == 0 {
+            let (&next, later) = self.later.split_first()?;
+            self.room -= (((next.index - self.row.index) * 64) >> self.gap_bits) as isize + 1;
+            (self.row, self.later) = (next, later);
+        }
+        Some(self.row.first())
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, header: Header, bits: usize) {
+        self.row.mask &= self.row.mask - 1;
+        (self.previous, self.room) = (header, self.room - bits as isize - self.each_gap);
     }
 }
 
-/// Writes the first update, and as many more as there is room for. Returns how many.
+/// Writes the first update, and as many more as there is room for.
 #[inline(never)]
-fn write_updates<'a>(
-    picks: &[Pick],
-    encoded: impl Fn(u32) -> &'a Encoded + Copy,
-    arena: &BitBuf,
-    tally: &mut Tally,
-    out: &mut BitBuf,
-) -> usize {
-    let (mut count, mut previous) = (0, Header::default());
-    while let Some(pick) = picks.get(count) {
-        let (update, start) = (encoded(pick.entry), out.len());
-        if update.bits() as isize > tally.room && count > 0 {
-            break;
-        }
-        write_in_full(update, mem::replace(&mut previous, update.header), arena, out);
-        tally.count(pick.channel.0);
-        tally.room -= (out.len() - start) as isize;
-        count += 1;
-        if picks.get(count).is_some_and(|next| encoded(next.entry).header == previous) {
-            count += write_repeats(&picks[count..], encoded, previous, tally, out);
+fn write_updates(cursor: &mut Cursor<'_>, updates: &impl Updates, out: &mut BitBuf) {
+    let first_at = out.len();
+    while let Some(channel) = cursor.peek() {
+        let (update, start) = (updates.encoded(channel), out.len());
+        if update.is_quick_after(cursor.previous) && cursor.room >= 64 {
+            write_quick_ones(cursor, updates, out);
+        } else if start == first_at || updates.bits(channel).remaining() as isize <= cursor.room {
+            write_in_full(update.header, updates.bits(channel), cursor.previous, out);
+            cursor.advance(update.header, out.len() - start);
+        } else {
+            return;
         }
     }
-    count
 }
 
-/// Writes updates while they are short, have this header and fit. Most are such, so this loop is kept free of calls.
+/// Writes some updates while they are short, have one baseline and fit. Most are such, so this loop is kept free of calls.
 #[inline(never)]
-fn write_repeats<'a>(
-    picks: &[Pick],
-    encoded: impl Fn(u32) -> &'a Encoded,
-    header: Header,
-    tally: &mut Tally,
-    out: &mut BitBuf,
-) -> usize {
-    let (mut left, mut rest) = (*tally, picks);
-    let most_bits = (left.room.max(0) as usize).min(64 * picks.len());
-    let repeats = std::iter::from_fn(|| {
-        let (pick, later) = rest.split_first()?;
-        let Encoded { header: own, repeat, repeat_bits, .. } = *encoded(pick.entry);
-        (own == header && repeat_bits > 0 && isize::from(repeat_bits) <= left.room).then(|| {
-            left.room -= isize::from(repeat_bits);
-            left.count(pick.channel.0);
-            rest = later;
-            (repeat, repeat_bits.into())
-        })
+fn write_quick_ones(cursor: &mut Cursor<'_>, updates: &impl Updates, out: &mut BitBuf) {
+    // All that may be written is cleared first, so not too much is tried at once.
+    let batch = cursor.room.min(2048);
+    let mut own = Cursor { room: batch, ..*cursor };
+    let codes = std::iter::from_fn(|| {
+        let update = updates.encoded(own.peek()?);
+        let (code, bits) =
+            (own.room >= 64 && update.is_quick_after(own.previous)).then(|| update.code_after(own.previous))?;
+        own.advance(update.header, bits as usize);
+        Some((code, bits))
     });
-    out.write_each(most_bits, repeats);
-    *tally = left;
-    picks.len() - rest.len()
+    out.write_each(batch as usize, codes);
+    *cursor = Cursor { room: cursor.room - batch + own.room, ..own };
 }
 
 #[inline]
-fn write_in_full(update: &Encoded, previous: Header, arena: &BitBuf, out: &mut BitBuf) {
-    let (same_baseline, mut out) = (update.header.baseline() == previous.baseline(), out.packer());
-    let same_mask = update.header.short_mask().is_some_and(|mask| previous.short_mask() == Some(mask));
-    if out.write_bit(!(same_baseline && same_mask)) && out.write_bit(!same_baseline) {
-        write_baseline(update.header.baseline(), &mut out);
-        out.write_bit(!same_mask);
+fn write_in_full(header: Header, mut bits: BitReader<'_>, previous: Header, out: &mut BitBuf) {
+    let (same_baseline, mut out) = (header.baseline() == previous.baseline(), out.packer());
+    let same_mask = header.short_mask().filter(|&mask| previous.short_mask() == Some(mask));
+    if out.write_bit(!same_baseline || same_mask.is_none()) && out.write_bit(!same_baseline) {
+        write_baseline(header.baseline(), &mut out);
+        out.write_bit(same_mask.is_none());
     }
-    if let (Some(mask), bits @ 1..) = (update.header.short_mask(), update.repeat_bits) {
-        out.write(mask.into(), if same_mask { 0 } else { mask.ilog2() });
-        out.write_exact(update.repeat >> 1, u32::from(bits) - 1);
-    } else {
-        out.append(arena.slice(if same_mask { update.mask.end } else { update.mask.start }..update.end));
-    }
+    bits.take(same_mask.map_or(0, u32::ilog2).into());
+    out.append(bits);
 }
 
-fn write_channels(picks: &[Pick], gap_bits: u32, out: &mut BitBuf) {
-    let (mut out, mut next_channel) = (out.packer(), 0);
+fn write_channels(rows: &[Row], gap_bits: u32, out: &mut BitBuf) {
+    let (mut out, first) = (out.packer(), rows[0].first());
     out.write(gap_bits.into(), GAP_SIZE_BITS);
-    out.write_golomb(picks.len() as u64, COUNT_BITS);
-    for run in picks.chunk_by(|pick, next| pick.channel.0 + 1 == next.channel.0) {
-        out.write_golomb((run[0].channel.0 - next_channel).into(), gap_bits);
-        next_channel = run[0].channel.0 + run.len() as u32;
-        // A gap of zero is all zero bits.
-        let mut zeros = (run.len() as u32 - 1) * golomb_bits(0, gap_bits);
-        while let count @ 1.. = zeros.min(64) {
-            out.write_exact(0, count);
-            zeros -= count;
+    out.write_golomb(rows.iter().map(|row| u64::from(row.mask.count_ones())).sum(), COUNT_BITS);
+    out.write_golomb(first.0.into(), gap_bits);
+    let mut next = first.0 + 1;
+    for row in [rows[0].with(rows[0].mask ^ first.row().mask)].iter().chain(&rows[1..]) {
+        if gap_bits > 0 {
+            row.channels().for_each(|id| out.write_golomb((id.0 - mem::replace(&mut next, id.0 + 1)).into(), gap_bits));
+        } else if row.mask != 0 {
+            // A set bit is a channel that is left out.
+            while next < row.end() {
+                let count = (row.end() - next).min(64 - next % 64);
+                out.write(if next / 64 == row.index { !row.mask >> (next % 64) } else { !0 }, count);
+                next += count;
+            }
         }
     }
 }
@@ -294,7 +296,10 @@ impl<'a> SectionReader<'a> {
     /// It may be called for all the channels before any update is read.
     #[inline]
     pub fn next_channel(&mut self) -> Option<ChannelId> {
-        let gap = (self.left > 0).then(|| self.gaps.read_golomb(self.gap_bits));
+        let gap = (self.left > 0).then(|| match self.next_channel {
+            1.. if self.gap_bits == 0 => self.gaps.read_unary(),
+            _ => self.gaps.read_golomb(self.gap_bits),
+        });
         if self.gaps.has_failed() {
             self.input.fail();
         }

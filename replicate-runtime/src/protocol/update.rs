@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use replicate_core::__private::engine::builtin::Movement;
 use replicate_core::__private::engine::{
-    BitBuf, BitReader, Lanes, Layout, Property, PropertyKind, PropertyWords, Snapshot,
+    BitBuf, BitReader, Lanes, Layout, Property, PropertyKind, PropertyWords, Snapshot, Version,
 };
 
 use super::{delta, list};
@@ -60,12 +60,12 @@ pub fn read_mask(input: &mut BitReader<'_>, layout: &Layout, properties: &mut Ve
 pub struct Known<'a> {
     /// Its value, to write a difference from, and the milliseconds to predict movement over.
     pub baseline: Option<(&'a PropertyWords, u32)>,
-    /// A version of which it has this value or a later one, and the actor's version now.
-    pub versions: Option<(u32, u32)>,
+    /// A version of which it has this value or a later one.
+    pub version: Option<Version>,
 }
 
 impl Known<'_> {
-    pub const NOTHING: Self = Self { baseline: None, versions: None };
+    pub const NOTHING: Self = Self { baseline: None, version: None };
 }
 
 #[inline]
@@ -85,10 +85,7 @@ pub fn write_property(layout: &Layout, snapshot: &Snapshot, property: &Property,
             out.write_golomb(snapshot.blob(property).len() as u64, 5);
             out.append(snapshot.blob(property).reader());
         }
-        (PropertyKind::List, _) => {
-            let (known, current) = known.versions.unzip();
-            list::write(snapshot.list(property), known, current.unwrap_or(0), out);
-        }
+        (PropertyKind::List, _) => list::write(snapshot.list(property), known.version, out),
     }
 }
 

@@ -20,21 +20,23 @@ fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
 impl BitSet {
     #[inline]
     pub fn insert(&mut self, number: u32) {
-        match self.words.get_mut(number as usize / 64) {
-            Some(word @ 1..) => *word |= 1 << (number % 64),
-            _ => self.insert_first_of_word(number),
-        }
+        self.insert_word(number as usize / 64, 1 << (number % 64));
     }
 
-    #[inline(never)]
-    fn insert_first_of_word(&mut self, number: u32) {
-        let word = number as usize / 64;
+    /// Adds some of the 64 numbers of a word, and at least one.
+    #[inline]
+    pub fn insert_word(&mut self, word: usize, mask: u64) {
         if word >= self.words.len() {
-            self.words.resize(word + 1, 0);
-            self.summary.resize(word / 64 + 1, 0);
+            self.grow_to(word);
         }
-        self.words[word] = 1 << (number % 64);
+        self.words[word] |= mask;
         self.summary[word / 64] |= 1 << (word % 64);
+    }
+
+    #[cold]
+    fn grow_to(&mut self, word: usize) {
+        self.words.resize(word + 1, 0);
+        self.summary.resize(word / 64 + 1, 0);
     }
 
     /// Starts to bring its lowest numbers into the cache.
@@ -49,6 +51,14 @@ impl BitSet {
         self.words.get(number as usize / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
     }
 
+    /// Adds all that another holds.
+    #[inline]
+    pub fn insert_all(&mut self, other: &Self) {
+        for (index, &summary) in other.summary.iter().enumerate() {
+            ones(summary, index * 64).for_each(|word| self.insert_word(word, other.words[word]));
+        }
+    }
+
     pub fn remove(&mut self, number: u32) {
         let index = number as usize / 64;
         if let Some(word) = self.words.get_mut(index) {
@@ -59,6 +69,10 @@ impl BitSet {
 
     pub fn set(&mut self, number: u32, is_in: bool) {
         if is_in { self.insert(number) } else { self.remove(number) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     #[inline]
@@ -75,19 +89,12 @@ impl BitSet {
         }
     }
 
-    /// Moves its numbers to `out`.
+    /// Empties it, and gives `visit` each word that held anything, with its place.
     #[inline]
-    pub fn drain_into<T>(&mut self, out: &mut Vec<T>, wrap: impl Fn(u32) -> T) {
+    pub fn drain_words(&mut self, mut visit: impl FnMut(usize, u64)) {
         for (index, summary) in self.summary.iter_mut().enumerate() {
-            for place in ones(std::mem::take(summary), index * 64) {
-                let mut word = std::mem::take(&mut self.words[place]);
-                // With a known count, no push has to check for room.
-                out.extend((0..word.count_ones()).map(|_| {
-                    let bit = word.trailing_zeros();
-                    word &= word.wrapping_sub(1);
-                    wrap(place as u32 * 64 + bit)
-                }));
-            }
+            ones(std::mem::take(summary), index * 64)
+                .for_each(|place| visit(place, std::mem::take(&mut self.words[place])));
         }
     }
 }

@@ -41,6 +41,7 @@ pub struct ServerConfig {
     pub(super) map: Option<Map>,
     pub(super) limits: Limits,
     pub(super) budget: u32,
+    pub(super) send_threads: usize,
     pub(super) relevancy_timeout: Duration,
     pub(super) relevancy_interval: Duration,
     pub(super) relevancy_checks: usize,
@@ -62,6 +63,7 @@ impl Default for ServerConfig {
             map: None,
             limits: Limits::default(),
             budget: DEFAULT_BUDGET,
+            send_threads: 1,
             relevancy_timeout: Duration::from_secs(5),
             relevancy_interval: Duration::from_millis(250),
             relevancy_checks: 500_000,
@@ -101,6 +103,16 @@ impl ServerConfig {
     /// The most that each connection is sent in a second: 100,000 bytes. Less is sent while its link is congested.
     pub fn bytes_per_second(self, budget: u32) -> Self {
         Self { budget, ..self }
+    }
+
+    /// The most threads that write a tick's packets, the caller's among them: 1, and at most 64. The packets are the same with any
+    /// number, and no game code runs on the others.
+    ///
+    /// A tick uses one for about every 8,000 updates that it has to send, so this is for hundreds of players who see each other.
+    /// It uses one alone while traffic is being measured or inspected.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn send_threads(self, threads: usize) -> Self {
+        Self { send_threads: threads.min(64), ..self }
     }
 
     /// How long an actor stays on a client after it has stopped being relevant: 5 s. It spares an actor that flits in

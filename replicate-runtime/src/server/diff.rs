@@ -3,10 +3,10 @@
 use replicate_core::__private::engine::{BitBuf, DirtyFlags, Engine, Flags, Reads, SlotIndex, Turn, prefetch};
 
 use super::conditions::{ALWAYS, MOVEMENT, Occasion};
-use super::connection::Connections;
+use super::connection::Channels;
 use super::encode::{Subject, UpdateCache};
 use super::flush::Flush;
-use super::interest::{Interest, Subscriber};
+use super::interest::{Interest, Subscriber, for_each_live};
 
 /// How many actors apart the steps of fetching one actor's memory are.
 const STRIDE: usize = 3;
@@ -21,7 +21,6 @@ pub fn diff_due(
     cache: &mut UpdateCache,
 ) {
     let _span = tracing::debug_span!("find_changes").entered();
-    cache.reset(flush.world.slots().indices().len());
     for &(slot, _) in dirty.iter().filter(|(_, dirty)| dirty.contains(DirtyFlags::RELEVANCY)) {
         if have_conditions_turned(flush, interest.subscribers(slot), slot) {
             flush.tracker.mark(slot, DirtyFlags::FORCED);
@@ -34,7 +33,9 @@ pub fn diff_due(
         let is_sending = match flush.tracker.take_turn(slot, actor, actor.class.reads == Reads::World) {
             turn @ (Turn::Due | Turn::Forced) => {
                 interest.confirm_subscribers(flush, slot);
-                diff(flush, interest.subscribers(slot), slot, turn == Turn::Forced);
+                if compare(flush, interest.subscribers(slot), slot, turn == Turn::Forced) {
+                    interest.tell_all(flush, slot);
+                }
                 encode_while_cached(flush, interest.subscribers(slot), slot, cache);
                 true
             }
@@ -47,6 +48,7 @@ pub fn diff_due(
             flush.tracker.enqueue(slot);
         }
     }
+    interest.tell_of_restless(flush);
 }
 
 /// Goes one pointer further into each of the actors that are one to four strides ahead.
@@ -125,23 +127,32 @@ pub fn refresh(flush: &mut Flush<'_>, interest: &mut Interest, slot: SlotIndex) 
     }
 }
 
-/// Compares an actor with its shadow. Conditions are evaluated at the same moment, so that the shadow never holds a
+/// Compares an actor with its shadow, and marks the channels that have news.
+pub fn diff(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex, may_flags_have_changed: bool) {
+    if compare(flush, subscribers, slot, may_flags_have_changed) {
+        for_each_live(flush.connections, subscribers, Channels::mark_pending);
+    }
+}
+
+/// Returns whether all have news, and otherwise marks those that do.
+///
+/// Conditions are evaluated at the same moment, so that the shadow never holds a
 /// value from after one of them turned false while that one still counts as true.
 #[inline]
-pub fn diff(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex, may_flags_have_changed: bool) {
+fn compare(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex, may_flags_have_changed: bool) -> bool {
     let actor = &flush.world.slots()[slot];
     flush.tracker.diff(slot, actor);
     if may_flags_have_changed || actor.class.reads > Reads::Flags {
         evaluate_conditions(flush, subscribers, slot);
     }
     if flush.tracker.changes().is_empty() {
-        return;
+        return false;
     }
     let of_properties = flush.conditions.of_properties(actor);
     let changed = || flush.tracker.changes().iter().map(|change| of_properties[change.property as usize]);
     // Replicated movement is no secret from anyone. A channel that is told of it in vain finds nothing to send.
     if changed().any(|each| each == ALWAYS || each == MOVEMENT && actor.flags.has(Flags::REPLICATE_MOVEMENT)) {
-        return mark_all_pending(flush.connections, subscribers);
+        return true;
     }
     // Neighbours mostly have the same conditions.
     let mut last = None;
@@ -153,16 +164,7 @@ pub fn diff(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex, 
             channels.mark_pending(id);
         }
     }
-}
-
-#[inline(never)]
-fn mark_all_pending(connections: &mut Connections, subscribers: &[Subscriber]) {
-    for subscriber in subscribers {
-        if let (Some(connection), Some(id)) = (connections.get_mut(subscriber.connection()), subscriber.live_channel())
-        {
-            connection.channels_mut().mark_pending(id);
-        }
-    }
+    false
 }
 
 fn evaluate_conditions(flush: &mut Flush<'_>, subscribers: &[Subscriber], slot: SlotIndex) {
@@ -190,12 +192,12 @@ fn encode_while_cached(flush: &Flush<'_>, subscribers: &[Subscriber], slot: Slot
     }
     for subscriber in subscribers {
         let connection = &flush.connections[subscriber.connection()];
-        if let Some(channel) = subscriber.live_channel().map(|id| &connection.channels()[id])
-            && channel.shares_updates()
+        if let Some(id) = subscriber.live_channel()
+            && connection.channels()[id].shares_updates()
             && !connection.is_saturated()
         {
             let subject = || Subject::new(flush.world.slots(), flush.tracker, flush.conditions, slot);
-            cache.shared(slot, channel.key(connection.channels().now()), subject);
+            cache.shared(slot, connection.channels().key(id), subject);
         }
     }
 }

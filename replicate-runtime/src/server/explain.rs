@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Engine, Flags, Property, SlotIndex, builtin, is_newer};
+use replicate_core::__private::engine::{Engine, Flags, Property, SlotIndex, builtin};
 use replicate_core::{ActorRef, World};
 
 use super::connection::{ChannelFlags, Channels, Connection, Stage};
@@ -188,7 +188,7 @@ fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: Chann
     let (now, unsendable) = (world.peek(subject.actor), world.unsendable_fields(subject.actor));
     let of_property = |(index, property): (usize, &Property)| {
         let has_changed = now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, property));
-        let is_unacked = is_newer(shadow.stamps[index], channel.acked_version, shadow.version)
+        let is_unacked = shadow.stamps[index] > channels.key(id).dating.known(subject.tracker.date())
             || channels.missed(id).iter().any(|missed| subject.is_missed(index, missed));
         match () {
             () if property.field.is_some_and(|field| unsendable.contains(&field)) => Freshness::Unsendable,

@@ -6,7 +6,7 @@
 //!
 //! A reply is in the group too, ahead of the closings, so a call that destroys its own actor still has its result.
 
-use replicate_core::__private::engine::{DirtyFlags, Engine, OutgoingReply, SlotIndex, is_newer};
+use replicate_core::__private::engine::{DirtyFlags, Engine, OutgoingReply, SlotIndex, Version};
 
 use super::connection::Stage;
 use super::encode::Subject;
@@ -93,14 +93,12 @@ fn has_news(flush: &Flush<'_>, interest: &Interest, Member { connection, slot, h
     };
     let channels = flush.connections[connection].channels();
     let channel = &channels[id];
-    if channel.stage == Stage::Waiting || channel.acked_at == channels.now() {
+    if channel.stage == Stage::Waiting || channels.acked_age(id) == 0 {
         return true;
     }
     let subject = Subject::new(flush.world.slots(), flush.tracker, flush.conditions, slot);
-    let shadow = subject.tracked.shadow();
-    let is_news = |(property, &stamp): (usize, &u32)| {
-        is_newer(stamp, channel.acked_version, shadow.version) && subject.allows(channel.conditions, property)
-    };
+    let (shadow, known) = (subject.tracked.shadow(), channels.key(id).dating.known(flush.tracker.date()));
+    let is_news = |(property, &stamp): (usize, &Version)| stamp > known && subject.allows(channel.conditions, property);
     channels.missed(id).iter().any(|missed| missed.is_owed)
         || shadow.stamps.iter().enumerate().skip(usize::from(!has_moved)).any(is_news)
 }
@@ -116,7 +114,7 @@ fn send_in_order(flush: &mut Flush<'_>, interest: &mut Interest, lifecycle: &mut
             lifecycle.open(flush, interest, index, id, true);
             close_if_temporary(flush, interest, index, slot);
         }
-    } else if channels[id].acked_at != channels.now() {
+    } else if channels.acked_age(id) > 0 {
         lifecycle.update_in_group(flush, index, id);
     }
 }

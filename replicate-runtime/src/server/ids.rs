@@ -25,6 +25,9 @@ impl ConnectionIndex {
 pub struct Timestamp(pub u32);
 
 impl Timestamp {
+    /// Ages from this one up are not told apart. Each is pulled forward to it once in so long, and so never wraps.
+    pub const MAX_AGE: u32 = 1 << 29;
+
     /// The milliseconds since an earlier one.
     #[inline]
     pub fn since(self, earlier: Self) -> u32 {
@@ -36,9 +39,9 @@ impl Timestamp {
         self.since(other) as i32 > 0
     }
 
-    /// Itself, or the time that is `max_age` before `now` if it is older than that.
-    pub fn at_most(self, max_age: u32, now: Self) -> Self {
-        Self(now.0.wrapping_sub(now.since(self).min(max_age)))
+    /// Itself, unless it is older than [`MAX_AGE`](Self::MAX_AGE).
+    pub fn pulled_forward(self, now: Self) -> Self {
+        Self(now.0.wrapping_sub(now.since(self).min(Self::MAX_AGE)))
     }
 }
 

@@ -68,7 +68,7 @@ impl Lifecycle {
         flush.meter.charge(Some(connection.peer()));
         flush.meter.opening(actor.class);
         flush.meter.update(actor.class, out.slice(update_at..out.len()), true);
-        connection.open((id, actor.id), subject.tracked.shadow().version, is_in_order, flush.composer);
+        connection.open((id, actor.id), is_in_order, flush.composer);
         connection.channels_mut().start_conditions(id, conditions, subject);
     }
 
@@ -104,21 +104,21 @@ impl Lifecycle {
 
     /// Queues all that an opened channel owes, as part of a group.
     pub fn update_in_group(&mut self, flush: &mut Flush<'_>, index: ConnectionIndex, id: ChannelId) {
-        let version = self.compose_update(flush, Kind::Update, index, id);
+        self.compose_update(flush, Kind::Update, index, id);
         flush.composer.needs(0);
-        flush.connections[index].update_in_group(id, version, flush.composer);
+        flush.connections[index].update_in_group(id, flush.composer);
     }
 
-    /// Starts a message with a channel and all that it owes, and returns the version that this leads to.
-    fn compose_update(&mut self, flush: &mut Flush<'_>, kind: Kind, index: ConnectionIndex, id: ChannelId) -> u32 {
+    /// Starts a message with a channel and all that it owes.
+    fn compose_update(&mut self, flush: &mut Flush<'_>, kind: Kind, index: ConnectionIndex, id: ChannelId) {
         let channels = flush.connections[index].channels();
         let subject = Subject::new(flush.world.slots(), flush.tracker, flush.conditions, channels[id].actor);
         let out = flush.composer.start(kind);
         id.write(out);
-        let update = self.encoder.absolute(subject, channels[id].key(channels.now()), channels.missed(id), out);
+        let update_at = out.len();
+        self.encoder.absolute(subject, channels.key(id), channels.missed(id), out);
         flush.meter.charge(Some(flush.connections[index].peer()));
-        flush.meter.update(subject.actor.class, out.slice(update.mask.start..update.end), true);
-        update.version
+        flush.meter.update(subject.actor.class, out.slice(update_at..out.len()), true);
     }
 }
 

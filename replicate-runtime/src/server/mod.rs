@@ -53,7 +53,7 @@ use recorder::Recorder;
 pub use relevancy::Relevancy;
 use replicate_core::__private::engine::{ActorId, Authority, ChangeTracker, Engine, Tracking};
 use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, World};
-use send::{SendWorker, Shared};
+use send::{Crew, Shared};
 
 use crate::demo::{Recording, Saving};
 use crate::disconnect::DisconnectReason;
@@ -107,7 +107,7 @@ pub struct Server {
     interest: Interest,
     lifecycle: Lifecycle,
     groups: Groups,
-    worker: SendWorker,
+    crew: Crew,
     recorder: Option<Box<Recorder>>,
     #[cfg(feature = "inspector")]
     probe: Option<Box<probe::Probe>>,
@@ -176,7 +176,7 @@ impl Server {
             interest: Interest::new(&mut config),
             lifecycle: Lifecycle::default(),
             groups: Groups::default(),
-            worker: SendWorker::default(),
+            crew: Crew::new(config.send_threads),
             recorder: None,
             #[cfg(not(target_family = "wasm"))]
             keeper: None,

@@ -75,7 +75,8 @@ impl Server {
         self.interest.forget_departed(flush!(self));
         self.lifecycle.close_ended(flush!(self), &mut self.interest);
         self.interest.update(flush!(self));
-        diff::diff_due(flush!(self), &mut self.interest, &self.activity.dirty, self.worker.cache());
+        let cache = self.crew.start(self.world.slots().indices().len());
+        diff::diff_due(flush!(self), &mut self.interest, &self.activity.dirty, cache);
         let sending = tracing::debug_span!("send").entered();
         self.groups.send(flush!(self), &mut self.interest, &mut self.lifecycle);
         self.lifecycle.open_waiting(flush!(self), &mut self.interest);
@@ -107,18 +108,9 @@ impl Server {
     fn send(&mut self) {
         let (slots, meter, now) = (self.world.slots(), &self.meter, self.clock.now);
         let shared = Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, now };
-        for connection in self.connections.iter_mut() {
-            let peer = connection.peer();
-            meter.charge(Some(peer));
-            let sent = self.worker.send(&shared, connection, &mut |packet| {
-                meter.sent(packet);
-                self.transport.send(peer, packet);
-            });
-            if let Some(id) = connection.id().filter(|_| sent != Sent::default()) {
-                self.outcomes.push(Outcome::Sent(id, sent));
-            }
-        }
-        meter.charge(None);
+        self.crew.send(&shared, &mut self.connections, &mut *self.transport, &mut |id, sent| {
+            self.outcomes.extend((sent != Sent::default()).then_some(Outcome::Sent(id, sent)));
+        });
     }
 
     fn commit(&mut self) {

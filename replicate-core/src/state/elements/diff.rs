@@ -4,6 +4,7 @@
 //! shifted elements once it has done work in proportion to the list.
 
 use super::{Elements, Entry};
+use crate::state::version::Version;
 
 /// How many elements must agree for two places to count as the same one.
 const RUN: usize = 3;
@@ -17,7 +18,7 @@ const MIN_REMOVALS_KEPT: usize = 64;
 
 impl Elements {
     /// Takes the values of `next`. Those that stayed keep their keys, and the keys that went are remembered.
-    pub(in crate::state) fn replace_with(&mut self, next: &mut Self, version: u32, scratch: &mut Self) {
+    pub(in crate::state) fn replace_with(&mut self, next: &mut Self, version: Version, scratch: &mut Self) {
         assign_keys(self, next, version, &mut scratch.entries);
         let mut kept = next.entries.iter().map(|entry| entry.key).peekable();
         let max = next.len().max(MIN_REMOVALS_KEPT);
@@ -45,7 +46,7 @@ impl Elements {
 }
 
 /// Gives each element of `new` a key and a stamp: the old ones if it stayed, else `version`.
-fn assign_keys(old: &Elements, new: &mut Elements, version: u32, keyed: &mut Vec<Entry>) {
+fn assign_keys(old: &Elements, new: &mut Elements, version: Version, keyed: &mut Vec<Entry>) {
     keyed.clear();
     keyed.extend(new.entries.iter().map(|entry| Entry { key: UNKEYED, stamp: version, ..*entry }));
     match_up(old, new, |from, to, is_same| {
@@ -109,7 +110,7 @@ fn smallest_edit(
 }
 
 /// Keys each run of new elements between its neighbours, taking in more of them where there is no room.
-fn fill_keys(entries: &mut [Entry], version: u32) {
+fn fill_keys(entries: &mut [Entry], version: Version) {
     let mut next = 0;
     while let Some(offset) = entries[next..].iter().position(|entry| entry.key == UNKEYED) {
         let mut run = next + offset..next + offset;

@@ -8,7 +8,7 @@ mod diff;
 
 use std::collections::VecDeque;
 
-use super::version::is_newer;
+use super::version::Version;
 use crate::wire::{BitBuf, BitReader};
 
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ struct Entry {
     /// Where its bits end; they start where the previous element's do.
     end: u32,
     /// The version that last wrote it.
-    stamp: u32,
+    stamp: Version,
 }
 
 /// The elements of one collection.
@@ -26,9 +26,9 @@ pub struct Elements {
     bits: BitBuf,
     entries: Vec<Entry>,
     /// Keys and the versions that removed them, oldest first.
-    removals: VecDeque<(u64, u32)>,
+    removals: VecDeque<(u64, Version)>,
     /// The newest version that has a removal no longer remembered.
-    forgotten: u32,
+    forgotten: Version,
 }
 
 impl Elements {
@@ -62,7 +62,7 @@ impl Elements {
     }
 
     /// The version that last wrote an element.
-    pub fn stamp(&self, index: usize) -> u32 {
+    pub fn stamp(&self, index: usize) -> Version {
         self.entries[index].stamp
     }
 
@@ -112,9 +112,9 @@ impl Elements {
     }
 
     /// The keys removed after version `known`, if they are all remembered. Some may be in use again.
-    pub fn removed_since(&self, known: u32, current: u32) -> Option<impl Iterator<Item = u64>> {
+    pub fn removed_since(&self, known: Version) -> Option<impl Iterator<Item = u64>> {
         let newest_first = self.removals.iter().rev();
-        (!is_newer(self.forgotten, known, current))
-            .then(|| newest_first.take_while(move |(_, stamp)| is_newer(*stamp, known, current)).map(|(key, _)| *key))
+        (self.forgotten <= known)
+            .then(|| newest_first.take_while(move |(_, stamp)| *stamp > known).map(|(key, _)| *key))
     }
 }

@@ -237,6 +237,11 @@ impl Slot {
         matches!(self.life, Life::Alive | Life::Dying)
     }
 
+    /// Which way it faces.
+    pub fn rotation(&self) -> Rotator {
+        self.rotation
+    }
+
     /// Starts to bring the actor's struct into the cache.
     #[inline]
     pub fn prefetch_actor(&self) {
@@ -361,7 +366,13 @@ impl Slots {
     /// An actor's priority: its own, or else its class's, or else its kind's.
     pub fn net_priority(&self, actor: &Slot) -> f32 {
         let controls = |above: &Slot| above.flags.has(Flags::PLAYER) || above.class.defaults.kind == Kind::Controller;
-        let of_kind = || actor.class.defaults.kind.priority(|| controls(actor) || self.owners(actor).any(controls));
+        let of_kind = || {
+            actor
+                .class
+                .defaults
+                .kind
+                .priority(|| actor.connection.is_some() || controls(actor) || self.owners(actor).any(controls))
+        };
         actor.extra().priority.or(actor.class.defaults.net_priority).unwrap_or_else(of_kind)
     }
 

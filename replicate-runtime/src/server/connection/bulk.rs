@@ -8,37 +8,30 @@ use std::collections::VecDeque;
 
 use crate::server::ids::Timestamp;
 
-/// A large update that has not been acknowledged.
-#[derive(Clone, Copy, Debug)]
-pub struct BulkUpdate {
-    pub sent_at: Timestamp,
-    pub version: u32,
-}
-
 #[derive(Debug, Default)]
 pub struct BulkChain {
-    /// Oldest first. Each needs the one before it.
-    updates: VecDeque<BulkUpdate>,
+    /// When each was sent, oldest first. Each needs the one before it.
+    updates: VecDeque<Timestamp>,
     /// The last flush before the acknowledgement of the one that the oldest needs.
     advanced_after: Option<Timestamp>,
 }
 
 impl BulkChain {
     /// Adds an update, as the only one unless it needs the newest.
-    pub fn push(&mut self, update: BulkUpdate, is_chained: bool) {
+    pub fn push(&mut self, sent_at: Timestamp, is_chained: bool) {
         if !is_chained {
             self.updates.clear();
             self.advanced_after = None;
         }
-        self.updates.push_back(update);
+        self.updates.push_back(sent_at);
     }
 
-    pub fn newest(&self) -> Option<BulkUpdate> {
+    pub fn newest(&self) -> Option<Timestamp> {
         self.updates.back().copied()
     }
 
     pub fn contains(&self, sent_at: Timestamp) -> bool {
-        self.updates.iter().any(|update| update.sent_at == sent_at)
+        self.updates.contains(&sent_at)
     }
 
     /// Takes in that one of its updates has arrived, and returns whether the client is sure to have applied it.
@@ -46,6 +39,6 @@ impl BulkChain {
     /// It has if the one before came first. Acknowledgements that are heard together do not tell their order.
     pub fn confirm(&mut self, sent_at: Timestamp, last_flush: Timestamp) -> bool {
         self.advanced_after.replace(last_flush) != Some(last_flush)
-            && self.updates.pop_front_if(|update| update.sent_at == sent_at).is_some()
+            && self.updates.pop_front_if(|oldest| *oldest == sent_at).is_some()
     }
 }

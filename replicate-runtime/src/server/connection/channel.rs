@@ -5,7 +5,6 @@ use replicate_core::__private::engine::SlotIndex;
 
 use crate::link::StreamId;
 use crate::server::conditions::ConditionSet;
-use crate::server::encode::UpdateKey;
 use crate::server::ids::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,28 +24,32 @@ pub enum Stage {
 bitflags! {
     #[derive(Clone, Copy, Debug)]
     pub struct ChannelFlags: u8 {
-        /// It has been passed over for want of budget, or its update was lost.
-        const HAS_WAITED = 1;
         /// A condition has turned true on values that the client may lack.
-        const CATCHING_UP = 1 << 1;
+        const CATCHING_UP = 1;
         /// It changed while a stream had its last state.
-        const OWED = 1 << 2;
+        const OWED = 1 << 1;
         /// It has a [`BulkChain`](super::bulk::BulkChain).
-        const HAS_BULK = 1 << 3;
+        const HAS_BULK = 1 << 2;
         /// It is unconfirmed because of a group, and not of its opening.
-        const WAS_OPEN = 1 << 4;
+        const WAS_OPEN = 1 << 3;
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Time {
+    /// When the newest state was sent that the client is sure to get.
+    Acked,
+    /// When it was last sent anything.
+    Sent,
+    /// Since when it has wanted to be served, if it is waiting or has waited.
+    Waiting,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Channel {
     pub actor: SlotIndex,
-    /// The newest version that the client is sure to get, and when that was sent.
-    pub acked_version: u32,
-    pub acked_at: Timestamp,
-    pub sent_at: Timestamp,
-    /// Since when it has wanted to be served, if it is waiting or has waited.
-    pub waiting_since: Timestamp,
+    /// Each [`Time`] counts only while the channel is outside its row's cohort.
+    pub(super) times: [Timestamp; 3],
     pub conditions: ConditionSet,
     pub stage: Stage,
     /// The stream that its opening or blocking update is in.
@@ -69,14 +72,9 @@ impl Channel {
         self.stage == Stage::Open && self.flags.is_empty()
     }
 
-    /// Whether its updates are the same as those of any other channel with its [`key`](Self::key).
+    /// Whether its updates are the same as those of any other channel with its key.
     #[inline]
     pub fn shares_updates(&self) -> bool {
         self.stage == Stage::Open && !self.flags.contains(ChannelFlags::CATCHING_UP)
-    }
-
-    #[inline]
-    pub fn key(&self, now: Timestamp) -> UpdateKey {
-        UpdateKey::acked(self.acked_version, self.conditions, now.since(self.acked_at), self.sent_at == self.acked_at)
     }
 }

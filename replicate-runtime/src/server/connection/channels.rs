@@ -11,18 +11,17 @@ use std::ops::Index;
 use replicate_core::__private::engine::{SlotIndex, prefetch, prefetch_item};
 use rustc_hash::FxHashMap;
 
-use super::bulk::{BulkChain, BulkUpdate};
-use super::channel::{Channel, ChannelFlags, Stage};
+use super::bulk::BulkChain;
+use super::channel::{Channel, ChannelFlags, Stage, Time};
+use super::rows::{Mark, Rows, is_sparse};
 use super::waiting::WaitingLine;
 use crate::link::{Carried, DeliveryStatus, Link, LinkTime, StreamId};
-use crate::protocol::ChannelId;
+use crate::protocol::{ChannelId, Row};
 use crate::server::bit_set::BitSet;
 use crate::server::conditions::{CONCEALED, ConditionSet, FIRST_OF_CLASS, OWNER};
-use crate::server::encode::{MissedChanges, Subject};
+use crate::server::encode::{Dating, MissedChanges, Subject, UpdateKey};
 use crate::server::ids::Timestamp;
 
-/// Timestamps are pulled forward to this age once in so long, so that they can always be compared.
-const MAX_AGE: u32 = 1 << 29;
 /// Set in the tag of a [`Carried`] update that needs the one before it in a [`BulkChain`].
 pub const CHAINED: u32 = 1 << 31;
 
@@ -36,16 +35,21 @@ struct CatchUp {
 #[derive(Debug, Default)]
 pub struct Channels {
     list: Vec<Channel>,
+    rows: Rows,
     /// Lowest first, which keeps ids dense and so cheap to send.
     free: BinaryHeap<Reverse<ChannelId>>,
     /// Those with something to send.
     pending: BitSet,
+    /// Those whose actors change in every flush, and so need not be marked in each.
+    restless: BitSet,
     waiting: WaitingLine,
     catch_ups: FxHashMap<ChannelId, CatchUp>,
     chains: FxHashMap<ChannelId, BulkChain>,
     /// For each stream, the ends of its messages and their channels.
     in_streams: [VecDeque<(u64, ChannelId)>; StreamId::COUNT],
     messages_in_streams: usize,
+    /// An update that was sent at this time or later is newer than all that its channel has had acknowledged.
+    news_from: LinkTime,
     /// Of the flush under way, or else the last.
     time: LinkTime,
 }
@@ -72,10 +76,9 @@ impl Channels {
 
     #[inline]
     pub fn set_time(&mut self, time: LinkTime) {
-        if time.0 / u64::from(MAX_AGE) != mem::replace(&mut self.time, time).0 / u64::from(MAX_AGE) {
-            for stamp in self.list.iter_mut().flat_map(|channel| [&mut channel.acked_at, &mut channel.sent_at]) {
-                *stamp = stamp.at_most(MAX_AGE, time.into());
-            }
+        let era = |time: LinkTime| time.0 / u64::from(Timestamp::MAX_AGE);
+        if era(time) != era(mem::replace(&mut self.time, time)) {
+            self.rows.pull_forward(time.into(), &mut self.list);
         }
     }
 
@@ -83,7 +86,8 @@ impl Channels {
     #[inline]
     pub fn prefetch(&self) {
         self.pending.prefetch();
-        self.list.first().into_iter().for_each(prefetch);
+        self.restless.prefetch();
+        self.rows.prefetch();
     }
 
     /// A waiting channel for an actor, unless there are `max` already.
@@ -91,10 +95,7 @@ impl Channels {
         let now = self.now();
         let channel = Channel {
             actor,
-            acked_version: 0,
-            acked_at: now,
-            sent_at: now,
-            waiting_since: now,
+            times: [now; 3],
             conditions: ConditionSet::default(),
             stage: Stage::Waiting,
             stream: StreamId::MAIN,
@@ -103,6 +104,8 @@ impl Channels {
         };
         if let Some(Reverse(id)) = self.free.pop() {
             self.list[id.index()] = channel;
+            self.restart(id);
+            self.set(Time::Waiting, id.row(), now);
             return Some(id);
         }
         let id = Some(ChannelId(self.list.len() as u32)).filter(|id| id.0 < max)?;
@@ -118,6 +121,7 @@ impl Channels {
     pub fn retire(&mut self, id: ChannelId) {
         self.end_chain(id);
         self.pending.remove(id.0);
+        self.restless.remove(id.0);
         if !self.catch_ups.is_empty() {
             self.catch_ups.remove(&id);
         }
@@ -165,20 +169,57 @@ impl Channels {
     }
 
     /// As [`on_streamed`](Self::on_streamed), for a channel's part of a group.
-    pub fn on_grouped(&mut self, id: ChannelId, version: u32) {
+    pub fn on_grouped(&mut self, id: ChannelId) {
         if self[id].stage != Stage::Unconfirmed {
             self.list[id.index()].flags |= ChannelFlags::WAS_OPEN;
         }
-        self.on_streamed(id, Stage::Unconfirmed, StreamId::MAIN, version);
+        self.on_streamed(id, Stage::Unconfirmed, StreamId::MAIN);
     }
 
-    /// Notes that a stream has been given all that a channel owes as of `version`, which the client is thus sure to get.
-    pub fn on_streamed(&mut self, id: ChannelId, stage: Stage, stream: StreamId, version: u32) {
+    /// Notes that a stream has been given all that a channel owes, which the client is thus sure to get.
+    pub fn on_streamed(&mut self, id: ChannelId, stage: Stage, stream: StreamId) {
         self.end_chain(id);
         self.finish_catching_up(id);
         self.pending.remove(id.0);
-        let (now, channel) = (self.now(), &mut self.list[id.index()]);
-        *channel = Channel { stage, stream, acked_version: version, acked_at: now, sent_at: now, ..*channel };
+        self.restart(id);
+        (self.list[id.index()].stage, self.list[id.index()].stream) = (stage, stream);
+    }
+
+    /// Makes a channel as if it had been sent an update now, and that had arrived.
+    fn restart(&mut self, id: ChannelId) {
+        self.on_served(id.row());
+        self.set(Time::Acked, id.row(), self.now());
+        self.news_from = self.time.plus(1);
+    }
+
+    #[inline]
+    fn get(&self, which: Time, id: ChannelId) -> Timestamp {
+        self.rows.time(which, id, &self.list)
+    }
+
+    #[inline]
+    fn set(&mut self, which: Time, row: Row, time: Timestamp) {
+        self.rows.set_time(which, row, time, &mut self.list);
+    }
+
+    /// For how many milliseconds the newest state that the client is sure to get has been sent.
+    pub fn acked_age(&self, id: ChannelId) -> u32 {
+        self.now().since(self.get(Time::Acked, id))
+    }
+
+    #[inline]
+    pub fn key(&self, id: ChannelId) -> UpdateKey {
+        let (acked_at, sent_at) = (self.get(Time::Acked, id), self.get(Time::Sent, id));
+        UpdateKey {
+            conditions: self[id].conditions,
+            dating: Dating::acked(self.now().since(acked_at), sent_at == acked_at),
+        }
+    }
+
+    /// Those of a row that have one dating, which most do in a fight, and that dating.
+    #[inline]
+    pub fn in_step(&self, row: Row) -> (Row, Dating) {
+        self.rows.in_step(row, self.now())
     }
 
     /// Where a channel's last message ends, if that is in a bulk stream and unacknowledged. It is told only once.
@@ -225,6 +266,15 @@ impl Channels {
         self.pending.insert(id.0);
     }
 
+    pub fn set_restless(&mut self, id: ChannelId, is_restless: bool) {
+        self.restless.set(id.0, is_restless);
+    }
+
+    #[inline]
+    pub fn mark_restless_pending(&mut self) {
+        self.pending.insert_all(&self.restless);
+    }
+
     /// Makes a channel pending once its messages in streams have been acknowledged.
     pub fn postpone(&mut self, id: ChannelId) {
         let channel = &mut self.list[id.index()];
@@ -236,55 +286,83 @@ impl Channels {
         !self.pending.is_empty()
     }
 
-    /// Moves the pending channels to `out`, and starts to bring them into the cache.
+    pub fn pending_count(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Gives `take` the pending channels, which then are so no longer, and starts to bring them into the cache.
     #[inline]
-    pub fn take_pending(&mut self, out: &mut Vec<ChannelId>) {
-        self.pending.drain_into(out, ChannelId);
-        out.iter().for_each(|id| prefetch_item(&self.list, id.index()));
+    pub fn take_pending(&mut self, mut take: impl FnMut(Row)) {
+        self.pending.drain_words(|index, mask| {
+            let row = Row { index: index as u32, mask };
+            // The processor sees a long run coming by itself.
+            if is_sparse(mask) || mask.count_ones() < 24 {
+                row.channels().for_each(|id| prefetch(&self.list[id.index()]));
+            }
+            take(row);
+        });
     }
 
     /// Whether a channel has state that waits to be sent, or may have to be sent again.
     pub fn is_sending(&self, id: ChannelId) -> bool {
         let channel = &self[id];
         channel.is_opened()
-            && (channel.stage != Stage::Open || channel.sent_at != channel.acked_at || self.pending.contains(id.0))
+            && (channel.stage != Stage::Open
+                || self.get(Time::Sent, id) != self.get(Time::Acked, id)
+                || self.pending.contains(id.0))
     }
 
-    /// For how many milliseconds a channel has waited to be served, which it goes on doing.
-    pub fn wait(&mut self, id: ChannelId) -> u32 {
-        let (now, channel) = (self.now(), &mut self.list[id.index()]);
-        if !channel.flags.contains(ChannelFlags::HAS_WAITED) {
-            (channel.flags, channel.waiting_since) = (channel.flags | ChannelFlags::HAS_WAITED, now);
+    /// Leaves channels pending, for want of budget.
+    #[inline]
+    pub fn pass_over(&mut self, row: Row) {
+        let waited = self.rows.marked(Mark::Waited, row).mask;
+        let opened = row.with(row.mask ^ waited).channels().filter(|&id| self[id].is_opened());
+        let fresh = row.with(opened.fold(0, |all, id| all | id.row().mask));
+        if fresh.mask != 0 {
+            self.set(Time::Waiting, fresh, self.now());
+            self.rows.mark(Mark::Waited, fresh);
         }
-        now.since(channel.waiting_since)
+        if fresh.mask | waited != 0 {
+            self.pending.insert_word(row.index as usize, fresh.mask | waited);
+        }
     }
 
-    pub fn stop_waiting(&mut self, id: ChannelId) {
-        self.list[id.index()].flags -= ChannelFlags::HAS_WAITED;
+    /// Those of a row that have waited to be served, each with its milliseconds.
+    #[inline]
+    pub fn waits(&self, row: Row) -> impl Iterator<Item = (ChannelId, u32)> {
+        self.rows.marked(Mark::Waited, row).channels().map(|id| (id, self.now().since(self.get(Time::Waiting, id))))
     }
 
     #[inline]
-    pub fn set_sent_at(&mut self, id: ChannelId, time: Timestamp) {
-        self.list[id.index()].sent_at = time;
+    pub fn stop_waiting(&mut self, row: Row) {
+        self.rows.unmark(Mark::Waited, row);
+    }
+
+    /// Notes that these channels are sent an update in this flush.
+    #[inline]
+    pub fn on_served(&mut self, row: Row) {
+        self.stop_waiting(row);
+        self.set(Time::Sent, row, self.now());
     }
 
     /// Notes an update that goes in a packet, on an open channel that is not plain or with much in it.
-    pub fn on_sent(&mut self, id: ChannelId, version: u32, is_bulk: bool, is_chained: bool) {
+    pub fn on_sent(&mut self, id: ChannelId, is_bulk: bool, is_chained: bool) {
         let now = self.now();
+        self.rows.mark(Mark::Unusual, id.row());
         if let Some(catch_up) = self.catch_ups.get_mut(&id).filter(|_| !is_chained) {
             catch_up.sent_at.get_or_insert(now);
         }
         if is_bulk {
             self.list[id.index()].flags |= ChannelFlags::HAS_BULK;
-            self.chains.entry(id).or_default().push(BulkUpdate { sent_at: now, version }, is_chained);
+            self.chains.entry(id).or_default().push(now, is_chained);
         } else if !is_chained {
             self.end_chain(id);
         }
     }
 
-    /// The newest large update that is on its way in a packet.
+    /// When the newest large update was sent that is on its way in a packet.
     #[inline]
-    pub fn newest_bulk(&self, id: ChannelId) -> Option<BulkUpdate> {
+    pub fn newest_bulk(&self, id: ChannelId) -> Option<Timestamp> {
         self[id].flags.contains(ChannelFlags::HAS_BULK).then(|| self.chains[&id].newest()).flatten()
     }
 
@@ -298,41 +376,54 @@ impl Channels {
 
     /// Takes in what became of the updates sent at `time`.
     #[inline]
-    pub fn on_delivery(&mut self, status: DeliveryStatus, time: Timestamp, updates: &[Carried]) {
-        updates.iter().for_each(|update| prefetch_item(&self.list, update.tag as usize));
-        for &Carried { tag: id, version } in updates {
-            let Some(channel) = self.list.get_mut(id as usize) else {
-                self.on_bulk_delivery(ChannelId(id & !CHAINED), status, time, version);
+    pub fn on_delivery(&mut self, status: DeliveryStatus, time: LinkTime, updates: &[Carried]) {
+        let is_news = time >= self.news_from;
+        self.news_from = self.news_from.max(time);
+        let time = Timestamp::from(time);
+        let rows = updates.iter().map(|&Carried { tag, members }| Row { index: tag, mask: members });
+        for row in rows.clone().filter(|row| is_sparse(row.mask) && row.index & CHAINED == 0) {
+            row.channels().for_each(|id| prefetch_item(&self.list, id.index()));
+        }
+        for row in rows {
+            // A connection that has been dismissed has no channels.
+            if row.index & CHAINED != 0 || self.list.is_empty() {
+                self.on_bulk_delivery(Row { index: row.index & !CHAINED, ..row }.first(), status, time);
                 continue;
-            };
-            // A channel that has been opened again since has later times.
-            if channel.stage != Stage::Open || !time.is_after(channel.acked_at) {
-                continue;
             }
-            if status == DeliveryStatus::Acked {
-                (channel.acked_version, channel.acked_at) = (version, time);
-            } else if channel.sent_at == time {
-                // It has waited since the last one that arrived, or a link that drops the same ones would starve it.
-                (channel.flags, channel.waiting_since) = (channel.flags | ChannelFlags::HAS_WAITED, channel.acked_at);
-                self.pending.insert(id);
+            // A channel that has been put in a stream or opened again since has a later time.
+            let row = if is_news { row } else { self.rows.earlier(Time::Acked, row, time, &self.list) };
+            let unusual = self.rows.marked(Mark::Unusual, row);
+            match status {
+                DeliveryStatus::Acked => self.set(Time::Acked, row, time),
+                DeliveryStatus::Lost => row.channels().for_each(|id| self.on_lost(id, time)),
             }
-            if channel.flags.intersects(ChannelFlags::CATCHING_UP | ChannelFlags::HAS_BULK) {
-                self.on_unusual_delivery(ChannelId(id), status, time, version);
-            }
+            unusual.channels().for_each(|id| self.on_unusual_delivery(id, status, time));
+        }
+    }
+
+    fn on_lost(&mut self, id: ChannelId, time: Timestamp) {
+        if self[id].stage == Stage::Open && self.get(Time::Sent, id) == time {
+            // It has waited since the last one that arrived, or a link that drops the same ones would starve it.
+            self.set(Time::Waiting, id.row(), self.get(Time::Acked, id));
+            self.rows.mark(Mark::Waited, id.row());
+            self.pending.insert(id.0);
         }
     }
 
     #[cold]
-    fn on_unusual_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp, version: u32) {
+    fn on_unusual_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp) {
         let caught_up_at = self.catch_ups.get(&id).and_then(|catch_up| catch_up.sent_at);
         if status == DeliveryStatus::Acked && caught_up_at.is_some_and(|sent_at| !sent_at.is_after(time)) {
             self.finish_catching_up(id);
         }
-        self.on_bulk_delivery(id, status, time, version);
+        self.on_bulk_delivery(id, status, time);
+        if !self[id].flags.intersects(ChannelFlags::CATCHING_UP | ChannelFlags::HAS_BULK) {
+            self.rows.unmark(Mark::Unusual, id.row());
+        }
     }
 
     #[cold]
-    fn on_bulk_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp, version: u32) {
+    fn on_bulk_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp) {
         let Some(chain) = self.chains.get_mut(&id).filter(|chain| chain.contains(time)) else { return };
         let is_confirmed = status == DeliveryStatus::Acked && chain.confirm(time, self.time.into());
         if !is_confirmed || chain.newest().is_none() {
@@ -341,8 +432,7 @@ impl Channels {
             self.pending.insert(id.0);
         }
         if is_confirmed {
-            let channel = &mut self.list[id.index()];
-            (channel.acked_version, channel.acked_at) = (version, time);
+            self.set(Time::Acked, id.row(), time);
         }
     }
 
@@ -368,7 +458,7 @@ impl Channels {
     }
 
     fn change_conditions(&mut self, id: ChannelId, new: ConditionSet, subject: Subject<'_>, remembers: bool) {
-        let (old, acked_version) = (self[id].conditions, self[id].acked_version);
+        let (old, acked_version) = (self[id].conditions, self.key(id).dating.known(subject.tracker.date()));
         let CatchUp { mut missed, mut sent_at } = self.catch_ups.remove(&id).unwrap_or_default();
         for condition in 0..FIRST_OF_CLASS + subject.actor.class.conditions.len() {
             let holds = subject.conditions.holds(new, condition);

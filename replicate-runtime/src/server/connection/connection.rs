@@ -15,6 +15,7 @@ use replicate_core::{ConnectionId, EndReason, World};
 use super::budget::{FlushBudget, free_bulk_stream};
 use super::channel::Stage;
 use super::channels::Channels;
+use super::weights::Weights;
 use crate::link::{Hold, Link, LinkTime, MAX_ITEM_BITS, PacketScratch, PacketWriter, ReceivedPacket, StreamId};
 use crate::protocol::ChannelId;
 use crate::protocol::calls::{UnreliableCalls, compose_late};
@@ -42,6 +43,7 @@ pub struct Connection {
     peer: PeerId,
     link: Link,
     channels: Channels,
+    weights: Weights,
     unreliable: UnreliableCalls,
     budget: FlushBudget,
     audience: Audience,
@@ -68,6 +70,7 @@ impl Connection {
             peer,
             link,
             channels: Channels::default(),
+            weights: Weights::default(),
             unreliable: UnreliableCalls::default(),
             budget: FlushBudget::default(),
             audience: Audience::default(),
@@ -149,6 +152,13 @@ impl Connection {
         &mut self.channels
     }
 
+    /// Its weights, and what they are worked out from.
+    #[inline]
+    pub fn weights(&mut self) -> (&mut Weights, &Channels, &Audience) {
+        self.weights.expire(self.channels.now(), self.peer);
+        (&mut self.weights, &self.channels, &self.audience)
+    }
+
     #[inline]
     pub fn audience(&self) -> &Audience {
         &self.audience
@@ -187,8 +197,7 @@ impl Connection {
     /// Acts on a packet that its link has parsed.
     #[inline]
     pub fn accept(&mut self, packet: &mut ReceivedPacket, now: Duration) {
-        self.link
-            .accept(packet, now, &mut |status, time, updates| self.channels.on_delivery(status, time.into(), updates));
+        self.link.accept(packet, now, &mut |status, time, updates| self.channels.on_delivery(status, time, updates));
     }
 
     /// Queues a control message, and returns the offset of its end.
@@ -218,21 +227,14 @@ impl Connection {
         self.link.stream_mut(StreamId::MAIN).release();
     }
 
-    /// Queues the composed opening of a channel, which has the actor's state at `version`. One for a call or a group
-    /// `is_in_order`.
-    pub fn open(
-        &mut self,
-        (id, actor): (ChannelId, ActorId),
-        version: u32,
-        is_in_order: bool,
-        composer: &mut Composer,
-    ) {
+    /// Queues the composed opening of a channel, which `is_in_order` if it is for a call or a group.
+    pub fn open(&mut self, (id, actor): (ChannelId, ActorId), is_in_order: bool, composer: &mut Composer) {
         let prefers_bulk = self.budget.is_main_backed_up() || composer.message().len() > MAX_ITEM_BITS;
         let may_overtake = !is_in_order && prefers_bulk && self.may_overtake_main(actor);
         let stream = may_overtake.then(|| free_bulk_stream(&self.link)).flatten().unwrap_or(StreamId::MAIN);
         let bytes = self.push(id, stream, composer);
         self.budget.spend(stream, bytes);
-        self.channels.on_streamed(id, Stage::Unconfirmed, stream, version);
+        self.channels.on_streamed(id, Stage::Unconfirmed, stream);
     }
 
     fn may_overtake_main(&mut self, actor: ActorId) -> bool {
@@ -275,10 +277,10 @@ impl Connection {
     }
 
     /// Queues the composed update of an opened channel, as part of a group.
-    pub fn update_in_group(&mut self, id: ChannelId, version: u32, composer: &mut Composer) {
+    pub fn update_in_group(&mut self, id: ChannelId, composer: &mut Composer) {
         self.follow_bulk_stream(id);
         self.push(id, StreamId::MAIN, composer);
-        self.channels.on_grouped(id, version);
+        self.channels.on_grouped(id);
     }
 
     /// Makes one group of all that this flush has put in the main stream so far, calls and closings too.
@@ -299,27 +301,20 @@ impl Connection {
         match channel.stage {
             // A client would ignore one that bears the time of the opening.
             Stage::Unconfirmed => {
-                (channel.unacked_messages < 8 && channel.acked_at != self.channels.now()).then_some(StreamId::MAIN)
+                (channel.unacked_messages < 8 && self.channels.acked_age(id) > 0).then_some(StreamId::MAIN)
             }
             _ => free_bulk_stream(&self.link),
         }
     }
 
     /// Queues an absolute update in the stream that [`stream_for_update`](Self::stream_for_update) gave.
-    pub fn stream_update(
-        &mut self,
-        id: ChannelId,
-        stream: StreamId,
-        version: u32,
-        bits: BitReader<'_>,
-        composer: &mut Composer,
-    ) {
+    pub fn stream_update(&mut self, id: ChannelId, stream: StreamId, bits: BitReader<'_>, composer: &mut Composer) {
         composer.update(id, bits, 0);
         let (bytes, is_opening) = (self.push(id, stream, composer), self.channels[id].stage == Stage::Unconfirmed);
         if is_opening {
             self.budget.spend(stream, bytes);
         }
-        self.channels.on_streamed(id, if is_opening { Stage::Unconfirmed } else { Stage::Blocked }, stream, version);
+        self.channels.on_streamed(id, if is_opening { Stage::Unconfirmed } else { Stage::Blocked }, stream);
     }
 
     /// Queues a call on an opened channel, which `is_closing` if it ends in this flush.
@@ -371,8 +366,7 @@ impl Connection {
     #[inline]
     pub fn start_budget(&mut self, Clock { now, dt }: Clock, composer: &mut Composer) {
         let Self { link, channels, unreliable, .. } = self;
-        let total =
-            link.start_flush(now, dt, &mut |status, time, updates| channels.on_delivery(status, time.into(), updates));
+        let total = link.start_flush(now, dt, &mut |status, time, updates| channels.on_delivery(status, time, updates));
         channels.settle(link);
         self.dropped_calls = unreliable.divert_large(link, composer, channels.time());
         self.budget.start(total, link, unreliable.bytes(), channels.has_pending());

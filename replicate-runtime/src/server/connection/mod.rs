@@ -6,11 +6,14 @@ mod channel;
 mod channels;
 #[expect(clippy::module_inception, reason = "the folder's own file must not be named by its siblings")]
 mod connection;
+mod rows;
 mod table;
 mod waiting;
+mod weights;
 
 pub use channel::{ChannelFlags, Stage};
 pub use channels::{CHAINED, Channels};
 pub use connection::{Connection, Sent};
 pub use table::Connections;
 pub use waiting::urgency;
+pub use weights::Rank;

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::channel::{Channel, Stage};
+use super::channel::{Channel, Stage, Time};
 use crate::protocol::ChannelId;
 use crate::server::ids::Timestamp;
 
@@ -60,7 +60,7 @@ impl WaitingLine {
             !queue.is_empty()
         });
         let score = |(priority, queue): &(f32, VecDeque<Range<u32>>)| {
-            urgency(*priority, now.since(channels[queue[0].start as usize].waiting_since))
+            urgency(*priority, now.since(channels[queue[0].start as usize].times[Time::Waiting as usize]))
         };
         let (best, _) = self.queues.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let number = pop_front(&mut self.queues[best].1);

@@ -1,20 +1,32 @@
 //! Encodes each update once for all the connections that share its baseline and conditions.
 
 use std::mem;
+use std::ops::Range;
 
 use replicate_core::__private::engine::{BitBuf, BitReader, SlotIndex};
 
-use super::encoder::{BULK_BITS, UpdateEncoder, UpdateKey};
+use super::encoder::{UpdateEncoder, Written};
+use super::key::UpdateKey;
 use super::subject::{MissedChanges, Subject};
 use crate::protocol::section::Encoded;
 
-const NONE: u32 = u32::MAX;
+/// The size from which an update is not worth repeating while it is on its way.
+pub const BULK_BITS: usize = 64 * 8;
 
+/// An update's place in a cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry(u32);
+
+impl Entry {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+/// All that most connections read of an update.
 #[derive(Debug)]
-struct Entry {
+#[repr(align(32))]
+struct Summary {
+    slot: SlotIndex,
     key: UpdateKey,
-    /// The actor's next entry.
-    next: u32,
     encoded: Encoded,
 }
 
@@ -23,78 +35,108 @@ struct Entry {
 pub struct UpdateCache {
     encoder: UpdateEncoder,
     arena: BitBuf,
-    entries: Vec<Entry>,
-    /// By slot: the first of its shared entries.
-    heads: Vec<u32>,
-    cached_slots: Vec<SlotIndex>,
+    /// These three are by entry.
+    summaries: Vec<Summary>,
+    ranges: Vec<Range<usize>>,
+    next_in_bucket: Vec<Entry>,
+    /// By bucket: the first of its shared entries.
+    heads: Vec<Entry>,
 }
 
 impl UpdateCache {
     /// Readies it for a flush of a world with so many slots.
     pub fn reset(&mut self, slots: usize) {
-        self.cached_slots.drain(..).for_each(|slot| self.heads[slot.as_usize()] = NONE);
-        self.heads.resize(slots, NONE);
-        self.entries.clear();
+        while let Some(Summary { slot, key, .. }) = self.summaries.pop() {
+            let bucket = self.bucket(slot, key);
+            self.heads[bucket] = Entry::NONE;
+        }
+        self.heads.resize((32 * slots).clamp(1, 1 << 15).max(slots).next_power_of_two(), Entry::NONE);
+        self.ranges.clear();
+        self.next_in_bucket.clear();
         self.arena.clear();
     }
 
     #[inline]
-    pub fn get(&self, entry: u32) -> &Encoded {
-        &self.entries[entry as usize].encoded
-    }
-
-    /// The buffer that every update is in.
-    #[inline]
-    pub fn arena(&self) -> &BitBuf {
-        &self.arena
+    pub fn encoded(&self, entry: Entry) -> &Encoded {
+        &self.summaries[entry.0 as usize].encoded
     }
 
     /// An update's mask and values.
-    pub fn bits(&self, entry: u32) -> BitReader<'_> {
-        self.arena.slice(self.get(entry).mask.start..self.get(entry).end)
+    #[inline]
+    pub fn bits(&self, entry: Entry) -> BitReader<'_> {
+        self.arena.slice(self.ranges[entry.0 as usize].clone())
     }
 
-    pub fn is_chained(&self, entry: u32) -> bool {
-        self.entries[entry as usize].key.is_chained()
+    pub fn size(&self, entry: Entry) -> usize {
+        self.ranges[entry.0 as usize].len()
+    }
+
+    pub fn is_chained(&self, entry: Entry) -> bool {
+        self.summaries[entry.0 as usize].key.dating.is_chained()
+    }
+
+    /// Neighbouring slots with baselines of one age, which is the usual case, have neighbouring buckets.
+    #[inline]
+    fn bucket(&self, slot: SlotIndex, key: UpdateKey) -> usize {
+        (slot.as_usize() + key.dating.scrambled()) & self.heads.len().wrapping_sub(1)
     }
 
     #[inline]
-    pub fn find(&self, slot: SlotIndex, key: UpdateKey) -> Option<(u32, &Encoded)> {
-        let mut index = self.heads[slot.as_usize()];
-        while let Some(entry) = self.entries.get(index as usize) {
-            if entry.key == key {
-                return Some((index, &entry.encoded));
+    pub fn find(&self, slot: SlotIndex, key: UpdateKey) -> Option<(Entry, &Encoded)> {
+        let mut entry = *self.heads.get(self.bucket(slot, key))?;
+        while let Some(summary) = self.summaries.get(entry.0 as usize) {
+            if summary.slot == slot && summary.key == key {
+                return Some((entry, &summary.encoded));
             }
-            index = entry.next;
+            entry = self.next_in_bucket[entry.0 as usize];
         }
         None
     }
 
     /// Finds or encodes an update for sharing. It has no bits if nothing that may be sent has changed.
     #[inline]
-    pub fn shared<'a>(&mut self, slot: SlotIndex, key: UpdateKey, subject: impl FnOnce() -> Subject<'a>) -> u32 {
+    pub fn shared<'a>(&mut self, slot: SlotIndex, key: UpdateKey, subject: impl FnOnce() -> Subject<'a>) -> Entry {
         self.find(slot, key).map(|(entry, _)| entry).unwrap_or_else(|| self.encode(slot, key, subject()))
     }
 
-    fn encode(&mut self, slot: SlotIndex, key: UpdateKey, subject: Subject<'_>) -> u32 {
-        let mut encoded = self.encoder.changes(subject, key, &mut self.arena);
-        if encoded.bits() >= BULK_BITS {
-            encoded.ordinary_bits = 0;
+    fn encode(&mut self, slot: SlotIndex, key: UpdateKey, subject: Subject<'_>) -> Entry {
+        let commonest = key.commonest(subject);
+        if commonest != key {
+            let Entry(same) = self.shared(slot, commonest, || subject);
+            return self.share(Summary { key, ..self.summaries[same as usize] }, self.ranges[same as usize].clone());
         }
-        // The first that was asked for stays in front, since it is likeliest to be the one that most connections want.
-        let (entry, head) = (self.entries.len() as u32, &mut self.heads[slot.as_usize()]);
-        if *head == NONE {
-            self.cached_slots.push(slot);
-        }
-        let next = mem::replace(self.entries.get_mut(*head as usize).map_or(head, |first| &mut first.next), entry);
-        self.entries.push(Entry { key, next, encoded });
-        entry
+        let start = self.arena.len();
+        let written = self.encoder.changes(subject, key, &mut self.arena);
+        self.share(Summary { slot, key, encoded: self.summarise(start, written) }, start..self.arena.len())
     }
 
     /// Encodes an absolute update for one connection.
-    pub fn absolute(&mut self, subject: Subject<'_>, key: UpdateKey, missed: &[MissedChanges]) -> u32 {
-        let encoded = self.encoder.absolute(subject, key, missed, &mut self.arena);
-        self.entries.push(Entry { key, next: NONE, encoded });
-        self.entries.len() as u32 - 1
+    pub fn absolute(&mut self, subject: Subject<'_>, key: UpdateKey, missed: &[MissedChanges]) -> Entry {
+        let start = self.arena.len();
+        let written = self.encoder.absolute(subject, key, missed, &mut self.arena);
+        let summary = Summary { slot: SlotIndex::default(), key, encoded: self.summarise(start, written) };
+        self.push(summary, start..self.arena.len(), Entry::NONE)
+    }
+
+    #[inline]
+    fn summarise(&self, start: usize, Written { baseline, mask_bits }: Written) -> Encoded {
+        Encoded::new(baseline, mask_bits, self.arena.slice(start..self.arena.len()), BULK_BITS)
+    }
+
+    #[inline]
+    fn share(&mut self, summary: Summary, range: Range<usize>) -> Entry {
+        // The first that was asked for stays in front, since it is likeliest to be the one that most connections want.
+        let (entry, bucket) = (Entry(self.summaries.len() as u32), self.bucket(summary.slot, summary.key));
+        let head = &mut self.heads[bucket];
+        let next = mem::replace(self.next_in_bucket.get_mut(head.0 as usize).unwrap_or(head), entry);
+        self.push(summary, range, next)
+    }
+
+    #[inline]
+    fn push(&mut self, summary: Summary, range: Range<usize>, next: Entry) -> Entry {
+        self.summaries.push(summary);
+        self.ranges.push(range);
+        self.next_in_bucket.push(next);
+        Entry(self.summaries.len() as u32 - 1)
     }
 }

@@ -1,49 +1,21 @@
 //! Chooses the properties of one update, and writes them.
 
-use replicate_core::__private::engine::{BitBuf, PropertyKind, Shadow, Snapshot, builtin, is_newer};
+use replicate_core::__private::engine::{BitBuf, PropertyKind, Shadow, Snapshot, Version, builtin};
 
+use super::key::{Dating, UpdateKey};
 use super::subject::{MissedChanges, Subject};
 use crate::protocol::delta::prediction_span;
-use crate::protocol::section::{Baseline, Encoded};
+use crate::protocol::section::Baseline;
 use crate::protocol::update::{self, Known};
 use crate::server::conditions::{CONCEALED, ConditionSet, OWNER};
 
-/// The size from which an update is not worth repeating while it is on its way.
-pub const BULK_BITS: usize = 64 * 8;
 const NO_BASELINE: usize = usize::MAX;
 
-/// All that an update's bits depend on, besides its actor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UpdateKey {
-    /// The version that the client has, or a later one.
-    known: u32,
-    conditions: ConditionSet,
-    /// How many milliseconds old the baseline is, above a bit that says whether it was the channel's latest update.
-    dating: u32,
-}
-
-impl UpdateKey {
-    const CHAINED: u32 = u32::MAX;
-
-    /// For a client that has acknowledged a version, which was sent `age` milliseconds ago.
-    #[inline]
-    pub fn acked(known: u32, conditions: ConditionSet, age: u32, is_latest: bool) -> Self {
-        // The client knows the age of its latest update, so it matters only as far as movement is predicted over it.
-        Self { known, conditions, dating: if is_latest { prediction_span(age) << 1 | 1 } else { age << 1 } }
-    }
-
-    /// For an absolute update that needs one with this version, which has yet to be acknowledged.
-    pub fn chained_to(self, known: u32) -> Self {
-        Self { known, dating: Self::CHAINED, ..self }
-    }
-
-    pub fn is_chained(self) -> bool {
-        self.dating == Self::CHAINED
-    }
-
-    fn baseline(self) -> Baseline {
-        if self.dating & 1 == 1 { Baseline::Latest } else { Baseline::Aged(self.dating >> 1) }
-    }
+/// What an update that has just been written starts with.
+#[derive(Clone, Copy, Debug)]
+pub struct Written {
+    pub baseline: Baseline,
+    pub mask_bits: usize,
 }
 
 #[derive(Debug, Default)]
@@ -57,12 +29,13 @@ pub struct UpdateEncoder {
 impl UpdateEncoder {
     /// Writes what has changed, as differences if the history reaches back far enough. It may have no bits.
     #[inline]
-    pub fn changes(&mut self, subject: Subject<'_>, key: UpdateKey, out: &mut BitBuf) -> Encoded {
+    pub fn changes(&mut self, subject: Subject<'_>, key: UpdateKey, out: &mut BitBuf) -> Written {
         self.select(subject, key, &[]);
         if self.selected.is_empty() {
-            return Encoded::default();
+            return Written { baseline: Baseline::Latest, mask_bits: 0 };
         }
-        let has_baselines = !key.is_chained() && self.find_baselines(subject, key.known);
+        let has_baselines =
+            !key.dating.is_chained() && self.find_baselines(subject, key.dating.known(subject.tracker.date()));
         self.write(subject, key, has_baselines, out)
     }
 
@@ -73,7 +46,7 @@ impl UpdateEncoder {
         key: UpdateKey,
         missed: &[MissedChanges],
         out: &mut BitBuf,
-    ) -> Encoded {
+    ) -> Written {
         self.select(subject, key, missed);
         self.write_absolute(subject, key, out)
     }
@@ -91,16 +64,16 @@ impl UpdateEncoder {
                 self.selected.push((index, true));
             }
         }
-        self.write_absolute(subject, UpdateKey::acked(0, conditions, 0, true), out);
+        self.write_absolute(subject, UpdateKey { conditions, dating: Dating::acked(0, true) }, out);
     }
 
     #[inline(always)]
     fn select(&mut self, subject: Subject<'_>, key: UpdateKey, missed: &[MissedChanges]) {
-        let Shadow { stamps, version, .. } = subject.tracked.shadow();
+        let (stamps, known) = (&subject.tracked.shadow().stamps, key.dating.known(subject.tracker.date()));
         self.selected.clear();
         for (property, &stamp) in stamps.iter().enumerate() {
             let is_missed = missed.iter().any(|missed| missed.is_owed && subject.is_missed(property, missed));
-            if (is_missed || is_newer(stamp, key.known, *version)) && subject.allows(key.conditions, property) {
+            if (is_missed || stamp > known) && subject.allows(key.conditions, property) {
                 self.selected.push((property, is_missed));
             }
         }
@@ -108,7 +81,7 @@ impl UpdateEncoder {
 
     /// Finds the value that each selected number had at version `known`. Returns whether all were found.
     #[inline]
-    fn find_baselines(&mut self, subject: Subject<'_>, known: u32) -> bool {
+    fn find_baselines(&mut self, subject: Subject<'_>, known: Version) -> bool {
         let properties = &subject.actor.class.layout.properties;
         self.baselines.resize(self.baselines.len().max(properties.len()), NO_BASELINE);
         self.selected.iter().for_each(|&(property, _)| self.baselines[property] = NO_BASELINE);
@@ -118,7 +91,7 @@ impl UpdateEncoder {
         self.selected.iter().all(|&(index, _)| properties[index].width == 0 || self.baselines[index] != NO_BASELINE)
     }
 
-    fn write_absolute(&self, subject: Subject<'_>, key: UpdateKey, out: &mut BitBuf) -> Encoded {
+    fn write_absolute(&self, subject: Subject<'_>, key: UpdateKey, out: &mut BitBuf) -> Written {
         if !subject.conditions.holds(key.conditions, CONCEALED) {
             return self.write(subject, key, false, out);
         }
@@ -127,28 +100,28 @@ impl UpdateEncoder {
         let (status, mut state) = (&layout.properties[layout.first_trailing()], Snapshot::blank(layout));
         state.set_words(status, &[builtin::concealed(shadow.snapshot.lanes(status)[0])]);
         update::write_mask([layout.first_trailing()].into_iter(), out);
-        let mask = start..out.len();
+        let mask_bits = out.len() - start;
         out.write_bit(false);
         update::write_property(layout, &state, status, Known::NOTHING, out);
-        Encoded::new(shadow.version, Baseline::None, mask, out)
+        Written { baseline: Baseline::None, mask_bits }
     }
 
     #[inline(always)]
-    fn write(&self, subject: Subject<'_>, key: UpdateKey, has_baselines: bool, out: &mut BitBuf) -> Encoded {
+    fn write(&self, subject: Subject<'_>, key: UpdateKey, has_baselines: bool, out: &mut BitBuf) -> Written {
         let (shadow, layout, start) = (subject.tracked.shadow(), &subject.actor.class.layout, out.len());
         update::write_mask(self.selected.iter().map(|&(property, _)| property), out);
-        let mask = start..out.len();
+        let mask_bits = out.len() - start;
         if !has_baselines {
             out.write_bit(subject.conditions.holds(key.conditions, OWNER));
         }
         for &(property, is_missed) in &self.selected {
             let old = has_baselines.then(|| subject.tracked.old_value(self.baselines[property])).flatten();
             let known = Known {
-                baseline: old.map(|old| (old, prediction_span(key.dating >> 1))),
-                versions: (!is_missed).then_some((key.known, shadow.version)),
+                baseline: old.map(|old| (old, prediction_span(key.dating.age()))),
+                version: (!is_missed).then_some(key.dating.known(subject.tracker.date())),
             };
             update::write_property(layout, &shadow.snapshot, &layout.properties[property], known, out);
         }
-        Encoded::new(shadow.version, if has_baselines { key.baseline() } else { Baseline::None }, mask, out)
+        Written { baseline: if has_baselines { key.dating.baseline() } else { Baseline::None }, mask_bits }
     }
 }

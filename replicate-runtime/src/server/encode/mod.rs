@@ -2,8 +2,10 @@
 
 mod cache;
 mod encoder;
+mod key;
 mod subject;
 
-pub use cache::UpdateCache;
-pub use encoder::{BULK_BITS, UpdateEncoder, UpdateKey};
+pub use cache::{BULK_BITS, Entry, UpdateCache};
+pub use encoder::UpdateEncoder;
+pub use key::{Dating, UpdateKey};
 pub use subject::{MissedChanges, Subject};

@@ -1,6 +1,6 @@
 //! An actor to encode, and what a client may lack of it.
 
-use replicate_core::__private::engine::{ChangeTracker, Flags, Shadow, Slot, SlotIndex, Slots, Tracked, is_newer};
+use replicate_core::__private::engine::{ChangeTracker, Flags, Slot, SlotIndex, Slots, Tracked, Version};
 
 use crate::server::conditions::{CONCEALED, Condition, ConditionSet, Conditions};
 
@@ -9,7 +9,7 @@ use crate::server::conditions::{CONCEALED, Condition, ConditionSet, Conditions};
 pub struct MissedChanges {
     pub condition: Condition,
     /// The version that the client had when it stopped holding. With none, it has only the class default for certain.
-    pub known: Option<u32>,
+    pub known: Option<Version>,
     /// Whether the condition holds again.
     pub is_owed: bool,
 }
@@ -49,9 +49,8 @@ impl<'a> Subject<'a> {
         if missed.condition == CONCEALED {
             return property == self.actor.class.layout.first_trailing();
         }
-        let Shadow { stamps, version, .. } = self.tracked.shadow();
-        let stamp = stamps[property];
+        let stamp = self.tracked.shadow().stamps[property];
         self.of_properties[property] == missed.condition
-            && missed.known.map_or(stamp != 0 || self.is_kept(), |known| is_newer(stamp, known, *version))
+            && missed.known.map_or(stamp != 0 || self.is_kept(), |known| stamp > known)
     }
 }

@@ -4,6 +4,7 @@
 //! connection when its viewers change. Only what depends on positions is evaluated again and again: see [`Watch`].
 
 mod in_view;
+mod restless;
 mod rotation;
 mod subscribers;
 mod timers;
@@ -16,6 +17,7 @@ use bitflags::bitflags;
 use in_view::InView;
 use replicate_core::__private::engine::{ActorId, DirtyFlags, Engine, SlotIndex, prefetch};
 use replicate_core::{EndReason, World};
+pub use restless::for_each_live;
 use rustc_hash::FxHashSet;
 pub use subscribers::{Subscriber, Subscribers};
 use timers::Timers;
@@ -40,6 +42,7 @@ bitflags! {
         const VOLATILE = 1 << 2;
         /// The slot is in the rotation. This outlives an actor.
         const IN_ROTATION = 1 << 3;
+        const RESTLESS = 1 << 4;
     }
 }
 
@@ -48,6 +51,8 @@ struct ActorInterest {
     subscribers: Subscribers,
     /// When it was last evaluated for all its subscribers ahead of a diff.
     confirmed_at: Timestamp,
+    /// The last of the `flushes` in which it had news for all.
+    changed_in: u16,
     watch: Watch,
     flags: ActorFlags,
 }
@@ -91,6 +96,9 @@ pub struct Interest {
     dirty: Vec<SlotIndex>,
     /// The actors that are evaluated for everyone, in turn.
     rotation: VecDeque<SlotIndex>,
+    restless: Vec<SlotIndex>,
+    /// It wraps, which at worst makes an actor restless for one flush.
+    flushes: u16,
     /// A place among the admitted connections.
     last_swept: usize,
     crossings: Vec<SlotIndex>,
@@ -111,6 +119,8 @@ impl Interest {
             spent: FxHashSet::default(),
             dirty: Vec::new(),
             rotation: VecDeque::new(),
+            restless: Vec::new(),
+            flushes: 0,
             last_swept: 0,
             crossings: Vec::new(),
         }
@@ -285,6 +295,7 @@ impl Interest {
         }
         actor.subscribers.insert(index, Some(id?));
         connection.in_view.set(slot, actor.watch == Watch::Grid);
+        self.follow_restless(flush, index, slot);
         id
     }
 

@@ -89,6 +89,7 @@ impl Interest {
     /// Sends nothing more on a channel, except that its copy is hidden if `conceals`.
     pub fn pause(&mut self, flush: &mut Flush<'_>, index: ConnectionIndex, slot: SlotIndex, conceals: bool) {
         self.actors[slot.as_usize()].subscribers.set_paused(index, true);
+        self.follow_restless(flush, index, slot);
         let channels = flush.connections[index].channels_mut();
         if let Some(id) =
             self.subscriber(index, slot).and_then(Subscriber::channel).filter(|&id| channels[id].is_opened())
@@ -112,6 +113,7 @@ impl Interest {
     pub fn resume(&mut self, flush: &mut Flush<'_>, subscriber: Subscriber, slot: SlotIndex) {
         if subscriber.is_paused() {
             self.actors[slot.as_usize()].subscribers.set_paused(subscriber.connection(), false);
+            self.follow_restless(flush, subscriber.connection(), slot);
             flush.tracker.mark(slot, DirtyFlags::FORCED);
         }
     }

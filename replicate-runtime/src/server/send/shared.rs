@@ -1,0 +1,27 @@
+//! What every connection's sending reads.
+
+use std::time::Duration;
+
+use replicate_core::__private::engine::{ChangeTracker, SlotIndex, Slots};
+
+use crate::server::conditions::Conditions;
+use crate::server::encode::Subject;
+use crate::traffic::Meter;
+
+/// All that sending reads, besides its connection.
+#[derive(Clone, Copy)]
+pub struct Shared<'a> {
+    /// For classes and priorities. An actor's code cannot be run without its world.
+    pub slots: &'a Slots,
+    pub tracker: &'a ChangeTracker,
+    pub conditions: &'a Conditions,
+    pub meter: &'a Meter,
+    pub now: Duration,
+}
+
+impl<'a> Shared<'a> {
+    #[inline]
+    pub fn subject(&self, slot: SlotIndex) -> Subject<'a> {
+        Subject::new(self.slots, self.tracker, self.conditions, slot)
+    }
+}
