@@ -27,10 +27,19 @@ PROGRAMS = {
     "bevy_replicon 0.45.5": ("bench-replicon-45", "--ignore-rust-version"),
     "naia 0.25.0": ("bench-naia",),
 }
-# The release had these precisions and no others, and one thread.
-NEWER_THAN_RELEASE = r"(, )?location_precision = 1.0, rotation_precision = 256|#\[net\(precision = 256\)\]|\.(send_threads|connections_per_address)\([^)]*\)"
+# The release had these precisions and no others, one thread, and no limit for each address.
+NEWER_THAN_RELEASE = "|".join(
+    [
+        r", location_precision = 1.0, rotation_precision = 256",
+        r"#\[(actor|net)\((location_precision = 1.0, rotation_)?precision = 256\)\]",
+        r"\.send_threads\(option\(\"threads\"\)\.unwrap_or\(1\)\)",
+        r"\.connections_per_address\(usize::MAX\)",
+    ]
+)
 PEERS = [library for library in PROGRAMS if library not in [OURS, PLUGIN]]
-COMPARED = ["crowd", "forest", "idle", "royale"]
+COMPARED = ["crowd", "forest", "idle", "royale", "battle"]
+TIGHT = "battle budget=20000"
+ONE_THREAD, TWO_THREADS = "sending threads=1", "sending threads=2"
 EVERY_TICK = "royale relevancy_ms=0"
 # What only replicate runs, straight after the workload that it is compared with.
 VARIANTS = {
@@ -38,6 +47,7 @@ VARIANTS = {
     "forest": ["forest-x10"],
     "idle": ["calls"],
     "royale": [EVERY_TICK, "royale-x10"],
+    "battle": ["battle players=100", "battle players=300", TIGHT, ONE_THREAD, TWO_THREADS],
 }
 
 
@@ -55,8 +65,8 @@ class Results:
         self.runs.setdefault(library, {}).setdefault(workload, []).append(figures)
         SAVED.write_text(json.dumps(self.runs, indent=1))
 
-    def has(self, workload):
-        return workload in self.runs.get(OURS, {})
+    def has(self, workload, library=OURS):
+        return workload in self.runs.get(library, {})
 
     def get(self, workload, figure, library=OURS):
         """The median over the rounds."""
@@ -74,6 +84,8 @@ class Results:
 
 def ticks(library, workload):
     """The ticks to warm up for and to measure. Slow ticks vary little, so fewer do."""
+    if workload.startswith("battle"):
+        return ["warm=2", "ticks=5"] if library in PEERS else ["warm=20", "ticks=40"]
     if library not in PEERS:
         return []
     if library.startswith("naia"):
@@ -142,15 +154,19 @@ def measure(rounds, jobs, with_quic, with_build_cost):
     results = Results({})
     # Libraries take turns, so that a change in the machine's load falls on all of them.
     turns = []
-    for workload in COMPARED * rounds:
-        turns += [(peer, workload) for peer in [*PEERS, PLUGIN]] + [(OURS, own) for own in [workload, *VARIANTS[workload]]]
+    for round in range(rounds):
+        for workload in COMPARED:
+            # A battle takes the peers minutes, and they are too far behind for noise to matter.
+            others = [*PEERS, PLUGIN] if workload != "battle" else [] if round else PEERS
+            turns += [(library, workload) for library in [*others, RELEASE, OURS]] + [(OURS, own) for own in VARIANTS[workload]]
+        turns += [(RELEASE, TIGHT)] * (round == 0)
     turns += [(PLUGIN, "overhead")] * rounds
     with ThreadPoolExecutor(jobs) as pool:
         for turn, figures in zip(turns, pool.map(lambda turn: run(*turn), turns)):
             results.add(*turn, figures)
     for library in PROGRAMS if with_build_cost else []:
         results.add(library, "build", clean_build(library))
-    if with_quic:
-        results.add(OURS, "quic", run(OURS, "quic"))
+    for library in [RELEASE, OURS] * rounds if with_quic else []:
+        results.add(library, "quic", run(library, "quic"))
     print(f"figures saved in {SAVED}", file=sys.stderr)
     return results

@@ -1,6 +1,6 @@
 """The figures as Markdown."""
 
-from .measuring import COMPARED, EVERY_TICK, OURS, PROGRAMS
+from .measuring import COMPARED, EVERY_TICK, ONE_THREAD, OURS, PROGRAMS, RELEASE, TIGHT, TWO_THREADS
 
 TITLES = {
     "server_us": "Server CPU, µs a tick",
@@ -18,6 +18,9 @@ OWN = {
     "royale": "royale",
     EVERY_TICK: "royale, evaluated every tick",
     "royale-x10": "royale, 500,000 actors",
+    "battle players=100": "battle, 100 players",
+    "battle players=300": "battle, 300 players",
+    TIGHT: "battle, 20 kB/s",
 }
 
 
@@ -33,15 +36,32 @@ def table(header, rows):
 
 
 def comparison(results, figure):
-    rows = [[library] + [number(results.get(load, figure, library)) for load in COMPARED] for library in PROGRAMS]
+    def cell(library, load):
+        return number(results.get(load, figure, library)) if results.has(load, library) else ""
+
+    rows = [[library] + [cell(library, load) for load in COMPARED] for library in [*PROGRAMS, RELEASE]]
     if figure == "server_us":
-        rows.insert(1, [f"{OURS}, evaluating every tick", "", "", "", number(results.get(EVERY_TICK, figure))])
+        rows.insert(1, [f"{OURS}, evaluating every tick", "", "", "", number(results.get(EVERY_TICK, figure)), ""])
     return table([TITLES[figure], *COMPARED], rows)
 
 
 def variants(results):
     rows = [[name] + [number(results.get(workload, figure)) for figure in TITLES] for workload, name in OWN.items()]
     return table([OURS, *TITLES.values()], rows)
+
+
+def ages(results):
+    rows = [
+        [f"{library}, {budget} kB/s"] + [number(results.get(load, age, library)) for age in ["near_age_ms", "far_age_ms", "oldest_ms"]]
+        for load, budget in [("battle", 100), (TIGHT, 20)]
+        for library in [OURS, RELEASE]
+    ]
+    return table(["Age of positions in the battle, ms", "Near", "Far", "Oldest"], rows)
+
+
+def threads(results):
+    times = [number(results.get(load, "end_tick_us")) for load in [ONE_THREAD, TWO_THREADS]]
+    return table(["On the clock, µs", "One thread", "Two"], [["The battle's `end_tick`", *times]])
 
 
 def calls(results):
@@ -59,10 +79,11 @@ def quic(results):
         ["Tick on the clock, median and 99th percentile", f"{get('wall_p50_ms'):.1f} and {get('wall_p99_ms'):.1f} ms"],
         ["Game thread's CPU a tick, mean and 99th percentile", f"{get('game_thread_ms'):.1f} and {get('cpu_p99_ms'):.1f} ms"],
         ["Transport's CPU a tick, and its share of the server's", f"{get('transport_ms'):.1f} ms, {share:.0%}"],
+        ["The release's game thread and transport", " and ".join(f"{results.get('quic', it, RELEASE):.1f}" for it in ["game_thread_ms", "transport_ms"]) + " ms"],
         ["UDP datagrams a client a tick, both ways together", f"{get('datagrams'):.2f}"],
         ["Load average", f"{get('load'):.1f}"],
     ]
-    return table([f"{get('clients'):.0f} QUIC clients in the royale world", ""], rows)
+    return table([f"{get('clients'):.0f} QUIC clients", ""], rows)
 
 
 def builds(results):
@@ -71,7 +92,7 @@ def builds(results):
 
 
 def markdown(results, verdicts):
-    parts = [comparison(results, figure) for figure in TITLES] + [variants(results), calls(results)]
+    parts = [comparison(results, figure) for figure in TITLES] + [variants(results), ages(results), threads(results), calls(results)]
     parts += [section(results) for workload, section in [("quic", quic), ("build", builds)] if results.has(workload)]
     rows = [[what, target, measured, "met" if is_met else "**missed**"] for what, target, measured, is_met in verdicts]
     parts.append(table(["Measure", "Target", "Measured", ""], rows))

@@ -49,7 +49,7 @@ pub use role::{ConnectionId, NetMode, Role};
 pub use rollback::{Member, Rollback, Simulation, Steering};
 pub use room::Room;
 pub use state::ItemChange;
-pub use wire::NetValue;
+pub use wire::{NetValue, Watched};
 pub use world::motion::{Predict, Rewound, SpawnOutcome, ValidateClaim};
 pub use world::{ActorChange, Handles, Lost, Map, Placed, SaveError, SaveReport, SpawnParams, TimerHandle, World};
 
@@ -58,7 +58,7 @@ pub mod prelude {
     pub use crate::{
         AccessError, Actor, ActorComponent, ActorRef, Claim, CompressedPosition, ConnectionId, Context, Deadline,
         EndReason, ItemChange, NetMode, NetValue, NoReply, NotRun, Plane, Predict, Quat, Reject, Reply, Role, Room,
-        Rotator, SpawnOutcome, SpawnParams, State, Ticket, TimerHandle, ValidateClaim, Vector, View, ViewTime, actor,
-        event, function, rpc,
+        Rotator, SpawnOutcome, SpawnParams, State, Ticket, TimerHandle, ValidateClaim, Vector, View, ViewTime, Watched,
+        actor, event, function, rpc,
     };
 }

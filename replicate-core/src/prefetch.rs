@@ -10,7 +10,18 @@ const MAX_BYTES: usize = 8 * CACHE_LINE;
 /// Starts to bring a value into the cache, without what it points to.
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(value: &T) {
-    let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of_val(value).min(MAX_BYTES));
+    prefetch_start(value, size_of_val(value).min(MAX_BYTES));
+}
+
+/// As [`prefetch`], for a large value that is not read in order.
+#[inline(always)]
+pub fn prefetch_whole<T: ?Sized>(value: &T) {
+    prefetch_start(value, size_of_val(value));
+}
+
+#[inline(always)]
+fn prefetch_start<T: ?Sized>(value: &T, size: usize) {
+    let start = std::ptr::from_ref(value).cast::<u8>();
     let fetch = |offset| branches::prefetch_read_data::<u8, 0>(start.wrapping_add(offset));
     // An empty slice points nowhere, which is harmless but slow.
     if size > 0 {

@@ -7,14 +7,14 @@ pub mod engine {
     pub use crate::class::{Call, Class, ClassId, Flags, ForeignCall, Kind, Reads};
     pub use crate::end_reason::{Closing, END_REASONS};
     pub use crate::id::{ActorId, Origin};
-    pub use crate::prefetch::{prefetch, prefetch_item};
+    pub use crate::prefetch::{prefetch, prefetch_item, prefetch_whole};
     pub use crate::problem::PROBLEM_KINDS;
     pub use crate::reply::{NO_REPLIES, nth_ticket, ticket_number};
     pub use crate::role::nth_connection;
     pub use crate::schema::{ClassSchema, Delivery, Difference, Direction, Form, Schema, bytes};
     pub use crate::state::{
-        Elements, Layout, Loss, Migration, Property, PropertyKind, PropertyValue, PropertyWords, Shadow, Snapshot,
-        Version, builtin,
+        Elements, Layout, Loss, Migration, Patch, Property, PropertyKind, PropertyValue, PropertyWords, Shadow,
+        Snapshot, TooLarge, Version, builtin,
     };
     pub use crate::wire::{
         BitBuf, BitPacker, BitReader, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, golomb_bits,

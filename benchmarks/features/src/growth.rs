@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Network};
-use replicate_runtime::{Classes, Client, ClientConfig, Server, ServerConfig, World};
+use replicate_runtime::{Classes, Client, ClientConfig, Refused, Server, ServerConfig, World};
 
 use crate::game::DT;
 use crate::{Outcome, timed};
@@ -26,6 +26,8 @@ struct Register {
     #[replicated]
     scores: BTreeMap<u32, u32>,
     #[replicated]
+    laps: Vec<u32>,
+    #[replicated]
     round: u32,
 }
 
@@ -33,6 +35,23 @@ struct Register {
 impl Register {
     fn on_rep_trees(&mut self, _: &mut Context<Self>, _: Vec<ActorRef<Tree>>) {}
 }
+
+#[derive(Actor, Default)]
+#[actor(always_relevant)]
+struct Ladder {
+    #[replicated(notify(each))]
+    scores: Watched<BTreeMap<u32, u32>>,
+    #[replicated]
+    round: u32,
+}
+
+#[actor]
+impl Ladder {
+    fn on_rep_scores(&mut self, _: &mut Context<Self>, _: ItemChange<u32, u32>) {}
+}
+
+#[derive(Actor, Default)]
+struct Bird;
 
 struct Rig {
     network: Network,
@@ -42,8 +61,10 @@ struct Rig {
 
 impl Rig {
     fn new(clients: usize) -> Result<Self, Box<dyn std::error::Error>> {
-        let (classes, (network, transport)) =
-            (Classes::new().with::<Player>().with::<Tree>().with::<Register>(), Network::new(1));
+        let (classes, (network, transport)) = (
+            Classes::new().with::<Player>().with::<Tree>().with::<Register>().with::<Ladder>().with::<Bird>(),
+            Network::new(1),
+        );
         let connect = |_| Client::new(classes.clone(), ClientConfig::default(), network.connect(Link::perfect()));
         let clients = (0..clients).map(connect).collect::<Result<_, _>>()?;
         let mut rig = Self { network, server: Server::new(classes, ServerConfig::default(), transport)?, clients };
@@ -103,26 +124,47 @@ fn respawns(size: u32) -> Measured {
     Ok(rig.play(1, respawn)[0])
 }
 
-fn chain(size: u32) -> Measured {
+/// The time of the tick in which a chain is made, and of an idle one.
+fn chain(
+    size: u32,
+    join: fn(&mut Context<Tree>, ActorRef<Tree>) -> Result<(), Refused>,
+) -> Result<[Duration; 2], Box<dyn std::error::Error>> {
     let mut rig = Rig::new(1)?;
     rig.seat_players();
-    let mut last = rig.world().spawn(Tree, SpawnParams::default());
-    for _ in 1..size {
-        let link = rig.world().spawn(Tree, SpawnParams::default());
-        rig.world().update(link, |_, cx| cx.attach_to(last))??;
-        last = link;
-    }
+    let links: Vec<_> = (0..size).map(|_| rig.world().spawn(Tree, SpawnParams::default())).collect();
     rig.play(90, |_, _| {});
-    Ok(rig.play(30, |_, _| {})[0] / 30)
+    let (joining, joined) =
+        timed(|| links.windows(2).all(|pair| rig.world().update(pair[1], |_, cx| join(cx, pair[0])) == Ok(Ok(()))));
+    let making = joining + rig.play(1, |_, _| {})[0];
+    rig.play(90, |_, _| {});
+    if joined { Ok([making, rig.play(30, |_, _| {})[0] / 30]) } else { Err("a link was refused".into()) }
 }
 
-/// The time of a tick on one side, while the actor with a large map is changed.
-fn large_map(size: u32, side: usize, change: fn(&mut Register, u32)) -> Measured {
+fn flock(size: u32) -> Measured {
+    let (mut rig, side) = (Rig::new(0)?, size.isqrt());
+    let place = |number: u32| SpawnParams::at(Vector::new((number % side) as f32, (number / side) as f32, 0.0));
+    let birds: Vec<_> = (0..size).map(|number| rig.world().spawn(Bird, place(number))).collect();
+    let fly = |_: &mut Bird, cx: &mut Context<Bird>| {
+        let neighbours = cx.world().within::<Bird>(cx.location(), 2.0).count();
+        cx.set_location(cx.location() + Vector::new(0.01 * neighbours as f32, 0.0, 0.0));
+    };
+    Ok(timed(|| (0..10).for_each(|_| birds.iter().for_each(|&bird| _ = rig.world().update(bird, fly)))).0 / 10)
+}
+
+/// The time of a tick on the server and on a client, while an actor with a large collection is changed.
+fn large<T: Actor>(actor: T, change: fn(&mut T, u32)) -> Result<[Duration; 2], Box<dyn std::error::Error>> {
     let mut rig = Rig::new(1)?;
-    let register = Register { scores: (0..size).map(|key| (key, 0)).collect(), ..Register::default() };
-    let register = rig.world().spawn(register, SpawnParams::default());
+    let actor = rig.world().spawn(actor, SpawnParams::default());
     rig.play(300, |_, _| {});
-    Ok(rig.play(30, |world, tick| _ = world.update(register, |register, _| change(register, tick)))[side] / 30)
+    Ok(rig.play(30, |world, tick| _ = world.update(actor, |actor, _| change(actor, tick + 1))).map(|time| time / 30))
+}
+
+fn map(size: u32) -> Register {
+    Register { scores: (0..size).map(|key| (key, 0)).collect(), ..Register::default() }
+}
+
+fn watched(size: u32) -> Ladder {
+    Ladder { scores: map(size).scores.into(), round: 0 }
 }
 
 pub fn run() -> Outcome {
@@ -131,13 +173,23 @@ pub fn run() -> Outcome {
         Ok(())
     };
     println!("| | Size | Time | At ten times the size |\n|---|--:|--:|--:|");
-    row("a client is sent the actors that a notifying list names", 1000, list_of_handles)?;
+    row("A client is sent the actors that a notifying list names", 1000, list_of_handles)?;
     row("32 players respawn in one tick, among so many actors", 5000, respawns)?;
-    row("a server's tick with an idle chain of attachments", 100, chain)?;
-    row("a server's tick with an unchanged map in a changed actor", 5000, |size| {
-        large_map(size, 0, |it, tick| it.round = tick)
+    row("A chain of attachments is made", 1000, |size| Ok(chain(size, |cx, to| cx.attach_to(to))?[0]))?;
+    row("It is idle for a tick", 1000, |size| Ok(chain(size, |cx, to| cx.attach_to(to))?[1]))?;
+    row("A chain of owners is made", 1000, |size| Ok(chain(size, |cx, to| cx.set_owner(to))?[0]))?;
+    row("It is idle for a tick", 1000, |size| Ok(chain(size, |cx, to| cx.set_owner(to))?[1]))?;
+    row("Every actor calls `within`, and moves", 1000, flock)?;
+    row("A client has one item of a `Vec` changed", 5000, |size| {
+        Ok(large(Register { laps: (0..size).collect(), ..Register::default() }, |it, tick| it.laps[99] = tick)?[1])
     })?;
-    row("a client's tick with one changed entry of a map", 5000, |size| {
-        large_map(size, 1, |it, tick| _ = it.scores.insert(0, tick))
-    })
+    row("One entry of a map", 5000, |size| Ok(large(map(size), |it, tick| _ = it.scores.insert(99, tick))?[1]))?;
+    row("One of a `Watched` map with `notify(each)`", 5000, |size| {
+        Ok(large(watched(size), |it, tick| _ = it.scores.insert(99, tick))?[1])
+    })?;
+    row("A server has an actor changed, but not its `Watched` map", 5000, |size| {
+        Ok(large(watched(size), |it, tick| it.round = tick)?[0])
+    })?;
+    row("Not its plain map", 5000, |size| Ok(large(map(size), |it, tick| it.round = tick)?[0]))?;
+    row("One entry of its map", 5000, |size| Ok(large(watched(size), |it, tick| _ = it.scores.insert(99, tick))?[0]))
 }

@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem;
 
 use crate::meters::counting;
@@ -36,12 +37,13 @@ struct Network {
     tick: u64,
     loss: f64,
     random: Random,
+    digest: u32,
 }
 
 thread_local! {
     static NETWORK: RefCell<Network> = const {
         let traffic = [Traffic { bytes: 0, packets: 0 }; 2];
-        RefCell::new(Network { pipes: Vec::new(), traffic, tick: 0, loss: 0.0, random: Random(2) })
+        RefCell::new(Network { pipes: Vec::new(), traffic, tick: 0, loss: 0.0, random: Random(2), digest: 0 })
     };
 }
 
@@ -58,6 +60,17 @@ pub fn lay(clients: usize, is_bad: bool) {
 
 pub fn advance() {
     NETWORK.with_borrow_mut(|network| network.tick += 1);
+}
+
+/// Adds the packets that are on their way to clients to a running digest, and returns that.
+pub fn digest_packets() -> u32 {
+    NETWORK.with_borrow_mut(|network| {
+        let mut hasher = DefaultHasher::new();
+        network.digest.hash(&mut hasher);
+        network.pipes.iter().for_each(|pipes| pipes[Way::ToClient as usize].packets.hash(&mut hasher));
+        network.digest = hasher.finish() as u32;
+        network.digest
+    })
 }
 
 pub fn take_traffic(way: Way) -> Traffic {

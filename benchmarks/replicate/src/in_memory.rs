@@ -40,7 +40,7 @@ impl Transport for End {
 }
 
 pub fn server_end(workload: &Workload) -> (ServerConfig, impl Transport) {
-    let mut config = ServerConfig::default();
+    let mut config = ServerConfig::default().send_threads(option("threads").unwrap_or(1));
     if !workload.is_battle {
         config = config.bytes_per_second(100_000_000).relevancy_timeout(Duration::ZERO);
     }

@@ -1,4 +1,4 @@
-//! The royale world over real QUIC on loopback, in real time. The clients are a second process, so that the CPU of
+//! The royale world, with only the players' own pawns in it, over real QUIC on loopback, in real time. The clients are a second process, so that the CPU of
 //! each side can be told apart.
 
 use std::io::Read;
@@ -20,11 +20,12 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const WARM_TICKS: usize = 90;
 
 fn game() -> Game {
-    Game::new(Workload { clients: option("clients").unwrap_or(500), ..Workload::named("royale") })
+    let (clients, royale) = (option("clients").unwrap_or(1_000), Workload::named("royale"));
+    Game::new(Workload { clients, pawns: clients, trees: 0, wounds: clients / 20, ..royale })
 }
 
 fn measured_ticks() -> usize {
-    option("ticks").unwrap_or(600).max(1)
+    option("ticks").unwrap_or(300).max(1)
 }
 
 fn limits() -> Limits {

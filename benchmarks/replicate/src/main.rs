@@ -3,10 +3,12 @@
 mod calls;
 #[cfg(feature = "quic")]
 mod loopback;
+mod sending;
 
 fn main() {
     match harness::workload().as_str() {
         "calls" => calls::measure(),
+        "sending" => sending::measure(),
         #[cfg(feature = "quic")]
         "quic" => loopback::serve(),
         #[cfg(feature = "quic")]

@@ -32,6 +32,7 @@ impl<T: 'static, F: Send + Sync + 'static, C: FieldCodec<F>> FieldOps for TypedF
         let write = |capture: &mut Capture<'_>| codec.split(value, &self.quantising, &mut capture.pieces(index));
         match self.chosen.equals {
             None => write(capture),
+            Some(_) if capture.has_revision(index, codec.revision(value)) => {}
             Some(equals) => {
                 let load = |source: &mut Source<'_>| codec.join(&self.quantising, source);
                 capture.unless_equal((index, copy), |copy| equals(copy, value), write, load);

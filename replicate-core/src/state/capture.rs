@@ -9,7 +9,7 @@ use super::source::Source;
 use super::version::Version;
 use crate::prefetch::prefetch;
 use crate::serde_bridge::SerdeError;
-use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, PieceWriter, Quantising, ValueLimits};
+use crate::wire::{BitBuf, Codec, DecodeError, Encoder, Flaws, PieceWriter, Quantising, Revision, ValueLimits};
 
 /// An actor's state at its last diff.
 #[derive(Debug)]
@@ -117,6 +117,12 @@ impl<'a> Capture<'a> {
             let loaded = loaded.map_err(|error| self.flaws.error.get_or_insert(error));
             self.shadow.copies[copy] = loaded.ok().map(|value| Box::new(value) as _);
         }
+    }
+
+    /// Whether a field is a collection that was last captured at this revision.
+    pub(crate) fn has_revision(&self, field: usize, revision: Option<Revision>) -> bool {
+        revision.is_some()
+            && self.shadow.snapshot.list(&self.layout.properties[self.layout.fields[field].start]).is_of(revision)
     }
 
     /// Compares a field that is quantised already, in another snapshot.
@@ -243,9 +249,18 @@ impl PieceWriter for Pieces<'_, '_> {
         });
     }
 
-    fn list<T>(&mut self, items: impl Iterator<Item = T>, unordered: bool, write: impl Fn(T, &mut Encoder<'_>)) {
-        let index = self.next;
+    fn list<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        unordered: bool,
+        revision: Option<Revision>,
+        write: impl Fn(T, &mut Encoder<'_>),
+    ) {
+        let (index, property) = (self.next, &self.capture.layout.properties[self.next]);
         self.next += 1;
+        if self.capture.shadow.snapshot.list(property).is_of(revision) {
+            return;
+        }
         self.apart(|capture| {
             let Capture { scratch, flaws, limits, .. } = capture;
             scratch.list.clear();
@@ -253,6 +268,8 @@ impl PieceWriter for Pieces<'_, '_> {
                 scratch.list.push_with(0, |bits| write(item, &mut Encoder::new(bits, flaws, limits.depth)));
             }
             capture.finish_list(index, unordered);
+            let revision = revision.filter(|_| capture.flaws.error.is_none());
+            capture.shadow.snapshot.list_mut(property).set_revision(revision);
         });
     }
 }

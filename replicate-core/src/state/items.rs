@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use super::elements::Elements;
 use super::source::decode;
 use crate::serde_bridge::Guard;
-use crate::wire::{BitReader, Codec, DecodeError, Decoder, Entries, Items, Mapping, Quantising, Sequence};
+use crate::wire::{BitReader, Codec, DecodeError, Decoder, Entries, Items, Mapping, Quantising, Sequence, Watched};
 
 /// What a `#[replicated(notify(each))]` field's handler is told about one item.
 ///
@@ -95,6 +95,18 @@ collections! {
     [K, V] BTreeMap<K, V>, [K, V, S] HashMap<K, V, S> => K, V, (K, V), false, |_, entry| entry;
 }
 
+#[diagnostic::do_not_recommend]
+impl<C: Collection> Collection for Watched<C> {
+    type Id = C::Id;
+    type Content = C::Content;
+    type Element = C::Element;
+    const IS_LIST: bool = C::IS_LIST;
+
+    fn item(place: usize, element: C::Element) -> (C::Id, C::Content) {
+        C::item(place, element)
+    }
+}
+
 /// The codec of a field that travels by element.
 #[diagnostic::on_unimplemented(message = "`notify(each)` does not apply to `{F}`, which travels whole")]
 pub trait Itemised<F: Collection>: Copy {
@@ -154,7 +166,19 @@ struct Item<'a, F: Collection> {
 
 type Changes<F> = Vec<ItemChange<<F as Collection>::Id, <F as Collection>::Content>>;
 
-pub(crate) fn item_changes<'a, F: Collection>(
+pub(crate) fn item_changes<F: Collection>(
+    news: ItemNews<'_>,
+    guard: &mut Guard,
+    read: impl Fn(&mut Decoder<'_>, &mut usize) -> Result<F::Element, DecodeError>,
+) -> Result<Changes<F>, DecodeError> {
+    let ItemNews::Replaced { old, new } = news else { return changes_from::<F>(0, news, guard, read) };
+    let (new, first) = new.part_like(old);
+    changes_from::<F>(first, ItemNews::Replaced { old, new: &new }, guard, read)
+}
+
+/// The elements in hand start at place `first` of the collection.
+fn changes_from<'a, F: Collection>(
+    first: usize,
     news: ItemNews<'a>,
     guard: &mut Guard,
     read: impl Fn(&mut Decoder<'_>, &mut usize) -> Result<F::Element, DecodeError>,
@@ -163,7 +187,7 @@ pub(crate) fn item_changes<'a, F: Collection>(
         let (bits, mut after_key) = (list.value(place), 0);
         let element =
             decode(bits, guard, |input| input.reserve::<Item<F>>(1).and_then(|_| read(input, &mut after_key)))?;
-        let (key, value) = F::item(place, element);
+        let (key, value) = F::item(first + place, element);
         Ok(Item { key, value, key_bits: { bits }.take((bits.remaining() - after_key) as u64), bits })
     };
     let (old, new, mut edits): (_, _, Vec<_>) = match news {

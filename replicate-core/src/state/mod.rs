@@ -13,11 +13,12 @@ mod version;
 
 pub(crate) use capture::Capture;
 pub use capture::{CaptureScratch, Change, Shadow};
-pub use elements::Elements;
+pub use elements::{Edits, Elements, Patch, TooLarge};
 pub use items::{Collection, ItemChange, Itemised};
 pub(crate) use items::{ItemNews, item_changes};
 pub use layout::{Layout, Property, PropertyKind};
 pub use migration::{Loss, Migration, PropertyValue};
 pub use snapshot::{PropertyWords, Snapshot};
 pub use source::Source;
+pub(crate) use source::Storing;
 pub use version::Version;

@@ -1,6 +1,7 @@
 //! A bit writer and reader over 64-bit words, lowest bit first. In every code here, zero is all zero bits.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::prefetch::prefetch;
@@ -156,21 +157,24 @@ impl BitBuf {
         self.words.truncate(self.len.div_ceil(64));
     }
 
-    /// The quickest way to write many values, each with its count of bits and none higher, and `max_bits` in all.
+    /// The quickest way to write many values, each with its count of bits and none higher. They are gathered in `words`, and no
+    /// more is taken once those are full, or `bits` have been written.
     #[inline(always)]
-    pub fn write_each(&mut self, max_bits: usize, values: impl Iterator<Item = (u64, u32)>) {
-        let mut len = self.len;
-        self.words.resize((len + max_bits) / 64 + 2, 0);
-        let words = self.words.as_mut_slice();
-        for (value, count) in values {
-            let (index, used) = (len / 64, len as u32 % 64);
-            let (turned, low_part) = (value.rotate_left(used), value << used);
-            words[index + 1] = turned ^ low_part;
-            words[index] |= low_part;
+    pub fn write_each(&mut self, words: &mut [u64; 64], bits: usize, mut values: impl Iterator<Item = (u64, u32)>) {
+        let (mut word, mut len) = (self.words.pop_if(|_| !self.len.is_multiple_of(64)).unwrap_or(0), self.len % 64);
+        let end = (len + bits).min(63 * 64);
+        while len < end
+            && let Some((value, count)) = values.next()
+        {
+            // Whether a word fills up is too hard to predict to branch on.
+            let (index, turned, low_part) = (len / 64, value.rotate_left(len as u32), value << (len % 64));
+            words[index % 64] = word | low_part;
             len += count as usize;
+            word = select_unpredictable(len / 64 == index, word | low_part, turned ^ low_part);
         }
-        self.len = len;
-        self.words.truncate(len.div_ceil(64));
+        words[len / 64 % 64] = word;
+        self.len = 64 * self.words.len() + len;
+        self.words.extend_from_slice(&words[..len.div_ceil(64)]);
     }
 
     /// Fills in a number where zeros were written for it.

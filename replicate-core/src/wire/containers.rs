@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
 use super::coder::{DecodeError, Decoder, Encoder};
+use super::edits::Editable;
 use super::limits::Flaws;
 use super::quantising::{Quantising, TakesPrecision, TakesRange};
 use super::scalar::{Lanes, Scalar};
@@ -12,7 +13,7 @@ use super::value::NetValue;
 use crate::serde_bridge::Guard;
 
 /// A list or set.
-pub trait Sequence: FromIterator<Self::Item> + Send + Sync + 'static {
+pub trait Sequence: Editable<Self::Item> + Send + Sync + 'static {
     /// What it holds.
     type Item;
     /// Whether equal collections can give their items in different orders.
@@ -22,7 +23,7 @@ pub trait Sequence: FromIterator<Self::Item> + Send + Sync + 'static {
 }
 
 /// A map.
-pub trait Mapping: FromIterator<(Self::Key, Self::Value)> + Send + Sync + 'static {
+pub trait Mapping: Editable<(Self::Key, Self::Value)> + Send + Sync + 'static {
     /// What it is indexed by.
     type Key;
     /// What it holds.

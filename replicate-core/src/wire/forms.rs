@@ -1,8 +1,9 @@
 //! A codec for each form in which a field travels.
 
 use super::codec::Codec;
-use super::coder::DecodeError;
+use super::coder::{DecodeError, Decoder};
 use super::containers::{Mapping, Sequence, read_array};
+use super::edits::Revision;
 use super::pieces::{FieldCodec, Form, PieceReader, PieceWriter};
 use super::quantising::Quantising;
 use super::shape::{Shape, Shapes};
@@ -82,17 +83,35 @@ impl<F: Sequence, C: Codec<F::Item>> FieldCodec<F> for Items<C> {
     }
 
     fn split(self, items: &F, quantising: &Quantising, out: &mut impl PieceWriter) {
-        out.list(items.items(), F::UNORDERED, |item, out| self.0.write(item, quantising, out));
+        out.list(items.items(), F::UNORDERED, items.revision(), |item, out| self.0.write(item, quantising, out));
     }
 
     fn join(self, quantising: &Quantising, input: &mut impl PieceReader) -> Result<F, DecodeError> {
         input.list(|input| self.0.read(quantising, input))
+    }
+
+    fn patch(self, items: &mut F, quantising: &Quantising, input: &mut impl PieceReader) -> Result<(), DecodeError> {
+        input.seek(1).map_or(Ok(()), |_| input.patch_list(items, |input| self.0.read(quantising, input)))
+    }
+
+    fn revision(self, items: &F) -> Option<Revision> {
+        items.revision()
     }
 }
 
 /// A map, with a codec for its keys and one for its values.
 #[derive(Clone, Copy, Debug)]
 pub struct Entries<K, V>(pub K, pub V);
+
+impl<K, V> Entries<K, V> {
+    fn read<A, B>(self, quantising: &Quantising, input: &mut Decoder<'_>) -> Result<(A, B), DecodeError>
+    where
+        K: Codec<A>,
+        V: Codec<B>,
+    {
+        Ok((self.0.read(EXACT, input)?, self.1.read(quantising, input)?))
+    }
+}
 
 impl<F: Mapping, K: Codec<F::Key>, V: Codec<F::Value>> FieldCodec<F> for Entries<K, V> {
     fn form(self) -> Form {
@@ -104,14 +123,22 @@ impl<F: Mapping, K: Codec<F::Key>, V: Codec<F::Value>> FieldCodec<F> for Entries
     }
 
     fn split(self, map: &F, quantising: &Quantising, out: &mut impl PieceWriter) {
-        out.list(map.entries(), F::UNORDERED, |(key, value), out| {
+        out.list(map.entries(), F::UNORDERED, map.revision(), |(key, value), out| {
             self.0.write(key, EXACT, out);
             self.1.write(value, quantising, out);
         });
     }
 
     fn join(self, quantising: &Quantising, input: &mut impl PieceReader) -> Result<F, DecodeError> {
-        input.list(|input| Ok((self.0.read(EXACT, input)?, self.1.read(quantising, input)?)))
+        input.list(|input| self.read(quantising, input))
+    }
+
+    fn patch(self, map: &mut F, quantising: &Quantising, input: &mut impl PieceReader) -> Result<(), DecodeError> {
+        input.seek(1).map_or(Ok(()), |_| input.patch_list(map, |input| self.read(quantising, input)))
+    }
+
+    fn revision(self, map: &F) -> Option<Revision> {
+        map.revision()
     }
 }
 

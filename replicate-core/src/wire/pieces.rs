@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::Codec;
 use super::coder::{DecodeError, Decoder, Encoder};
+use super::edits::{Editable, Revision};
 use super::quantising::Quantising;
 use super::shape::{Shape, Shapes};
 
@@ -51,7 +52,13 @@ pub trait PieceWriter {
     fn whole<T>(&mut self, value: &T, codec: impl Codec<T>, quantising: &Quantising);
 
     /// Takes a collection. Equal ones that are `unordered` may give their items in any order.
-    fn list<T>(&mut self, items: impl Iterator<Item = T>, unordered: bool, write: impl Fn(T, &mut Encoder<'_>));
+    fn list<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        unordered: bool,
+        revision: Option<Revision>,
+        write: impl Fn(T, &mut Encoder<'_>),
+    );
 }
 
 /// Gives a value's pieces, in order.
@@ -65,6 +72,13 @@ pub trait PieceReader {
         read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
     ) -> Result<C, DecodeError>;
 
+    /// Brings a collection up to date, by its latest edits alone if nothing else has changed it.
+    fn patch_list<T>(
+        &mut self,
+        collection: &mut impl Editable<T>,
+        read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
+    ) -> Result<(), DecodeError>;
+
     /// Where one piece alone is to be read: if it is among the next `count`, moves to it and gives its place among
     /// them. Otherwise it moves past them.
     fn seek(&mut self, count: usize) -> Option<usize>;
@@ -77,6 +91,11 @@ pub trait FieldCodec<F>: Copy + Send + Sync + 'static {
 
     /// What the whole value looks like.
     fn shape(self, quantising: &Quantising, shapes: &mut Shapes) -> Shape;
+
+    /// The value's own revision, if it keeps one.
+    fn revision(self, _: &F) -> Option<Revision> {
+        None
+    }
 
     /// Gives all its pieces.
     fn split(self, value: &F, quantising: &Quantising, out: &mut impl PieceWriter);

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, Once};
 
 use super::run::Task;
+use super::search::Area;
 use super::{Slot, World};
 use crate::class::{ActorComponent, Caster, Class, ClassId};
 use crate::context::{ActorInfo, Context};
@@ -12,9 +13,6 @@ use crate::id::ActorRef;
 use crate::math::Vector;
 use crate::role::NetMode;
 use crate::room::Room;
-
-/// Up to this many actors of a class are quicker to test one by one than to look up in the grid.
-const FEW: usize = 64;
 
 impl World {
     /// Reads an actor. This does not mark it as changed.
@@ -146,8 +144,8 @@ impl World {
 
     /// Every actor that is a `T` and at most `radius` from `centre`. The iterator borrows nothing.
     ///
-    /// It looks in the main [`Room`], or on a client among all that the client has. Classes whose actors all have a cull
-    /// distance are looked up in a grid; others are tested one by one.
+    /// It looks in the main [`Room`], or on a client among all that the client has. A class that is searched often gets
+    /// a grid, so that every actor can afford to look around it in every tick.
     pub fn within<T: ?Sized + 'static>(
         &self,
         centre: Vector,
@@ -174,31 +172,12 @@ impl World {
         radius: f32,
     ) -> std::vec::IntoIter<ActorRef<T>> {
         let mut found = Vec::new();
-        let mut from_grid = Vec::new();
-        for (class, entry) in self.registry.entries().iter().enumerate() {
-            if entry.members.is_empty() || entry.class.caster::<T>().is_none() {
-                continue;
-            }
-            if entry.members.len() > FEW && entry.in_grid == entry.members.len() && radius.is_finite() && room.is_some()
-            {
-                from_grid.push(ClassId::from_usize(class));
-                continue;
-            }
-            let members = entry
-                .members
-                .iter()
-                .map(|&index| &self.slots[index])
-                .filter(|slot| room.is_none_or(|room| slot.room == room));
-            found.extend(members.filter(|slot| centre.is_within(radius, slot.location)).map(|slot| slot.id.typed()));
+        for (class, entry) in
+            self.registry.entries().iter().enumerate().filter(|(_, entry)| entry.class.caster::<T>().is_some())
+        {
+            let area = Area { room, centre, radius };
+            self.searches.find(&self.slots, ClassId::from_usize(class), &entry.members, area, &mut found);
         }
-        if let Some(room) = room.filter(|_| !from_grid.is_empty()) {
-            self.grid.near((room, centre), Some(radius), |entries| {
-                let near = entries.iter().filter(|entry| centre.is_within(radius, entry.location));
-                let wanted =
-                    near.map(|entry| &self.slots[entry.slot]).filter(|slot| from_grid.contains(&slot.class_id));
-                found.extend(wanted.map(|slot| slot.id.typed()));
-            });
-        }
-        found.into_iter()
+        found.into_iter().map(|index| self.slots[index].id.typed()).collect::<Vec<_>>().into_iter()
     }
 }

@@ -1,4 +1,4 @@
-//! A spatial hash of the actors that have a cull distance, so that a viewer pays for its neighbourhood alone.
+//! A spatial hash of actors, so that a viewer or a search pays for its neighbourhood alone.
 //!
 //! There is one level for each power of two of cull distance, with cells half that wide, so that games in any unit and
 //! with any mix of distances get cells that suit them.
@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 
 use super::slots::{GridSpot, SlotIndex, Slots};
 use crate::math::Vector;
-use crate::prefetch::prefetch;
 use crate::room::Room;
 
 type CellKey = [i32; 3];
@@ -54,6 +53,25 @@ impl Level {
     }
 }
 
+/// Keeps each actor's place in a grid.
+pub(crate) trait Spots {
+    fn spot(&mut self, slot: SlotIndex) -> &mut GridSpot;
+}
+
+impl Spots for Slots {
+    #[inline]
+    fn spot(&mut self, slot: SlotIndex) -> &mut GridSpot {
+        &mut self[slot].grid_spot
+    }
+}
+
+impl Spots for Vec<GridSpot> {
+    fn spot(&mut self, slot: SlotIndex) -> &mut GridSpot {
+        self.resize(self.len().max(slot.as_usize() + 1), GridSpot::NONE);
+        &mut self[slot.as_usize()]
+    }
+}
+
 /// The grid.
 #[derive(Debug, Default)]
 pub struct Grid {
@@ -63,8 +81,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(crate) fn insert(&mut self, slots: &mut Slots, slot: SlotIndex) {
-        let entry = GridEntry { slot, location: slots[slot].location, cull_distance: slots[slot].cull_distance };
+    pub(crate) fn insert(&mut self, spots: &mut impl Spots, room: Room, entry: GridEntry) {
         let exponent = entry.cull_distance.log2().ceil().clamp(-16.0, 100.0) as i32;
         let level_index = self.levels.iter().position(|level| level.exponent == exponent).unwrap_or_else(|| {
             let (cells_per_unit, bounds) = (2f32.powi(1 - exponent), ([i32::MAX; 3], [i32::MIN; 3]));
@@ -72,7 +89,7 @@ impl Grid {
             self.levels.len() - 1
         });
         let level = &mut self.levels[level_index];
-        let (room, key) = (slots[slot].room, level.key(entry.location));
+        let key = level.key(entry.location);
         level.reach = level.reach.max(entry.cull_distance);
         let (low, high) = level.bounds;
         level.bounds =
@@ -85,16 +102,17 @@ impl Grid {
         });
         let cell = &mut self.cells[cell_index as usize];
         (cell.level, cell.room, cell.key) = (level_index, room, key);
-        slots[slot].grid_spot = GridSpot { cell: cell_index, index: cell.entries.len() as u32 };
+        *spots.spot(entry.slot) = GridSpot { cell: cell_index, index: cell.entries.len() as u32 };
         cell.entries.push(entry);
     }
 
-    pub(crate) fn remove(&mut self, slots: &mut Slots, slot: SlotIndex) {
-        let spot = std::mem::replace(&mut slots[slot].grid_spot, GridSpot::NONE);
-        let cell = &mut self.cells[spot.cell as usize];
+    /// Takes an actor out, if it is in.
+    pub(crate) fn remove(&mut self, spots: &mut impl Spots, slot: SlotIndex) {
+        let spot = std::mem::replace(spots.spot(slot), GridSpot::NONE);
+        let Some(cell) = self.cells.get_mut(spot.cell as usize) else { return };
         cell.entries.swap_remove(spot.index as usize);
         if let Some(moved) = cell.entries.get(spot.index as usize) {
-            slots[moved.slot].grid_spot = spot;
+            *spots.spot(moved.slot) = spot;
         }
         if cell.entries.is_empty() {
             self.levels[cell.level].cells.remove(&(cell.room, cell.key));
@@ -102,24 +120,17 @@ impl Grid {
         }
     }
 
-    /// Starts to bring into the cache what a move from this spot will touch.
+    /// Follows a change of room or location, if the actor is in the grid.
     #[inline]
-    pub(crate) fn prefetch(&self, spot: GridSpot) {
-        if let Some(cell) = self.cells.get(spot.cell as usize) {
-            prefetch(&cell.entries[spot.index as usize]);
-        }
-    }
-
-    /// Follows a change of location.
-    #[inline]
-    pub(crate) fn relocate(&mut self, slots: &mut Slots, slot: SlotIndex) {
-        let (spot, location) = (slots[slot].grid_spot, slots[slot].location);
+    pub(crate) fn relocate(&mut self, spots: &mut impl Spots, slot: SlotIndex, room: Room, location: Vector) {
+        let spot = *spots.spot(slot);
         let Some(cell) = self.cells.get_mut(spot.cell as usize) else { return };
-        if self.levels[cell.level].key(location) == cell.key {
-            cell.entries[spot.index as usize].location = location;
-        } else {
-            self.remove(slots, slot);
-            self.insert(slots, slot);
+        let entry = &mut cell.entries[spot.index as usize];
+        entry.location = location;
+        if cell.room != room || self.levels[cell.level].key(location) != cell.key {
+            let entry = *entry;
+            self.remove(spots, slot);
+            self.insert(spots, room, entry);
         }
     }
 

@@ -131,6 +131,7 @@ impl World {
         let index = self.slots.insert(id, (class, class_id), actor);
         self.slots[index].member_index = entry.members.len() as u32;
         entry.members.push(index);
+        self.searches.note(class_id, index);
         self.set_cull_distance(index, class.defaults.cull_distance);
         self.set_life_span(index, class.defaults.life_span);
         self.note_write(index);
@@ -183,7 +184,8 @@ impl World {
         if let Some(time) = self.slots[index].extra().expiry.time() {
             self.expiries.remove(&(time, index));
         }
-        self.leave_grid(index);
+        self.grid.remove(&mut self.slots, index);
+        self.searches.note(self.slots[index].class_id, index);
         let slot = &self.slots[index];
         if let Some(controllers) = self.players.controllers_mut(slot.connection)
             && slot.flags.has(Flags::PLAYER)

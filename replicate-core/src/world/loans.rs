@@ -118,7 +118,9 @@ impl World {
     /// Takes an actor out of its slot, unless it is out already.
     #[inline]
     pub(super) fn take_out(&mut self, index: SlotIndex, part: PartId) -> Option<Loan> {
-        let actor = self.slots[index].actor.take()?;
+        let slot = &mut self.slots[index];
+        let actor = slot.actor.take()?;
+        slot.loans = slot.loans.wrapping_add(1);
         self.mark_dirty(index, DirtyFlags::WRITTEN);
         Some(self.loans.open(index, self.slots[index].class, part, actor))
     }

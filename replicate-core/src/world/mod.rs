@@ -26,6 +26,7 @@ mod requests;
 mod rooms;
 mod run;
 mod save;
+mod search;
 mod simulated;
 mod slots;
 mod spawn_params;
@@ -102,7 +103,9 @@ pub struct World {
     net_mode: NetMode,
     now: Duration,
     registry: Registry,
+    /// Of the actors that have a cull distance. A client has no use for it.
     grid: Grid,
+    searches: search::Searches,
     queue: run::Queue,
     loans: loans::Loans,
     /// The slots and origins of the actors that are lent together.
@@ -155,6 +158,7 @@ impl World {
             now: Duration::ZERO,
             registry,
             grid: Grid::default(),
+            searches: search::Searches::default(),
             queue: run::Queue::default(),
             loans: loans::Loans::default(),
             together: Vec::new(),

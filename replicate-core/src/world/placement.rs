@@ -3,20 +3,28 @@
 use std::mem;
 
 use super::SlotIndex;
-use super::slots::GridSpot;
+use super::grid::GridEntry;
 use super::{DirtyFlags, World};
 use crate::class::Flags;
 use crate::error::Refused;
 use crate::id::ActorId;
 use crate::math::Vector;
-use crate::role::Role;
+use crate::role::{NetMode, Role};
 
 impl World {
     #[inline]
     pub(crate) fn set_location(&mut self, index: SlotIndex, location: Vector) {
         self.slots[index].location = location;
-        self.grid.relocate(&mut self.slots, index);
+        self.refile(index);
         self.carry_attached(index);
+    }
+
+    /// Has the grids follow a change of room or location.
+    #[inline]
+    pub(super) fn refile(&mut self, index: SlotIndex) {
+        let &super::Slot { room, location, class_id, .. } = &self.slots[index];
+        self.grid.relocate(&mut self.slots, index, room, location);
+        self.searches.note(class_id, index);
     }
 
     /// Moves all that is attached to an actor, or stands on it, to where it now belongs.
@@ -39,7 +47,7 @@ impl World {
                 && (mem::replace(&mut self.slots[child].location, location) != location
                     || self.slots[child].rotation != rotation)
             {
-                self.grid.relocate(&mut self.slots, child);
+                self.refile(child);
                 self.mark_dirty(child, DirtyFlags::WRITTEN);
             }
             carried.extend(carried_by(&self.slots[child]));
@@ -80,21 +88,14 @@ impl World {
 
     pub(crate) fn set_cull_distance(&mut self, index: SlotIndex, distance: Option<f32>) {
         let distance = distance.unwrap_or(f32::INFINITY);
-        self.leave_grid(index);
+        self.grid.remove(&mut self.slots, index);
         let has_changed = mem::replace(&mut self.slots[index].cull_distance, distance) != distance;
-        if distance.is_finite() {
-            self.grid.insert(&mut self.slots, index);
-            self.registry[self.slots[index].class_id].in_grid += 1;
+        if distance.is_finite() && self.net_mode != NetMode::Client {
+            let (room, location) = (self.slots[index].room, self.slots[index].location);
+            self.grid.insert(&mut self.slots, room, GridEntry { slot: index, location, cull_distance: distance });
         }
         if has_changed {
             self.reevaluate(index);
-        }
-    }
-
-    pub(super) fn leave_grid(&mut self, index: SlotIndex) {
-        if self.slots[index].grid_spot != GridSpot::NONE {
-            self.grid.remove(&mut self.slots, index);
-            self.registry[self.slots[index].class_id].in_grid -= 1;
         }
     }
 
@@ -117,8 +118,11 @@ impl World {
 
     pub(crate) fn set_owner(&mut self, index: SlotIndex, owner: ActorId) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(owner));
-        let is_above =
-            |owner: SlotIndex| owner == index || self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id);
+        let is_above = |owner: SlotIndex| {
+            owner == index
+                || !slot.extra().owned.is_empty()
+                    && self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id)
+        };
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
         } else if owner == slot.owner {
@@ -192,7 +196,8 @@ impl World {
     pub(crate) fn attach(&mut self, index: SlotIndex, parent: ActorId, offset: Vector) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(parent));
         let is_above = |parent: SlotIndex| {
-            parent == index || self.slots.carriers(&self.slots[parent]).any(|above| above.id == slot.id)
+            let carries = !slot.extra().attached.is_empty() || !slot.extra().riders.is_empty();
+            parent == index || carries && self.slots.carriers(&self.slots[parent]).any(|above| above.id == slot.id)
         };
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority

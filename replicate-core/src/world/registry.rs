@@ -21,8 +21,6 @@ pub(crate) struct Entry {
     pub default: Snapshot,
     /// The slots of its living actors.
     pub members: Vec<SlotIndex>,
-    /// How many of those are in the grid.
-    pub in_grid: usize,
 }
 
 #[derive(Debug)]
@@ -53,7 +51,7 @@ impl Registry {
     fn add(&mut self, class: &'static Class, default: Snapshot) -> ClassId {
         let id = ClassId::from_usize(self.entries.len());
         self.ids.insert(class.type_id, id);
-        self.entries.push(Entry { class, default, members: Vec::new(), in_grid: 0 });
+        self.entries.push(Entry { class, default, members: Vec::new() });
         if class.ticks() {
             self.ticking.push(id);
         }

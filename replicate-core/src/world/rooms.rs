@@ -1,6 +1,5 @@
 //! Which room each actor is in, and what goes along when one moves.
 
-use super::slots::GridSpot;
 use super::{SlotIndex, World};
 use crate::error::Refused;
 use crate::id::ActorId;
@@ -39,10 +38,7 @@ impl World {
     pub(super) fn put_in_room(&mut self, index: SlotIndex, room: Room) {
         if std::mem::replace(&mut self.slots[index].room, room) != room {
             self.has_rooms = true;
-            if self.slots[index].grid_spot != GridSpot::NONE {
-                self.grid.remove(&mut self.slots, index);
-                self.grid.insert(&mut self.slots, index);
-            }
+            self.refile(index);
         }
     }
 

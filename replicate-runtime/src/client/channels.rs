@@ -16,7 +16,7 @@ use crate::limits::Limits;
 use crate::link::{LinkTime, ReceivedPacket};
 use crate::protocol::ChannelId;
 use crate::protocol::delta::{HISTORY_MS, prediction_span};
-use crate::protocol::list::Merger;
+use crate::protocol::list;
 use crate::protocol::section::{Baseline, SectionReader};
 use crate::protocol::update::{Value, read_mask, read_property};
 use crate::traffic::Meter;
@@ -72,7 +72,6 @@ pub struct Channels {
     ids: Vec<ChannelId>,
     values: Vec<(usize, Value)>,
     mask: Vec<usize>,
-    merger: Merger,
 }
 
 fn malformed() -> Ending {
@@ -202,13 +201,11 @@ impl Channels {
         limits: &Limits,
     ) -> Result<(), Ending> {
         let channel = &mut self.list[parsed.channel.index()];
-        let layout = &parsed.class.layout;
         let settled_at = parsed.settled_at.max(time.minus(u64::from(HISTORY_MS) + 1));
         channel.history.drain(..channel.history.partition_point(|undo| undo.replaced_at <= settled_at));
         let (is_opening, room) = (time == channel.opened_at, channel.history.capacity());
         channel.updated_at = time;
         for (index, value) in &self.values[parsed.values] {
-            let property = &layout.properties[*index];
             match value {
                 Value::Words(words) => {
                     if let Some(value) = update.set_words(*index, words).filter(|_| !is_opening) {
@@ -220,10 +217,10 @@ impl Channels {
                 }
                 Value::Blob(_) => return Err(too_large(update, limits)),
                 Value::List(range) => {
-                    let held = update.received().list(property);
-                    match self.merger.merge(held, bits.slice(range.clone()), limits.values.value_bytes) {
-                        Some(merged) => update.set_list(*index, merged),
-                        None => return Err(too_large(update, limits)),
+                    let max_bytes = limits.values.value_bytes;
+                    let patch = list::read(bits.slice(range.clone()), max_bytes);
+                    if patch.and_then(|patch| update.patch_list(*index, &patch, max_bytes)).is_err() {
+                        return Err(too_large(update, limits));
                     }
                 }
             }

@@ -36,7 +36,7 @@ pub type OnDelivery<'a> = dyn FnMut(DeliveryStatus, LinkTime, &[Carried]) + 'a;
 struct Packet {
     sent_at: Duration,
     time: LinkTime,
-    bytes: usize,
+    bytes: u16,
     status: Option<DeliveryStatus>,
     segments: Range<usize>,
     updates: Range<usize>,
@@ -129,7 +129,7 @@ impl SentPackets {
     /// Records a packet with all that has been added since the last.
     pub fn push(&mut self, now: Duration, time: LinkTime, bytes: usize, wants_ack: bool) {
         let (segments, updates) = (self.segments.close(), self.updates.close());
-        self.packets.push_back(Packet { sent_at: now, time, bytes, status: None, segments, updates });
+        self.packets.push_back(Packet { sent_at: now, time, bytes: bytes as u16, status: None, segments, updates });
         if wants_ack {
             self.unanswered_since.get_or_insert(now);
         }
@@ -147,7 +147,7 @@ impl SentPackets {
         for number in acks.runs().iter().flat_map(|run| run.start.max(self.first_number)..run.end) {
             let packet = &mut self.packets[(number - self.first_number) as usize];
             if packet.status.replace(DeliveryStatus::Acked) != Some(DeliveryStatus::Acked) {
-                budget.on_delivered(packet.bytes);
+                budget.on_delivered(packet.bytes.into());
                 for (id, range) in self.segments.get(&packet.segments) {
                     streams[id.index()].on_acked(range.clone());
                 }
@@ -200,7 +200,7 @@ impl SentPackets {
         let keep_from =
             self.newest_acked.map_or(0, |newest| newest + 1).max(self.oldest_kept()).min(self.first_in_flight);
         let settled = self.packets.drain(..(keep_from - self.first_number) as usize).inspect(|packet| {
-            budget.on_settled(packet.sent_at, packet.bytes, packet.status == Some(DeliveryStatus::Lost));
+            budget.on_settled(packet.sent_at, packet.bytes.into(), packet.status == Some(DeliveryStatus::Lost));
         });
         if let Some(last) = settled.last() {
             self.segments.forget_before(last.segments.end);

@@ -16,10 +16,35 @@ pub struct Row {
 impl Row {
     pub const WIDTH: usize = 64;
 
+    /// A row with fewer members is quicker to deal with one by one.
+    pub const DENSE: usize = 6;
+
+    #[inline]
+    pub fn is_sparse(self) -> bool {
+        (1..Self::DENSE).fold(self.mask, |mask, _| mask & mask.wrapping_sub(1)) == 0
+    }
+
     /// The same row with other members.
     #[inline]
     pub fn with(self, mask: u64) -> Self {
         Self { mask, ..self }
+    }
+
+    /// Its channels' places in it, in order.
+    #[inline]
+    pub fn places(self) -> impl Iterator<Item = usize> {
+        Self { index: 0, ..self }.channels().map(ChannelId::place)
+    }
+
+    /// Adds its channels to a list.
+    #[inline]
+    pub fn list_in(mut self, list: &mut Vec<ChannelId>) {
+        // With a known count, no push has to check for room.
+        list.extend((0..self.mask.count_ones()).map(|_| {
+            let first = self.first();
+            self.mask &= self.mask.wrapping_sub(1);
+            first
+        }));
     }
 
     /// In order.
@@ -48,6 +73,12 @@ impl ChannelId {
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// Its place in its row.
+    #[inline]
+    pub fn place(self) -> usize {
+        self.index() % Row::WIDTH
     }
 
     /// The row that has it alone.

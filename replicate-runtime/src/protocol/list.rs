@@ -1,6 +1,6 @@
 //! A collection's changes: keys to remove and elements to write, or all of its elements.
 
-use replicate_core::__private::engine::{BitBuf, BitReader, Elements, Version, unzigzag, zigzag};
+use replicate_core::__private::engine::{BitBuf, BitReader, Elements, Patch, TooLarge, Version, unzigzag, zigzag};
 
 const STEP_BITS: u32 = Elements::KEY_STEP.trailing_zeros();
 
@@ -94,42 +94,15 @@ pub fn skip(input: &mut BitReader<'_>) {
     read_written(input, |_, _| {});
 }
 
-/// Memory that merging reuses.
-#[derive(Debug, Default)]
-pub struct Merger {
-    removed: Vec<u64>,
-    merged: Elements,
-}
-
-impl Merger {
-    /// Applies changes that [`skip`] has passed, unless the result is over `max_bytes`.
-    pub fn merge(&mut self, held: &Elements, mut input: BitReader<'_>, max_bytes: usize) -> Option<&Elements> {
-        let Self { removed, merged } = self;
-        removed.clear();
-        merged.clear();
-        let mut too_many = false;
-        let is_partial = read_removed(&mut input, |key| {
-            too_many |= removed.len() > 2 * max_bytes;
-            if !too_many {
-                removed.push(key);
-            }
-        });
-        removed.sort_unstable();
-        let mut old = (0..if is_partial { held.len() } else { 0 }).peekable();
-        let mut keep_until = |merged: &mut Elements, key: Option<u64>| {
-            while let Some(index) = old.next_if(|&index| key.is_none_or(|key| held.key(index) <= key)) {
-                if Some(held.key(index)) != key && removed.binary_search(&held.key(index)).is_err() {
-                    merged.push(held.key(index), held.value(index));
-                }
-            }
-        };
-        read_written(&mut input, |key, value| {
-            if merged.len() <= max_bytes {
-                keep_until(merged, Some(key));
-                merged.push(key, value);
-            }
-        });
-        keep_until(merged, None);
-        (!too_many && merged.len().max(merged.byte_len()) <= max_bytes).then_some(merged)
-    }
+/// Reads changes that [`skip`] has passed, unless there are too many for a collection of `max_bytes`.
+pub fn read(mut input: BitReader<'_>, max_bytes: usize) -> Result<Patch, TooLarge> {
+    let mut patch = Patch::default();
+    patch.is_whole =
+        !read_removed(&mut input, |key| patch.removed.extend((patch.removed.len() <= 2 * max_bytes).then_some(key)));
+    read_written(&mut input, |key, value| {
+        if patch.written.len() <= max_bytes {
+            patch.written.push(key, value);
+        }
+    });
+    if patch.removed.len() > 2 * max_bytes || patch.written.len() > max_bytes { Err(TooLarge) } else { Ok(patch) }
 }

@@ -66,34 +66,40 @@ impl Header {
 }
 
 /// What writing a short update takes. It is encoded once for all the connections that it suits.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(4))]
 pub struct Encoded {
+    /// With [`LONG`](Self::LONG) if its mask and values do not fit in a word.
     header: Header,
-    /// All that it takes after an update with the same baseline and another mask, and that many bits; or none if that is over
-    /// a word.
-    code: u64,
-    code_bits: u8,
-    /// How many of those it does without after the same mask.
-    mask_bits: u8,
+    /// All that it takes after an update with the same header, and that many bits.
+    repeat: u64,
+    repeat_bits: u8,
     ordinary_bits: u16,
 }
 
 impl Encoded {
+    const LONG: u64 = 1 << 63;
+
     /// It is not [ordinary](Self::ordinary_bits) unless it has under `most` bits.
     #[inline]
     pub fn new(baseline: Baseline, mask_bits: usize, mut bits: BitReader<'_>, most: usize) -> Self {
-        let (header, length) = (Header::new(baseline, { bits }.take(mask_bits as u64)), bits.remaining());
-        let (code, code_bits) = match length {
-            ..=62 if header.short_mask().is_some() => (bits.read(length as u32) << 2 | 0b01, length as u8 + 2),
-            _ => (0, 0),
-        };
+        let length = bits.remaining();
+        let header = Header::new(baseline, bits.take(mask_bits as u64));
         let ordinary_bits = if length < most { length as u16 } else { 0 };
-        Self { header, code, code_bits, mask_bits: (mask_bits as u8).wrapping_add(1), ordinary_bits }
+        if length > 62 || header.short_mask().is_none() {
+            return Self { header: Header(header.0 | Self::LONG), repeat: 0, repeat_bits: 0, ordinary_bits };
+        }
+        let value_bits = bits.remaining() as u8;
+        Self { header, repeat: bits.read(value_bits.into()) << 1, repeat_bits: value_bits + 1, ordinary_bits }
+    }
+
+    #[inline]
+    fn header(&self) -> Header {
+        Header(self.header.0 & !Self::LONG)
     }
 
     pub fn is_absolute(&self) -> bool {
-        { self.header }.baseline() == Baseline::None
+        self.header().baseline() == Baseline::None
     }
 
     /// Its size, or zero if it is large.
@@ -102,122 +108,105 @@ impl Encoded {
         self.ordinary_bits.into()
     }
 
-    /// Whether it has a [code](Self::code_after) to follow this header.
-    #[inline]
-    fn is_quick_after(&self, previous: Header) -> bool {
-        self.code_bits > 0 && (self.header.0 ^ previous.0) >> 32 == 0
-    }
-
-    #[inline]
-    fn code_after(&self, previous: Header) -> (u64, u32) {
-        // Which updates have another mask is too hard to predict to branch on.
-        let is_same = { self.header } == previous;
-        let saved = u32::from(self.mask_bits) * u32::from(is_same);
-        (self.code >> saved & !u64::from(is_same), u32::from(self.code_bits) - saved)
+    /// All that it takes after this header, and that many bits, if it is short and has the same baseline.
+    #[inline(always)]
+    fn code_after(&self, previous: Header) -> Option<(u64, u32)> {
+        if self.header.0 == previous.0 {
+            return Some((self.repeat, self.repeat_bits.into()));
+        }
+        let mask = { self.header }.short_mask().filter(|_| (self.header.0 ^ previous.0) >> 32 == 0)?;
+        let mask_bits = mask.ilog2();
+        let code = (self.repeat >> 1 << mask_bits | u64::from(mask ^ 1 << mask_bits)) << 2 | 0b01;
+        Some((code, u32::from(self.repeat_bits) + mask_bits + 1))
     }
 }
 
 /// The update that each channel is to be sent.
-pub trait Updates {
-    fn encoded(&self, channel: ChannelId) -> &Encoded;
+pub trait Updates<'a>: Copy {
+    fn encoded(self, channel: ChannelId) -> &'a Encoded;
     /// Its mask and values.
-    fn bits(&self, channel: ChannelId) -> BitReader<'_>;
+    fn bits(self, channel: ChannelId) -> BitReader<'a>;
 }
 
-/// Writes the updates of these rows, which rise and are not empty, into as many packets as they take.
+/// Writes the updates of some channels into as many packets as they take. They are given twice, in order, and no row is empty.
 #[inline]
-pub fn write(mut rows: &mut [Row], updates: &impl Updates, packets: &mut PacketWriter<'_>) {
-    let count: u32 = rows.iter().map(|row| row.mask.count_ones()).sum();
-    let mean_gap = rows.last().map_or(0, |last| last.end() / count);
+pub fn write<'a>(
+    mut channels: &[ChannelId],
+    mut rows: &mut [Row],
+    updates: impl Updates<'a>,
+    packets: &mut PacketWriter<'_>,
+) {
+    let mean_gap = channels.last().map_or(0, |last| last.0 / channels.len() as u32);
     let gap_bits = bit_length((mean_gap / 2).into()).min(15);
-    while let Some(first) = rows.first() {
-        packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + updates.bits(first.first()).remaining());
+    while let Some(&first) = channels.first() {
+        packets.begin_updates(MAX_FRAME_BITS + MAX_HEADER_BITS + updates.bits(first).remaining());
         let (room, out) = (packets.room().saturating_sub(MAX_FRAME_BITS + MAX_HEADER_BITS), packets.bits());
         let length_at = out.len();
         out.write(0, LENGTH_BITS);
-        let mut cursor = Cursor::new(rows, room, gap_bits);
-        write_updates(&mut cursor, updates, out);
-        let (begun, left) = (rows.len() - cursor.later.len(), cursor.row.mask);
+        let (written, rest) = channels.split_at(write_updates(channels, updates, room, gap_bits, out));
         out.patch(length_at, (out.len() - length_at) as u64 - u64::from(LENGTH_BITS));
+        // The row that the packet ends in may go on in the next.
+        let last = written[written.len() - 1].row();
+        let begun = rows.partition_point(|row| row.index <= last.index);
+        let left = rows[begun - 1].mask & !(last.mask | (last.mask - 1));
         rows[begun - 1].mask ^= left;
-        write_channels(&rows[..begun], gap_bits, out);
-        packets.carry(
-            rows[..begun].iter().filter(|row| row.mask != 0).map(|row| Carried { tag: row.index, members: row.mask }),
-        );
+        write_channels(written, &rows[..begun], gap_bits, out);
+        packets.carry(rows[..begun].iter().map(|row| Carried { tag: row.index, members: row.mask }));
         packets.end_packet();
         rows[begun - 1].mask = left;
-        rows = &mut rows[begun - usize::from(left != 0)..];
+        (channels, rows) = (rest, &mut rows[begun - usize::from(left != 0)..]);
     }
 }
 
-/// How far the writing of one packet's updates has got.
-#[derive(Clone, Copy)]
-struct Cursor<'r> {
-    /// What is left of the row in hand, and the rows after it.
-    row: Row,
-    later: &'r [Row],
-    previous: Header,
-    /// The bits left for updates and their gaps, which take at most `each_gap` for each and the rest by the span that they cover.
-    room: isize,
-    each_gap: isize,
+/// Writes the first update, and as many more as there is room for with their gaps. Returns how many.
+#[inline(never)]
+fn write_updates<'a>(
+    channels: &[ChannelId],
+    updates: impl Updates<'a>,
+    room: usize,
     gap_bits: u32,
-}
-
-impl<'r> Cursor<'r> {
-    fn new(rows: &'r [Row], room: usize, gap_bits: u32) -> Self {
-        let (room, each_gap) = (room as isize - (64 >> gap_bits), (gap_bits + 2 * u32::from(gap_bits > 0)) as isize);
-        Self { row: rows[0], later: &rows[1..], previous: Header::default(), room, each_gap, gap_bits }
-    }
-
-    #[inline(always)]
-    fn peek(&mut self) -> Option<ChannelId> {
-        if self.row.mask == 0 {
-            let (&next, later) = self.later.split_first()?;
-            self.room -= (((next.index - self.row.index) * 64) >> self.gap_bits) as isize + 1;
-            (self.row, self.later) = (next, later);
-        }
-        Some(self.row.first())
-    }
-
-    #[inline(always)]
-    fn advance(&mut self, header: Header, bits: usize) {
-        self.row.mask &= self.row.mask - 1;
-        (self.previous, self.room) = (header, self.room - bits as isize - self.each_gap);
-    }
-}
-
-/// Writes the first update, and as many more as there is room for.
-#[inline(never)]
-fn write_updates(cursor: &mut Cursor<'_>, updates: &impl Updates, out: &mut BitBuf) {
-    let first_at = out.len();
-    while let Some(channel) = cursor.peek() {
-        let (update, start) = (updates.encoded(channel), out.len());
-        if update.is_quick_after(cursor.previous) && cursor.room >= 64 {
-            write_quick_ones(cursor, updates, out);
-        } else if start == first_at || updates.bits(channel).remaining() as isize <= cursor.room {
-            write_in_full(update.header, updates.bits(channel), cursor.previous, out);
-            cursor.advance(update.header, out.len() - start);
+    out: &mut BitBuf,
+) -> usize {
+    // The gaps take at most this much each, and the rest by the span that they cover.
+    let each_gap = gap_bits as usize + 2 * usize::from(gap_bits > 0);
+    let gaps_of = |count: usize| count * each_gap + ((channels[count - 1].0 - channels[0].0) >> gap_bits) as usize;
+    let (end, mut count, mut previous, mut words) = (out.len() + room, 0, Header::default(), [0; 64]);
+    while let Some(&channel) = channels.get(count) {
+        let (update, batch) = (updates.encoded(channel), &channels[count..channels.len().min(count + 128)]);
+        if let Some(room @ 64..) = end.checked_sub(out.len() + gaps_of(count + batch.len()))
+            && update.code_after(previous).is_some()
+        {
+            count += write_short_ones(batch, updates, &mut previous, room - 63, &mut words, out);
+        } else if count == 0 || out.len() + updates.bits(channel).remaining() + gaps_of(count + 1) <= end {
+            write_in_full(update.header(), updates.bits(channel), mem::replace(&mut previous, update.header()), out);
+            count += 1;
         } else {
-            return;
+            break;
         }
     }
+    count
 }
 
-/// Writes some updates while they are short, have one baseline and fit. Most are such, so this loop is kept free of calls.
+/// Writes updates while they are short and have one baseline, until they have taken so many bits. Most are such, so this loop is
+/// kept free of calls. Returns how many.
 #[inline(never)]
-fn write_quick_ones(cursor: &mut Cursor<'_>, updates: &impl Updates, out: &mut BitBuf) {
-    // All that may be written is cleared first, so not too much is tried at once.
-    let batch = cursor.room.min(2048);
-    let mut own = Cursor { room: batch, ..*cursor };
+fn write_short_ones<'a>(
+    channels: &[ChannelId],
+    updates: impl Updates<'a>,
+    previous: &mut Header,
+    bits: usize,
+    words: &mut [u64; 64],
+    out: &mut BitBuf,
+) -> usize {
+    let (mut rest, mut header) = (channels, *previous);
     let codes = std::iter::from_fn(|| {
-        let update = updates.encoded(own.peek()?);
-        let (code, bits) =
-            (own.room >= 64 && update.is_quick_after(own.previous)).then(|| update.code_after(own.previous))?;
-        own.advance(update.header, bits as usize);
-        Some((code, bits))
+        let (&channel, later) = rest.split_first()?;
+        let update = updates.encoded(channel);
+        update.code_after(header).inspect(|_| (rest, header) = (later, update.header))
     });
-    out.write_each(batch as usize, codes);
-    *cursor = Cursor { room: cursor.room - batch + own.room, ..own };
+    out.write_each(words, bits, codes);
+    *previous = header;
+    channels.len() - rest.len()
 }
 
 #[inline]
@@ -232,22 +221,19 @@ fn write_in_full(header: Header, mut bits: BitReader<'_>, previous: Header, out:
     out.append(bits);
 }
 
-fn write_channels(rows: &[Row], gap_bits: u32, out: &mut BitBuf) {
-    let (mut out, first) = (out.packer(), rows[0].first());
+fn write_channels(channels: &[ChannelId], rows: &[Row], gap_bits: u32, out: &mut BitBuf) {
+    let (mut out, mut next) = (out.packer(), 0);
     out.write(gap_bits.into(), GAP_SIZE_BITS);
-    out.write_golomb(rows.iter().map(|row| u64::from(row.mask.count_ones())).sum(), COUNT_BITS);
-    out.write_golomb(first.0.into(), gap_bits);
-    let mut next = first.0 + 1;
-    for row in [rows[0].with(rows[0].mask ^ first.row().mask)].iter().chain(&rows[1..]) {
-        if gap_bits > 0 {
-            row.channels().for_each(|id| out.write_golomb((id.0 - mem::replace(&mut next, id.0 + 1)).into(), gap_bits));
-        } else if row.mask != 0 {
+    out.write_golomb(channels.len() as u64, COUNT_BITS);
+    for id in if gap_bits > 0 { channels } else { &channels[..1] } {
+        out.write_golomb((id.0 - mem::replace(&mut next, id.0 + 1)).into(), gap_bits);
+    }
+    for row in rows.iter().take_while(|_| gap_bits == 0) {
+        while next < row.end() {
             // A set bit is a channel that is left out.
-            while next < row.end() {
-                let count = (row.end() - next).min(64 - next % 64);
-                out.write(if next / 64 == row.index { !row.mask >> (next % 64) } else { !0 }, count);
-                next += count;
-            }
+            let count = (row.end() - next).min(64 - next % 64);
+            out.write(if next / 64 == row.index { !row.mask >> (next % 64) } else { !0 }, count);
+            next += count;
         }
     }
 }

@@ -132,15 +132,17 @@ pub fn write_all(layout: &Layout, snapshot: &Snapshot, out: &mut BitBuf) {
 
 /// The reverse of [`write_all`], unless it is malformed or has a collection of over `max_bytes`.
 pub fn read_all(layout: &Layout, bits: &BitBuf, max_bytes: usize) -> Option<Snapshot> {
-    let (mut snapshot, mut input, mut merger) = (Snapshot::blank(layout), bits.reader(), list::Merger::default());
+    let (mut snapshot, mut input) = (Snapshot::blank(layout), bits.reader());
     for property in &layout.properties {
         match read_property(layout, property, None, &mut input) {
             _ if input.has_failed() => return None,
             Value::Words(words) => snapshot.set_words(property, &words),
             Value::Blob(range) => snapshot.blob_mut(property).append(bits.slice(range)),
             Value::List(range) => {
-                let list = snapshot.list_mut(property);
-                list.copy_values(merger.merge(list, bits.slice(range), max_bytes)?);
+                _ = snapshot
+                    .list_mut(property)
+                    .apply(&list::read(bits.slice(range), max_bytes).ok()?, max_bytes)
+                    .ok()?
             }
         }
     }

@@ -132,7 +132,9 @@ pub fn explain(
 ) -> Explanation {
     let (actor, mut audience) = (&world.slots()[slot], connection.audience().clone());
     world.refresh_viewers(&mut audience);
-    let verdict = Evaluator { audience: &audience, ..interest.evaluator(world, connection) }.evaluate(actor);
+    let verdict =
+        Evaluator { audience: &audience, inherited: &Default::default(), ..interest.evaluator(world, connection) }
+            .evaluate(actor);
     let (channels, subscriber) = (connection.channels(), interest.subscriber(index, slot));
     let (id, is_paused) = (subscriber.and_then(Subscriber::channel), subscriber.is_some_and(Subscriber::is_paused));
     let channel = match id.map(|id| channels[id].stage) {

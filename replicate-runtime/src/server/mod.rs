@@ -2,11 +2,12 @@
 //!
 //! [`tick`] lists the stages of a tick. Each module here may use only those to its left:
 //!
-//! `ids`, `conditions`, `relevancy` < `encode` < `connection` < `gateway`, `send`, `flush` < `interest` < `diff` <
+//! `ids`, `chains`, `conditions`, `relevancy` < `encode` < `connection` < `gateway`, `send`, `flush` < `interest` < `diff` <
 //! `lifecycle` < `calls`, `groups`, `recorder` < `tick`, `saving`, `keeping`
 
 mod bit_set;
 mod calls;
+mod chains;
 mod conditions;
 mod config;
 mod connection;

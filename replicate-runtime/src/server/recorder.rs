@@ -11,7 +11,7 @@ use replicate_core::{EndReason, World};
 use super::conditions::Occasion;
 use super::flush::{Activity, Flush, Outcome};
 use super::lifecycle::is_torn_off;
-use super::relevancy::Evaluator;
+use super::relevancy::{Evaluator, Inherited};
 use crate::demo::recording::ActiveRecording;
 use crate::demo::{Recording, Saving};
 use crate::protocol::control::MapStamp;
@@ -20,6 +20,7 @@ use crate::protocol::control::MapStamp;
 pub struct Recorder {
     recording: ActiveRecording,
     audience: Audience,
+    inherited: Inherited,
     /// It tracks the actors that are open in the demo.
     tracker: ChangeTracker,
     /// Of the last map that was recorded.
@@ -29,6 +30,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(recording: Recording, world: &World, version: &str) -> Self {
         Self {
+            inherited: Inherited::default(),
             recording: ActiveRecording::start(recording, world, version),
             audience: Audience { is_recorder: true, ..Audience::default() },
             tracker: world.new_tracker(Tracking::Demo),
@@ -49,6 +51,7 @@ impl Recorder {
     pub fn record(&mut self, flush: &mut Flush<'_>, Activity { dirty, outbox }: &Activity) {
         let (world, (before, after)) = (flush.world, outbox.calls.split_at(outbox.before_travel));
         self.tracker.set_time(world.now(), world.now());
+        self.inherited.forget();
         dirty.iter().for_each(|&(slot, dirty)| self.mark(slot, dirty));
         if self.epoch.is_none() {
             self.recording.records().set_origin(world.now());
@@ -110,9 +113,16 @@ impl Recorder {
     }
 
     fn is_relevant(&self, world: &World, slot: SlotIndex, ignores_tear_off: bool) -> bool {
-        let audience = &self.audience;
-        let evaluator =
-            Evaluator { world, geometry: None, audience, sees_all: true, is_saturated: false, ignores_tear_off };
+        let (audience, inherited) = (&self.audience, &self.inherited);
+        let evaluator = Evaluator {
+            world,
+            geometry: None,
+            audience,
+            inherited,
+            sees_all: true,
+            is_saturated: false,
+            ignores_tear_off,
+        };
         evaluator.evaluate(&world.slots()[slot]).line.is_relevant()
     }
 

@@ -1,10 +1,12 @@
 //! The checklist that decides whether an actor is relevant to a connection.
 
 use std::fmt;
+use std::ops::ControlFlow;
 
 use replicate_core::__private::engine::{ActorId, Audience, Engine, Flags, Kind, LostParent, Slot, Viewer, builtin};
 use replicate_core::{ActorRef, Room, World};
 
+use super::chains::Chains;
 use super::geometry::{Geometry, Sight};
 
 macro_rules! checklist {
@@ -142,12 +144,16 @@ pub struct Verdict {
     pub about: ActorId,
 }
 
+/// By controller, and by whether a tearing off is ignored.
+pub type Inherited = Chains<(ActorId, bool), Verdict>;
+
 /// Evaluates actors for one connection.
 #[derive(Clone, Copy)]
 pub struct Evaluator<'a> {
     pub world: &'a World,
     pub geometry: Option<&'a dyn Geometry>,
     pub audience: &'a Audience,
+    pub inherited: &'a Inherited,
     pub sees_all: bool,
     pub is_saturated: bool,
     /// Whether an actor is evaluated for the last that is sent of it, which its tearing off does not forbid.
@@ -157,10 +163,10 @@ pub struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// What follows from an actor's verdict.
     pub fn access(&self, actor: &Slot, verdict: Verdict) -> Access {
-        let root = || ancestry(self.world, actor).last().unwrap_or(actor);
         let is_only_distant = |viewer| {
-            self.evaluate_for(actor, Some(viewer)).line == Relevancy::BeyondCullDistance
-                && self.by_line_of_sight(root(), viewer).is_relevant()
+            let Verdict { line, about } = self.evaluate_for(actor, Some(viewer));
+            line == Relevancy::BeyondCullDistance
+                && self.by_line_of_sight(self.world.slots().get(about).unwrap_or(actor), viewer).is_relevant()
         };
         match verdict.line {
             line if line.is_relevant() => Access::Relevant,
@@ -202,15 +208,15 @@ impl Evaluator<'_> {
     }
 
     #[inline]
-    fn evaluate_for<'s>(&'s self, mut actor: &'s Slot, viewer: Option<&Viewer>) -> Verdict {
-        loop {
+    fn evaluate_for<'s>(&'s self, actor: &'s Slot, viewer: Option<&Viewer>) -> Verdict {
+        let controller = viewer.map_or(ActorId::NONE, |viewer| ActorId::of(viewer.controller));
+        self.inherited.climb(actor, (controller, self.ignores_tear_off), |actor| {
             let line = match (self.before_attachment(actor, viewer), viewer) {
                 (Some(line), _) => line,
                 (None, None) => Relevancy::NoViewer,
                 (None, Some(viewer)) => match actor.lost_parent(self.audience.connection) {
                     None if let Some(parent) = self.world.slots().get(actor.extra().parent) => {
-                        actor = parent;
-                        continue;
+                        return ControlFlow::Continue(parent);
                     }
                     Some(LostParent::Unseen) => Relevancy::ParentLost,
                     _ if actor.is_unseen() => Relevancy::Hidden,
@@ -222,8 +228,8 @@ impl Evaluator<'_> {
                     _ => self.by_sight(actor, viewer),
                 },
             };
-            return Verdict { line, about: actor.id };
-        }
+            ControlFlow::Break(Verdict { line, about: actor.id })
+        })
     }
 
     #[inline(always)]
@@ -284,7 +290,18 @@ impl Evaluator<'_> {
         let is_viewers = |id: ActorId| id == ActorId::of(viewer.controller) || id == ActorId::of(viewer.target);
         is_viewers(actor.id)
             || is_viewers(actor.instigator)
-            || actor.owner != ActorId::NONE && self.world.slots().owners(actor).any(|owner| is_viewers(owner.id))
+            || actor.owner != ActorId::NONE && self.is_owned_by(actor, viewer)
+    }
+
+    /// All of an owner chain have one connection, which mostly settles this without a walk.
+    fn is_owned_by(&self, actor: &Slot, viewer: &Viewer) -> bool {
+        let (slots, is_owner) = (self.world.slots(), self.audience.owns(actor));
+        let is_above = |above: ActorRef| {
+            let above =
+                slots.get(ActorId::of(above)).filter(|above| above.connection == actor.connection && above.owns_any());
+            above.is_some_and(|above| slots.owners(actor).any(|owner| owner.id == above.id))
+        };
+        is_owner && (self.audience.viewers.len() == 1 || is_above(viewer.controller)) || is_above(viewer.target)
     }
 
     #[inline(always)]
@@ -348,8 +365,11 @@ fn ancestry<'a>(world: &'a World, actor: &'a Slot) -> impl Iterator<Item = &'a S
 }
 
 /// Whether an actor that is evaluated in rotation can be refused or hidden at any moment, with no flag changed.
-pub fn is_volatile(world: &World, actor: &Slot) -> bool {
-    ancestry(world, actor).any(|each| each.class.has_verdict() || each.is_unseen())
+pub fn is_volatile(world: &World, actor: &Slot, chains: &Chains<(), bool>) -> bool {
+    chains.climb(actor, (), |each| match world.slots().get(each.extra().parent) {
+        _ if each.class.has_verdict() || each.is_unseen() => ControlFlow::Break(true),
+        parent => parent.map_or(ControlFlow::Break(false), ControlFlow::Continue),
+    })
 }
 
 /// How the server finds out that an actor's relevancy has changed, besides by changes to it or to a viewer.

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
-use replicate_runtime::{Classes, Geometry, ServerConfig, Sight};
+use replicate_runtime::{Classes, Geometry, ServerConfig, Sight, World};
+
+use crate::support::{Random, change};
 
 #[derive(Actor, Default)]
 #[actor(kind = controller)]
@@ -44,7 +46,7 @@ impl Register {
 }
 
 fn classes() -> Classes {
-    Classes::new().with::<Player>().with::<Tree>().with::<Register>()
+    Classes::new().with::<Player>().with::<Tree>().with::<Register>().with::<Ring>()
 }
 
 #[test]
@@ -93,4 +95,76 @@ fn a_respawn_weighs_what_is_near_or_the_players_own_and_not_the_whole_world() {
         BTreeSet::from_iter(sim.client(ann).actors()),
         trees[2990..=3010].iter().copied().chain([own]).collect()
     );
+}
+
+static RINGS_ASKED: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Actor, Default)]
+#[actor(cull_distance = 10.5)]
+struct Ring {
+    is_secret: bool,
+}
+
+#[actor]
+impl Ring {
+    #[event]
+    fn is_relevant_to(&self, _: &View) -> Option<bool> {
+        RINGS_ASKED.fetch_add(1, Ordering::Relaxed);
+        self.is_secret.then_some(false)
+    }
+}
+
+#[test]
+fn a_long_chain_costs_its_length_and_each_link_is_relevant_as_those_above_it() {
+    let mut sim = Sim::new(classes(), 1);
+    let [ann, far] = [0.0, 100.0].map(|x| {
+        let connection = sim.join(Link::perfect());
+        sim.server().spawn(Player, SpawnParams::player(connection).location(Vector::new(x, 0.0, 0.0)));
+        connection
+    });
+    let rings: Vec<_> = (0..1000).map(|_| sim.server().spawn(Ring::default(), SpawnParams::default())).collect();
+    rings.windows(2).for_each(|pair| change(&mut sim, pair[1], |_, cx| cx.attach_to(pair[0])).unwrap());
+    sim.run(Duration::from_secs(1));
+    assert_eq!([ann, far].map(|client| sim.client(client).actors::<Ring>().count()), [1000, 0]);
+
+    RINGS_ASKED.store(0, Ordering::Relaxed);
+    sim.step();
+    assert!(RINGS_ASKED.load(Ordering::Relaxed) < 10_000, "{RINGS_ASKED:?}");
+    change(&mut sim, rings[600], |ring, _| ring.is_secret = true);
+    sim.run(Duration::from_millis(400));
+    assert_eq!(BTreeSet::from_iter(sim.client(ann).actors()), rings[..600].iter().copied().collect());
+}
+
+#[test]
+fn searches_find_what_testing_every_actor_finds_in_the_same_order_however_often_they_are_made() {
+    let (mut world, mut random) = (World::new(classes()).unwrap(), Random::new(1));
+    let rooms = [Room::MAIN, Room(1)];
+    let place = |random: &mut Random| Vector::new(random.below(200) as f32 - 100.0, random.below(200) as f32, 0.0);
+    let mut found = 0;
+    for round in 0..300 {
+        // Quiet rounds earn a grid, and the busy ones lose it.
+        for _ in 0..if round % 100 == 0 { 6000 } else { 10 } {
+            let trees: Vec<_> = world.actors::<Tree>().collect();
+            let (tree, other) = (random.pick(&trees).unwrap_or_default(), random.pick(&trees).unwrap_or_default());
+            match random.below(10) {
+                _ if trees.len() < 100 => _ = world.spawn(Tree, SpawnParams::at(place(&mut random))),
+                0 => _ = world.destroy(tree),
+                1 => _ = world.spawn(Ring::default(), SpawnParams::default()),
+                2 => _ = world.update(tree, |_, cx| cx.set_room(rooms[random.below(2)])),
+                3 if round > 200 => _ = world.update(tree, |_, cx| cx.attach_to(other)),
+                _ => _ = world.update(tree, |_, cx| cx.set_location(place(&mut random))),
+            }
+        }
+        for _ in 0..8 {
+            let (room, centre, radius) =
+                (rooms[random.below(2)], place(&mut random), [0.0, 7.0, 30.0, 1e30][random.below(4)]);
+            let is_there = |&tree: &ActorRef<Tree>| {
+                world.info(tree).is_ok_and(|it| it.room() == room && centre.is_within(radius, it.location()))
+            };
+            let expected: Vec<_> = world.actors().filter(is_there).collect();
+            assert_eq!(world.within_room::<Tree>(room, centre, radius).collect::<Vec<_>>(), expected);
+            found += expected.len();
+        }
+    }
+    assert!(found > 10_000);
 }

@@ -33,7 +33,7 @@ fn a_client_that_stops_acknowledging_a_flood_of_calls_is_closed_and_the_other_no
         assert!((515..530).contains(&ticks), "{ticks}");
         let Some(ServerEvent::Left { reason, .. }) = game.sim.server_endpoint().take_events().pop() else { panic!() };
         assert_says(reason, "`Limits::reliable_bytes`");
-        assert!(HEAP.allocated() < before + 100_000);
+        assert!(HEAP.allocated() < before + 100_000, "{} after {before}", HEAP.allocated());
     });
 }
 

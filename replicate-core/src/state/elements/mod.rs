@@ -5,16 +5,19 @@
 //! entries, in an order that equal ones share.
 
 mod diff;
+mod patch;
 
 use std::collections::VecDeque;
 
+pub use self::patch::{Edits, Patch, TooLarge};
 use super::version::Version;
-use crate::wire::{BitBuf, BitReader};
+use crate::wire::{BitBuf, BitReader, Revision};
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     key: u64,
-    /// Where its bits end; they start where the previous element's do.
+    /// Where its bits are.
+    start: u32,
     end: u32,
     /// The version that last wrote it.
     stamp: Version,
@@ -29,6 +32,13 @@ pub struct Elements {
     removals: VecDeque<(u64, Version)>,
     /// The newest version that has a removal no longer remembered.
     forgotten: Version,
+    /// Whether a patch has left the values out of order in `bits`, and how many of those then belong to none.
+    is_scattered: bool,
+    waste: usize,
+    /// That of the game's collection when it last had these values.
+    revision: Option<Revision>,
+    /// How many elements at the front and the back have been left out of this copy, since they did not change.
+    margins: [usize; 2],
 }
 
 impl Elements {
@@ -49,7 +59,7 @@ impl Elements {
 
     /// The size of all values together.
     pub fn byte_len(&self) -> usize {
-        self.bits.byte_len()
+        (self.bits.len() - self.waste).div_ceil(8)
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
@@ -69,8 +79,21 @@ impl Elements {
     /// An element's value.
     #[inline]
     pub fn value(&self, index: usize) -> BitReader<'_> {
-        let start = index.checked_sub(1).map_or(0, |previous| self.entries[previous].end);
-        self.bits.slice(start as usize..self.entries[index].end as usize)
+        self.value_of(self.entries[index])
+    }
+
+    #[inline]
+    fn value_of(&self, entry: Entry) -> BitReader<'_> {
+        self.bits.slice(entry.start as usize..entry.end as usize)
+    }
+
+    /// Whether these are the values of a collection that has this revision.
+    pub(crate) fn is_of(&self, revision: Option<Revision>) -> bool {
+        revision.is_some() && self.revision == revision
+    }
+
+    pub(crate) fn set_revision(&mut self, revision: Option<Revision>) {
+        self.revision = revision;
     }
 
     /// The elements' values, in order.
@@ -82,6 +105,7 @@ impl Elements {
     pub fn clear(&mut self) {
         self.bits.clear();
         self.entries.clear();
+        (self.is_scattered, self.waste, self.revision, self.margins) = Default::default();
     }
 
     /// Adds an element, whose key is greater than all others.
@@ -91,19 +115,26 @@ impl Elements {
 
     #[inline]
     pub(super) fn push_with(&mut self, key: u64, write: impl FnOnce(&mut BitBuf)) {
+        let start = self.bits.len() as u32;
         write(&mut self.bits);
-        self.entries.push(Entry { key, end: self.bits.len() as u32, stamp: 0 });
+        self.entries.push(Entry { key, start, end: self.bits.len() as u32, stamp: 0 });
     }
 
     /// Whether both have the same values, under whatever keys.
     pub fn same_values(&self, other: &Self) -> bool {
-        self.len() == other.len() && self.bits == other.bits
+        self.len() == other.len()
+            && match self.is_scattered || other.is_scattered {
+                true => self.values().zip(other.values()).all(|(own, other)| own.same_as(other)),
+                false => self.bits == other.bits,
+            }
     }
 
     /// Takes the keys and values of another.
     pub fn copy_values(&mut self, source: &Self) {
         self.bits.clone_from(&source.bits);
         self.entries.clone_from(&source.entries);
+        (self.is_scattered, self.waste, self.revision, self.margins) =
+            (source.is_scattered, source.waste, source.revision, [0; 2]);
     }
 
     /// Makes it a starting value, which no version has written.

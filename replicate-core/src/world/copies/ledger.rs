@@ -14,6 +14,8 @@ pub struct WorldFull;
 struct Value {
     encoded: usize,
     decoded: usize,
+    /// The part of that which decoding charged.
+    charged: usize,
 }
 
 #[derive(Debug, Default)]
@@ -73,7 +75,13 @@ impl Ledger {
         if let Some(decoded) = decoded {
             // Decoding does not charge for text and bytes, which are as large as they were sent.
             revise(&mut self.total, &mut value.decoded, decoded + encoded);
+            value.charged = decoded;
         }
+    }
+
+    /// What decoding last charged for a collection.
+    pub fn charged(&self, index: SlotIndex, property: &Property, received: &Snapshot) -> usize {
+        self.accounts[index.as_usize()].values[received.blobs().len() + property.at].charged
     }
 
     /// Counts the samples that a copy is drawn from.

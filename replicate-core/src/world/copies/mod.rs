@@ -24,7 +24,7 @@ use crate::prefetch::prefetch;
 use crate::problem::ProblemKind;
 use crate::role::Role;
 use crate::state::builtin::{Expiry, MOVEMENT_WORDS};
-use crate::state::{Snapshot, Source};
+use crate::state::{Edits, PropertyKind, Snapshot, Source, Storing};
 use crate::wire::BitReader;
 
 /// Hears all that a client's world receives, in order, and before any game code does.
@@ -69,6 +69,8 @@ pub(super) struct Copies {
     previous: Vec<Snapshot>,
     /// The properties that the update in hand writes to the struct, and whether each differs from the last one received.
     written: Vec<(usize, bool)>,
+    /// What it has done to collections, by property.
+    edits: Vec<(usize, Edits)>,
     awaited: Awaited,
     /// The copies from an earlier link that the server has not sent again.
     stale: FxHashSet<SlotIndex>,
@@ -121,7 +123,6 @@ impl World {
         for (received, slot) in copies {
             prefetch(received.words());
             slot.prefetch_actor();
-            self.grid.prefetch(slot.grid_spot);
         }
     }
 
@@ -151,11 +152,19 @@ impl World {
         let Some(actor) = slot.actor.as_deref_mut().filter(|_| !self.copies.is_full()) else { return };
         let (mut guard, received) = (self.limits.guard(), &self.copies.received[index.as_usize()]);
         let allowed = guard.memory;
-        let mut source = Source::new(received, &class.layout, field_index, &mut guard);
+        let (at, mut storing) =
+            (&class.layout.properties[property], Storing { loans: slot.loans, ..Storing::default() });
+        if let Some((_, edits)) = self.copies.edits.iter().find(|(edited, _)| *edited == property) {
+            (storing.edits, storing.charged) = (Some(edits), self.copies.ledger.charged(index, at, received));
+        }
+        let mut source = Source::new(received, &class.layout, field_index, &mut guard).storing(storing);
         let place = property - class.layout.fields[field_index].start;
         let outcome = field.ops.run.store(class.part_mut(actor, field.ops.part), place, &mut source);
-        let decoded = outcome.is_ok().then_some(allowed - guard.memory);
-        self.copies.ledger.count_value(index, &class.layout.properties[property], received, decoded);
+        let (revision, decoded) = (source.revision(), outcome.is_ok().then_some(allowed - guard.memory));
+        self.copies.ledger.count_value(index, at, received, decoded);
+        if at.kind == PropertyKind::List {
+            self.copies.received[index.as_usize()].list_mut(at).set_revision(revision);
+        }
         if let Err(error) = outcome {
             self.problems.report(ProblemKind::Undecodable, (field.class, field.name), None, error);
         }

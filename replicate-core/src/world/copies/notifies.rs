@@ -1,5 +1,6 @@
 //! The game code that hears of an update.
 
+use std::borrow::Cow;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -26,7 +27,7 @@ impl World {
         let mut notified = None;
         for field in notifying.filter(|&field| notified.replace(field) != Some(field)) {
             if class.fields[field].may_hold_handles {
-                self.await_references(index, field);
+                self.await_references(index, field, old);
             }
             self.notify(index, field, old, None);
         }
@@ -55,10 +56,19 @@ impl World {
         }
     }
 
-    fn await_references(&mut self, index: SlotIndex, field: usize) {
+    fn await_references(&mut self, index: SlotIndex, field: usize, old: &Snapshot) {
         let (slot, mut guard) = (&self.slots[index], self.limits.guard());
         guard.handles = Some(Vec::new());
-        let mut source = Source::new(&self.copies.received[index.as_usize()], &slot.class.layout, field, &mut guard);
+        let (layout, mut values) = (&slot.class.layout, Cow::Borrowed(&self.copies.received[index.as_usize()]));
+        if matches!(slot.class.fields[field].notify, Some(Notify::Each(_)))
+            && !self.copies.awaited.is_waiting(slot.id, field)
+        {
+            // An item waits only for an actor that is absent when the item arrives.
+            let (property, mut changed) = (&layout.properties[layout.fields[field].start], Snapshot::blank(layout));
+            changed.list_mut(property).copy_values(&values.list(property).part_like(old.list(property)).0);
+            values = Cow::Owned(changed);
+        }
+        let mut source = Source::new(&values, layout, field, &mut guard);
         // Storing the field has already reported a value that does not decode.
         slot.class.fields[field].ops.run.scan(&mut source).ok();
         self.copies.awaited.forget(slot.id, field..=field);

@@ -33,6 +33,10 @@ impl Awaited {
         self.by_target.insert((target.bits(), holder.bits(), field));
     }
 
+    pub fn is_waiting(&self, holder: ActorId, field: usize) -> bool {
+        self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX)).next().is_some()
+    }
+
     pub fn forget(&mut self, holder: ActorId, fields: RangeInclusive<usize>) {
         let range = (holder.bits(), *fields.start(), 0)..=(holder.bits(), *fields.end(), u64::MAX);
         for (holder, field, target) in self.by_holder.extract_if(range, |_| true) {

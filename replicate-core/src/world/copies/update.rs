@@ -3,9 +3,9 @@
 use std::mem;
 
 use super::{Copies, Occasion, WorldFull};
-use crate::class::{Class, ClassId, Flags, capture};
+use crate::class::{Class, ClassId, Flags, Notify, capture};
 use crate::id::{ActorId, Origin};
-use crate::state::{Elements, PropertyWords, Snapshot};
+use crate::state::{Elements, Patch, PropertyWords, Snapshot, TooLarge};
 use crate::wire::BitReader;
 use crate::world::motion::Blending;
 use crate::world::run::Arrival;
@@ -146,6 +146,33 @@ impl<'w> PendingUpdate<'w> {
         self.prepare(index, differs).list_mut(property).copy_values(elements);
     }
 
+    /// Changes a collection, unless it would have over `max_bytes`.
+    pub fn patch_list(&mut self, index: usize, patch: &Patch, max_bytes: usize) -> Result<(), TooLarge> {
+        let (property, class_id) = (&self.class.layout.properties[index], self.world.slots[self.index].class_id);
+        let notify = property.field.and_then(|field| self.class.fields[field].notify.as_ref());
+        let is_itemised = matches!(notify, Some(Notify::Each(_)));
+        // Any other notify is given the whole old value, which has to be put aside first.
+        if patch.is_whole || self.occasion != Occasion::Update || notify.is_some() && !is_itemised {
+            let mut list = if patch.is_whole { Elements::default() } else { self.received().list(property).clone() };
+            list.apply(patch, max_bytes)?;
+            self.set_list(index, &list);
+            return Ok(());
+        }
+        // A notify that waits, or is of a prediction, compares with a later state than this.
+        let is_late = self.world.is_holding() || self.world.is_predicting(self.index);
+        let Copies { received, previous, written, edits: all, .. } = &mut self.world.copies;
+        let list = received[self.index.as_usize()].list_mut(property);
+        let edits = list.apply(patch, max_bytes)?;
+        if !edits.is_empty() {
+            if is_itemised {
+                *previous[class_id.as_usize()].list_mut(property) = list.before(&edits, is_late);
+            }
+            written.push((index, true));
+            all.push((index, edits));
+        }
+        Ok(())
+    }
+
     /// Counts memory that the caller has taken for this update, and will keep, towards the world's limit.
     pub fn charge(&mut self, bytes: usize) {
         self.world.copies.ledger.count_for_good(bytes);
@@ -153,6 +180,7 @@ impl<'w> PendingUpdate<'w> {
 
     /// Gives the update up, as the connection ends. The struct is as it was, and a new copy is never seen.
     pub fn abandon(self) {
+        self.world.copies.edits.clear();
         if matches!(self.occasion, Occasion::Spawn | Occasion::Spent) {
             self.world.remove(self.index);
         }
@@ -195,6 +223,7 @@ impl<'w> PendingUpdate<'w> {
                 None => has_status = true,
             }
         }
+        world.copies.edits.clear();
         if has_status {
             world.apply_status(index);
         }

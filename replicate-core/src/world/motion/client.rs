@@ -66,6 +66,7 @@ impl World {
             return self.stop_predicting(index);
         }
         let slot = &mut self.slots[index];
+        slot.loans = slot.loans.wrapping_add(1);
         match state.zip(slot.actor.as_deref_mut()) {
             Some((state, actor)) => (predictor.restore)(slot.class, actor, state),
             None => {

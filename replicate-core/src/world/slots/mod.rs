@@ -125,6 +125,8 @@ pub struct Slot {
     pub(crate) dirty: DirtyFlags,
     /// Whether it waits to be compared with what it has received.
     pub(crate) awaits_proxy_check: bool,
+    /// How often code has had it mutably. It wraps.
+    pub(crate) loans: u32,
     /// Its index among its class's members.
     pub(crate) member_index: u32,
     pub(crate) grid_spot: GridSpot,
@@ -223,6 +225,7 @@ impl Slot {
             life: if actor.is_some() { Life::Alive } else { Life::Free },
             dirty: DirtyFlags::empty(),
             awaits_proxy_check: false,
+            loans: 0,
             member_index: 0,
             grid_spot: GridSpot::NONE,
             generation,
@@ -235,6 +238,11 @@ impl Slot {
     #[inline]
     pub fn is_alive(&self) -> bool {
         matches!(self.life, Life::Alive | Life::Dying)
+    }
+
+    /// Whether it is the owner of any actor here.
+    pub fn owns_any(&self) -> bool {
+        !self.extra().owned.is_empty()
     }
 
     /// Which way it faces.

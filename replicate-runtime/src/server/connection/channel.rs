@@ -48,7 +48,7 @@ pub enum Time {
 #[derive(Clone, Copy, Debug)]
 pub struct Channel {
     pub actor: SlotIndex,
-    /// Each [`Time`] counts only while the channel is outside its row's cohort.
+    /// Each [`Time`] counts only while the channel is outside its row's cohorts.
     pub(super) times: [Timestamp; 3],
     pub conditions: ConditionSet,
     pub stage: Stage,
@@ -69,7 +69,7 @@ impl Channel {
     /// Whether sending a small update on it takes nothing more than noting the time.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.stage == Stage::Open && self.flags.is_empty()
+        (self.stage as u8 ^ Stage::Open as u8) | self.flags.bits() == 0
     }
 
     /// Whether its updates are the same as those of any other channel with its key.

@@ -8,12 +8,12 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Index;
 
-use replicate_core::__private::engine::{SlotIndex, prefetch, prefetch_item};
+use replicate_core::__private::engine::{SlotIndex, prefetch_item};
 use rustc_hash::FxHashMap;
 
 use super::bulk::BulkChain;
 use super::channel::{Channel, ChannelFlags, Stage, Time};
-use super::rows::{Mark, Rows, is_sparse};
+use super::rows::{Mark, Rows};
 use super::waiting::WaitingLine;
 use crate::link::{Carried, DeliveryStatus, Link, LinkTime, StreamId};
 use crate::protocol::{ChannelId, Row};
@@ -209,16 +209,24 @@ impl Channels {
 
     #[inline]
     pub fn key(&self, id: ChannelId) -> UpdateKey {
-        let (acked_at, sent_at) = (self.get(Time::Acked, id), self.get(Time::Sent, id));
-        UpdateKey {
-            conditions: self[id].conditions,
-            dating: Dating::acked(self.now().since(acked_at), sent_at == acked_at),
-        }
+        UpdateKey { conditions: self[id].conditions, dating: self.datings(id.row())(id.place(), &self[id]) }
     }
 
-    /// Those of a row that have one dating, which most do in a fight, and that dating.
+    /// Gives the dating of any of a row's channels, by its place there.
     #[inline]
-    pub fn in_step(&self, row: Row) -> (Row, Dating) {
+    pub fn datings(&self, row: Row) -> impl Fn(usize, &Channel) -> Dating {
+        self.rows.datings(row, self.now())
+    }
+
+    /// The channels from the start of a row on.
+    #[inline]
+    pub fn of_row(&self, row: Row) -> &[Channel] {
+        &self.list[row.index as usize * Row::WIDTH..]
+    }
+
+    /// The parts of a row that have one dating each, which in a fight is most of it. Some may be empty.
+    #[inline]
+    pub fn in_step(&self, row: Row) -> [(Row, Dating); 4] {
         self.rows.in_step(row, self.now())
     }
 
@@ -290,17 +298,10 @@ impl Channels {
         self.pending.len()
     }
 
-    /// Gives `take` the pending channels, which then are so no longer, and starts to bring them into the cache.
+    /// Gives `take` the pending channels, which then are so no longer.
     #[inline]
     pub fn take_pending(&mut self, mut take: impl FnMut(Row)) {
-        self.pending.drain_words(|index, mask| {
-            let row = Row { index: index as u32, mask };
-            // The processor sees a long run coming by itself.
-            if is_sparse(mask) || mask.count_ones() < 24 {
-                row.channels().for_each(|id| prefetch(&self.list[id.index()]));
-            }
-            take(row);
-        });
+        self.pending.drain_words(|index, mask| take(Row { index: index as u32, mask }));
     }
 
     /// Whether a channel has state that waits to be sent, or may have to be sent again.
@@ -345,6 +346,17 @@ impl Channels {
         self.set(Time::Sent, row, self.now());
     }
 
+    /// As [`on_served`](Self::on_served), for many channels, which are given both ways.
+    #[inline]
+    pub fn on_all_served(&mut self, rows: &[Row], channels: &[ChannelId]) {
+        if self.rows.is_blank() && channels.len() < Row::DENSE * rows.len() {
+            let now = self.now();
+            channels.iter().for_each(|id| self.list[id.index()].times[Time::Sent as usize] = now);
+        } else {
+            rows.iter().for_each(|&row| self.on_served(row));
+        }
+    }
+
     /// Notes an update that goes in a packet, on an open channel that is not plain or with much in it.
     pub fn on_sent(&mut self, id: ChannelId, is_bulk: bool, is_chained: bool) {
         let now = self.now();
@@ -381,8 +393,10 @@ impl Channels {
         self.news_from = self.news_from.max(time);
         let time = Timestamp::from(time);
         let rows = updates.iter().map(|&Carried { tag, members }| Row { index: tag, mask: members });
-        for row in rows.clone().filter(|row| is_sparse(row.mask) && row.index & CHAINED == 0) {
-            row.channels().for_each(|id| prefetch_item(&self.list, id.index()));
+        for row in rows.clone().filter(|row| row.is_sparse() && row.index & CHAINED == 0) {
+            // Most such rows have one member, and a loop's end would be mispredicted.
+            prefetch_item(&self.list, row.first().index());
+            prefetch_item(&self.list, row.end() as usize - 1);
         }
         for row in rows {
             // A connection that has been dismissed has no channels.

@@ -113,6 +113,15 @@ impl Connection {
         }
     }
 
+    /// Starts to bring into the cache what sending reads first, if it has too many channels for that to be there still.
+    #[inline]
+    pub fn prefetch_sending(&self) {
+        if self.is_saturated {
+            self.prefetch();
+            self.weights.prefetch();
+        }
+    }
+
     /// Takes the server's milliseconds of a new flush, and finds where the client looks from.
     #[inline]
     pub(super) fn begin_flush(&mut self, world: &World, time: u64) {

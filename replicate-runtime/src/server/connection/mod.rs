@@ -11,7 +11,7 @@ mod table;
 mod waiting;
 mod weights;
 
-pub use channel::{ChannelFlags, Stage};
+pub use channel::{Channel, ChannelFlags, Stage};
 pub use channels::{CHAINED, Channels};
 pub use connection::{Connection, Sent};
 pub use table::Connections;

@@ -1,21 +1,50 @@
 //! What is kept for 64 channels together: their times, and which of them have waited or need care.
 //!
-//! In a fight, most channels are sent together tick after tick. So a row has a *cohort* that shares one time, and a packet or its
-//! acknowledgement costs only as much as the cohort changes. A row that needs none of this takes no memory.
+//! In a fight, most channels are sent together tick after tick. So a row has *cohorts*, whose members share one time: two of
+//! each kind, for those that were in the last flush and those that had to skip it. A packet or its acknowledgement then touches
+//! only the channels that are in neither. A row that needs none of this takes no memory.
 
-use replicate_core::__private::engine::prefetch;
+use std::hint::select_unpredictable;
+use std::mem;
+
+use replicate_core::__private::engine::{prefetch, prefetch_whole};
 
 use super::channel::{Channel, Time};
 use crate::protocol::{ChannelId, Row};
 use crate::server::encode::Dating;
 use crate::server::ids::Timestamp;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(4))]
+struct Cohort {
+    members: u64,
+    time: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug)]
 struct State {
-    /// For each [`Time`], the channels that share it, and what it is.
-    cohorts: [u64; 3],
-    times: [Timestamp; 3],
+    /// By [`Time`].
+    cohorts: [[Cohort; 2]; 3],
     marks: [u64; 2],
+}
+
+impl State {
+    #[inline]
+    fn members(&self, which: Time) -> u64 {
+        let [first, second] = &self.cohorts[which as usize];
+        first.members | second.members
+    }
+
+    #[inline]
+    fn time(&self, which: Time, place: usize, channel: &Channel) -> Timestamp {
+        let is_in = |cohort: &Cohort| cohort.members >> place & 1 != 0;
+        let [first, second] = &self.cohorts[which as usize];
+        *select_unpredictable(
+            is_in(first),
+            &first.time,
+            select_unpredictable(is_in(second), &second.time, &channel.times[which as usize]),
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,19 +55,13 @@ pub enum Mark {
     Unusual,
 }
 
-static BLANK: State = State { cohorts: [0; 3], times: [Timestamp(0); 3], marks: [0; 2] };
+static BLANK: State = State { cohorts: [[Cohort { members: 0, time: Timestamp(0) }; 2]; 3], marks: [0; 2] };
 
 #[derive(Debug, Default)]
 pub struct Rows {
     /// By row: its place among the states, or any place past them.
     places: Vec<u32>,
     states: Vec<State>,
-}
-
-/// Whether a mask has under four members, which are quicker to deal with one by one.
-#[inline]
-pub fn is_sparse(mask: u64) -> bool {
-    (0..3).fold(mask, |mask, _| mask & mask.wrapping_sub(1)) == 0
 }
 
 impl Rows {
@@ -66,10 +89,16 @@ impl Rows {
         self.states.len() - 1
     }
 
+    /// Whether each channel keeps its own times, and has no mark.
+    #[inline]
+    pub fn is_blank(&self) -> bool {
+        self.states.is_empty()
+    }
+
     #[inline]
     pub fn prefetch(&self) {
         prefetch(self.places.as_slice());
-        prefetch(self.states.as_slice());
+        prefetch_whole(&self.states[..self.states.len().min(16)]);
     }
 
     /// Those of a row that have a mark.
@@ -91,53 +120,71 @@ impl Rows {
 
     #[inline]
     pub fn time(&self, which: Time, id: ChannelId, list: &[Channel]) -> Timestamp {
-        let State { cohorts, times, .. } = self.state(id.row());
-        (if cohorts[which as usize] & id.row().mask != 0 { times } else { &list[id.index()].times })[which as usize]
+        self.state(id.row()).time(which, id.place(), &list[id.index()])
     }
 
-    /// Those of a row that are in both cohorts, and their dating.
+    /// The parts of a row whose dating their cohorts give. Some may be empty.
     #[inline]
-    pub fn in_step(&self, row: Row, now: Timestamp) -> (Row, Dating) {
-        let State { cohorts: [acked, sent, _], times: [acked_at, sent_at, _], .. } = *self.state(row);
-        (row.with(row.mask & acked & sent), Dating::acked(now.since(acked_at), sent_at == acked_at))
+    pub fn in_step(&self, row: Row, now: Timestamp) -> [(Row, Dating); 4] {
+        let [acked, sent, _] = &self.state(row).cohorts;
+        std::array::from_fn(|pair| {
+            let (acked, sent) = (acked[pair / 2], sent[pair % 2]);
+            (row.with(row.mask & acked.members & sent.members), dating(acked.time, sent.time, now))
+        })
     }
 
-    /// Those of a row that keep this time themselves.
+    /// Gives the dating of any of a row's channels, by its place there.
     #[inline]
-    fn loners(&self, which: Time, row: Row) -> Row {
-        row.with(row.mask & !self.state(row).cohorts[which as usize])
+    pub fn datings(&self, row: Row, now: Timestamp) -> impl Fn(usize, &Channel) -> Dating {
+        let state = self.states.get(self.place(row));
+        move |place, channel| match state {
+            Some(state) => dating(state.time(Time::Acked, place, channel), state.time(Time::Sent, place, channel), now),
+            None => dating(channel.times[Time::Acked as usize], channel.times[Time::Sent as usize], now),
+        }
     }
 
     /// Those of a row whose time is before this one.
-    #[inline]
     pub fn earlier(&self, which: Time, row: Row, time: Timestamp, list: &[Channel]) -> Row {
-        let loners = self.loners(which, row);
-        let all = if time.is_after(self.state(row).times[which as usize]) { row } else { loners };
-        let is_later = |id: &ChannelId| !time.is_after(list[id.index()].times[which as usize]);
-        loners.channels().filter(is_later).fold(all, |all, id| all.with(all.mask ^ id.row().mask))
+        let state = self.state(row);
+        let cohorts = state.cohorts[which as usize].iter().filter(|cohort| time.is_after(cohort.time));
+        let loners = row.with(row.mask & !state.members(which)).channels();
+        let loners = loners.filter(|id| time.is_after(list[id.index()].times[which as usize])).map(|id| id.row().mask);
+        row.with(cohorts.map(|cohort| cohort.members).chain(loners).fold(0, |all, mask| all | mask) & row.mask)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_time(&mut self, which: Time, row: Row, time: Timestamp, list: &mut [Channel]) {
-        let (mut loners, mut their_time) = (row, time);
-        if self.loners(which, row).mask != row.mask || !is_sparse(row.mask) {
-            let State { cohorts, times, .. } = self.state_mut(row);
-            let (cohort, shared) = (&mut cohorts[which as usize], &mut times[which as usize]);
-            let others = *cohort & !row.mask;
-            if time == *shared {
-                return *cohort |= row.mask;
-            } else if others == 0 || others.count_ones() < row.mask.count_ones() {
-                (loners, their_time) = (row.with(others), *shared);
-                (*cohort, *shared) = (row.mask, time);
-            } else {
-                *cohort = others;
+        let is_apart = self.state(row).members(which) & row.mask == 0 && row.is_sparse();
+        let Cohort { members, time } =
+            if is_apart { Cohort { members: row.mask, time } } else { self.enrol(which, row, time) };
+        row.with(members).channels().for_each(|id| list[id.index()].times[which as usize] = time);
+    }
+
+    /// Makes a cohort of a row, in place of a smaller one. Returns those that are left without.
+    fn enrol(&mut self, which: Time, row: Row, time: Timestamp) -> Cohort {
+        let (cohorts, mut new) = (&mut self.state_mut(row).cohorts[which as usize], Cohort { members: row.mask, time });
+        for cohort in cohorts.iter_mut() {
+            cohort.members &= !row.mask;
+            if cohort.time == time {
+                new.members |= mem::replace(cohort, Cohort { members: 0, time }).members;
             }
         }
-        loners.channels().for_each(|id| list[id.index()].times[which as usize] = their_time);
+        let size = |cohort: &Cohort| { cohort.members }.count_ones();
+        let smallest = cohorts.iter().position(|cohort| cohort.members == 0);
+        let smallest = &mut cohorts[smallest.unwrap_or_else(|| usize::from(size(&cohorts[1]) < size(&cohorts[0])))];
+        if smallest.members == 0 || size(smallest) < size(&new) { mem::replace(smallest, new) } else { new }
     }
 
     pub fn pull_forward(&mut self, now: Timestamp, list: &mut [Channel]) {
-        let all = self.states.iter_mut().map(|state| &mut state.times).chain(list.iter_mut().map(|it| &mut it.times));
-        all.flatten().for_each(|time| *time = time.pulled_forward(now));
+        let shared =
+            self.states.iter_mut().flat_map(|state| state.cohorts.as_flattened_mut()).map(|cohort| &mut cohort.time);
+        shared
+            .chain(list.iter_mut().flat_map(|channel| &mut channel.times))
+            .for_each(|time| *time = time.pulled_forward(now));
     }
+}
+
+#[inline]
+fn dating(acked_at: Timestamp, sent_at: Timestamp, now: Timestamp) -> Dating {
+    Dating::acked(now.since(acked_at), sent_at == acked_at)
 }

@@ -64,8 +64,10 @@ impl Connections {
 
     /// Starts to bring into the cache what a tick will touch of each.
     pub fn prefetch(&self) {
-        self.iter().for_each(|connection| prefetch(connection.link()));
-        self.iter().for_each(Connection::prefetch);
+        // Any more would push the first out again.
+        let first = || self.iter().take(256);
+        first().for_each(|connection| prefetch(connection.link()));
+        first().for_each(Connection::prefetch);
     }
 
     /// Readies each for a flush, and returns the date that its packets will bear.

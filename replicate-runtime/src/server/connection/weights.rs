@@ -1,5 +1,7 @@
 //! What a saturated connection keeps from one ranking of its channels to the next.
 
+use replicate_core::__private::engine::prefetch;
+
 use crate::protocol::{ChannelId, Row};
 use crate::server::ids::Timestamp;
 use crate::transport::PeerId;
@@ -49,12 +51,17 @@ impl Weights {
 
     #[inline]
     pub fn set(&mut self, id: ChannelId, rank: Rank) {
-        self.rows[id.row().index as usize].1[id.index() % Row::WIDTH] = rank;
+        self.rows[id.row().index as usize].1[id.place()] = rank;
     }
 
     #[inline]
     pub fn of(&self, row: Row) -> [Rank; Row::WIDTH] {
         self.rows[row.index as usize].1
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.rows.iter().take(16).for_each(prefetch);
     }
 
     pub fn bar(&self) -> Rank {

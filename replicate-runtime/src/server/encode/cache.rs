@@ -30,6 +30,13 @@ struct Summary {
     encoded: Encoded,
 }
 
+impl Summary {
+    #[inline]
+    fn is_for(&self, slot: SlotIndex, key: UpdateKey) -> bool {
+        self.slot == slot && self.key == key
+    }
+}
+
 /// The updates of one flush. None goes stale, since nothing writes to an actor between its diff and the flush's end.
 #[derive(Debug, Default)]
 pub struct UpdateCache {
@@ -43,11 +50,49 @@ pub struct UpdateCache {
     heads: Vec<Entry>,
 }
 
+/// A cache's tables, which a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    cache: &'a UpdateCache,
+    summaries: &'a [Summary],
+    heads: &'a [Entry],
+}
+
+impl<'a> Lookup<'a> {
+    #[inline]
+    pub fn encoded(self, entry: Entry) -> &'a Encoded {
+        &self.summaries[entry.0 as usize].encoded
+    }
+
+    /// An update's mask and values.
+    #[inline]
+    pub fn bits(self, entry: Entry) -> BitReader<'a> {
+        self.cache.arena.slice(self.cache.ranges[entry.0 as usize].clone())
+    }
+
+    #[inline(always)]
+    pub fn find(self, slot: SlotIndex, key: UpdateKey) -> Option<(Entry, &'a Encoded)> {
+        let entry = *self.heads.get(bucket(slot, key, self.heads.len()))?;
+        let summary = self.summaries.get(entry.0 as usize)?;
+        if summary.is_for(slot, key) {
+            Some((entry, &summary.encoded))
+        } else {
+            self.cache.find_after(entry, slot, key)
+        }
+    }
+}
+
+/// Neighbouring slots with baselines of one age, which is the usual case, have neighbouring buckets.
+#[inline]
+fn bucket(slot: SlotIndex, key: UpdateKey, buckets: usize) -> usize {
+    (slot.as_usize() + key.dating.scrambled()) & buckets.wrapping_sub(1)
+}
+
 impl UpdateCache {
     /// Readies it for a flush of a world with so many slots.
     pub fn reset(&mut self, slots: usize) {
         while let Some(Summary { slot, key, .. }) = self.summaries.pop() {
-            let bucket = self.bucket(slot, key);
+            let bucket = bucket(slot, key, self.heads.len());
             self.heads[bucket] = Entry::NONE;
         }
         self.heads.resize((32 * slots).clamp(1, 1 << 15).max(slots).next_power_of_two(), Entry::NONE);
@@ -57,14 +102,20 @@ impl UpdateCache {
     }
 
     #[inline]
-    pub fn encoded(&self, entry: Entry) -> &Encoded {
-        &self.summaries[entry.0 as usize].encoded
+    pub fn lookup(&self) -> Lookup<'_> {
+        Lookup { cache: self, summaries: &self.summaries, heads: &self.heads }
     }
 
-    /// An update's mask and values.
-    #[inline]
-    pub fn bits(&self, entry: Entry) -> BitReader<'_> {
-        self.arena.slice(self.ranges[entry.0 as usize].clone())
+    #[cold]
+    #[inline(never)]
+    fn find_after(&self, mut entry: Entry, slot: SlotIndex, key: UpdateKey) -> Option<(Entry, &Encoded)> {
+        loop {
+            entry = self.next_in_bucket[entry.0 as usize];
+            let summary = self.summaries.get(entry.0 as usize)?;
+            if summary.is_for(slot, key) {
+                return Some((entry, &summary.encoded));
+            }
+        }
     }
 
     pub fn size(&self, entry: Entry) -> usize {
@@ -75,28 +126,10 @@ impl UpdateCache {
         self.summaries[entry.0 as usize].key.dating.is_chained()
     }
 
-    /// Neighbouring slots with baselines of one age, which is the usual case, have neighbouring buckets.
-    #[inline]
-    fn bucket(&self, slot: SlotIndex, key: UpdateKey) -> usize {
-        (slot.as_usize() + key.dating.scrambled()) & self.heads.len().wrapping_sub(1)
-    }
-
-    #[inline]
-    pub fn find(&self, slot: SlotIndex, key: UpdateKey) -> Option<(Entry, &Encoded)> {
-        let mut entry = *self.heads.get(self.bucket(slot, key))?;
-        while let Some(summary) = self.summaries.get(entry.0 as usize) {
-            if summary.slot == slot && summary.key == key {
-                return Some((entry, &summary.encoded));
-            }
-            entry = self.next_in_bucket[entry.0 as usize];
-        }
-        None
-    }
-
     /// Finds or encodes an update for sharing. It has no bits if nothing that may be sent has changed.
     #[inline]
     pub fn shared<'a>(&mut self, slot: SlotIndex, key: UpdateKey, subject: impl FnOnce() -> Subject<'a>) -> Entry {
-        self.find(slot, key).map(|(entry, _)| entry).unwrap_or_else(|| self.encode(slot, key, subject()))
+        self.lookup().find(slot, key).map(|(entry, _)| entry).unwrap_or_else(|| self.encode(slot, key, subject()))
     }
 
     fn encode(&mut self, slot: SlotIndex, key: UpdateKey, subject: Subject<'_>) -> Entry {
@@ -126,7 +159,7 @@ impl UpdateCache {
     #[inline]
     fn share(&mut self, summary: Summary, range: Range<usize>) -> Entry {
         // The first that was asked for stays in front, since it is likeliest to be the one that most connections want.
-        let (entry, bucket) = (Entry(self.summaries.len() as u32), self.bucket(summary.slot, summary.key));
+        let (entry, bucket) = (Entry(self.summaries.len() as u32), bucket(summary.slot, summary.key, self.heads.len()));
         let head = &mut self.heads[bucket];
         let next = mem::replace(self.next_in_bucket.get_mut(head.0 as usize).unwrap_or(head), entry);
         self.push(summary, range, next)

@@ -5,7 +5,7 @@ mod encoder;
 mod key;
 mod subject;
 
-pub use cache::{BULK_BITS, Entry, UpdateCache};
+pub use cache::{BULK_BITS, Entry, Lookup, UpdateCache};
 pub use encoder::UpdateEncoder;
 pub use key::{Dating, UpdateKey};
 pub use subject::{MissedChanges, Subject};

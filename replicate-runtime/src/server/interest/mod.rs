@@ -23,12 +23,13 @@ pub use subscribers::{Subscriber, Subscribers};
 use timers::Timers;
 
 use super::bit_set::BitSet;
+use super::chains::Chains;
 use super::config::ServerConfig;
 use super::connection::Connection;
 use super::flush::Flush;
 use super::geometry::Geometry;
 use super::ids::{ConnectionIndex, Timestamp};
-use super::relevancy::{self, Evaluator, Relevancy, Watch};
+use super::relevancy::{self, Evaluator, Inherited, Relevancy, Watch};
 use crate::protocol::ChannelId;
 
 bitflags! {
@@ -102,6 +103,9 @@ pub struct Interest {
     /// A place among the admitted connections.
     last_swept: usize,
     crossings: Vec<SlotIndex>,
+    /// These two are of the flush under way.
+    inherited: Inherited,
+    volatile: Chains<(), bool>,
 }
 
 impl Interest {
@@ -123,6 +127,8 @@ impl Interest {
             flushes: 0,
             last_swept: 0,
             crossings: Vec::new(),
+            inherited: Chains::default(),
+            volatile: Chains::default(),
         }
     }
 
@@ -170,6 +176,7 @@ impl Interest {
             world,
             geometry: self.geometry.as_deref(),
             audience: connection.audience(),
+            inherited: &self.inherited,
             sees_all: connection.sees_all(),
             is_saturated: connection.is_saturated(),
             ignores_tear_off: false,
@@ -181,6 +188,8 @@ impl Interest {
         self.actors.resize_with(flush.world.slots().indices().len(), ActorInterest::default);
         self.connections.resize_with(flush.connections.indices().len(), ConnectionInterest::default);
         self.forget_departed(flush);
+        self.inherited.forget();
+        self.volatile.forget();
         for &(slot, dirty) in dirty {
             if dirty.contains(DirtyFlags::RELEVANCY) {
                 self.rewatch(flush.world, slot, dirty.contains(DirtyFlags::SPAWNED));
@@ -202,7 +211,10 @@ impl Interest {
         );
         *flags |= ActorFlags::STALE;
         flags.set(ActorFlags::NEW, is_new);
-        flags.set(ActorFlags::VOLATILE, *watch == Watch::Rotation && relevancy::is_volatile(world, actor));
+        flags.set(
+            ActorFlags::VOLATILE,
+            *watch == Watch::Rotation && relevancy::is_volatile(world, actor, &self.volatile),
+        );
         if *watch == Watch::Rotation && !flags.contains(ActorFlags::IN_ROTATION) {
             *flags |= ActorFlags::IN_ROTATION;
             self.rotation.push_back(slot);

@@ -15,6 +15,8 @@ use crate::transport::{PeerId, Transport};
 /// Starting a thread takes about as long as sending this many updates.
 const UPDATES_PER_THREAD: usize = 8192;
 
+const CONNECTIONS_AT_ONCE: usize = 8;
+
 type Report<'a> = dyn FnMut(ConnectionId, Sent) + 'a;
 
 #[derive(Debug)]
@@ -36,6 +38,7 @@ struct Helper {
 
 #[derive(Debug)]
 struct Served {
+    /// That of its share.
     place: usize,
     peer: PeerId,
     id: Option<ConnectionId>,
@@ -63,7 +66,7 @@ impl Crew {
     ) {
         let needed = self.helpers_needed(shared, connections);
         let Self { leader, helpers } = self;
-        let mut lead = |connection: &mut Connection| {
+        let lead = |connection: &mut Connection| {
             let peer = connection.peer();
             shared.meter.charge(Some(peer));
             let sent = leader.send(shared, connection, &mut |packet| {
@@ -73,11 +76,12 @@ impl Crew {
             connection.id().into_iter().for_each(|id| report(id, sent));
         };
         if needed == 0 {
-            connections.iter_mut().for_each(lead);
+            with_next_prefetched(connections.iter_mut()).for_each(lead);
             return shared.meter.charge(None);
         }
+        let mut shares: Vec<_> = connections.iter_mut().collect();
         // The leader works from the front and needs no buffer. The helpers work from the back until they meet it.
-        let queue = Mutex::new(connections.iter_mut().collect::<Vec<_>>().into_iter().enumerate());
+        let queue = Mutex::new(shares.chunks_mut(CONNECTIONS_AT_ONCE).enumerate());
         let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         thread::scope(|scope| {
             // The others do the share of a thread that the system refuses.
@@ -86,7 +90,8 @@ impl Crew {
                 thread::Builder::new().name("replicate-send".into()).spawn_scoped(scope, work)
             });
             let threads: Vec<_> = threads.collect();
-            std::iter::from_fn(|| queue().next()).for_each(|(_, connection)| lead(connection));
+            let own = std::iter::from_fn(|| queue().next()).flat_map(|(_, share)| share);
+            with_next_prefetched(own.map(|connection| &mut **connection)).for_each(lead);
             threads.into_iter().for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
         });
         let next = |helper: &&mut Helper| helper.served.last().map_or(usize::MAX, |served| served.place);
@@ -104,15 +109,21 @@ impl Crew {
 }
 
 impl Helper {
-    fn serve<'c>(&mut self, shared: &Shared<'_>, connections: impl Iterator<Item = (usize, &'c mut Connection)>) {
+    fn serve<'s, 'c: 's>(
+        &mut self,
+        shared: &Shared<'_>,
+        shares: impl Iterator<Item = (usize, &'s mut [&'c mut Connection])>,
+    ) {
         self.worker.start(shared.slots.indices().len());
-        for (place, connection) in connections {
-            let first_packet = self.ends.len();
-            let sent = self.worker.send(shared, connection, &mut |packet| {
-                self.bytes.extend_from_slice(packet);
-                self.ends.push(self.bytes.len());
-            });
-            self.served.push(Served { place, peer: connection.peer(), id: connection.id(), sent, first_packet });
+        for (place, share) in shares {
+            for connection in with_next_prefetched(share.iter_mut().rev().map(|connection| &mut **connection)) {
+                let first_packet = self.ends.len();
+                let sent = self.worker.send(shared, connection, &mut |packet| {
+                    self.bytes.extend_from_slice(packet);
+                    self.ends.push(self.bytes.len());
+                });
+                self.served.push(Served { place, peer: connection.peer(), id: connection.id(), sent, first_packet });
+            }
         }
     }
 
@@ -128,4 +139,15 @@ impl Helper {
         id.into_iter().for_each(|id| report(id, sent));
         true
     }
+}
+
+fn with_next_prefetched<'c>(
+    connections: impl Iterator<Item = &'c mut Connection>,
+) -> impl Iterator<Item = &'c mut Connection> {
+    let mut connections = connections.peekable();
+    std::iter::from_fn(move || {
+        let connection = connections.next()?;
+        connections.peek().into_iter().for_each(|next| next.prefetch_sending());
+        Some(connection)
+    })
 }

@@ -1,14 +1,14 @@
 //! Picks the updates that fit in one connection's budget.
 
-use replicate_core::__private::engine::BitReader;
+use replicate_core::__private::engine::{BitReader, prefetch, prefetch_whole};
 
 use super::ranking::Ranking;
 use super::shared::Shared;
 use crate::link::StreamId;
 use crate::protocol::section::{Encoded, MAX_UPDATE_BITS, Updates};
 use crate::protocol::{ChannelId, Row};
-use crate::server::connection::{Channels, Connection, Rank, Stage};
-use crate::server::encode::{BULK_BITS, Dating, Entry, UpdateCache, UpdateKey};
+use crate::server::connection::{Channel, Channels, Connection, Rank, Stage};
+use crate::server::encode::{BULK_BITS, Dating, Entry, Lookup, UpdateCache, UpdateKey};
 
 /// About what an update takes besides its own bits.
 const UPDATE_OVERHEAD_BITS: usize = 6;
@@ -27,6 +27,8 @@ pub struct Picker {
     cache: UpdateCache,
     ranking: Ranking,
     choices: Vec<Choice>,
+    /// The channels of a flush in which few of each row have news.
+    scattered: Vec<ChannelId>,
     /// By channel: the update that it has been picked for.
     entries: Vec<Entry>,
 }
@@ -42,13 +44,22 @@ impl Picker {
         &mut self.cache
     }
 
+    #[inline]
+    pub fn updates(&self) -> Picked<'_> {
+        Picked { cache: self.cache.lookup(), entries: &self.entries }
+    }
+
+    pub fn is_absolute(&self, id: ChannelId) -> bool {
+        self.cache.lookup().encoded(self.entry(id)).is_absolute()
+    }
+
     pub fn is_chained(&self, id: ChannelId) -> bool {
         self.cache.is_chained(self.entry(id))
     }
 
     /// Replaces a channel's update by one that needs no baseline.
     pub fn make_absolute(&mut self, shared: &Shared<'_>, channels: &Channels, id: ChannelId) {
-        if !self.encoded(id).is_absolute() {
+        if !self.is_absolute(id) {
             self.entries[id.index()] = self.cache.absolute(shared.subject(channels[id].actor), channels.key(id), &[]);
         }
     }
@@ -68,30 +79,66 @@ impl Picker {
     pub fn pick(&mut self, shared: &Shared<'_>, connection: &mut Connection, room: usize) -> usize {
         self.choices.clear();
         connection.channels_mut().take_pending(|pending| self.choices.push(Choice { pending, picked: 0, unusual: 0 }));
-        let end = self.choices.last().map_or(0, |last| last.pending.end() as usize);
+        let end = self.choices.last().map_or(0, |last| (last.pending.index as usize + 1) * Row::WIDTH);
         self.entries.resize(self.entries.len().max(end), Entry::NONE);
-        let all = (!connection.is_saturated()).then(|| self.pick_reaching(shared, connection, 0, room));
+        let all = (!connection.is_saturated()).then(|| {
+            let bits = self.pick_scattered(shared, connection, room);
+            bits + self.pick_reaching(shared, connection, 0, room.saturating_sub(bits))
+        });
         all.filter(|&bits| bits < room).unwrap_or_else(|| self.pick_most_urgent(shared, connection, room))
     }
 
-    /// Takes at once all that are well above the last flush's bar, and then lowers it until the room is used up. So a channel
+    /// Picks from the rows that have few pending channels, as one list: row by row, they would cost twice as much.
+    fn pick_scattered(&mut self, shared: &Shared<'_>, connection: &mut Connection, room: usize) -> usize {
+        self.scattered.clear();
+        for choice in self.choices.iter_mut().filter(|choice| choice.pending.is_sparse()) {
+            choice.pending.list_in(&mut self.scattered);
+            choice.picked = choice.pending.mask;
+        }
+        self.scattered.iter().for_each(|&id| prefetch(&connection.channels()[id]));
+        let mut bits = 0;
+        for place in 0..self.scattered.len() {
+            let (id, channels) = (self.scattered[place], connection.channels());
+            if bits >= room {
+                break;
+            } else if let Some((entry, size)) = ready(&channels[id], channels.key(id).dating, self.cache.lookup()) {
+                (self.entries[id.index()], bits) = (entry, bits + size);
+            } else {
+                let place = self.choices.partition_point(|choice| choice.pending.index < id.row().index);
+                bits += self.encode(shared, connection, place, id);
+            }
+        }
+        bits
+    }
+
+    /// Takes at once all that are above the last flush's bar, and then moves it until they just use the room up. So a channel
     /// that cannot fit has nothing encoded for it, and nothing is sorted.
     fn pick_most_urgent(&mut self, shared: &Shared<'_>, connection: &mut Connection, room: usize) -> usize {
         self.ranking.rank(shared.slots, connection, self.choices.iter().map(|choice| choice.pending));
-        let (mut bar, mut rise) = (connection.weights().0.bar(), 2);
-        let mut bits = loop {
-            self.choices.iter_mut().for_each(|choice| choice.picked = 0);
+        self.choices.iter_mut().for_each(|choice| choice.picked = 0);
+        let (mut bar, mut rise) = (connection.weights().0.bar().saturating_add(1), 1);
+        let mut bits = self.pick_reaching(shared, connection, bar, room);
+        while bits >= room && bar < Rank::MAX {
             (bar, rise) = (bar.saturating_add(rise), rise.saturating_mul(2));
-            match self.pick_reaching(shared, connection, bar, room) {
-                bits if bits < room || bar == Rank::MAX => break bits,
-                _ => {}
-            }
-        };
+            bits -= self.put_back_below(bar);
+            bits += self.pick_reaching(shared, connection, bar, room.saturating_sub(bits));
+        }
         while bits < room && self.choices.iter().any(|choice| choice.picked != choice.pending.mask) {
             bar = self.ranking.next_below(bar);
             bits += self.pick_reaching(shared, connection, bar, room - bits);
         }
         connection.weights().0.set_bar(bar);
+        bits
+    }
+
+    /// Returns the bits that this frees.
+    fn put_back_below(&mut self, bar: Rank) -> usize {
+        let mut bits = 0;
+        for (place, choice) in self.choices.iter_mut().enumerate() {
+            let below = choice.pending.with(choice.picked & !self.ranking.reaching(place, bar));
+            bits += below.channels().map(|id| cost(self.cache.size(self.entries[id.index()]))).sum::<usize>();
+            choice.picked ^= below.mask;
+        }
         bits
     }
 
@@ -107,70 +154,47 @@ impl Picker {
             } else if wanted.mask == 0 {
                 continue;
             }
-            let channels = connection.channels();
-            let (in_step, dating) = channels.in_step(wanted);
-            let others = wanted.with(wanted.mask ^ in_step.mask);
-            let mut ready = self.pick_ready(channels, others, |id| channels.key(id).dating, &mut bits, room);
-            if in_step.mask != 0 {
-                ready |= self.pick_in_step(channels, in_step, dating, &mut bits, room);
+            let Found { missing, bits: mut taken } = self.find(connection.channels(), wanted);
+            self.choices[place].picked |= wanted.mask;
+            for id in wanted.with(missing).channels() {
+                taken += self.encode(shared, connection, place, id);
             }
-            self.choices[place].picked |= ready;
-            for id in wanted.with(wanted.mask ^ ready).channels() {
+            if bits + taken < room {
+                bits += taken;
+                continue;
+            }
+            for id in wanted.with(wanted.mask & self.choices[place].picked).channels() {
                 if bits < room {
-                    bits += self.encode_and_pick(shared, connection, place, id);
+                    bits += cost(self.cache.size(self.entry(id)));
+                } else {
+                    self.choices[place].picked ^= id.row().mask;
                 }
             }
         }
         bits
     }
 
-    /// Picks those of a row whose updates are ordinary and encoded already, as most are, and adds up their `bits`.
-    #[inline(always)]
-    fn pick_ready(
-        &mut self,
-        channels: &Channels,
-        row: Row,
-        dating: impl Fn(ChannelId) -> Dating,
-        bits: &mut usize,
-        room: usize,
-    ) -> u64 {
-        let (mut ready, mut left, mut taken, cache, entries) =
-            (row.mask, row, *bits, &self.cache, &mut self.entries[..]);
-
-        while left.mask != 0 && taken < room {
-            let (id, rest) = (left.first(), left.mask & (left.mask - 1));
-            let channel = &channels[id];
-            if channel.is_plain()
-                && let Some((entry, update)) =
-                    cache.find(channel.actor, UpdateKey { conditions: channel.conditions, dating: dating(id) })
-                && update.ordinary_bits() > 0
-            {
-                entries[id.index()] = entry;
-                taken += update.ordinary_bits() + UPDATE_OVERHEAD_BITS;
-            } else {
-                ready ^= left.mask ^ rest;
-            }
-            left.mask = rest;
+    #[inline]
+    fn find(&mut self, channels: &Channels, row: Row) -> Found {
+        let (list, cache, entries) =
+            (channels.of_row(row), self.cache.lookup(), &mut self.entries.as_chunks_mut().0[row.index as usize]);
+        let (mut found, mut others) = (Found { missing: 0, bits: 0 }, row);
+        if row.mask.count_ones() > 16 {
+            list.chunks(Row::WIDTH).nth(1).into_iter().for_each(prefetch_whole);
         }
-        *bits = taken;
-        ready ^ left.mask
+        for (part, dating) in channels.in_step(row).into_iter().filter(|(part, _)| part.mask != 0) {
+            found.add(part, list, move |_, _| dating, cache, entries);
+            others.mask ^= part.mask;
+        }
+        if others.mask != 0 {
+            found.add(others, list, channels.datings(row), cache, entries);
+        }
+        found
     }
 
-    /// The loop that a fight spends its time in, apart so that it has the registers to itself.
-    #[inline(never)]
-    fn pick_in_step(&mut self, channels: &Channels, row: Row, dating: Dating, bits: &mut usize, room: usize) -> u64 {
-        self.pick_ready(channels, row, |_| dating, bits, room)
-    }
-
-    /// Picks a channel's update if it has one that can go now, and returns its bits.
-    fn encode_and_pick(
-        &mut self,
-        shared: &Shared<'_>,
-        connection: &mut Connection,
-        place: usize,
-        id: ChannelId,
-    ) -> usize {
-        let (entry, channels, bit) = (self.encode(shared, connection, id), connection.channels_mut(), id.row().mask);
+    /// Finds the update of a channel that has been picked, and returns its cost. With none that can go now, the channel drops out.
+    fn encode(&mut self, shared: &Shared<'_>, connection: &mut Connection, place: usize, id: ChannelId) -> usize {
+        let (entry, channels, bit) = (self.update_of(shared, connection, id), connection.channels_mut(), id.row().mask);
         let (size, choice) = (entry.map_or(0, |entry| self.cache.size(entry)), &mut self.choices[place]);
         // The end of a chain makes its channel pending again.
         let Some(entry) = entry.filter(|&entry| size > 0 && (size <= MAX_UPDATE_BITS || !self.cache.is_chained(entry)))
@@ -180,20 +204,19 @@ impl Picker {
             } else {
                 channels.postpone(id)
             }
-            choice.pending.mask ^= bit;
+            (choice.pending.mask, choice.picked) = (choice.pending.mask ^ bit, choice.picked ^ bit);
             return 0;
         };
-        (self.entries[id.index()], choice.picked) = (entry, choice.picked | bit);
+        self.entries[id.index()] = entry;
         if size >= BULK_BITS || !channels[id].is_plain() {
             choice.unusual |= bit;
         }
-        // One that is too large goes in a stream, whose share pays for it.
-        UPDATE_OVERHEAD_BITS + if size <= MAX_UPDATE_BITS { size } else { 0 }
+        cost(size)
     }
 
     /// A channel's update, unless it has to wait for what is in a stream.
     #[inline]
-    fn encode(&mut self, shared: &Shared<'_>, connection: &Connection, id: ChannelId) -> Option<Entry> {
+    fn update_of(&mut self, shared: &Shared<'_>, connection: &Connection, id: ChannelId) -> Option<Entry> {
         let channels = connection.channels();
         let (channel, key) = (&channels[id], channels.key(id));
         let subject = || shared.subject(channel.actor);
@@ -215,14 +238,66 @@ impl Picker {
     }
 }
 
-impl Updates for Picker {
+/// What an update of so many bits takes of the room. One that is too large goes in a stream, whose share pays for it.
+fn cost(size: usize) -> usize {
+    UPDATE_OVERHEAD_BITS + if size <= MAX_UPDATE_BITS { size } else { 0 }
+}
+
+/// A channel's update with its bits, if that is ordinary and encoded already, as most are.
+#[inline(always)]
+fn ready(channel: &Channel, dating: Dating, cache: Lookup<'_>) -> Option<(Entry, usize)> {
+    let key = channel.is_plain().then_some(UpdateKey { conditions: channel.conditions, dating })?;
+    let (entry, update) = cache.find(channel.actor, key)?;
+    (update.ordinary_bits() > 0).then(|| (entry, update.ordinary_bits() + UPDATE_OVERHEAD_BITS))
+}
+
+/// The updates of a row that are [`ready`].
+struct Found {
+    /// The channels that have no such one.
+    missing: u64,
+    bits: usize,
+}
+
+impl Found {
+    /// The loop that a fight spends its time in. It is apart so that it has the registers to itself.
+    #[inline(never)]
+    fn add(
+        &mut self,
+        row: Row,
+        channels: &[Channel],
+        dating: impl Fn(usize, &Channel) -> Dating,
+        cache: Lookup<'_>,
+        entries: &mut [Entry; Row::WIDTH],
+    ) {
+        let mut bits = 0;
+        for place in row.places() {
+            let channel = &channels[place];
+            if let Some((entry, size)) = ready(channel, dating(place, channel), cache) {
+                (entries[place], bits) = (entry, bits + size);
+            } else {
+                std::hint::cold_path();
+                self.missing |= 1 << place;
+            }
+        }
+        self.bits += bits;
+    }
+}
+
+/// The updates that have been picked.
+#[derive(Clone, Copy)]
+pub struct Picked<'a> {
+    cache: Lookup<'a>,
+    entries: &'a [Entry],
+}
+
+impl<'a> Updates<'a> for Picked<'a> {
     #[inline]
-    fn encoded(&self, channel: ChannelId) -> &Encoded {
-        self.cache.encoded(self.entry(channel))
+    fn encoded(self, channel: ChannelId) -> &'a Encoded {
+        self.cache.encoded(self.entries[channel.index()])
     }
 
     #[inline]
-    fn bits(&self, channel: ChannelId) -> BitReader<'_> {
-        self.cache.bits(self.entry(channel))
+    fn bits(self, channel: ChannelId) -> BitReader<'a> {
+        self.cache.bits(self.entries[channel.index()])
     }
 }

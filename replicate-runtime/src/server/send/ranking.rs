@@ -97,7 +97,7 @@ impl Ranking {
         for row in rows {
             let ranks = self.ranks.push_mut(weights.of(row));
             for (id, waited) in channels.waits(row) {
-                let rank = &mut ranks[id.index() % Row::WIDTH];
+                let rank = &mut ranks[id.place()];
                 *rank = rank.saturating_add(steps(urgency(1.0 / urgency(1.0, 0), waited)));
             }
         }

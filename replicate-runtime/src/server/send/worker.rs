@@ -17,6 +17,7 @@ pub struct SendWorker {
     packets: PacketScratch,
     /// The channels that go among the packets' updates.
     rows: Vec<Row>,
+    channels: Vec<ChannelId>,
     /// Those that need an opening or update that is not yet answered, each with the age of that.
     dependent: Vec<(ChannelId, u32)>,
 }
@@ -32,20 +33,21 @@ impl SendWorker {
     pub fn send(&mut self, shared: &Shared<'_>, connection: &mut Connection, transmit: &mut dyn FnMut(&[u8])) -> Sent {
         let bits = connection.room_for_updates().map_or(0, |room| self.pick(shared, connection, room * 8));
         if shared.meter.is_on() {
-            let all = self.dependent.iter().map(|&(id, _)| id).chain(self.rows.iter().flat_map(|row| row.channels()));
+            let all = self.dependent.iter().map(|&(id, _)| id).chain(self.channels.iter().copied());
             all.for_each(|id| self.measure(shared, connection, id));
         }
         let scratch = (&mut self.packets, &mut self.composer);
         let (mut packets, sent) = connection.write_packets(bits.div_ceil(8), shared.now, scratch, transmit);
         for (id, age) in self.dependent.drain(..) {
-            let update = self.picker.bits(id);
+            let update = self.picker.updates().bits(id);
             packets.unreliable(self.composer.update(id, update, age));
             if update.remaining() >= BULK_BITS {
                 packets.carry([Carried { tag: id.row().index | CHAINED, members: id.row().mask }].into_iter());
             }
         }
-        section::write(&mut self.rows, &self.picker, &mut packets);
+        section::write(&self.channels, &mut self.rows, self.picker.updates(), &mut packets);
         self.rows.clear();
+        self.channels.clear();
         packets.finish();
         sent
     }
@@ -63,19 +65,20 @@ impl SendWorker {
                 }
             }
             if row.mask != 0 {
-                connection.channels_mut().on_served(row);
+                row.list_in(&mut self.channels);
                 self.rows.push(row);
             }
             if picked != pending.mask {
                 connection.channels_mut().pass_over(pending.with(pending.mask ^ picked));
             }
         }
+        connection.channels_mut().on_all_served(&self.rows, &self.channels);
         bits
     }
 
     /// Notes what follows from an unusual pick. Returns whether it goes among a packet's updates.
     fn commit(&mut self, shared: &Shared<'_>, connection: &mut Connection, id: ChannelId, bits: &mut usize) -> bool {
-        let (size, is_chained) = (self.picker.bits(id).remaining(), self.picker.is_chained(id));
+        let (size, is_chained) = (self.picker.updates().bits(id).remaining(), self.picker.is_chained(id));
         let channels = connection.channels_mut();
         if size > MAX_UPDATE_BITS || channels[id].stage == Stage::Unconfirmed && size >= BULK_BITS {
             *bits -= if size > MAX_UPDATE_BITS { 0 } else { size };
@@ -106,11 +109,11 @@ impl SendWorker {
         };
         self.picker.make_absolute(shared, connection.channels(), id);
         self.measure(shared, connection, id);
-        connection.stream_update(id, stream, self.picker.bits(id), &mut self.composer);
+        connection.stream_update(id, stream, self.picker.updates().bits(id), &mut self.composer);
     }
 
     fn measure(&self, shared: &Shared<'_>, connection: &Connection, id: ChannelId) {
         let class = shared.slots[connection.channels()[id].actor].class;
-        shared.meter.update(class, self.picker.bits(id), self.picker.encoded(id).is_absolute());
+        shared.meter.update(class, self.picker.updates().bits(id), self.picker.is_absolute(id));
     }
 }
