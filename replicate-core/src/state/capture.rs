@@ -29,7 +29,7 @@ impl Shadow {
     #[inline]
     pub fn prefetch(&self) {
         self.snapshot.prefetch();
-        prefetch(&*self.stamps);
+        self.stamps.first().into_iter().for_each(prefetch);
     }
 
     pub(crate) fn new(layout: &Layout, snapshot: Snapshot, copies: usize) -> Self {

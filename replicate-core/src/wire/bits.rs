@@ -27,14 +27,6 @@ pub fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
-/// The bits that [`BitBuf::write_golomb`] takes.
-#[inline]
-pub fn golomb_bits(value: u64, expected_bits: u32) -> u32 {
-    let high = value >> expected_bits;
-    let prefix = bit_length(high.saturating_add(1)) - 1;
-    expected_bits + if prefix < LONGEST_PREFIX { 2 * prefix + 1 } else { LONGEST_PREFIX + 6 + bit_length(high) }
-}
-
 #[inline]
 fn low(value: u64, count: u32) -> u64 {
     if count >= 64 { value } else { value & ((1 << count) - 1) }

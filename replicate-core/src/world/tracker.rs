@@ -4,6 +4,7 @@
 //! player each have a tracker, so none of them changes what another is told.
 
 use std::collections::VecDeque;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use bitflags::bitflags;
@@ -55,6 +56,8 @@ struct OldValue {
 pub struct Tracked {
     shadow: Shadow,
     previous_version: Version,
+    /// The properties that have changed since then, unless any is past the 64th.
+    last_changed: Option<NonZeroU64>,
     /// Oldest first. It is bounded by time and not by count, or changes that a client may not see could alter the bytes
     /// that it gets.
     history: VecDeque<OldValue>,
@@ -73,6 +76,12 @@ impl Tracked {
         self.previous_version
     }
 
+    /// The properties that have changed since a version, as bits, if the last diff alone tells that.
+    #[inline]
+    pub fn changed_since(&self, known: Version) -> Option<NonZeroU64> {
+        self.last_changed.filter(|_| (self.previous_version..self.shadow.version).contains(&known))
+    }
+
     /// A value that [`ChangeTracker::baselines`] gave the place of.
     #[inline]
     pub fn old_value(&self, place: usize) -> Option<&PropertyWords> {
@@ -88,8 +97,8 @@ impl Tracked {
     }
 
     fn make_room(&mut self, now: Version, kept_for: u32) {
-        while self.history.pop_front_if(|old| now - old.until > kept_for.into()).is_some() {}
-        if self.history.len() == self.history.capacity() {
+        // One at a time, so that the new value goes where the oldest was, which has been prefetched.
+        if self.history.pop_front_if(|old| now - old.until > kept_for.into()).is_none() {
             // Most actors change once in a long while, and the others at a steady rate.
             self.history.reserve_exact(self.history.len() / 2 + 1);
         }
@@ -268,7 +277,8 @@ impl ChangeTracker {
     pub fn start(&mut self, index: SlotIndex, actor: &Slot, default: &Snapshot) {
         let (entry, class) = (&mut self.entries[index.as_usize()], actor.class);
         let shadow = Shadow::new(&class.layout, default.clone(), class.copies);
-        entry.tracked = Some(Box::new(Tracked { shadow, previous_version: 0, history: VecDeque::new() }));
+        entry.tracked =
+            Some(Box::new(Tracked { shadow, previous_version: 0, last_changed: None, history: VecDeque::new() }));
         entry.flags = (entry.flags - EntryFlags::FORCED - EntryFlags::HAS_WAITED) | EntryFlags::WRITTEN;
         entry.last_turn = self.now;
         self.capture(index, actor);
@@ -325,7 +335,10 @@ impl ChangeTracker {
             self.flaws.extend((!is_noted).then_some(Flaw { index, class, member, flaws }));
         });
         if tracked.shadow.version != version {
+            let bit = |change: &Change| 1u64.checked_shl(change.property);
             tracked.previous_version = version;
+            tracked.last_changed =
+                self.scratch.changes.iter().try_fold(0, |all, it| Some(all | bit(it)?)).and_then(NonZeroU64::new);
         }
     }
 

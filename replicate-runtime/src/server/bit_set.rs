@@ -9,7 +9,9 @@ pub struct BitSet {
     summary: Vec<u64>,
 }
 
-fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
+/// The places of a word's set bits, counted from `base`.
+#[inline]
+pub fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| base + word.trailing_zeros() as usize)?;
         word &= word - 1;

@@ -74,7 +74,7 @@ fn prefetch_coming(flush: &Flush<'_>, interest: &Interest) {
         let subscribers = interest.subscribers(slot);
         for subscriber in subscribers.iter().take_while(|_| subscribers.len() <= FEW_SUBSCRIBERS) {
             if let Some(id) = subscriber.live_channel() {
-                prefetch(&flush.connections[subscriber.connection()].channels()[id]);
+                flush.connections[subscriber.connection()].channels().prefetch_key(id);
             }
         }
     }

@@ -231,13 +231,13 @@ fn collections_end_as_the_servers_through_random_edits_whatever_the_client_does_
         }
         // Any change to a collection puts all of it right.
         let last = change(&mut sim, store, |store, _| {
-            (
-                store.list.push("end".into()),
-                store.queue.push_back(99),
-                store.set.insert(99),
-                store.map.insert(99, "end".into()),
-            );
-            (store.bag.items.push(99), store.spare.push(99), store.bag.gold += 1000);
+            store.list.push("end".into());
+            store.queue.push_back(99);
+            store.set.insert(99);
+            store.map.insert(99, "end".into());
+            store.bag.items.push(99);
+            store.spare.push(99);
+            store.bag.gold += 1000;
             store.clone()
         });
         let list = change(&mut sim, shelf, |shelf, _| (shelf.list.push(99), shelf.list.to_vec()).1);

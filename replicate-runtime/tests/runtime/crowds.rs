@@ -2,6 +2,7 @@
 
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Toward};
+use replicate_runtime::transport::MAX_PACKET_BYTES;
 use replicate_runtime::{Classes, ServerConfig};
 
 use crate::support::*;
@@ -36,9 +37,8 @@ fn ages(unit: f32, link: Link) -> [(f32, u32); 5] {
     change(&mut sim, player, |_, cx| cx.set_rotation(Rotator::facing(Vector::new(0.0, 1.0, 0.0))));
     let at = |y: f32| SpawnParams::at(Vector::new(0.0, y * unit, 0.0));
     let places = [(at(-1.0), 20), (at(-100.0), 200), (at(100.0), 20), (at(-100.0).owner(player), 5)];
-    let groups = places.map(|(params, count)| {
-        (0..count).map(|_| sim.server().spawn(Fighter::default(), params.clone())).collect::<Vec<_>>()
-    });
+    let groups = places
+        .map(|(params, count)| (0..count).map(|_| sim.server().spawn(Fighter::default(), params)).collect::<Vec<_>>());
     let clock = sim.server().spawn(Clock::default(), at(-1000.0));
     groups.iter().flatten().for_each(|&fighter| change(&mut sim, fighter, |_, cx| cx.set_net_priority(1.0)));
     sim.run(secs(5));
@@ -108,4 +108,35 @@ fn clients_are_sent_the_same_packets_by_any_number_of_threads() {
     let alone = fight(1);
     assert!(alone.iter().all(|packets| packets.len() >= 12));
     assert!(fight(3) == alone);
+}
+
+#[test]
+fn any_set_of_actors_that_change_together_arrives_in_that_tick_in_packets_that_fit() {
+    let mut sim = sim_with(classes(), ServerConfig::default().bytes_per_second(10_000_000));
+    let ((ann, _), mut random) = (join(&mut sim, Link::perfect()), Random::new(1));
+    let fighters: Vec<_> = (0..4000).map(|_| sim.server().spawn(Fighter::default(), SpawnParams::default())).collect();
+    sim.run(secs(2));
+    sim.take_packets(ann, Toward::Client);
+    for _ in 0..80 {
+        // Two runs of any density, with any gap between them.
+        for _ in 0..2 {
+            let (first, rarity) = (random.below(4000), [1, 1, 2, 5, 40, 700][random.below(6)]);
+            let (last, taunts) = (first + random.below(4000 - first), [20, 100_000][random.below(2)]);
+            for &fighter in &fighters[first..=last] {
+                if random.one_in(rarity) {
+                    let length = random.one_in(taunts).then(|| [3, 70][random.below(2)]);
+                    change(&mut sim, fighter, |fighter, _| {
+                        fighter.tick = fighter.tick.wrapping_add(1 << random.below(32));
+                        length.into_iter().for_each(|length| fighter.taunt = random.text(length));
+                    });
+                }
+            }
+        }
+        sim.step();
+        assert!(sim.take_packets(ann, Toward::Client).iter().all(|packet| packet.len() <= MAX_PACKET_BYTES));
+        for &fighter in &fighters {
+            let expected = sim.server().get(fighter).map(|it| (it.tick, it.taunt.clone()));
+            assert_eq!(sim.client(ann).get(fighter).map(|it| (it.tick, it.taunt.clone())), expected);
+        }
+    }
 }

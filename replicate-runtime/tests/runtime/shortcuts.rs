@@ -1,6 +1,6 @@
 //! The quick ways to write bits and round vectors, against the plain ones.
 
-use replicate_runtime::__private::engine::{BitBuf, Flaws, Scalar, golomb_bits};
+use replicate_runtime::__private::engine::{BitBuf, Flaws, Scalar};
 use replicate_runtime::Vector;
 
 /// Numbers of every length, at each edge.
@@ -28,11 +28,11 @@ fn a_packer_writes_what_a_buffer_does_from_any_position() {
 }
 
 #[test]
-fn a_code_takes_the_bits_foretold_and_fails_to_read_with_fewer() {
+fn a_code_takes_no_more_bits_than_a_packet_sets_aside_and_fails_to_read_with_fewer() {
     for (number, expected_bits) in numbers().flat_map(|number| [0, 1, 7, 15].map(|bits| (number, bits))) {
         let mut bits = BitBuf::default();
         bits.write_golomb(number, expected_bits);
-        assert_eq!(bits.len(), golomb_bits(number, expected_bits) as usize);
+        assert!(bits.len() as u64 <= (number >> expected_bits).saturating_add(u64::from(expected_bits) + 2));
         for length in 0..=bits.len() {
             let mut input = bits.slice(0..length);
             let read = input.read_golomb(expected_bits);

@@ -23,8 +23,9 @@ pub struct PendingUpdate<'w> {
     is_first: bool,
     /// The last field whose old value was put aside.
     kept: Option<usize>,
-    /// Taken ahead of the update, whose values already move a copy that is not smoothed.
-    blending: Option<Blending>,
+    /// Taken ahead of the update, whose values already move a copy that is not smoothed. The box spares
+    /// every other update its copying.
+    blending: Option<Box<Blending>>,
 }
 
 impl<'w> PendingUpdate<'w> {
@@ -235,7 +236,7 @@ impl<'w> PendingUpdate<'w> {
         if let Some(guess) = guess {
             world.adopt(index, &guess);
         } else if let Some(blending) = blending {
-            world.go_on_blending(index, blending);
+            world.go_on_blending(index, *blending);
         }
         if is_first && class.notifies_items {
             for property in class.itemised_properties() {
@@ -247,7 +248,7 @@ impl<'w> PendingUpdate<'w> {
         let is_full = world.copies.is_full();
         if is_full || occasion == Occasion::Spent {
             world.note_write(index);
-            Self { world, index, class, occasion, is_first, kept: None, blending }.abandon();
+            Self { world, index, class, occasion, is_first, kept: None, blending: None }.abandon();
             return if is_full { Err(WorldFull) } else { Ok(()) };
         }
 

@@ -377,11 +377,13 @@ impl World {
     }
 
     #[inline]
-    pub(in crate::world) fn blending_from(&self, index: SlotIndex) -> Option<Blending> {
+    pub(in crate::world) fn blending_from(&self, index: SlotIndex) -> Option<Box<Blending>> {
         let slot = &self.slots[index];
         let is_blending =
             slot.id.prediction().is_some() && !self.is_guess(index) && self.drawn_lead(index) != Vector::ZERO;
-        is_blending.then(|| Blending { drawn: self.drawn_pose_at(index).location, teleports: slot.extra().teleports })
+        is_blending.then(|| {
+            Box::new(Blending { drawn: self.drawn_pose_at(index).location, teleports: slot.extra().teleports })
+        })
     }
 
     /// Follows an update of such a copy. After a lost packet, that can be far on from its opening.

@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Index;
 
-use replicate_core::__private::engine::{SlotIndex, prefetch_item};
+use replicate_core::__private::engine::{SlotIndex, prefetch, prefetch_item};
 use rustc_hash::FxHashMap;
 
 use super::bulk::BulkChain;
@@ -210,6 +210,13 @@ impl Channels {
     #[inline]
     pub fn key(&self, id: ChannelId) -> UpdateKey {
         UpdateKey { conditions: self[id].conditions, dating: self.datings(id.row())(id.place(), &self[id]) }
+    }
+
+    /// Starts to bring into the cache what a channel's [`key`](Self::key) is made of.
+    #[inline]
+    pub fn prefetch_key(&self, id: ChannelId) {
+        prefetch(&self[id]);
+        self.rows.prefetch_times(id.row());
     }
 
     /// Gives the dating of any of a row's channels, by its place there.

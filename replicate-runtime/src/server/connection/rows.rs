@@ -101,6 +101,11 @@ impl Rows {
         prefetch_whole(&self.states[..self.states.len().min(16)]);
     }
 
+    #[inline]
+    pub fn prefetch_times(&self, row: Row) {
+        prefetch(&self.state(row).cohorts[..=Time::Sent as usize]);
+    }
+
     /// Those of a row that have a mark.
     #[inline]
     pub fn marked(&self, mark: Mark, row: Row) -> Row {

@@ -7,6 +7,7 @@ use super::subject::{MissedChanges, Subject};
 use crate::protocol::delta::prediction_span;
 use crate::protocol::section::Baseline;
 use crate::protocol::update::{self, Known};
+use crate::server::bit_set::ones;
 use crate::server::conditions::{CONCEALED, ConditionSet, OWNER};
 
 const NO_BASELINE: usize = usize::MAX;
@@ -71,6 +72,10 @@ impl UpdateEncoder {
     fn select(&mut self, subject: Subject<'_>, key: UpdateKey, missed: &[MissedChanges]) {
         let (stamps, known) = (&subject.tracked.shadow().stamps, key.dating.known(subject.tracker.date()));
         self.selected.clear();
+        if let Some(changed) = subject.tracked.changed_since(known).filter(|_| missed.is_empty()) {
+            let allowed = ones(changed.get(), 0).filter(|&property| subject.allows(key.conditions, property));
+            return allowed.for_each(|property| self.selected.push((property, false)));
+        }
         for (property, &stamp) in stamps.iter().enumerate() {
             let is_missed = missed.iter().any(|missed| missed.is_owed && subject.is_missed(property, missed));
             if (is_missed || stamp > known) && subject.allows(key.conditions, property) {
