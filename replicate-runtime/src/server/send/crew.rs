@@ -15,6 +15,7 @@ use crate::transport::{PeerId, Transport};
 /// Starting a thread takes about as long as sending this many updates.
 const UPDATES_PER_THREAD: usize = 8192;
 
+/// How many a thread takes from the queue at a time.
 const CONNECTIONS_AT_ONCE: usize = 8;
 
 type Report<'a> = dyn FnMut(ConnectionId, Sent) + 'a;

@@ -6,6 +6,7 @@
 mod crew;
 mod picker;
 mod ranking;
+mod ready;
 mod shared;
 mod worker;
 

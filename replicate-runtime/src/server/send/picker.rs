@@ -1,17 +1,15 @@
 //! Picks the updates that fit in one connection's budget.
 
-use replicate_core::__private::engine::{BitReader, prefetch, prefetch_whole};
+use replicate_core::__private::engine::{BitReader, prefetch};
 
 use super::ranking::Ranking;
+use super::ready::{Found, cost, ready};
 use super::shared::Shared;
 use crate::link::StreamId;
 use crate::protocol::section::{Encoded, MAX_UPDATE_BITS, Updates};
 use crate::protocol::{ChannelId, Row};
-use crate::server::connection::{Channel, Channels, Connection, Rank, Stage};
+use crate::server::connection::{Channels, Connection, Rank, Stage};
 use crate::server::encode::{BULK_BITS, Dating, Entry, Lookup, UpdateCache, UpdateKey};
-
-/// About what an update takes besides its own bits.
-const UPDATE_OVERHEAD_BITS: usize = 6;
 
 /// What becomes of one row's pending channels. Those that have nothing to send drop out.
 #[derive(Clone, Copy, Debug)]
@@ -154,7 +152,9 @@ impl Picker {
             } else if wanted.mask == 0 {
                 continue;
             }
-            let Found { missing, bits: mut taken } = self.find(connection.channels(), wanted);
+            let entries = &mut self.entries.as_chunks_mut().0[wanted.index as usize];
+            let (missing, mut taken) =
+                Found::in_row(wanted, connection.channels(), self.cache.lookup(), entries).into_parts();
             self.choices[place].picked |= wanted.mask;
             for id in wanted.with(missing).channels() {
                 taken += self.encode(shared, connection, place, id);
@@ -172,24 +172,6 @@ impl Picker {
             }
         }
         bits
-    }
-
-    #[inline]
-    fn find(&mut self, channels: &Channels, row: Row) -> Found {
-        let (list, cache, entries) =
-            (channels.of_row(row), self.cache.lookup(), &mut self.entries.as_chunks_mut().0[row.index as usize]);
-        let (mut found, mut others) = (Found { missing: 0, bits: 0 }, row);
-        if row.mask.count_ones() > 16 {
-            list.chunks(Row::WIDTH).nth(1).into_iter().for_each(prefetch_whole);
-        }
-        for (part, dating) in channels.in_step(row).into_iter().filter(|(part, _)| part.mask != 0) {
-            found.add(part, list, move |_, _| dating, cache, entries);
-            others.mask ^= part.mask;
-        }
-        if others.mask != 0 {
-            found.add(others, list, channels.datings(row), cache, entries);
-        }
-        found
     }
 
     /// Finds the update of a channel that has been picked, and returns its cost. With none that can go now, the channel drops out.
@@ -235,51 +217,6 @@ impl Picker {
         let dating = Dating::chained(channels.now().since(bulk));
         let chained = self.cache.shared(channel.actor, UpdateKey { dating, ..key }, subject);
         Some(if self.cache.size(chained) + BULK_BITS <= self.cache.size(entry) { chained } else { entry })
-    }
-}
-
-/// What an update of so many bits takes of the room. One that is too large goes in a stream, whose share pays for it.
-fn cost(size: usize) -> usize {
-    UPDATE_OVERHEAD_BITS + if size <= MAX_UPDATE_BITS { size } else { 0 }
-}
-
-/// A channel's update with its bits, if that is ordinary and encoded already, as most are.
-#[inline(always)]
-fn ready(channel: &Channel, dating: Dating, cache: Lookup<'_>) -> Option<(Entry, usize)> {
-    let key = channel.is_plain().then_some(UpdateKey { conditions: channel.conditions, dating })?;
-    let (entry, update) = cache.find(channel.actor, key)?;
-    (update.ordinary_bits() > 0).then(|| (entry, update.ordinary_bits() + UPDATE_OVERHEAD_BITS))
-}
-
-/// The updates of a row that are [`ready`].
-struct Found {
-    /// The channels that have no such one.
-    missing: u64,
-    bits: usize,
-}
-
-impl Found {
-    /// The loop that a fight spends its time in. It is apart so that it has the registers to itself.
-    #[inline(never)]
-    fn add(
-        &mut self,
-        row: Row,
-        channels: &[Channel],
-        dating: impl Fn(usize, &Channel) -> Dating,
-        cache: Lookup<'_>,
-        entries: &mut [Entry; Row::WIDTH],
-    ) {
-        let mut bits = 0;
-        for place in row.places() {
-            let channel = &channels[place];
-            if let Some((entry, size)) = ready(channel, dating(place, channel), cache) {
-                (entries[place], bits) = (entry, bits + size);
-            } else {
-                std::hint::cold_path();
-                self.missing |= 1 << place;
-            }
-        }
-        self.bits += bits;
     }
 }
 

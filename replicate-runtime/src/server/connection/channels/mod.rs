@@ -3,26 +3,29 @@
 //! Lost state is not resent. Every update carries all that changed after the acknowledged version, so it brings the
 //! client to one state that the server held, whichever updates before it arrived.
 
+mod catching_up;
+mod delivery;
+
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Index;
 
-use replicate_core::__private::engine::{SlotIndex, prefetch, prefetch_item};
+use replicate_core::__private::engine::{SlotIndex, prefetch};
 use rustc_hash::FxHashMap;
 
 use super::bulk::BulkChain;
 use super::channel::{Channel, ChannelFlags, Stage, Time};
 use super::rows::{Mark, Rows};
 use super::waiting::WaitingLine;
-use crate::link::{Carried, DeliveryStatus, Link, LinkTime, StreamId};
+use crate::link::{Link, LinkTime, StreamId};
 use crate::protocol::{ChannelId, Row};
 use crate::server::bit_set::BitSet;
-use crate::server::conditions::{CONCEALED, ConditionSet, FIRST_OF_CLASS, OWNER};
-use crate::server::encode::{Dating, MissedChanges, Subject, UpdateKey};
+use crate::server::conditions::ConditionSet;
+use crate::server::encode::{Dating, MissedChanges, UpdateKey};
 use crate::server::ids::Timestamp;
 
-/// Set in the tag of a [`Carried`] update that needs the one before it in a [`BulkChain`].
+/// Set in the tag of a [`Carried`](crate::link::Carried) update that needs the one before it in a [`BulkChain`].
 pub const CHAINED: u32 = 1 << 31;
 
 #[derive(Debug, Default)]
@@ -361,161 +364,6 @@ impl Channels {
             channels.iter().for_each(|id| self.list[id.index()].times[Time::Sent as usize] = now);
         } else {
             rows.iter().for_each(|&row| self.on_served(row));
-        }
-    }
-
-    /// Notes an update that goes in a packet, on an open channel that is not plain or with much in it.
-    pub fn on_sent(&mut self, id: ChannelId, is_bulk: bool, is_chained: bool) {
-        let now = self.now();
-        self.rows.mark(Mark::Unusual, id.row());
-        if let Some(catch_up) = self.catch_ups.get_mut(&id).filter(|_| !is_chained) {
-            catch_up.sent_at.get_or_insert(now);
-        }
-        if is_bulk {
-            self.list[id.index()].flags |= ChannelFlags::HAS_BULK;
-            self.chains.entry(id).or_default().push(now, is_chained);
-        } else if !is_chained {
-            self.end_chain(id);
-        }
-    }
-
-    /// When the newest large update was sent that is on its way in a packet.
-    #[inline]
-    pub fn newest_bulk(&self, id: ChannelId) -> Option<Timestamp> {
-        self[id].flags.contains(ChannelFlags::HAS_BULK).then(|| self.chains[&id].newest()).flatten()
-    }
-
-    #[inline]
-    fn end_chain(&mut self, id: ChannelId) {
-        if self[id].flags.contains(ChannelFlags::HAS_BULK) {
-            self.list[id.index()].flags -= ChannelFlags::HAS_BULK;
-            self.chains.remove(&id);
-        }
-    }
-
-    /// Takes in what became of the updates sent at `time`.
-    #[inline]
-    pub fn on_delivery(&mut self, status: DeliveryStatus, time: LinkTime, updates: &[Carried]) {
-        let is_news = time >= self.news_from;
-        self.news_from = self.news_from.max(time);
-        let time = Timestamp::from(time);
-        let rows = updates.iter().map(|&Carried { tag, members }| Row { index: tag, mask: members });
-        for row in rows.clone().filter(|row| row.is_sparse() && row.index & CHAINED == 0) {
-            // Most such rows have one member, and a loop's end would be mispredicted.
-            prefetch_item(&self.list, row.first().index());
-            prefetch_item(&self.list, row.end() as usize - 1);
-        }
-        for row in rows {
-            // A connection that has been dismissed has no channels.
-            if row.index & CHAINED != 0 || self.list.is_empty() {
-                self.on_bulk_delivery(Row { index: row.index & !CHAINED, ..row }.first(), status, time);
-                continue;
-            }
-            // A channel that has been put in a stream or opened again since has a later time.
-            let row = if is_news { row } else { self.rows.earlier(Time::Acked, row, time, &self.list) };
-            let unusual = self.rows.marked(Mark::Unusual, row);
-            match status {
-                DeliveryStatus::Acked => self.set(Time::Acked, row, time),
-                DeliveryStatus::Lost => row.channels().for_each(|id| self.on_lost(id, time)),
-            }
-            unusual.channels().for_each(|id| self.on_unusual_delivery(id, status, time));
-        }
-    }
-
-    fn on_lost(&mut self, id: ChannelId, time: Timestamp) {
-        if self[id].stage == Stage::Open && self.get(Time::Sent, id) == time {
-            // It has waited since the last one that arrived, or a link that drops the same ones would starve it.
-            self.set(Time::Waiting, id.row(), self.get(Time::Acked, id));
-            self.rows.mark(Mark::Waited, id.row());
-            self.pending.insert(id.0);
-        }
-    }
-
-    #[cold]
-    fn on_unusual_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp) {
-        let caught_up_at = self.catch_ups.get(&id).and_then(|catch_up| catch_up.sent_at);
-        if status == DeliveryStatus::Acked && caught_up_at.is_some_and(|sent_at| !sent_at.is_after(time)) {
-            self.finish_catching_up(id);
-        }
-        self.on_bulk_delivery(id, status, time);
-        if !self[id].flags.intersects(ChannelFlags::CATCHING_UP | ChannelFlags::HAS_BULK) {
-            self.rows.unmark(Mark::Unusual, id.row());
-        }
-    }
-
-    #[cold]
-    fn on_bulk_delivery(&mut self, id: ChannelId, status: DeliveryStatus, time: Timestamp) {
-        let Some(chain) = self.chains.get_mut(&id).filter(|chain| chain.contains(time)) else { return };
-        let is_confirmed = status == DeliveryStatus::Acked && chain.confirm(time, self.time.into());
-        if !is_confirmed || chain.newest().is_none() {
-            self.end_chain(id);
-            // Nothing says whether the small updates that needed it were applied.
-            self.pending.insert(id.0);
-        }
-        if is_confirmed {
-            self.set(Time::Acked, id.row(), time);
-        }
-    }
-
-    /// What a client was not sent while conditions did not hold.
-    pub fn missed(&self, id: ChannelId) -> &[MissedChanges] {
-        self.catch_ups.get(&id).map_or(&[], |catch_up| &catch_up.missed)
-    }
-
-    /// Gives a channel the conditions that its opening was written under, and then those that hold from then on.
-    pub fn start_conditions(&mut self, id: ChannelId, [initial, later]: [ConditionSet; 2], subject: Subject<'_>) {
-        self.list[id.index()].conditions = initial;
-        if later != initial {
-            self.change_conditions(id, later, subject, false);
-        }
-    }
-
-    /// Gives an opened channel new conditions. The client catches up on those that turn true.
-    #[inline]
-    pub fn set_conditions(&mut self, id: ChannelId, conditions: ConditionSet, subject: Subject<'_>) {
-        if self[id].conditions != conditions {
-            self.change_conditions(id, conditions, subject, true);
-        }
-    }
-
-    fn change_conditions(&mut self, id: ChannelId, new: ConditionSet, subject: Subject<'_>, remembers: bool) {
-        let (old, acked_version) = (self[id].conditions, self.key(id).dating.known(subject.tracker.date()));
-        let CatchUp { mut missed, mut sent_at } = self.catch_ups.remove(&id).unwrap_or_default();
-        for condition in 0..FIRST_OF_CLASS + subject.actor.class.conditions.len() {
-            let holds = subject.conditions.holds(new, condition);
-            if holds == subject.conditions.holds(old, condition) {
-                continue;
-            }
-            let earlier = missed.extract_if(.., |changes| changes.condition == condition).next();
-            let known = earlier.map_or((!holds).then_some(acked_version), |changes| changes.known);
-            let is_news = condition == OWNER || condition == CONCEALED;
-            let changes = MissedChanges { condition, known, is_owed: holds || is_news };
-            if is_news || holds && (0..subject.of_properties.len()).any(|index| subject.is_missed(index, &changes)) {
-                missed.push(changes);
-                sent_at = None;
-                self.end_chain(id);
-                self.pending.insert(id.0);
-            } else if !holds && remembers {
-                missed.push(changes);
-            }
-        }
-        let channel = &mut self.list[id.index()];
-        channel.conditions = new;
-        channel.flags.set(ChannelFlags::CATCHING_UP, missed.iter().any(|changes| changes.is_owed));
-        if !missed.is_empty() {
-            self.catch_ups.insert(id, CatchUp { missed, sent_at });
-        }
-    }
-
-    fn finish_catching_up(&mut self, id: ChannelId) {
-        let flags = &mut self.list[id.index()].flags;
-        if let Some(catch_up) = flags.contains(ChannelFlags::CATCHING_UP).then(|| self.catch_ups.get_mut(&id)).flatten()
-        {
-            *flags -= ChannelFlags::CATCHING_UP;
-            catch_up.missed.retain(|changes| !changes.is_owed);
-            if catch_up.missed.is_empty() {
-                self.catch_ups.remove(&id);
-            }
         }
     }
 }
