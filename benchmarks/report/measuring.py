@@ -85,7 +85,7 @@ class Results:
 def ticks(library, workload):
     """The ticks to warm up for and to measure. Slow ticks vary little, so fewer do."""
     if workload.startswith("battle"):
-        return ["warm=2", "ticks=5"] if library in PEERS else ["warm=20", "ticks=40"]
+        return ["warm=2", "ticks=5"] if library in PEERS else ["warm=30" if workload == TIGHT else "warm=10", "ticks=20"]
     if library not in PEERS:
         return []
     if library.startswith("naia"):

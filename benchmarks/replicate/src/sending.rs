@@ -22,7 +22,7 @@ pub fn measure() {
         time
     };
     (0..option("warm").unwrap_or(10)).map(&mut tick).for_each(drop);
-    let times: Vec<_> = (0..option("ticks").unwrap_or(40).max(1)).map(tick).collect();
+    let times: Vec<_> = (0..option("ticks").unwrap_or(20).max(1)).map(tick).collect();
     let report =
         Report::default().with("end_tick_us", percentile(&times, 0.5)).with("digest", wire::digest_packets().into());
     stage.verify();

@@ -98,7 +98,7 @@ impl Tracked {
 
     fn make_room(&mut self, now: Version, kept_for: u32) {
         // One at a time, so that the new value goes where the oldest was, which has been prefetched.
-        if self.history.pop_front_if(|old| now - old.until > kept_for.into()).is_none() {
+        if self.history.pop_front_if(|old| now - old.until > u64::from(kept_for)).is_none() {
             // Most actors change once in a long while, and the others at a steady rate.
             self.history.reserve_exact(self.history.len() / 2 + 1);
         }
