@@ -9,7 +9,7 @@ use std::{env, fs, io, thread};
 use harness::game::{Game, Workload};
 use harness::meters::{mean, percentile, process_micros, thread_micros};
 use harness::{Report, fail, option};
-use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServer, Ticker};
+use replicate_runtime::quic::{QuicClient, QuicClientConfig, QuicServer, QuicServerConfig, Ticker};
 use replicate_runtime::{Client, ClientConfig, Limits, Server, ServerConfig};
 
 use bench_replicate::actors::{Cast, classes, held_in};
@@ -41,7 +41,8 @@ fn datagrams_sent() -> Option<f64> {
 
 pub fn serve() {
     let (mut game, ticks, mut cast) = (game(), measured_ticks(), Cast::default());
-    let transport = QuicServer::bind("127.0.0.1:0").unwrap();
+    let transport =
+        QuicServer::bind_with("127.0.0.1:0", QuicServerConfig::default().handshake_timeout(PATIENCE)).unwrap();
     let mut clients = Command::new(env::current_exe().unwrap());
     clients.args(["quic-clients", &transport.join_string()]).args(env::args().skip(2));
     let mut clients = clients.stdin(Stdio::piped()).spawn().unwrap();
