@@ -1,6 +1,6 @@
 //! The little that game code needs to know about connections.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::slots::SlotIndex;
 use crate::role::ConnectionId;
@@ -27,7 +27,7 @@ struct Player {
 #[derive(Debug, Default)]
 pub struct Players {
     /// On a server, each connection from its admission until its controllers are destroyed.
-    remote: BTreeMap<ConnectionId, Player>,
+    remote: FxHashMap<ConnectionId, Player>,
     /// The number of the newest that there has been.
     admitted: u64,
     /// Whether a save has brought connections that the server has not been told of.
@@ -100,9 +100,15 @@ impl Players {
         self.remote.remove(&connection);
     }
 
-    /// Those that have ended are among them until their controllers are destroyed.
-    pub(super) fn connections(&self) -> impl ExactSizeIterator<Item = ConnectionId> {
-        self.remote.keys().copied()
+    /// Oldest first. Those that have ended are among them until their controllers are destroyed.
+    pub(super) fn connections(&self) -> impl Iterator<Item = ConnectionId> {
+        let mut all: Vec<_> = self.remote.keys().copied().collect();
+        all.sort_unstable();
+        all.into_iter()
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.remote.len()
     }
 
     pub(super) fn contains(&self, connection: ConnectionId) -> bool {

@@ -85,7 +85,8 @@ impl Session {
         if scope.meter.is_on() {
             self.channels.measure_packet(scope.world, packet, scope.meter);
         }
-        for id in StreamId::all() {
+        let has_segments = !packet.segments.is_empty();
+        for id in StreamId::all().take_while(|_| has_segments) {
             if self.link.recv_stream(id).unread() > 0 {
                 self.read_stream(id, &mut scope)?;
             }

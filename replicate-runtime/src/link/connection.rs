@@ -1,5 +1,6 @@
 //! The state of one end, and what arriving and leaving packets do to it.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use replicate_core::__private::engine::{BitBuf, BitReader, Difference, prefetch};
@@ -28,6 +29,7 @@ const CLIENT_WINDOW: u64 = 512 << 10;
 
 #[derive(Debug)]
 pub struct Link {
+    /// Up to the last that has been used, which is mostly the first.
     outgoing: Vec<SendStream>,
     incoming: Vec<RecvStream>,
     side: Side,
@@ -49,12 +51,13 @@ pub struct Link {
 
 impl Link {
     pub fn new(side: Side, bytes_per_second: u32, now: Duration) -> Self {
-        let (to_server, to_client) =
-            ((StreamId::LARGE_CALLS.index() + 1, SERVER_WINDOW), (StreamId::COUNT, CLIENT_WINDOW));
-        let (sends, receives) = if side == Side::Server { (to_client, to_server) } else { (to_server, to_client) };
+        let (streams, window, their_window) = match side {
+            Side::Server => (StreamId::LARGE_CALLS.index() + 1, SERVER_WINDOW, CLIENT_WINDOW),
+            Side::Client => (StreamId::COUNT, CLIENT_WINDOW, SERVER_WINDOW),
+        };
         Self {
-            outgoing: (0..sends.0).map(|_| SendStream::new(sends.1)).collect(),
-            incoming: (0..receives.0).map(|_| RecvStream::new(receives.1)).collect(),
+            outgoing: vec![SendStream::new(their_window)],
+            incoming: (0..streams).map(|_| RecvStream::new(window)).collect(),
             side,
             received: ReceivedPackets::default(),
             sent: SentPackets::default(),
@@ -73,12 +76,22 @@ impl Link {
 
     #[inline]
     pub fn stream(&self, id: StreamId) -> &SendStream {
-        &self.outgoing[id.index()]
+        static UNUSED: LazyLock<SendStream> = LazyLock::new(SendStream::default);
+        self.outgoing.get(id.index()).unwrap_or_else(|| &UNUSED)
     }
 
     #[inline]
     pub fn stream_mut(&mut self, id: StreamId) -> &mut SendStream {
+        while self.outgoing.len() <= id.index() {
+            self.outgoing.push(SendStream::new(self.outgoing[0].window()));
+        }
         &mut self.outgoing[id.index()]
+    }
+
+    /// The bytes that the bulk streams could send now.
+    #[inline]
+    pub fn sendable_bulk(&self) -> usize {
+        self.outgoing.iter().skip(StreamId::BULK[0].index()).map(SendStream::sendable).sum()
     }
 
     #[inline]
@@ -101,7 +114,6 @@ impl Link {
     #[inline]
     pub fn prefetch(&self) {
         self.sent.prefetch();
-        prefetch(self.incoming.as_slice());
         self.outgoing.iter().for_each(prefetch);
     }
 
@@ -175,8 +187,8 @@ impl Link {
         {
             self.budget.on_round_trip(sample, self.stalls.tick(now));
         }
-        for (id, offset, content) in packet.segments.drain(..) {
-            self.incoming[id.index()].insert(offset, packet.bits.slice(content), &mut packet.scratch);
+        for (id, offset, content) in &packet.segments {
+            self.incoming[id.index()].insert(*offset, packet.bits.slice(content.clone()), &mut packet.scratch);
         }
     }
 
@@ -196,7 +208,7 @@ impl Link {
         self.sent.detect_losses(now, &self.round_trip, &mut self.outgoing, on_delivery);
         self.sent.forget_settled(&mut self.budget);
         SendStream::lift_holds(&mut self.outgoing);
-        let is_unanswered = self.sent.unanswered_for(now) > self.round_trip.timeout() + Duration::from_millis(500);
+        let is_unanswered = self.sent.is_unanswered(now, || self.round_trip.timeout() + Duration::from_millis(500));
         let budget = self.budget.refill(now, self.stalls.flush(now, dt), is_unanswered);
         if self.is_paused { 0 } else { budget }
     }
@@ -244,7 +256,7 @@ impl Link {
     /// What this flush's packets are to ask for.
     #[inline]
     pub(super) fn request(&self, now: Duration) -> Request {
-        if self.sent.unanswered_for(now) > self.round_trip.timeout() * 2 { Request::ManyAcks } else { Request::Ack }
+        if self.sent.is_unanswered(now, || self.round_trip.timeout() * 2) { Request::ManyAcks } else { Request::Ack }
     }
 
     /// Likewise for a packet with no content, if one is due.

@@ -113,8 +113,10 @@ impl SentPackets {
         self.acked_time
     }
 
-    pub fn unanswered_for(&self, now: Duration) -> Duration {
-        self.unanswered_since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
+    /// Whether an answer has been wanted for longer than `patience`.
+    #[inline]
+    pub fn is_unanswered(&self, now: Duration, patience: impl FnOnce() -> Duration) -> bool {
+        self.unanswered_since.is_some_and(|since| now.saturating_sub(since) > patience())
     }
 
     pub fn add_segment(&mut self, stream: StreamId, range: Range<u64>) {
@@ -199,6 +201,9 @@ impl SentPackets {
     pub fn forget_settled(&mut self, budget: &mut Budget) {
         let keep_from =
             self.newest_acked.map_or(0, |newest| newest + 1).max(self.oldest_kept()).min(self.first_in_flight);
+        if keep_from == self.first_number {
+            return;
+        }
         let settled = self.packets.drain(..(keep_from - self.first_number) as usize).inspect(|packet| {
             budget.on_settled(packet.sent_at, packet.bytes.into(), packet.status == Some(DeliveryStatus::Lost));
         });

@@ -57,6 +57,10 @@ impl SendStream {
         Self { window, ..Self::default() }
     }
 
+    pub(super) fn window(&self) -> u64 {
+        self.window
+    }
+
     /// Queues a message, and returns the offset of its end.
     pub fn push(&mut self, message: &BitBuf, scratch: &mut Vec<u8>) -> u64 {
         scratch.clear();

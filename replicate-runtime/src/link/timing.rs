@@ -31,7 +31,7 @@ impl Stalls {
 
     #[inline]
     pub fn is_stalled(&self, now: Duration) -> bool {
-        self.tick(now) > self.usual_tick + self.usual_tick / 2 + ms(40)
+        self.tick(now).checked_sub(ms(40)).is_some_and(|rest| rest > self.usual_tick + self.usual_tick / 2)
     }
 
     /// A stall may have come before the packets of the flush that precedes it could leave, so those count too.
@@ -44,7 +44,7 @@ impl Stalls {
     #[inline]
     pub fn flush(&mut self, now: Duration, dt: Duration) -> Duration {
         let is_stalled = self.is_stalled(now);
-        self.usual_tick = dt.min(self.usual_tick + self.usual_tick / 4 + ms(1));
+        self.usual_tick = if dt > self.usual_tick { dt.min(self.usual_tick + self.usual_tick / 4 + ms(1)) } else { dt };
         self.last_flush = now;
         if is_stalled {
             self.last_ended = now;

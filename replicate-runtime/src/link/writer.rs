@@ -104,7 +104,12 @@ impl<'a> PacketWriter<'a> {
     /// Sends up to `max` bytes of a stream.
     #[inline]
     pub fn stream(&mut self, id: StreamId, max: usize) {
-        let mut left = if max == 0 { 0 } else { max.min(self.link.stream(id).sendable()) };
+        if max > 0 {
+            self.segments(id, max.min(self.link.stream(id).sendable()));
+        }
+    }
+
+    fn segments(&mut self, id: StreamId, mut left: usize) {
         while left > 0 {
             self.make_room(Section::Segments, (SEGMENT_OVERHEAD + left.min(16)) * 8);
             let fits = self.room() / 8 - SEGMENT_OVERHEAD;

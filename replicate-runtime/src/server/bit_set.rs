@@ -1,6 +1,6 @@
 //! A set of small numbers that gives them in order, at a cost that follows how many it holds.
 
-use replicate_core::__private::engine::prefetch;
+use replicate_core::__private::engine::{prefetch, prefetch_whole};
 
 #[derive(Debug, Default)]
 pub struct BitSet {
@@ -48,6 +48,13 @@ impl BitSet {
         self.words.first().into_iter().for_each(prefetch);
     }
 
+    /// Starts to bring all of it into the cache, unless that is more than a few searches would read.
+    pub fn prefetch_all(&self) {
+        if self.words.len() <= 1024 {
+            prefetch_whole(self.words.as_slice());
+        }
+    }
+
     #[inline]
     pub fn contains(&self, number: u32) -> bool {
         self.words.get(number as usize / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
@@ -71,10 +78,6 @@ impl BitSet {
 
     pub fn set(&mut self, number: u32, is_in: bool) {
         if is_in { self.insert(number) } else { self.remove(number) }
-    }
-
-    pub fn len(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     #[inline]

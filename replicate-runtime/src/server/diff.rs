@@ -48,7 +48,7 @@ pub fn diff_due(
             flush.tracker.enqueue(slot);
         }
     }
-    interest.tell_of_restless(flush);
+    interest.settle_restless(flush);
 }
 
 /// Goes one pointer further into each of the actors that are one to four strides ahead.

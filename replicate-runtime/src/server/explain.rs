@@ -141,7 +141,9 @@ pub fn explain(
         _ if connection.is_loading() => ChannelState::LoadingMap,
         None if subscriber.is_some() => ChannelState::Spent,
         None => ChannelState::Closed,
-        _ if let Some(at) = interest.closes_at(index, slot) => ChannelState::Lingering(at.saturating_sub(shared.now)),
+        _ if let Some(at) = interest.closes_at(index, slot) => {
+            ChannelState::Lingering(at.saturating_sub(shared.clock.now))
+        }
         Some(Stage::Waiting) => ChannelState::Waiting,
         Some(Stage::Unconfirmed) if id.is_some_and(|id| channels[id].flags.contains(ChannelFlags::WAS_OPEN)) => {
             ChannelState::SendingGroup
@@ -190,7 +192,7 @@ fn freshness(world: &World, subject: Subject<'_>, channels: &Channels, id: Chann
     let (now, unsendable) = (world.peek(subject.actor), world.unsendable_fields(subject.actor));
     let of_property = |(index, property): (usize, &Property)| {
         let has_changed = now.as_ref().is_some_and(|now| !now.agrees_with(&shadow.snapshot, property));
-        let is_unacked = shadow.stamps[index] > channels.key(id).dating.known(subject.tracker.date())
+        let is_unacked = shadow.stamps[index] > channels.known_version(id, subject.tracker.date())
             || channels.missed(id).iter().any(|missed| subject.is_missed(index, missed));
         match () {
             () if property.field.is_some_and(|field| unsendable.contains(&field)) => Freshness::Unsendable,

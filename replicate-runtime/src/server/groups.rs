@@ -76,6 +76,7 @@ impl Groups {
         for members in self.members.chunk_by(|one, next| one.connection == next.connection) {
             let index = members[0].connection;
             if members.len() > 1 || self.asking.binary_search(&index).is_ok() {
+                flush.connections[index].channels_mut().mark_restless_pending();
                 members.iter().for_each(|&member| send_in_order(flush, interest, lifecycle, member));
                 flush.connections[index].finish_group(flush.composer);
             }
@@ -97,7 +98,7 @@ fn has_news(flush: &Flush<'_>, interest: &Interest, Member { connection, slot, h
         return true;
     }
     let subject = Subject::new(flush.world.slots(), flush.tracker, flush.conditions, slot);
-    let (shadow, known) = (subject.tracked.shadow(), channels.key(id).dating.known(flush.tracker.date()));
+    let (shadow, known) = (subject.tracked.shadow(), channels.known_version(id, flush.tracker.date()));
     let is_news = |(property, &stamp): (usize, &Version)| stamp > known && subject.allows(channel.conditions, property);
     channels.missed(id).iter().any(|missed| missed.is_owed)
         || shadow.stamps.iter().enumerate().skip(usize::from(!has_moved)).any(is_news)

@@ -24,10 +24,12 @@ pub struct Lifecycle {
 }
 
 impl Lifecycle {
-    /// Starts each connection's budget, and writes the openings that it has room for.
+    /// Writes the openings that each connection has room for.
     pub fn open_waiting(&mut self, flush: &mut Flush<'_>, interest: &mut Interest) {
         for index in flush.connections.indices() {
-            let Some(connection) = flush.connections.get_mut(index) else { continue };
+            let Some(connection) = flush.connections.get_mut(index).filter(|it| it.channels().has_waiting()) else {
+                continue;
+            };
             connection.start_budget(flush.clock, flush.composer);
             while let Some(id) = flush.connections[index].next_to_open() {
                 let slot = flush.connections[index].channels()[id].actor;

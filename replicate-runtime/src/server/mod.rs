@@ -231,7 +231,7 @@ impl Server {
         let index = self.connections.by_id(connection).ok_or(Refused::NoSuchConnection)?;
         let Self { world, tracker, conditions, meter, .. } = self;
         let slot = world.slots().find(ActorId::of(actor)).ok_or(Refused::Gone)?;
-        let shared = Shared { slots: world.slots(), tracker, conditions, meter, now: self.clock.now };
+        let shared = Shared { slots: world.slots(), tracker, conditions, meter, clock: self.clock };
         Ok(explain::explain((world, &shared), &self.interest, (index, &self.connections[index]), slot))
     }
 

@@ -106,8 +106,8 @@ impl Server {
     }
 
     fn send(&mut self) {
-        let (slots, meter, now) = (self.world.slots(), &self.meter, self.clock.now);
-        let shared = Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, now };
+        let (slots, meter, clock) = (self.world.slots(), &self.meter, self.clock);
+        let shared = Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, clock };
         self.crew.send(&shared, &mut self.connections, &mut *self.transport, &mut |id, sent| {
             self.outcomes.extend((sent != Sent::default()).then_some(Outcome::Sent(id, sent)));
         });

@@ -104,7 +104,7 @@ impl World {
                 );
             }
         }
-        if self.motion.timings.len() > self.players.connections().len() {
+        if self.motion.timings.len() > self.players.count() {
             self.motion.timings.retain(|&connection, _| self.players.contains(connection));
         }
     }

@@ -125,7 +125,7 @@ impl World {
         read_annex: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Result<(T, SaveReport), SaveError> {
         self.check_idle()?;
-        if self.players.connections().len() > 0 || self.is_recording {
+        if self.players.count() > 0 || self.is_recording {
             return Err(SaveError::InPlay);
         }
         let (payload, mut report) = (file::read(reader)?, SaveReport::default());

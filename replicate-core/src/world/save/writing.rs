@@ -41,7 +41,7 @@ pub(super) fn world(world: &World, annex: &[u8], is_last: bool) -> Result<(Saved
     out.count(world.slots.generations().len());
     world.slots.generations().for_each(|generation| out.number((generation + margin).into()));
     out.number(world.players.admitted() + u64::from(margin));
-    out.count(world.players.connections().len());
+    out.count(world.players.count());
     world.players.connections().for_each(|connection| out.number(connection.get()));
     out.count(annex.len());
     out.extend(annex);

@@ -17,11 +17,6 @@ pub fn free_bulk_stream(link: &Link) -> Option<StreamId> {
     StreamId::BULK.into_iter().min_by_key(unsent).filter(|stream| unsent(stream) < MAX_BACKLOG)
 }
 
-#[inline]
-fn bulk_backlog(link: &Link) -> usize {
-    StreamId::BULK.into_iter().map(|stream| link.stream(stream).sendable()).sum()
-}
-
 /// What a flush sends of each stream.
 #[derive(Debug)]
 pub struct Shares {
@@ -56,7 +51,7 @@ impl FlushBudget {
         let share = total - (reliable + large_calls + unreliable).min(total - Self::sure_share(total));
         let repaid = share.min(self.debt);
         let (debt, for_state) = (self.debt - repaid, share - repaid);
-        let bulk = bulk_backlog(link).min(for_state / 2);
+        let bulk = link.sendable_bulk().min(for_state / 2);
         let for_openings = if has_updates { bulk + (for_state - bulk).div_ceil(2) } else { for_state };
         *self = Self { debt, total, reliable, large_calls, repaid, for_state, for_openings, main: 0, bulk, updates: 0 };
     }
@@ -99,7 +94,7 @@ impl FlushBudget {
     #[inline]
     pub fn finish(&mut self, updates: usize, link: &mut Link, unreliable: &mut UnreliableCalls) -> Shares {
         self.updates = updates;
-        let backlog = bulk_backlog(link);
+        let backlog = link.sendable_bulk();
         self.bulk = backlog.min(self.bulk + self.room());
         let overrun = self.used().saturating_sub(self.for_state);
         self.debt += overrun;

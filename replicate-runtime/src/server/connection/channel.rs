@@ -37,19 +37,17 @@ bitflags! {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Time {
-    /// When the newest state was sent that the client is sure to get.
+    /// When the newest state was sent that the client is sure to get; or before its opening, when it began to wait for that.
     Acked,
     /// When it was last sent anything.
     Sent,
-    /// Since when it has wanted to be served, if it is waiting or has waited.
-    Waiting,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Channel {
     pub actor: SlotIndex,
     /// Each [`Time`] counts only while the channel is outside its row's cohorts.
-    pub(super) times: [Timestamp; 3],
+    pub(super) times: [Timestamp; 2],
     pub conditions: ConditionSet,
     pub stage: Stage,
     /// The stream that its opening or blocking update is in.

@@ -12,10 +12,10 @@ use replicate_core::__private::engine::{
 };
 use replicate_core::{ConnectionId, EndReason, World};
 
+use super::backlog::Backlog;
 use super::budget::{FlushBudget, free_bulk_stream};
-use super::channel::Stage;
+use super::channel::{Channel, Stage};
 use super::channels::Channels;
-use super::weights::Weights;
 use crate::link::{Hold, Link, LinkTime, MAX_ITEM_BITS, PacketScratch, PacketWriter, ReceivedPacket, StreamId};
 use crate::protocol::ChannelId;
 use crate::protocol::calls::{UnreliableCalls, compose_late};
@@ -43,9 +43,10 @@ pub struct Connection {
     peer: PeerId,
     link: Link,
     channels: Channels,
-    weights: Weights,
     unreliable: UnreliableCalls,
     budget: FlushBudget,
+    /// Whether that is of the flush under way.
+    has_budget: bool,
     audience: Audience,
     /// The server's milliseconds when it began, from which its own are counted.
     origin: u64,
@@ -70,9 +71,9 @@ impl Connection {
             peer,
             link,
             channels: Channels::default(),
-            weights: Weights::default(),
             unreliable: UnreliableCalls::default(),
             budget: FlushBudget::default(),
+            has_budget: false,
             audience: Audience::default(),
             origin,
             sees_all: false,
@@ -102,7 +103,7 @@ impl Connection {
 
     /// Starts to bring into the cache what a tick will touch, if it is in the middle of an exchange.
     #[inline]
-    pub(super) fn prefetch(&self) {
+    pub fn prefetch(&self) {
         if self.link.awaits_answer() {
             self.link.prefetch();
             prefetch(&self.channels);
@@ -113,20 +114,11 @@ impl Connection {
         }
     }
 
-    /// Starts to bring into the cache what sending reads first, if it has too many channels for that to be there still.
-    #[inline]
-    pub fn prefetch_sending(&self) {
-        if self.is_saturated {
-            self.prefetch();
-            self.weights.prefetch();
-        }
-    }
-
     /// Takes the server's milliseconds of a new flush, and finds where the client looks from.
     #[inline]
     pub(super) fn begin_flush(&mut self, world: &World, time: u64) {
         self.channels.set_time(LinkTime(time - self.origin));
-        self.flush_start = self.link.stream(StreamId::MAIN).end();
+        (self.flush_start, self.has_budget) = (self.link.stream(StreamId::MAIN).end(), false);
         self.has_new_viewers |= world.refresh_viewers(&mut self.audience);
     }
 
@@ -161,11 +153,13 @@ impl Connection {
         &mut self.channels
     }
 
-    /// Its weights, and what they are worked out from.
+    /// Its backlog, without the weights that have grown old, and what they are worked out from.
     #[inline]
-    pub fn weights(&mut self) -> (&mut Weights, &Channels, &Audience) {
-        self.weights.expire(self.channels.now(), self.peer);
-        (&mut self.weights, &self.channels, &self.audience)
+    pub fn backlog(&mut self) -> (&mut Backlog, &[Channel], &Audience) {
+        let now = self.channels.now();
+        let (backlog, channels) = self.channels.backlog();
+        backlog.expire(now, self.peer);
+        (backlog, channels, &self.audience)
     }
 
     #[inline]
@@ -371,10 +365,15 @@ impl Connection {
         }
     }
 
-    /// Finds what has been lost, and what this flush may send. Its calls and closings have been queued.
+    /// Finds what has been lost, and what this flush may send. Its calls and closings have been queued, and its diffs
+    /// made. Only the first call counts.
     #[inline]
     pub fn start_budget(&mut self, Clock { now, dt }: Clock, composer: &mut Composer) {
+        if mem::replace(&mut self.has_budget, true) {
+            return;
+        }
         let Self { link, channels, unreliable, .. } = self;
+        channels.mark_restless_pending();
         let total = link.start_flush(now, dt, &mut |status, time, updates| channels.on_delivery(status, time, updates));
         channels.settle(link);
         self.dropped_calls = unreliable.divert_large(link, composer, channels.time());

@@ -1,5 +1,6 @@
 //! What the server keeps for each client. Nothing here knows why an actor is sent, or runs game code.
 
+mod backlog;
 mod budget;
 mod bulk;
 mod channel;
@@ -9,11 +10,10 @@ mod connection;
 mod rows;
 mod table;
 mod waiting;
-mod weights;
 
+pub use backlog::{Backlog, Rank, steps};
 pub use channel::{Channel, ChannelFlags, Stage};
 pub use channels::{CHAINED, Channels};
 pub use connection::{Connection, Sent};
 pub use table::Connections;
-pub use waiting::urgency;
-pub use weights::Rank;
+pub use waiting::LEAST_PRIORITY;

@@ -1,4 +1,4 @@
-//! What is kept for 64 channels together: their times, and which of them have waited or need care.
+//! What is kept for 64 channels together: their times, and which of them need care.
 //!
 //! In a fight, most channels are sent together tick after tick. So a row has *cohorts*, whose members share one time: two of
 //! each kind, for those that were in the last flush and those that had to skip it. A packet or its acknowledgement then touches
@@ -24,8 +24,9 @@ struct Cohort {
 #[derive(Clone, Copy, Debug)]
 struct State {
     /// By [`Time`].
-    cohorts: [[Cohort; 2]; 3],
-    marks: [u64; 2],
+    cohorts: [[Cohort; 2]; 2],
+    /// Those for which the delivery of an update may mean more than a time.
+    unusual: u64,
 }
 
 impl State {
@@ -47,15 +48,7 @@ impl State {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Mark {
-    /// It has been passed over for want of budget, or its update was lost.
-    Waited,
-    /// The delivery of its update may mean more than a time.
-    Unusual,
-}
-
-static BLANK: State = State { cohorts: [[Cohort { members: 0, time: Timestamp(0) }; 2]; 3], marks: [0; 2] };
+static BLANK: State = State { cohorts: [[Cohort { members: 0, time: Timestamp(0) }; 2]; 2], unusual: 0 };
 
 #[derive(Debug, Default)]
 pub struct Rows {
@@ -89,7 +82,7 @@ impl Rows {
         self.states.len() - 1
     }
 
-    /// Whether each channel keeps its own times, and has no mark.
+    /// Whether each channel keeps its own times, and none is unusual.
     #[inline]
     pub fn is_blank(&self) -> bool {
         self.states.is_empty()
@@ -103,24 +96,17 @@ impl Rows {
 
     #[inline]
     pub fn prefetch_times(&self, row: Row) {
-        prefetch(&self.state(row).cohorts[..=Time::Sent as usize]);
-    }
-
-    /// Those of a row that have a mark.
-    #[inline]
-    pub fn marked(&self, mark: Mark, row: Row) -> Row {
-        row.with(row.mask & self.state(row).marks[mark as usize])
+        prefetch(&self.state(row).cohorts);
     }
 
     #[inline]
-    pub fn mark(&mut self, mark: Mark, row: Row) {
-        self.state_mut(row).marks[mark as usize] |= row.mask;
+    pub fn unusual(&self, row: Row) -> Row {
+        row.with(row.mask & self.state(row).unusual)
     }
 
-    #[inline]
-    pub fn unmark(&mut self, mark: Mark, row: Row) {
-        let place = self.place(row);
-        self.states.get_mut(place).into_iter().for_each(|state| state.marks[mark as usize] &= !row.mask);
+    pub fn set_unusual(&mut self, id: ChannelId, is_unusual: bool) {
+        let unusual = &mut self.state_mut(id.row()).unusual;
+        *unusual = *unusual & !id.row().mask | u64::from(is_unusual) << id.place();
     }
 
     #[inline]
@@ -131,7 +117,7 @@ impl Rows {
     /// The parts of a row whose dating their cohorts give. Some may be empty.
     #[inline]
     pub fn in_step(&self, row: Row, now: Timestamp) -> [(Row, Dating); 4] {
-        let [acked, sent, _] = &self.state(row).cohorts;
+        let [acked, sent] = &self.state(row).cohorts;
         std::array::from_fn(|pair| {
             let (acked, sent) = (acked[pair / 2], sent[pair % 2]);
             (row.with(row.mask & acked.members & sent.members), dating(acked.time, sent.time, now))
@@ -148,9 +134,9 @@ impl Rows {
         }
     }
 
-    /// Those of a row whose time is before this one.
-    pub fn earlier(&self, which: Time, row: Row, time: Timestamp, list: &[Channel]) -> Row {
-        let state = self.state(row);
+    /// Those of a row that have had nothing acknowledged from this time or later.
+    pub fn acked_before(&self, row: Row, time: Timestamp, list: &[Channel]) -> Row {
+        let (state, which) = (self.state(row), Time::Acked);
         let cohorts = state.cohorts[which as usize].iter().filter(|cohort| time.is_after(cohort.time));
         let loners = row.with(row.mask & !state.members(which)).channels();
         let loners = loners.filter(|id| time.is_after(list[id.index()].times[which as usize])).map(|id| id.row().mask);

@@ -62,12 +62,18 @@ impl Connections {
         self.by_id.get(&id).copied()
     }
 
-    /// Starts to bring into the cache what a tick will touch of each.
+    /// Whether they do not all fit in the cache, and so have to be fetched as each one's turn comes.
+    #[inline]
+    pub fn are_many(&self) -> bool {
+        self.list.len() > 256
+    }
+
+    /// Starts to bring into the cache what a tick will touch of each, if they fit.
     pub fn prefetch(&self) {
-        // Any more would push the first out again.
-        let first = || self.iter().take(256);
-        first().for_each(|connection| prefetch(connection.link()));
-        first().for_each(Connection::prefetch);
+        if !self.are_many() {
+            self.iter().for_each(|connection| prefetch(connection.link()));
+            self.iter().for_each(Connection::prefetch);
+        }
     }
 
     /// Readies each for a flush, and returns the date that its packets will bear.

@@ -6,16 +6,13 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::channel::{Channel, Stage, Time};
+use super::channel::{Channel, Stage};
 use crate::protocol::ChannelId;
-use crate::server::ids::Timestamp;
 
-/// How much something wants to be sent. The tick that has just passed counts as time waited.
-#[inline]
-pub fn urgency(priority: f32, waited_ms: u32) -> f32 {
-    // A priority of zero, or none that makes sense, still gets its turn in the end.
-    priority.max(0.001) * (waited_ms as f32 + 30.0)
-}
+/// The tick that has just passed counts as time waited.
+pub const TICK_MS: f32 = 32.0;
+/// A priority of zero, or none that makes sense, counts as this, and so gets its turn in the end.
+pub const LEAST_PRIORITY: f32 = 0.001;
 
 #[derive(Debug, Default)]
 pub struct WaitingLine {
@@ -52,7 +49,8 @@ impl WaitingLine {
         push_back(queue, number);
     }
 
-    pub fn pop(&mut self, channels: &[Channel], now: Timestamp) -> Option<ChannelId> {
+    /// Takes the channel whose turn it is, given the milliseconds that each has waited.
+    pub fn pop(&mut self, channels: &[Channel], waited: impl Fn(ChannelId) -> u32) -> Option<ChannelId> {
         self.queues.retain_mut(|(_, queue)| {
             while queue.front().is_some_and(|run| channels[run.start as usize].stage != Stage::Waiting) {
                 pop_front(queue);
@@ -60,7 +58,7 @@ impl WaitingLine {
             !queue.is_empty()
         });
         let score = |(priority, queue): &(f32, VecDeque<Range<u32>>)| {
-            urgency(*priority, now.since(channels[queue[0].start as usize].times[Time::Waiting as usize]))
+            priority.max(LEAST_PRIORITY) * (waited(ChannelId(queue[0].start)) as f32 + TICK_MS)
         };
         let (best, _) = self.queues.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let number = pop_front(&mut self.queues[best].1);

@@ -36,8 +36,16 @@ impl Gateway {
         self.sources.add(address, index);
         self.peers.resize_with(self.peers.len().max(index.as_usize() + 1), || None);
         let (phase, caller) = (Phase::Handshake { has_catalogue: false }, Caller::new(index));
-        self.peers[index.as_usize()] =
-            Some(Peer { id, address, phase, since: self.clock, heard_at: self.clock, rejoined_at: None, caller });
+        self.peers[index.as_usize()] = Some(Peer {
+            id,
+            address,
+            phase,
+            since: self.clock,
+            heard_at: self.clock,
+            rejoined_at: None,
+            has_unread: false,
+            caller,
+        });
     }
 
     pub(super) fn hello(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use replicate_core::__private::engine::{Direction, Engine};
+use replicate_core::__private::engine::{Direction, Engine, prefetch_whole};
 use replicate_core::{ConnectionId, World};
 
 use super::caller::Rules;
@@ -100,7 +100,8 @@ impl Gateway {
             let login = (**login).clone();
             self.consider(scope, index, login)?;
         }
-        self.read_streams(scope, index, on_chat)
+        let has_unread = peer_at(&mut self.peers, index).has_unread;
+        if has_unread { self.read_streams(scope, index, on_chat) } else { Ok(()) }
     }
 
     fn read_packet(
@@ -110,6 +111,9 @@ impl Gateway {
         bytes: &[u8],
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
+        if scope.connections.are_many() {
+            prefetch_whole(&scope.connections[index]);
+        }
         let connection = &mut scope.connections[index];
         if bytes == STILL_HERE {
             let peer = peer_at(&mut self.peers, index);
@@ -132,7 +136,9 @@ impl Gateway {
         if peer.phase.is_joining() && !self.packet.unreliable.is_empty() {
             return Err(unexpected(Kind::Call, true));
         }
-        self.read_streams(scope, index, on_chat)?;
+        if !self.packet.segments.is_empty() {
+            self.read_streams(scope, index, on_chat)?;
+        }
         let (peer, rules) = (peer_at(&mut self.peers, index), Rules { limits: &self.limits, time: self.rate_time });
         for range in &self.packet.unreliable {
             let mut input = self.packet.bits.slice(range.clone());
@@ -147,18 +153,17 @@ impl Gateway {
     }
 
     /// Reads whole messages, up to one that has to wait for the connection's rates.
-    #[inline]
     fn read_streams(
         &mut self,
         scope: &mut Scope<'_>,
         index: ConnectionIndex,
         on_chat: &mut OnChat<'_>,
     ) -> Result<(), Ending> {
+        let has_unread = |scope: &Scope<'_>, stream| scope.connections[index].link().recv_stream(stream).unread() > 0;
         for stream in [StreamId::MAIN, StreamId::LARGE_CALLS] {
-            while scope.connections[index].link().recv_stream(stream).unread() > 0
-                && self.read_message(scope, index, stream, on_chat)?
-            {}
+            while has_unread(scope, stream) && self.read_message(scope, index, stream, on_chat)? {}
         }
+        peer_at(&mut self.peers, index).has_unread = has_unread(scope, StreamId::MAIN);
         Ok(())
     }
 

@@ -82,6 +82,8 @@ struct Peer {
     heard_at: Duration,
     /// Until it has caught up.
     rejoined_at: Option<Duration>,
+    /// Whether something in its main stream may be waiting for its rates.
+    has_unread: bool,
     caller: Caller,
 }
 

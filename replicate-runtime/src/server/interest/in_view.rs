@@ -38,6 +38,7 @@ impl InView {
         let is_in_range = |room: Room, at: Vector, range: f32| {
             viewers.iter().any(|viewer| viewer.room == room && viewer.location.is_within(range, at))
         };
+        self.slots.prefetch_all();
         let (mut checks, mut has_met_all) = (0, self.count == 0);
         for &Viewer { room, location: eye, .. } in viewers {
             let mut met = 0;

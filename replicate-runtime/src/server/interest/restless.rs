@@ -26,7 +26,7 @@ pub fn for_each_live(
 }
 
 impl Interest {
-    /// Sees to it that all of an actor's channels are pending after [`tell_of_restless`](Self::tell_of_restless).
+    /// Sees to it that all of an actor's channels are pending when their connections are served.
     #[inline]
     pub fn tell_all(&mut self, flush: &mut Flush<'_>, slot: SlotIndex) {
         let actor = &mut self.actors[slot.as_usize()];
@@ -43,8 +43,8 @@ impl Interest {
         }
     }
 
-    /// Ends a flush's diffs.
-    pub fn tell_of_restless(&mut self, flush: &mut Flush<'_>) {
+    /// Follows a flush's diffs: those that had no news are restless no more.
+    pub fn settle_restless(&mut self, flush: &mut Flush<'_>) {
         self.restless.retain(|slot| {
             let actor = &mut self.actors[slot.as_usize()];
             if actor.changed_in != self.flushes {
@@ -54,9 +54,6 @@ impl Interest {
             actor.flags.contains(ActorFlags::RESTLESS)
         });
         self.flushes = self.flushes.wrapping_add(1);
-        if !self.restless.is_empty() {
-            flush.connections.iter_mut().for_each(|connection| connection.channels_mut().mark_restless_pending());
-        }
     }
 
     /// Follows a channel's start, pause or resumption.

@@ -27,6 +27,8 @@ pub struct Picker {
     choices: Vec<Choice>,
     /// The channels of a flush in which few of each row have news.
     scattered: Vec<ChannelId>,
+    /// The rows that are about to be picked, each with its place among the choices.
+    wanted: Vec<(usize, Row)>,
     /// By channel: the update that it has been picked for.
     entries: Vec<Entry>,
 }
@@ -112,9 +114,9 @@ impl Picker {
     /// Takes at once all that are above the last flush's bar, and then moves it until they just use the room up. So a channel
     /// that cannot fit has nothing encoded for it, and nothing is sorted.
     fn pick_most_urgent(&mut self, shared: &Shared<'_>, connection: &mut Connection, room: usize) -> usize {
-        self.ranking.rank(shared.slots, connection, self.choices.iter().map(|choice| choice.pending));
+        let last_bar = self.ranking.rank(shared.slots, connection, self.choices.iter().map(|choice| choice.pending));
         self.choices.iter_mut().for_each(|choice| choice.picked = 0);
-        let (mut bar, mut rise) = (connection.weights().0.bar().saturating_add(1), 1);
+        let (mut bar, mut rise) = (last_bar.saturating_add(1), 1);
         let mut bits = self.pick_reaching(shared, connection, bar, room);
         while bits >= room && bar < Rank::MAX {
             (bar, rise) = (bar.saturating_add(rise), rise.saturating_mul(2));
@@ -125,7 +127,7 @@ impl Picker {
             bar = self.ranking.next_below(bar);
             bits += self.pick_reaching(shared, connection, bar, room - bits);
         }
-        connection.weights().0.set_bar(bar);
+        connection.channels_mut().backlog().0.set_bar(bar);
         bits
     }
 
@@ -142,15 +144,20 @@ impl Picker {
 
     /// Picks more, among those that have this rank or a higher one, until the room is used up. Returns their bits.
     fn pick_reaching(&mut self, shared: &Shared<'_>, connection: &mut Connection, bar: Rank, room: usize) -> usize {
-        let mut bits = 0;
-        for place in 0..self.choices.len() {
-            let Choice { pending, picked, .. } = self.choices[place];
+        self.wanted.clear();
+        for (place, &Choice { pending, picked, .. }) in self.choices.iter().enumerate() {
             let wanted =
                 pending.with(pending.mask & !picked & if bar == 0 { !0 } else { self.ranking.reaching(place, bar) });
+            if wanted.mask != 0 {
+                Found::prefetch(wanted, connection.channels());
+                self.wanted.push((place, wanted));
+            }
+        }
+        let mut bits = 0;
+        for turn in 0..self.wanted.len() {
+            let (place, wanted) = self.wanted[turn];
             if bits >= room {
                 break;
-            } else if wanted.mask == 0 {
-                continue;
             }
             let entries = &mut self.entries.as_chunks_mut().0[wanted.index as usize];
             let (missing, mut taken) =

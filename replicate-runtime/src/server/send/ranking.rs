@@ -9,22 +9,23 @@ use replicate_core::__private::engine::{ActorId, Audience, Flags, Slot, Slots};
 use replicate_core::{ConnectionId, Rotator, Vector};
 
 use crate::protocol::{ChannelId, Row};
-use crate::server::connection::{Channels, Connection, Rank, urgency};
+use crate::server::connection::{Backlog, Channel, Connection, LEAST_PRIORITY, Rank, steps};
 
-/// What the furthest and the nearest weigh, where one at the mean distance weighs 1.
-const FAR: f32 = 0.5;
-const NEAR: f32 = 4.0;
+/// In [`steps`], the furthest weigh half as much as one at the mean distance, and the nearest four times as much.
+const FAR: i32 = -8;
+const NEAR: i32 = 16;
 /// An actor within 30° of where the view target faces counts as half as far away.
 const IN_FRONT: f32 = 0.866;
 /// Weights stop at a priority of some ten thousand, so that a wait can always add to them.
-const HEAVIEST: Rank = 192;
+const HEAVIEST: i32 = 192;
 
 /// What ranking reads of an actor, for one connection after another.
 #[derive(Clone, Copy, Debug, Default)]
 struct Standing {
     /// The flush that it is from.
     flush: u64,
-    priority: f32,
+    /// The steps by which its priority is above the least.
+    priority: i32,
     location: Vector,
     /// Whether its location means anything to a client.
     is_placed: bool,
@@ -38,7 +39,7 @@ impl Standing {
         let is_placed = actor.flags.has(Flags::REPLICATE_MOVEMENT) && !actor.flags.has(Flags::HIDDEN) && !is_everywhere;
         Self {
             flush,
-            priority: slots.net_priority(actor),
+            priority: steps(slots.net_priority(actor).max(LEAST_PRIORITY)) - steps(LEAST_PRIORITY),
             location: actor.location,
             is_placed,
             owner: actor.connection,
@@ -68,8 +69,9 @@ pub struct Ranking {
     /// By slot.
     standings: Vec<Standing>,
     eyes: Vec<Eye>,
-    /// Each channel that is being weighed, with its priority, and a distance that is negative if it has none.
-    measured: Vec<(ChannelId, f32, f32)>,
+    unweighed: Vec<Row>,
+    /// The channels that are being weighed and have a place, each with the steps of its priority and of its distance.
+    placed: Vec<(ChannelId, i32, i32)>,
     /// By place among the rows that were ranked.
     ranks: Vec<[Rank; Row::WIDTH]>,
 }
@@ -79,55 +81,51 @@ impl Ranking {
         self.flush += 1;
     }
 
-    /// Ranks some of a connection's channels.
-    pub fn rank(&mut self, slots: &Slots, connection: &mut Connection, rows: impl Iterator<Item = Row> + Clone) {
-        let (weights, channels, audience) = connection.weights();
-        for row in rows.clone() {
-            self.measured.extend(weights.take_unweighed(row).channels().map(|id| (id, 0.0, 0.0)));
-        }
-        if !self.measured.is_empty() {
-            let mean = weights.scale(self.measure(slots, channels, audience)) + f32::MIN_POSITIVE;
-            for (id, priority, distance) in self.measured.drain(..) {
-                let nearness =
-                    if distance < 0.0 { 1.0 } else { NEAR.min(mean / (distance + f32::MIN_POSITIVE)).max(FAR) };
-                weights.set(id, steps(urgency(priority * nearness, 0) / urgency(0.0, 0)).min(HEAVIEST));
-            }
+    /// Ranks some of a connection's channels. Returns the lowest rank that it was last served.
+    pub fn rank(
+        &mut self,
+        slots: &Slots,
+        connection: &mut Connection,
+        rows: impl Iterator<Item = Row> + Clone,
+    ) -> Rank {
+        let now = connection.channels().now();
+        let (backlog, channels, audience) = connection.backlog();
+        self.unweighed.extend(rows.clone().map(|row| backlog.take_unweighed(row)).filter(|row| row.mask != 0));
+        if !self.unweighed.is_empty() {
+            self.weigh(slots, backlog, channels, audience);
         }
         self.ranks.clear();
-        for row in rows {
-            let ranks = self.ranks.push_mut(weights.of(row));
-            for (id, waited) in channels.waits(row) {
-                let rank = &mut ranks[id.place()];
-                *rank = rank.saturating_add(steps(urgency(1.0 / urgency(1.0, 0), waited)));
-            }
-        }
+        self.ranks.extend(rows.map(|row| backlog.ranks(row, now)));
+        backlog.bar()
     }
 
-    /// Returns the mean distance.
-    fn measure(&mut self, slots: &Slots, channels: &Channels, audience: &Audience) -> Option<f32> {
+    fn weigh(&mut self, slots: &Slots, backlog: &mut Backlog, channels: &[Channel], audience: &Audience) {
         self.eyes.clear();
         self.eyes.extend(audience.viewers.iter().map(|viewer| {
             let facing = slots.get(ActorId::of(viewer.target)).map(Slot::rotation).filter(|&it| it != Rotator::ZERO);
             Eye { location: viewer.location, forward: facing.map_or(Vector::ZERO, Rotator::forward) }
         }));
         self.standings.resize(slots.indices().len(), Standing::default());
-        let (mut sum, mut count) = (0.0, 0u32);
-        for (id, priority, distance) in &mut self.measured {
-            let slot = channels[*id].actor;
+        let mut sum = 0.0;
+        for id in self.unweighed.drain(..).flat_map(Row::channels) {
+            let slot = channels[id.index()].actor;
             let standing = &mut self.standings[slot.as_usize()];
             if standing.flush != self.flush {
                 *standing = Standing::of(&slots[slot], slots, self.flush);
             }
-            (*priority, *distance) = (standing.priority, -1.0);
             if standing.owner == audience.connection {
-                *distance = 0.0;
+                backlog.weigh(id, weight(standing.priority, NEAR));
             } else if standing.is_placed
                 && let Some(least) = self.eyes.iter().map(|eye| eye.distance_to(standing.location)).reduce(f32::min)
             {
-                (*distance, sum, count) = (least, sum + least, count + 1);
+                self.placed.push((id, standing.priority, steps(least)));
+                sum += least;
+            } else {
+                backlog.weigh(id, weight(standing.priority, 0));
             }
         }
-        (count > 0).then(|| sum / count as f32)
+        let mean = steps(backlog.scale((!self.placed.is_empty()).then(|| sum / self.placed.len() as f32)));
+        self.placed.drain(..).for_each(|(id, priority, distance)| backlog.weigh(id, weight(priority, mean - distance)));
     }
 
     /// Those of the `place`th row whose rank is `bar` or more.
@@ -149,8 +147,7 @@ impl Ranking {
     }
 }
 
-/// About eight times the logarithm of a ratio, which a float's leading bits give.
 #[inline]
-fn steps(ratio: f32) -> Rank {
-    (ratio.to_bits().saturating_sub(1f32.to_bits() - (1 << 19)) >> 20).min(Rank::MAX.into()) as Rank
+fn weight(priority: i32, nearness: i32) -> Rank {
+    (priority + nearness.clamp(FAR, NEAR) - FAR).min(HEAVIEST) as Rank
 }

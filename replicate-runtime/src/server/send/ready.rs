@@ -1,6 +1,6 @@
 //! Finds the updates that need no more than copying, and says what an update takes of the budget.
 
-use replicate_core::__private::engine::prefetch_whole;
+use replicate_core::__private::engine::{prefetch, prefetch_whole};
 
 use crate::protocol::Row;
 use crate::protocol::section::MAX_UPDATE_BITS;
@@ -9,6 +9,9 @@ use crate::server::encode::{Dating, Entry, Lookup, UpdateKey};
 
 /// About what an update takes besides its own bits.
 const UPDATE_OVERHEAD_BITS: usize = 6;
+
+/// With more channels than this to send, a row is fetched whole.
+const MANY: u32 = 24;
 
 /// What an update of so many bits takes of the room. One that is too large goes in a stream, whose share pays for it.
 pub fn cost(size: usize) -> usize {
@@ -30,11 +33,19 @@ pub struct Found {
 }
 
 impl Found {
+    /// Starts to fetch the channels of a row that has few. One that has many is fetched while the row before it is read.
+    #[inline]
+    pub fn prefetch(row: Row, channels: &Channels) {
+        if row.mask.count_ones() <= MANY {
+            row.channels().for_each(|id| prefetch(&channels[id]));
+        }
+    }
+
     /// Looks them up, and notes each in `entries`, by its place in the row.
     #[inline]
     pub fn in_row(row: Row, channels: &Channels, cache: Lookup<'_>, entries: &mut [Entry; Row::WIDTH]) -> Self {
         let (list, mut found, mut others) = (channels.of_row(row), Self { missing: 0, bits: 0 }, row);
-        if row.mask.count_ones() > 16 {
+        if row.mask.count_ones() > MANY {
             list.chunks(Row::WIDTH).nth(1).into_iter().for_each(prefetch_whole);
         }
         for (part, dating) in channels.in_step(row).into_iter().filter(|(part, _)| part.mask != 0) {

@@ -1,11 +1,10 @@
 //! What every connection's sending reads.
 
-use std::time::Duration;
-
 use replicate_core::__private::engine::{ChangeTracker, SlotIndex, Slots};
 
 use crate::server::conditions::Conditions;
 use crate::server::encode::Subject;
+use crate::server::ids::Clock;
 use crate::traffic::Meter;
 
 /// All that sending reads, besides its connection.
@@ -16,7 +15,7 @@ pub struct Shared<'a> {
     pub tracker: &'a ChangeTracker,
     pub conditions: &'a Conditions,
     pub meter: &'a Meter,
-    pub now: Duration,
+    pub clock: Clock,
 }
 
 impl<'a> Shared<'a> {

@@ -20,6 +20,7 @@ pub struct SendWorker {
     channels: Vec<ChannelId>,
     /// Those that need an opening or update that is not yet answered, each with the age of that.
     dependent: Vec<(ChannelId, u32)>,
+    updates_sent: usize,
 }
 
 impl SendWorker {
@@ -29,15 +30,21 @@ impl SendWorker {
         self.picker.cache()
     }
 
+    /// How many updates it has sent since the last call.
+    pub fn take_count(&mut self) -> usize {
+        std::mem::take(&mut self.updates_sent)
+    }
+
     /// Sends a connection what it has room for.
     pub fn send(&mut self, shared: &Shared<'_>, connection: &mut Connection, transmit: &mut dyn FnMut(&[u8])) -> Sent {
+        connection.start_budget(shared.clock, &mut self.composer);
         let bits = connection.room_for_updates().map_or(0, |room| self.pick(shared, connection, room * 8));
         if shared.meter.is_on() {
             let all = self.dependent.iter().map(|&(id, _)| id).chain(self.channels.iter().copied());
             all.for_each(|id| self.measure(shared, connection, id));
         }
         let scratch = (&mut self.packets, &mut self.composer);
-        let (mut packets, sent) = connection.write_packets(bits.div_ceil(8), shared.now, scratch, transmit);
+        let (mut packets, sent) = connection.write_packets(bits.div_ceil(8), shared.clock.now, scratch, transmit);
         for (id, age) in self.dependent.drain(..) {
             let update = self.picker.updates().bits(id);
             packets.unreliable(self.composer.update(id, update, age));
@@ -46,6 +53,7 @@ impl SendWorker {
             }
         }
         section::write(&self.channels, &mut self.rows, self.picker.updates(), &mut packets);
+        self.updates_sent += self.channels.len();
         self.rows.clear();
         self.channels.clear();
         packets.finish();

@@ -29,7 +29,7 @@ impl Channels {
     }
 
     fn change_conditions(&mut self, id: ChannelId, new: ConditionSet, subject: Subject<'_>, remembers: bool) {
-        let (old, acked_version) = (self[id].conditions, self.key(id).dating.known(subject.tracker.date()));
+        let (old, acked_version) = (self[id].conditions, self.known_version(id, subject.tracker.date()));
         let CatchUp { mut missed, mut sent_at } = self.catch_ups.remove(&id).unwrap_or_default();
         for condition in 0..FIRST_OF_CLASS + subject.actor.class.conditions.len() {
             let holds = subject.conditions.holds(new, condition);

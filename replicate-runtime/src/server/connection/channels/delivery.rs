@@ -6,14 +6,13 @@ use super::{CHAINED, Channels};
 use crate::link::{Carried, DeliveryStatus, LinkTime};
 use crate::protocol::{ChannelId, Row};
 use crate::server::connection::channel::{ChannelFlags, Stage, Time};
-use crate::server::connection::rows::Mark;
 use crate::server::ids::Timestamp;
 
 impl Channels {
     /// Notes an update that goes in a packet, on an open channel that is not plain or with much in it.
     pub fn on_sent(&mut self, id: ChannelId, is_bulk: bool, is_chained: bool) {
         let now = self.now();
-        self.rows.mark(Mark::Unusual, id.row());
+        self.rows.set_unusual(id, true);
         if let Some(catch_up) = self.catch_ups.get_mut(&id).filter(|_| !is_chained) {
             catch_up.sent_at.get_or_insert(now);
         }
@@ -58,8 +57,8 @@ impl Channels {
                 continue;
             }
             // A channel that has been put in a stream or opened again since has a later time.
-            let row = if is_news { row } else { self.rows.earlier(Time::Acked, row, time, &self.list) };
-            let unusual = self.rows.marked(Mark::Unusual, row);
+            let row = if is_news { row } else { self.rows.acked_before(row, time, &self.list) };
+            let unusual = self.rows.unusual(row);
             match status {
                 DeliveryStatus::Acked => self.set(Time::Acked, row, time),
                 DeliveryStatus::Lost => row.channels().for_each(|id| self.on_lost(id, time)),
@@ -71,8 +70,8 @@ impl Channels {
     fn on_lost(&mut self, id: ChannelId, time: Timestamp) {
         if self[id].stage == Stage::Open && self.get(Time::Sent, id) == time {
             // It has waited since the last one that arrived, or a link that drops the same ones would starve it.
-            self.set(Time::Waiting, id.row(), self.get(Time::Acked, id));
-            self.rows.mark(Mark::Waited, id.row());
+            self.backlog.stop_waiting(id.row());
+            self.backlog.start_waiting(id.row(), self.get(Time::Acked, id));
             self.pending.insert(id.0);
         }
     }
@@ -85,7 +84,7 @@ impl Channels {
         }
         self.on_bulk_delivery(id, status, time);
         if !self[id].flags.intersects(ChannelFlags::CATCHING_UP | ChannelFlags::HAS_BULK) {
-            self.rows.unmark(Mark::Unusual, id.row());
+            self.rows.set_unusual(id, false);
         }
     }
 

@@ -11,12 +11,13 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Index;
 
-use replicate_core::__private::engine::{SlotIndex, prefetch};
+use replicate_core::__private::engine::{SlotIndex, Version, prefetch};
 use rustc_hash::FxHashMap;
 
+use super::backlog::Backlog;
 use super::bulk::BulkChain;
 use super::channel::{Channel, ChannelFlags, Stage, Time};
-use super::rows::{Mark, Rows};
+use super::rows::Rows;
 use super::waiting::WaitingLine;
 use crate::link::{Link, LinkTime, StreamId};
 use crate::protocol::{ChannelId, Row};
@@ -45,6 +46,9 @@ pub struct Channels {
     pending: BitSet,
     /// Those whose actors change in every flush, and so need not be marked in each.
     restless: BitSet,
+    /// Whether those have been made pending in this flush.
+    has_marked_restless: bool,
+    backlog: Backlog,
     waiting: WaitingLine,
     catch_ups: FxHashMap<ChannelId, CatchUp>,
     chains: FxHashMap<ChannelId, BulkChain>,
@@ -79,6 +83,7 @@ impl Channels {
 
     #[inline]
     pub fn set_time(&mut self, time: LinkTime) {
+        self.has_marked_restless = false;
         let era = |time: LinkTime| time.0 / u64::from(Timestamp::MAX_AGE);
         if era(time) != era(mem::replace(&mut self.time, time)) {
             self.rows.pull_forward(time.into(), &mut self.list);
@@ -91,6 +96,7 @@ impl Channels {
         self.pending.prefetch();
         self.restless.prefetch();
         self.rows.prefetch();
+        self.backlog.prefetch();
     }
 
     /// A waiting channel for an actor, unless there are `max` already.
@@ -98,7 +104,7 @@ impl Channels {
         let now = self.now();
         let channel = Channel {
             actor,
-            times: [now; 3],
+            times: [now; 2],
             conditions: ConditionSet::default(),
             stage: Stage::Waiting,
             stream: StreamId::MAIN,
@@ -108,7 +114,6 @@ impl Channels {
         if let Some(Reverse(id)) = self.free.pop() {
             self.list[id.index()] = channel;
             self.restart(id);
-            self.set(Time::Waiting, id.row(), now);
             return Some(id);
         }
         let id = Some(ChannelId(self.list.len() as u32)).filter(|id| id.0 < max)?;
@@ -148,7 +153,8 @@ impl Channels {
 
     /// Takes the waiting channel whose turn it is.
     pub fn next_to_open(&mut self) -> Option<ChannelId> {
-        self.waiting.pop(&self.list, self.now())
+        let now = self.now();
+        self.waiting.pop(&self.list, |id| now.since(self.rows.time(Time::Acked, id, &self.list)))
     }
 
     /// Notes a message about a channel, which ends at `end` in a stream.
@@ -208,6 +214,11 @@ impl Channels {
     /// For how many milliseconds the newest state that the client is sure to get has been sent.
     pub fn acked_age(&self, id: ChannelId) -> u32 {
         self.now().since(self.get(Time::Acked, id))
+    }
+
+    /// A version of its actor that the client is sure to get, at a flush with this date.
+    pub fn known_version(&self, id: ChannelId, date: Version) -> Version {
+        self.key(id).dating.known(date)
     }
 
     #[inline]
@@ -288,9 +299,12 @@ impl Channels {
         self.restless.set(id.0, is_restless);
     }
 
+    /// Follows a flush's diffs, and comes before anything is sent of what they found. Only the first call counts.
     #[inline]
     pub fn mark_restless_pending(&mut self) {
-        self.pending.insert_all(&self.restless);
+        if !mem::replace(&mut self.has_marked_restless, true) {
+            self.pending.insert_all(&self.restless);
+        }
     }
 
     /// Makes a channel pending once its messages in streams have been acknowledged.
@@ -302,10 +316,6 @@ impl Channels {
     #[inline]
     pub fn has_pending(&self) -> bool {
         !self.pending.is_empty()
-    }
-
-    pub fn pending_count(&self) -> usize {
-        self.pending.len()
     }
 
     /// Gives `take` the pending channels, which then are so no longer.
@@ -326,27 +336,19 @@ impl Channels {
     /// Leaves channels pending, for want of budget.
     #[inline]
     pub fn pass_over(&mut self, row: Row) {
-        let waited = self.rows.marked(Mark::Waited, row).mask;
-        let opened = row.with(row.mask ^ waited).channels().filter(|&id| self[id].is_opened());
-        let fresh = row.with(opened.fold(0, |all, id| all | id.row().mask));
-        if fresh.mask != 0 {
-            self.set(Time::Waiting, fresh, self.now());
-            self.rows.mark(Mark::Waited, fresh);
-        }
-        if fresh.mask | waited != 0 {
-            self.pending.insert_word(row.index as usize, fresh.mask | waited);
-        }
+        self.backlog.start_waiting(row, self.now());
+        self.pending.insert_word(row.index as usize, row.mask);
     }
 
-    /// Those of a row that have waited to be served, each with its milliseconds.
+    /// Its backlog, and the channels that this is of.
     #[inline]
-    pub fn waits(&self, row: Row) -> impl Iterator<Item = (ChannelId, u32)> {
-        self.rows.marked(Mark::Waited, row).channels().map(|id| (id, self.now().since(self.get(Time::Waiting, id))))
+    pub fn backlog(&mut self) -> (&mut Backlog, &[Channel]) {
+        (&mut self.backlog, &self.list)
     }
 
     #[inline]
     pub fn stop_waiting(&mut self, row: Row) {
-        self.rows.unmark(Mark::Waited, row);
+        self.backlog.stop_waiting(row);
     }
 
     /// Notes that these channels are sent an update in this flush.
@@ -359,7 +361,7 @@ impl Channels {
     /// As [`on_served`](Self::on_served), for many channels, which are given both ways.
     #[inline]
     pub fn on_all_served(&mut self, rows: &[Row], channels: &[ChannelId]) {
-        if self.rows.is_blank() && channels.len() < Row::DENSE * rows.len() {
+        if self.rows.is_blank() && self.backlog.is_blank() && channels.len() < Row::DENSE * rows.len() {
             let now = self.now();
             channels.iter().for_each(|id| self.list[id.index()].times[Time::Sent as usize] = now);
         } else {
