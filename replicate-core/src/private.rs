@@ -17,8 +17,8 @@ pub mod engine {
         Snapshot, TooLarge, Version, builtin,
     };
     pub use crate::wire::{
-        BitBuf, BitPacker, BitReader, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, read_handle,
-        standalone, unzigzag, write_handle, zigzag,
+        BitBuf, BitPacker, BitReader, BitUnpacker, Decoder, Flaws, Lanes, Scalar, Shape, ValueLimits, bit_length, ones,
+        read_handle, standalone, unzigzag, write_handle, zigzag,
     };
     pub use crate::world::engine::{Authority, Engine, Mirror, PendingUpdate, Replica};
     pub use crate::world::motion::{CORRECTION, changes_with_age, is_moves};

@@ -40,7 +40,8 @@ impl<'w> ActorInfo<'w> {
         std::iter::once(self.slot).chain(self.world.slots().owners(self.slot))
     }
 
-    fn target(self) -> &'w Slot {
+    #[inline]
+    pub(crate) fn target(self) -> &'w Slot {
         self.world.slots().get(self.slot.extra().view_target).unwrap_or(self.slot)
     }
 }

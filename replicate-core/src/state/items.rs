@@ -139,9 +139,7 @@ impl<F: Mapping + Collection<Element = (F::Key, F::Value)>, K: Codec<F::Key>, V:
         input: &mut Decoder<'_>,
         after_key: &mut usize,
     ) -> Result<F::Element, DecodeError> {
-        let key = self.0.read(&Quantising::EXACT, input)?;
-        *after_key = input.bits().remaining();
-        Ok((key, self.1.read(quantising, input)?))
+        self.read(quantising, input, after_key)
     }
 }
 

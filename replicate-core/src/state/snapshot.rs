@@ -10,6 +10,19 @@ use crate::wire::{BitBuf, Lanes};
 /// The words of any one property, padded with zeros.
 pub type PropertyWords = [u32; MOVEMENT_WORDS];
 
+/// Does something with a property's width as a constant, which turns a loop or a call into a few instructions.
+macro_rules! by_width {
+    ($property:ident, |$width:ident| $work:expr) => {
+        by_width!($property, $width, $work, 1 2 3 7 8 9)
+    };
+    ($property:ident, $width:ident, $work:expr, $($usual:literal)*) => {
+        match $property.width {
+            $($usual => { let $width = $usual; $work })*
+            $width => $work,
+        }
+    };
+}
+
 /// Quantised values, arranged by a [`Layout`].
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -58,14 +71,9 @@ impl Snapshot {
     /// A movement or scalar property's words.
     #[inline]
     pub fn words_of(&self, property: &Property) -> PropertyWords {
-        match self.words[property.at..property.at + property.width] {
-            [a] => [a, 0, 0, 0, 0, 0, 0, 0, 0],
-            [a, b] => [a, b, 0, 0, 0, 0, 0, 0, 0],
-            [a, b, c] => [a, b, c, 0, 0, 0, 0, 0, 0],
-            [a, b, c, d, e, f, g] => [a, b, c, d, e, f, g, 0, 0],
-            [a, b, c, d, e, f, g, h] => [a, b, c, d, e, f, g, h, 0],
-            ref words => words.try_into().unwrap_or_default(),
-        }
+        let mut words = PropertyWords::default();
+        by_width!(property, |width| words[..width].copy_from_slice(&self.words[property.at..][..width]));
+        words
     }
 
     /// The value of a property that is sent whole.
@@ -142,16 +150,13 @@ impl Snapshot {
     /// Whether a movement or scalar property has these words, not counting padding.
     #[inline]
     pub fn has_words(&self, property: &Property, words: &[u32]) -> bool {
-        self.words[property.at..property.at + property.width].iter().zip(words).all(|(held, given)| held == given)
+        by_width!(property, |width| self.words[property.at..][..width] == words[..width])
     }
 
     /// Sets a movement or scalar property.
     #[inline]
     pub fn set_words(&mut self, property: &Property, words: &[u32]) {
-        self.words[property.at..property.at + property.width]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(held, given)| *held = *given);
+        by_width!(property, |width| self.words[property.at..][..width].copy_from_slice(&words[..width]));
     }
 
     /// Whether a property has the same value in both.

@@ -112,19 +112,17 @@ impl PieceReader for Source<'_> {
         read: impl Fn(&mut Decoder<'_>) -> Result<T, DecodeError>,
     ) -> Result<(), DecodeError> {
         let (list, memory) = (self.snapshot.list(&self.properties[self.next]), self.guard.memory);
-        let (loans, mut len) = (Revision::Loans(self.storing.loans), None);
-        if let Some(edits) = self.edits(list, collection.revision().unwrap_or(loans), &read) {
-            len = Some(collection.edit(edits));
-        }
+        let loans = Revision::Loans(self.storing.loans);
+        let edits = self.edits(list, collection.revision().unwrap_or(loans), &read);
+        let is_edited = edits.map(|edits| collection.edit(edits)).is_some();
         // Clamping can make two items of a set the same, and then an edit may remove both.
-        if len == Some(list.len()) {
+        if is_edited && collection.item_count() == list.len() {
             self.next += 1;
         } else {
             self.guard.memory = memory;
             *collection = self.list(read)?;
-            len = Some(collection.edit(Vec::new()));
         }
-        self.revision = (len == Some(list.len())).then(|| collection.revision().unwrap_or(loans));
+        self.revision = (collection.item_count() == list.len()).then(|| collection.revision().unwrap_or(loans));
         Ok(())
     }
 

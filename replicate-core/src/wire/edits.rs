@@ -31,12 +31,19 @@ pub trait Editable<T>: FromIterator<T> {
         None
     }
 
-    /// Makes the edits, and returns how many items it then has.
-    fn edit(&mut self, edits: Vec<Edit<T>>) -> usize;
+    /// How many items it has.
+    fn item_count(&self) -> usize;
+
+    /// Makes the edits.
+    fn edit(&mut self, edits: Vec<Edit<T>>);
 }
 
 impl<T> Editable<T> for Vec<T> {
-    fn edit(&mut self, mut edits: Vec<Edit<T>>) -> usize {
+    fn item_count(&self) -> usize {
+        self.len()
+    }
+
+    fn edit(&mut self, mut edits: Vec<Edit<T>>) {
         edits.retain_mut(|Edit { place, old, new }| match (old, self.get_mut(*place), new) {
             (Some(_), Some(item), Some(new)) => {
                 mem::swap(item, new);
@@ -53,29 +60,34 @@ impl<T> Editable<T> for Vec<T> {
             self.extend(new);
         }
         self.extend(rest);
-        self.len()
     }
 }
 
 impl<T> Editable<T> for VecDeque<T> {
-    fn edit(&mut self, edits: Vec<Edit<T>>) -> usize {
+    fn item_count(&self) -> usize {
+        self.len()
+    }
+
+    fn edit(&mut self, edits: Vec<Edit<T>>) {
         let mut items = Vec::from(mem::take(self));
         items.edit(edits);
         *self = items.into();
-        self.len()
     }
 }
 
 macro_rules! keyed {
     ($([$($generics:tt)*] $Type:ty, $Item:ty, $item:pat => $key:ident;)*) => {$(
         impl<$($generics)*> Editable<$Item> for $Type {
-            fn edit(&mut self, edits: Vec<Edit<$Item>>) -> usize {
+            fn item_count(&self) -> usize {
+                self.len()
+            }
+
+            fn edit(&mut self, edits: Vec<Edit<$Item>>) {
                 // An item can go from one place and come to another.
                 for $item in edits.iter().filter_map(|edit| edit.old.as_ref()) {
                     self.remove($key);
                 }
                 self.extend(edits.into_iter().filter_map(|edit| edit.new));
-                self.len()
             }
         }
     )*};

@@ -104,12 +104,20 @@ impl<F: Sequence, C: Codec<F::Item>> FieldCodec<F> for Items<C> {
 pub struct Entries<K, V>(pub K, pub V);
 
 impl<K, V> Entries<K, V> {
-    fn read<A, B>(self, quantising: &Quantising, input: &mut Decoder<'_>) -> Result<(A, B), DecodeError>
+    /// Reads an entry, and sets `after_key` to the bits that were left once its key had been read.
+    pub(crate) fn read<A, B>(
+        self,
+        quantising: &Quantising,
+        input: &mut Decoder<'_>,
+        after_key: &mut usize,
+    ) -> Result<(A, B), DecodeError>
     where
         K: Codec<A>,
         V: Codec<B>,
     {
-        Ok((self.0.read(EXACT, input)?, self.1.read(quantising, input)?))
+        let key = self.0.read(EXACT, input)?;
+        *after_key = input.bits().remaining();
+        Ok((key, self.1.read(quantising, input)?))
     }
 }
 
@@ -130,11 +138,11 @@ impl<F: Mapping, K: Codec<F::Key>, V: Codec<F::Value>> FieldCodec<F> for Entries
     }
 
     fn join(self, quantising: &Quantising, input: &mut impl PieceReader) -> Result<F, DecodeError> {
-        input.list(|input| self.read(quantising, input))
+        input.list(|input| self.read(quantising, input, &mut 0))
     }
 
     fn patch(self, map: &mut F, quantising: &Quantising, input: &mut impl PieceReader) -> Result<(), DecodeError> {
-        input.seek(1).map_or(Ok(()), |_| input.patch_list(map, |input| self.read(quantising, input)))
+        input.seek(1).map_or(Ok(()), |_| input.patch_list(map, |input| self.read(quantising, input, &mut 0)))
     }
 
     fn revision(self, map: &F) -> Option<Revision> {

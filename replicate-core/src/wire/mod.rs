@@ -18,7 +18,7 @@ pub mod standalone;
 mod value;
 mod watched;
 
-pub use bits::{BitBuf, BitPacker, BitReader, bit_length, unzigzag, zigzag};
+pub use bits::{BitBuf, BitPacker, BitReader, BitUnpacker, bit_length, ones, unzigzag, zigzag};
 pub use codec::{Codec, Packed, Refusal, Serde, SerdeValue};
 pub use coder::{DecodeError, Decoder, Encoder};
 pub use containers::{Mapping, Sequence, Unrounded};

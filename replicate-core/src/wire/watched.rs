@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 use super::coder::{DecodeError, Decoder, Encoder};
 use super::containers::{Mapping, Sequence};
 use super::edits::{Edit, Editable, Revision};
@@ -37,10 +39,12 @@ use super::value::NetValue;
 /// ```
 ///
 /// A change through a shared reference, as to an atomic inside an item, is sent only with the next mutable borrow.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Watched<C> {
     collection: C,
     /// Zero from a mutable borrow until it is asked for. No other value has the same, so whole ones can be swapped.
+    #[serde(skip)]
     revision: AtomicU64,
 }
 
@@ -119,8 +123,12 @@ impl<T, C: Editable<T>> Editable<T> for Watched<C> {
         Some(Revision::Own(self.revision.load(Ordering::Relaxed)))
     }
 
-    fn edit(&mut self, edits: Vec<Edit<T>>) -> usize {
-        C::edit(self, edits)
+    fn item_count(&self) -> usize {
+        self.collection.item_count()
+    }
+
+    fn edit(&mut self, edits: Vec<Edit<T>>) {
+        C::edit(self, edits);
     }
 }
 

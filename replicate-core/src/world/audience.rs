@@ -4,7 +4,7 @@ use super::World;
 use super::slots::{Rule, Slot};
 use crate::class::Reads;
 use crate::context::{ActorInfo, View};
-use crate::id::{ActorId, ActorRef};
+use crate::id::ActorRef;
 use crate::math::Vector;
 use crate::role::ConnectionId;
 use crate::room::Room;
@@ -55,12 +55,12 @@ impl World {
         audience.viewers.resize(controllers.len(), Viewer::default());
         for (viewer, &index) in audience.viewers.iter_mut().zip(controllers) {
             let (slot, old) = (&self.slots[index], *viewer);
-            let info = ActorInfo::new(self, slot);
+            let target = ActorInfo::new(self, slot).target();
             *viewer = Viewer {
                 controller: slot.id.typed(),
-                target: info.view_target(),
-                location: info.view_location(),
-                room: self.slots.get(ActorId::of(info.view_target())).unwrap_or(slot).room,
+                target: target.id.typed(),
+                location: slot.extra().view_location.unwrap_or(target.location),
+                room: target.room,
                 all_pawns: slot.extra().replicate_all_pawns,
             };
             has_changed |= Viewer { location: viewer.location, ..old } != *viewer;

@@ -1,6 +1,6 @@
 //! Actors that stand on platforms. Unlike an attached one, such an actor walks about and keeps its own relevancy.
 
-use super::{DirtyFlags, Slot, SlotIndex, World};
+use super::{DirtyFlags, Slot, SlotIndex, Tie, World};
 use crate::error::Refused;
 use crate::id::ActorId;
 use crate::math::{Rotator, Vector};
@@ -44,18 +44,15 @@ impl World {
     pub(super) fn stand(&mut self, index: SlotIndex, footing: Footing) {
         self.leave_base(index);
         if let Some(base) = self.slots.find(footing.base).filter(|_| self.slots[index].role == Role::Authority) {
-            self.slots[base].extra.get_mut().riders.push(index);
+            self.slots.tie(Tie::Riding, index, base);
         }
         self.slots[index].extra.get_mut().footing = footing;
     }
 
     pub(super) fn leave_base(&mut self, index: SlotIndex) {
-        let base = self.slots[index].extra().footing.base;
-        if base != ActorId::NONE {
+        self.slots.untie(Tie::Riding, index);
+        if self.slots[index].extra().footing.base != ActorId::NONE {
             self.slots[index].extra.get_mut().footing = Footing::NONE;
-            if let Some(base) = self.slots.find(base) {
-                self.slots[base].extra.get_mut().riders.retain(|&rider| rider != index);
-            }
             self.mark_dirty(index, DirtyFlags::WRITTEN);
         }
     }
@@ -63,7 +60,7 @@ impl World {
     /// Leaves an actor standing on nothing, and nothing standing on it.
     pub(super) fn cut_footings(&mut self, index: SlotIndex) {
         self.leave_base(index);
-        while let Some(&rider) = self.slots[index].extra().riders.last() {
+        while let Some(&rider) = self.slots[index].extra().tied(Tie::Riding).last() {
             self.leave_base(rider);
         }
     }

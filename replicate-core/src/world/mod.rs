@@ -55,6 +55,7 @@ pub use timers::TimerHandle;
 pub use tracker::{ChangeTracker, Tracked, Tracking, Turn};
 
 use self::registry::Registry;
+use self::slots::Tie;
 use crate::class::{ClassError, Classes, Flags, capture};
 use crate::error::Refused;
 use crate::id::ActorId;

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::slots::{Access, Answers, Parent, Restrictions, Rule};
+use super::slots::{Access, Answers, Parent, Restrictions, Rule, Tie};
 use super::{Audience, DirtyFlags, LostParent, Slot, SlotIndex, Viewer, World};
 use crate::class::Flags;
 use crate::context::View;
@@ -19,7 +19,7 @@ pub(super) struct OwnedAnswers(Vec<(SlotIndex, Option<ConnectionId>, Rule, Answe
 impl World {
     /// Has what is attached to an actor keep that one's audience, ahead of its destruction or tearing off.
     pub(super) fn restrict_attached(&mut self, index: SlotIndex) {
-        let children = self.slots[index].extra().attached.clone();
+        let children = self.slots[index].extra().tied(Tie::Attached).to_vec();
         self.restrict_as_parent(index, &children);
     }
 
@@ -48,8 +48,8 @@ impl World {
         }
         self.restrict_attached(index);
         let mut found = Vec::new();
-        if !self.slots[index].extra().owned.is_empty() {
-            for owned in self.descendants(index, |extra| &extra.owned).into_iter().skip(1) {
+        if self.slots[index].owns_any() {
+            for owned in self.slots.descendants(index, Tie::Owned).into_iter().skip(1) {
                 let slot = &self.slots[owned];
                 let conditions = (0..slot.class.conditions.len())
                     .flat_map(|index| [false, true].map(|is_initial| Rule::Condition { index, is_initial }));

@@ -4,6 +4,7 @@ use std::mem;
 
 use super::SlotIndex;
 use super::grid::GridEntry;
+use super::slots::Tie;
 use super::{DirtyFlags, World};
 use crate::class::Flags;
 use crate::error::Refused;
@@ -30,15 +31,13 @@ impl World {
     /// Moves all that is attached to an actor, or stands on it, to where it now belongs.
     #[inline]
     pub(crate) fn carry_attached(&mut self, index: SlotIndex) {
-        let extra = self.slots[index].extra();
-        if !extra.attached.is_empty() || !extra.riders.is_empty() {
+        if self.slots[index].extra().carried().next().is_some() {
             self.place_carried(index);
         }
     }
 
     fn place_carried(&mut self, index: SlotIndex) {
-        let carried_by = |slot: &super::Slot| [&slot.extra().attached[..], &slot.extra().riders[..]].concat();
-        let mut carried = carried_by(&self.slots[index]);
+        let mut carried: Vec<_> = self.slots[index].extra().carried().collect();
         while let Some(child) = carried.pop() {
             let (extra, rotation) = (self.slots[child].extra(), self.slots[child].rotation);
             let hanging =
@@ -50,31 +49,20 @@ impl World {
                 self.refile(child);
                 self.mark_dirty(child, DirtyFlags::WRITTEN);
             }
-            carried.extend(carried_by(&self.slots[child]));
+            carried.extend(self.slots[child].extra().carried());
         }
-    }
-
-    /// An actor and all below it in one of its trees, each after its parent.
-    pub(super) fn descendants(
-        &self,
-        index: SlotIndex,
-        children: fn(&super::Extra) -> &Vec<SlotIndex>,
-    ) -> Vec<SlotIndex> {
-        let mut found = vec![index];
-        let mut next = 0;
-        while let Some(&parent) = found.get(next) {
-            found.extend(children(self.slots[parent].extra()));
-            next += 1;
-        }
-        found
     }
 
     /// Has the server evaluate an actor again in this tick, with all that is attached to it and so is relevant with it.
     pub(crate) fn reevaluate(&mut self, index: SlotIndex) {
         self.mark_dirty(index, DirtyFlags::RELEVANCY | DirtyFlags::WRITTEN);
-        if !self.slots[index].extra().attached.is_empty() {
-            for child in self.descendants(index, |extra| &extra.attached) {
-                self.mark_dirty(child, DirtyFlags::RELEVANCY);
+        let mut below =
+            self.dirty.as_ref().map_or(Vec::new(), |_| self.slots[index].extra().tied(Tie::Attached).to_vec());
+        while let Some(child) = below.pop() {
+            // Or a chain that is taken apart link by link would be walked for each.
+            if !(self.marks.is_empty() && self.slots[child].dirty.contains(DirtyFlags::WITH_ATTACHED)) {
+                self.mark_dirty(child, DirtyFlags::RELEVANCY | DirtyFlags::WITH_ATTACHED);
+                below.extend(self.slots[child].extra().tied(Tie::Attached));
             }
         }
     }
@@ -119,9 +107,7 @@ impl World {
     pub(crate) fn set_owner(&mut self, index: SlotIndex, owner: ActorId) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(owner));
         let is_above = |owner: SlotIndex| {
-            owner == index
-                || !slot.extra().owned.is_empty()
-                    && self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id)
+            owner == index || slot.owns_any() && self.slots.owners(&self.slots[owner]).any(|above| above.id == slot.id)
         };
         let why = if slot.role != Role::Authority {
             Refused::NotAuthority
@@ -155,24 +141,22 @@ impl World {
 
     /// The game has said whose an actor is, so what it lost before no longer counts.
     fn settle_ownership(&mut self, index: SlotIndex) {
-        if self.slots[index].has_restrictions() || !self.slots[index].extra().owned.is_empty() {
+        if self.slots[index].has_restrictions() || self.slots[index].owns_any() {
             self.lift_parent_restriction(index);
-            for below in self.descendants(index, |extra| &extra.owned) {
+            for below in self.slots.descendants(index, Tie::Owned) {
                 self.lift_owner_restrictions(below);
             }
         }
     }
 
     fn hand_over(&mut self, index: SlotIndex, owner: Option<SlotIndex>) {
-        self.leave_owner(index);
+        self.slots.untie(Tie::Owned, index);
         self.slots[index].owner = owner.map_or(ActorId::NONE, |owner| self.slots[owner].id);
         if let Some(owner) = owner {
-            let owned = &mut self.slots[owner].extra.get_mut().owned;
-            owned.push(index);
-            self.slots[index].extra.get_mut().owned_index = Some(owned.len() as u32 - 1);
+            self.slots.tie(Tie::Owned, index, owner);
         }
         let connection = owner.and_then(|owner| self.slots[owner].connection);
-        for below in self.descendants(index, |extra| &extra.owned) {
+        for below in self.slots.descendants(index, Tie::Owned) {
             let slot = &mut self.slots[below];
             if mem::replace(&mut slot.connection, connection) != connection {
                 slot.flags.set(Flags::SPENT_FOR_OWNER, false);
@@ -181,22 +165,10 @@ impl World {
         }
     }
 
-    fn leave_owner(&mut self, index: SlotIndex) {
-        let Some(place) = self.slots[index].extra().owned_index else { return };
-        self.slots[index].extra.get_mut().owned_index = None;
-        if let Some(owner) = self.slots.find(self.slots[index].owner) {
-            let owned = &mut self.slots[owner].extra.get_mut().owned;
-            owned.swap_remove(place as usize);
-            if let Some(&moved) = owned.get(place as usize) {
-                self.slots[moved].extra.get_mut().owned_index = Some(place);
-            }
-        }
-    }
-
     pub(crate) fn attach(&mut self, index: SlotIndex, parent: ActorId, offset: Vector) -> Result<(), Refused> {
         let (slot, found) = (&self.slots[index], self.slots.find(parent));
         let is_above = |parent: SlotIndex| {
-            let carries = !slot.extra().attached.is_empty() || !slot.extra().riders.is_empty();
+            let carries = slot.extra().carried().next().is_some();
             parent == index || carries && self.slots.carriers(&self.slots[parent]).any(|above| above.id == slot.id)
         };
         let why = if slot.role != Role::Authority {
@@ -224,7 +196,7 @@ impl World {
         (extra.parent, extra.offset) = (id, offset);
         if let Some(parent) = parent {
             self.leave_base(index);
-            self.slots[parent].extra.get_mut().attached.push(index);
+            self.slots.tie(Tie::Attached, index, parent);
             // A pawn is relevant to whoever looks through something attached to it.
             self.mark_dirty(parent, DirtyFlags::RELEVANCY);
             let parent = &self.slots[parent];
@@ -234,23 +206,20 @@ impl World {
     }
 
     fn leave_parent(&mut self, index: SlotIndex) {
-        if let Some(parent) = self.slots.find(self.slots[index].extra().parent)
-            && let Some(place) = self.slots[parent].extra().attached.iter().rposition(|&child| child == index)
-        {
-            self.slots[parent].extra.get_mut().attached.swap_remove(place);
+        if let Some(parent) = self.slots.untie(Tie::Attached, index) {
             self.mark_dirty(parent, DirtyFlags::RELEVANCY);
         }
     }
 
     /// Frees what a dying actor owns and carries. It keeps its own owner and parent, for its last calls.
     pub(super) fn cut_ties(&mut self, index: SlotIndex) {
-        self.leave_owner(index);
+        self.slots.untie(Tie::Owned, index);
         self.leave_parent(index);
         self.cut_footings(index);
-        while let Some(&owned) = self.slots[index].extra().owned.last() {
+        while let Some(&owned) = self.slots[index].extra().tied(Tie::Owned).last() {
             self.hand_over(owned, None);
         }
-        while let Some(&child) = self.slots[index].extra().attached.last() {
+        while let Some(&child) = self.slots[index].extra().tied(Tie::Attached).last() {
             self.hang_from(child, None, Vector::ZERO);
             self.drop_needless_restriction(child);
         }

@@ -1,5 +1,6 @@
 //! Which room each actor is in, and what goes along when one moves.
 
+use super::slots::Tie;
 use super::{SlotIndex, World};
 use crate::error::Refused;
 use crate::id::ActorId;
@@ -29,7 +30,7 @@ impl World {
             self.reevaluate(index);
             let extra = self.slots[index].extra();
             let is_free = |&&owned: &&SlotIndex| self.slots[owned].extra().parent == ActorId::NONE;
-            let followers = extra.attached.iter().chain(extra.owned.iter().filter(is_free));
+            let followers = extra.tied(Tie::Attached).iter().chain(extra.tied(Tie::Owned).iter().filter(is_free));
             moving.extend(followers.filter(|&&follower| self.slots[follower].room == from));
         }
     }

@@ -1,6 +1,6 @@
 //! The short name by which a connection knows an actor.
 
-use replicate_core::__private::engine::{BitBuf, BitReader};
+use replicate_core::__private::engine::{BitBuf, BitReader, ones};
 
 /// One actor's place on one connection, from its opening to its closing. Afterwards it may be given to another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,7 +33,7 @@ impl Row {
     /// Its channels' places in it, in order.
     #[inline]
     pub fn places(self) -> impl Iterator<Item = usize> {
-        Self { index: 0, ..self }.channels().map(ChannelId::place)
+        ones(self.mask, 0).map(|place| place % Self::WIDTH)
     }
 
     /// Adds its channels to a list.
@@ -49,12 +49,8 @@ impl Row {
 
     /// In order.
     #[inline]
-    pub fn channels(mut self) -> impl Iterator<Item = ChannelId> {
-        std::iter::from_fn(move || {
-            let first = (self.mask != 0).then(|| self.first())?;
-            self.mask &= self.mask - 1;
-            Some(first)
-        })
+    pub fn channels(self) -> impl Iterator<Item = ChannelId> {
+        ones(self.mask, self.index as usize * Self::WIDTH).map(|number| ChannelId(number as u32))
     }
 
     #[inline]

@@ -5,7 +5,7 @@
 
 use replicate_core::__private::engine::builtin::{LOCATION, Movement, ROTATION, VELOCITY};
 use replicate_core::__private::engine::{
-    BitBuf, BitPacker, BitReader, Lanes, PropertyWords, Scalar, bit_length, unzigzag, zigzag,
+    BitBuf, BitPacker, BitReader, BitUnpacker, Lanes, PropertyWords, Scalar, bit_length, unzigzag, zigzag,
 };
 
 /// A baseline is used only if it was replaced at most this many milliseconds ago, and to predict movement only if it
@@ -72,10 +72,9 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
-        Scalar::Vector { .. } | Scalar::CodedVector { .. } => {
-            plus(triple(&old, 0), read_triple(input)).map(|lane| within_range(scalar, lane.into()) as u32)
-        }
-        Scalar::Rotator | Scalar::CoarseRotator { .. } => read_turn(scalar, old, input),
+        Scalar::Vector { .. } | Scalar::CodedVector { .. } => plus(triple(&old, 0), read_triple(&mut input.unpacker()))
+            .map(|lane| within_range(scalar, lane.into()) as u32),
+        Scalar::Rotator | Scalar::CoarseRotator { .. } => read_turn(scalar, old, &mut input.unpacker()),
         _ => {
             let unused = 64 - wrapping_bits(scalar);
             let sum = scalar.unpack(old).wrapping_add(unzigzag(input.read_varint())) << unused;
@@ -126,7 +125,7 @@ fn write_triple(difference: Triple, out: &mut BitPacker<'_>) {
 }
 
 #[inline(always)]
-fn read_triple(input: &mut BitReader<'_>) -> Triple {
+fn read_triple(input: &mut BitUnpacker<'_, '_>) -> Triple {
     let plane = input.read(2);
     if plane == 0 {
         return [0; 3];
@@ -168,7 +167,7 @@ fn write_turn(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitPacker<'_>) 
 }
 
 #[inline(always)]
-fn read_turn(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
+fn read_turn(scalar: &Scalar, old: Lanes, input: &mut BitUnpacker<'_, '_>) -> Lanes {
     let (old, bits) = (scalar.angles(old), turn_bits(scalar));
     let steps = if bits > 2 && !input.read_bit() {
         [0; 3]
@@ -223,6 +222,7 @@ pub fn read_movement(
     elapsed: u32,
     input: &mut BitReader<'_>,
 ) -> PropertyWords {
+    let input = &mut input.unpacker();
     let [dx, dy, dz] = plus(triple(old, VELOCITY), read_triple(input));
     let mut new = Movement::join([0; 3], [dx as u32, dy as u32, dz as u32], [0; 3]);
     let (before, after) = (movement.steps_per_second(old), movement.steps_per_second(&new));

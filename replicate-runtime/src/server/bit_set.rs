@@ -1,22 +1,12 @@
 //! A set of small numbers that gives them in order, at a cost that follows how many it holds.
 
-use replicate_core::__private::engine::{prefetch, prefetch_whole};
+use replicate_core::__private::engine::{ones, prefetch, prefetch_whole};
 
 #[derive(Debug, Default)]
 pub struct BitSet {
     words: Vec<u64>,
     /// A bit for each word that is not zero.
     summary: Vec<u64>,
-}
-
-/// The places of a word's set bits, counted from `base`.
-#[inline]
-pub fn ones(mut word: u64, base: usize) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| base + word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
 }
 
 impl BitSet {

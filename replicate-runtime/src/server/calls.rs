@@ -12,6 +12,9 @@ use super::relevancy::Evaluator;
 use crate::protocol::ChannelId;
 use crate::protocol::control::MapStamp;
 
+/// How many of a multicast's connections are fetched from memory together.
+const AT_ONCE: usize = 16;
+
 /// Queues a tick's calls, with any change of map in its place among them.
 pub fn queue_calls(flush: &mut Flush<'_>, interest: &mut Interest, lifecycle: &mut Lifecycle, outbox: &Outbox) {
     let _span = tracing::debug_span!("queue_calls").entered();
@@ -53,6 +56,9 @@ impl Router<'_, '_> {
                     self.interest.evaluate_for_all(self.flush, call.slot);
                 }
                 for place in 0..self.interest.subscribers(call.slot).len() {
+                    if place % AT_ONCE == 0 {
+                        self.prefetch(call.slot, place);
+                    }
                     if let Some(&subscriber) = self.interest.subscribers(call.slot).get(place)
                         && self.interest.may_hear(self.flush, subscriber, call.slot)
                     {
@@ -61,6 +67,14 @@ impl Router<'_, '_> {
                 }
             }
             Target::Server | Target::Recorder => {}
+        }
+    }
+
+    fn prefetch(&self, slot: SlotIndex, first: usize) {
+        for subscriber in self.interest.subscribers(slot).iter().skip(first).take(AT_ONCE) {
+            if let Some(id) = subscriber.live_channel() {
+                self.flush.connections[subscriber.connection()].prefetch_call(id);
+            }
         }
     }
 

@@ -34,7 +34,11 @@ impl Awaited {
     }
 
     pub fn is_waiting(&self, holder: ActorId, field: usize) -> bool {
-        self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX)).next().is_some()
+        self.waits_for_more_than(0, holder, field)
+    }
+
+    fn waits_for_more_than(&self, count: usize, holder: ActorId, field: usize) -> bool {
+        self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX)).nth(count).is_some()
     }
 
     pub fn forget(&mut self, holder: ActorId, fields: RangeInclusive<usize>) {
@@ -56,8 +60,7 @@ impl Awaited {
             targets.push(target.bits());
             return true;
         }
-        let mut waiting = self.by_holder.range((holder.bits(), field, 0)..=(holder.bits(), field, u64::MAX));
-        let is_kept = self.gathered.len() < MAX_GATHERED && waiting.nth(MANY).is_some();
+        let is_kept = self.gathered.len() < MAX_GATHERED && self.waits_for_more_than(MANY, holder, field);
         self.gathered.extend(is_kept.then(|| (holder, field, vec![target.bits()])));
         is_kept
     }

@@ -8,7 +8,7 @@ use crate::class::{ClassError, Classes, Flags};
 use crate::end_reason::EndReason;
 use crate::role::{ConnectionId, NetMode};
 use crate::wire::ValueLimits;
-use crate::world::slots::Life;
+use crate::world::slots::{Life, Tie};
 use crate::world::{DirtyFlags, LinkState, SaveError, SaveReport, Saved, SlotIndex, World};
 
 /// A server's view of its world.
@@ -112,7 +112,7 @@ impl<'w> Authority<'w> {
     /// Has the conditions of all that a connection owns evaluated again in the next flush.
     pub fn reevaluate_owned(self, connection: ConnectionId) {
         for controller in self.world.players.controllers(connection).to_vec() {
-            for index in self.world.descendants(controller, |extra| &extra.owned) {
+            for index in self.world.slots.descendants(controller, Tie::Owned) {
                 self.world.mark_dirty(index, DirtyFlags::RELEVANCY);
             }
         }

@@ -70,7 +70,7 @@ impl World {
                 extra.teleports = (extra.teleports + 1) % Status::TELEPORTS;
             }
             (extra.lead, extra.lead_on_base) = (Vector::ZERO, Vector::ZERO);
-            carried.extend(extra.attached.iter().chain(&extra.riders));
+            carried.extend(extra.carried());
             self.motion.queues.entry(index).and_modify(ServerMoveQueue::note_teleport);
             self.mark_dirty(index, DirtyFlags::FORCED);
         }

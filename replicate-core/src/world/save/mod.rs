@@ -23,6 +23,7 @@ use crate::class::Flags;
 use crate::error::Refused;
 use crate::id::{ActorId, ActorRef};
 use crate::role::NetMode;
+use crate::world::slots::Tie;
 
 impl World {
     /// Writes every actor, with its `#[save]` fields exactly as they are, and all that the world keeps about it: its handle,
@@ -86,7 +87,7 @@ impl World {
         if self.slots[root].flags.has(Flags::PLAYER) {
             return Err(Refused::PlayerController.into());
         }
-        let (saved, report) = writing::actors(self, self.descendants(root, |extra| &extra.owned))?;
+        let (saved, report) = writing::actors(self, self.slots.descendants(root, Tie::Owned))?;
         Ok(saved.write_to(writer).map(|()| report)?)
     }
 

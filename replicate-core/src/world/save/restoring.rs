@@ -18,6 +18,7 @@ use crate::serde_bridge::Guard;
 use crate::state::builtin::Expiry;
 use crate::wire::{BitReader, Decoder};
 use crate::world::engine::Engine;
+use crate::world::slots::Tie;
 use crate::world::slots::{Answers, Parent, Restrictions, Rule};
 use crate::world::{DirtyFlags, Plan, SlotIndex, World};
 
@@ -155,7 +156,8 @@ fn fill(
         if world.slots[index].flags.has(Flags::PLAYER) {
             let connection = world.slots[index].connection;
             world
-                .descendants(index, |extra| &extra.owned)
+                .slots
+                .descendants(index, Tie::Owned)
                 .into_iter()
                 .for_each(|owned| world.slots[owned].connection = connection);
         }
@@ -285,16 +287,14 @@ fn link(world: &mut World, index: SlotIndex, record: &Record) {
         world.slots.find(here(world, saved)).map(|found| (found, world.slots[found].id))
     };
     if let Some((owner, id)) = find(world, record.owner.typed()) {
-        let owned = &mut world.slots[owner].extra.get_mut().owned;
-        owned.push(index);
-        let (place, slot) = (owned.len() as u32 - 1, &mut world.slots[index]);
-        (slot.owner, slot.extra.get_mut().owned_index) = (id, Some(place));
+        world.slots.tie(Tie::Owned, index, owner);
+        world.slots[index].owner = id;
     }
     let Some(unusual) = &record.unusual else { return };
     if let Some(((parent, id), offset)) =
         unusual.parent.and_then(|(parent, offset)| Some((find(world, parent)?, offset)))
     {
-        world.slots[parent].extra.get_mut().attached.push(index);
+        world.slots.tie(Tie::Attached, index, parent);
         let extra = world.slots[index].extra.get_mut();
         (extra.parent, extra.offset) = (id, offset.into());
     }

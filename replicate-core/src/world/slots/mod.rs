@@ -2,6 +2,7 @@
 
 mod generations;
 mod restrictions;
+mod ties;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -11,6 +12,8 @@ use rustc_hash::FxHashMap;
 
 pub use self::restrictions::LostParent;
 pub(super) use self::restrictions::{Access, Answers, Parent, Restrictions, Rule};
+pub(crate) use self::ties::Tie;
+use self::ties::Ties;
 use crate::actor::AnyActor;
 use crate::class::{Class, ClassId, Flags, Kind};
 use crate::end_reason::EndReason;
@@ -79,6 +82,8 @@ bitflags::bitflags! {
         const GROUPED = 1 << 4;
         /// It was moved as part of that.
         const MOVED = 1 << 5;
+        /// All that is attached to it has `RELEVANCY` too.
+        const WITH_ATTACHED = 1 << 6;
     }
 }
 
@@ -146,12 +151,7 @@ pub struct Extra {
     pub(crate) priority: Option<f32>,
     /// When its life span ends.
     pub expiry: Expiry,
-    /// The actors here that it owns. Proxies are never listed: their owner is whatever the server says.
-    pub(crate) owned: Vec<SlotIndex>,
-    /// Its index in its owner's `owned`.
-    pub(crate) owned_index: Option<u32>,
-    /// The actors here that are attached to it, likewise.
-    pub(crate) attached: Vec<SlotIndex>,
+    ties: Ties,
     pub(crate) restrictions: Option<Box<Restrictions>>,
     pub(crate) view_target: ActorId,
     pub(crate) view_location: Option<Vector>,
@@ -162,8 +162,6 @@ pub struct Extra {
     pub(crate) footing: Footing,
     /// The lead in the frame of its base.
     pub(crate) lead_on_base: Vector,
-    /// The actors here that stand on it. Proxies are never listed.
-    pub(crate) riders: Vec<SlotIndex>,
 }
 
 /// An [`Extra`] that takes no memory until it is first changed.
@@ -183,9 +181,7 @@ static NO_EXTRA: Extra = Extra {
     always_relevant_distance: None,
     priority: None,
     expiry: Expiry::Unset,
-    owned: Vec::new(),
-    owned_index: None,
-    attached: Vec::new(),
+    ties: Ties::NONE,
     restrictions: None,
     view_target: ActorId::NONE,
     view_location: None,
@@ -194,7 +190,6 @@ static NO_EXTRA: Extra = Extra {
     lead: Vector::ZERO,
     footing: Footing::NONE,
     lead_on_base: Vector::ZERO,
-    riders: Vec::new(),
 };
 
 impl Slot {
@@ -242,7 +237,7 @@ impl Slot {
 
     /// Whether it is the owner of any actor here.
     pub fn owns_any(&self) -> bool {
-        !self.extra().owned.is_empty()
+        !self.extra().tied(Tie::Owned).is_empty()
     }
 
     /// Which way it faces.

@@ -114,6 +114,14 @@ impl Connection {
         }
     }
 
+    /// Starts to bring into the cache what a [`call`](Self::call) on this channel touches.
+    #[inline]
+    pub fn prefetch_call(&self, id: ChannelId) {
+        prefetch(&self.channels[id]);
+        prefetch(&self.audience);
+        prefetch(self.link.stream(StreamId::MAIN));
+    }
+
     /// Takes the server's milliseconds of a new flush, and finds where the client looks from.
     #[inline]
     pub(super) fn begin_flush(&mut self, world: &World, time: u64) {

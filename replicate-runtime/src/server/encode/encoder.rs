@@ -1,13 +1,12 @@
 //! Chooses the properties of one update, and writes them.
 
-use replicate_core::__private::engine::{BitBuf, PropertyKind, Shadow, Snapshot, Version, builtin};
+use replicate_core::__private::engine::{BitBuf, PropertyKind, Shadow, Snapshot, Version, builtin, ones};
 
 use super::key::{Dating, UpdateKey};
 use super::subject::{MissedChanges, Subject};
 use crate::protocol::delta::prediction_span;
 use crate::protocol::section::Baseline;
 use crate::protocol::update::{self, Known};
-use crate::server::bit_set::ones;
 use crate::server::conditions::{CONCEALED, ConditionSet, OWNER};
 
 const NO_BASELINE: usize = usize::MAX;
