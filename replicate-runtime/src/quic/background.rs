@@ -5,26 +5,41 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{io, thread};
 
 use tokio::runtime::{Builder, Handle, Runtime};
 use tracing::{Dispatch, Level, dispatcher, enabled};
 
-/// Each socket is read by one task, which could not keep more threads than this busy with sending.
 const MAX_THREADS: usize = 4;
 
-/// Starts the shared runtime if need be. It lasts as long as the process.
+/// Starts the runtime for timers and TCP if need be.
 pub(super) fn runtime() -> io::Result<Handle> {
-    static RUNTIME: Mutex<Option<Runtime>> = Mutex::new(None);
+    static SHARED: Mutex<Option<Runtime>> = Mutex::new(None);
+    start(&SHARED, "replicate-io", threads())
+}
 
-    let mut slot = RUNTIME.lock().unwrap_or_else(PoisonError::into_inner);
+/// One of a few threads that UDP sockets are given in turn. In a pool, each datagram sent would wake whichever thread is
+/// waiting for the socket, and connections would move from one core's cache to another's.
+pub(super) fn udp_thread() -> io::Result<Handle> {
+    static THREADS: [Mutex<Option<Runtime>>; MAX_THREADS] = [const { Mutex::new(None) }; MAX_THREADS];
+    static SOCKETS: AtomicUsize = AtomicUsize::new(0);
+    start(&THREADS[SOCKETS.fetch_add(1, Ordering::Relaxed) % threads()], "replicate-quic", 1)
+}
+
+fn threads() -> usize {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    MAX_THREADS.min(*COUNT)
+}
+
+/// It lasts as long as the process.
+fn start(slot: &Mutex<Option<Runtime>>, name: &str, threads: usize) -> io::Result<Handle> {
+    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(runtime) = &*slot {
         return Ok(runtime.handle().clone());
     }
-    let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
-    let runtime =
-        Builder::new_multi_thread().worker_threads(threads).thread_name("replicate-quic").enable_all().build()?;
+    let runtime = Builder::new_multi_thread().worker_threads(threads).thread_name(name).enable_all().build()?;
     Ok(slot.insert(runtime).handle().clone())
 }
 

@@ -88,7 +88,7 @@ impl QuicClient {
     /// As for `start`, and if the roots or the crypto provider are unusable.
     pub fn start_with(join_string: impl AsRef<str>, config: QuicClientConfig) -> Result<Self, ConnectError> {
         let connector = Connector::new(join_string.as_ref(), config)?;
-        Ok(Self::spawn(connector, background::runtime().map_err(ConnectError::System)?))
+        Ok(Self::spawn(connector, background::udp_thread().map_err(ConnectError::System)?))
     }
 
     fn spawn(connector: Connector, runtime: Handle) -> Self {

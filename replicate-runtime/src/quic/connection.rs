@@ -15,7 +15,7 @@ use super::error::printable;
 use super::guest::{Guest, Progress, Session};
 use super::intake::Intake;
 use super::queues::{Event, Inbox, Queues};
-use super::socket::SendHalf;
+use super::socket::Socket;
 use super::tuning::Tuning;
 use crate::transport::{MAX_FAREWELL_BYTES, MAX_PACKET_BYTES, PeerId};
 
@@ -39,6 +39,9 @@ pub(super) struct Connection {
     /// How many frames had arrived at the last check for silence, and when that number last grew.
     heard: (u64, Instant),
     intake: Intake,
+    /// Since it last transmitted: whether the game has been given a packet, and whether anything has come up that cannot wait.
+    has_delivered: bool,
+    is_urgent: bool,
     /// If its client speaks a guest's protocol.
     session: Option<Box<dyn Session>>,
 }
@@ -79,6 +82,8 @@ impl Connection {
             wake_at,
             heard: (0, now),
             intake: Intake::new(now),
+            has_delivered: false,
+            is_urgent: false,
             session: None,
         }
     }
@@ -120,6 +125,7 @@ impl Connection {
     pub fn poll(&mut self, endpoint: &mut Endpoint, queues: &Queues, tuning: &Tuning, now: Instant) -> Option<Change> {
         if self.quic.poll_timeout().is_some_and(|timeout| timeout <= now) {
             self.quic.handle_timeout(now);
+            self.is_urgent = true;
         }
         // quinn frees the handle as soon as it hears that a connection has drained; the driver tells it, just once.
         while let Some(event) = self.quic.poll_endpoint_events() {
@@ -199,6 +205,7 @@ impl Connection {
             self.heard = (frames, now);
         } else {
             self.quic.ping();
+            self.is_urgent = true;
         }
         self.wake_at = now + (timeout / 4).clamp(Duration::from_millis(25), Duration::from_millis(500));
         now - self.heard.1 > timeout
@@ -224,6 +231,7 @@ impl Connection {
         while let Some(datagram) = self.quic.datagrams().recv() {
             if let Some(packet) = datagram.strip_prefix(self.prefix()) {
                 self.intake.deliver(inbox, peer, packet, room);
+                self.has_delivered = true;
             }
         }
     }
@@ -266,16 +274,22 @@ impl Connection {
     }
 
     /// Queues a packet. If the queue is full and cannot be sent, it loses its oldest, which are the stalest.
-    pub async fn send(&mut self, packet: &[u8], socket: &SendHalf, buffer: &mut Vec<u8>) {
+    pub async fn send(&mut self, packet: &[u8], socket: &mut Socket, buffer: &mut Vec<u8>) {
         let datagram = Bytes::from([self.prefix(), packet].concat());
         if self.quic.datagrams().send_buffer_space() < datagram.len() {
             self.send_queued(socket, buffer, Instant::now()).await;
         }
         let _ = self.quic.datagrams().send(datagram, true);
+        self.is_urgent = true;
     }
 
     /// Sends all that can go now, and takes a close as far as is due.
-    pub async fn transmit(&mut self, socket: &SendHalf, buffer: &mut Vec<u8>, now: Instant) {
+    pub async fn transmit(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {
+        // The game will answer, or else a timer runs out. Finding that there is nothing to send takes almost as long as sending.
+        let can_wait = mem::take(&mut self.has_delivered) & !mem::take(&mut self.is_urgent);
+        if can_wait && matches!(self.phase, Phase::Open(_)) {
+            return;
+        }
         self.send_queued(socket, buffer, now).await;
         match &mut self.phase {
             Phase::Closing(farewell) if let Some(session) = &mut self.session => {
@@ -308,7 +322,7 @@ impl Connection {
         }
     }
 
-    async fn send_queued(&mut self, socket: &SendHalf, buffer: &mut Vec<u8>, now: Instant) {
+    async fn send_queued(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {
         loop {
             buffer.clear();
             let Some(transmit) = self.quic.poll_transmit(now, socket.max_segments(), buffer) else { return };

@@ -24,11 +24,15 @@ use super::error::TASK_STOPPED;
 use super::guest::Guest;
 use super::limiter::{HandshakeLimiter, ReplyLimiter, Verdict};
 use super::queues::{Batch, Command, Event, Queues};
-use super::send_pool;
 use super::socket::Socket;
 use super::table::ConnectionTable;
 use super::tuning::Tuning;
 use crate::transport::PeerId;
+
+/// A turn queues packets for this many connections, and so sends them while those are still in the cache.
+const SENDS_PER_TURN: usize = 64;
+/// Serving so many takes about a millisecond, during which nothing is read.
+const SERVED_PER_TURN: usize = 128;
 
 pub(super) struct Driver {
     socket: Socket,
@@ -51,8 +55,10 @@ pub(super) struct Driver {
     is_stopping: bool,
 
     commands: Batch<Command>,
+    /// How many of those have been run, and whether the game has asked to stop after them.
+    commands_run: usize,
+    stops_after: bool,
     datagrams: Vec<(RecvMeta, BytesMut)>,
-    sending: send_pool::Connections,
     buffer: Vec<u8>,
 }
 
@@ -83,8 +89,9 @@ impl Driver {
             is_closing: false,
             is_stopping: false,
             commands: Batch::default(),
+            commands_run: 0,
+            stops_after: false,
             datagrams: Vec::new(),
-            sending: Vec::new(),
             buffer: Vec::new(),
         }
     }
@@ -117,17 +124,19 @@ impl Driver {
         self.receive().await;
         self.run_commands().await;
         self.serve_connections().await;
-        if self.is_closing
-            && self.connections.idle_until().is_some()
-            && !self.connections.iter().any(Connection::owes_farewell)
-        {
+        if self.is_closing && self.idle_until().is_some() && !self.connections.iter().any(Connection::owes_farewell) {
             self.is_closing = false;
             self.queues.closes_sent();
         }
     }
 
+    /// When it next has something to do, unless that is now.
+    fn idle_until(&self) -> Option<Instant> {
+        self.connections.idle_until().filter(|_| self.commands_run == self.commands.len())
+    }
+
     async fn wait(&mut self, wake: Option<Instant>) {
-        let Some(due) = self.connections.idle_until() else { return tokio::task::yield_now().await };
+        let Some(due) = self.idle_until() else { return tokio::task::yield_now().await };
         let deadline = wake.map_or(due, |wake| wake.min(due)).into();
         if self.timer.deadline() != deadline {
             self.timer.as_mut().reset(deadline);
@@ -146,7 +155,7 @@ impl Driver {
         let now = Instant::now();
         for (meta, datagram) in datagrams.drain(..) {
             if let Some(reply) = self.route(&meta, datagram, now) {
-                self.socket.sender().send(&reply, &self.buffer).await;
+                self.socket.send(&reply, &self.buffer).await;
             }
         }
         self.datagrams = datagrams;
@@ -208,17 +217,25 @@ impl Driver {
 
     async fn run_commands(&mut self) {
         let mut commands = mem::take(&mut self.commands);
-        let (settings, stop) = self.queues.take_commands(&mut commands);
-        self.tuning = settings.into_iter().fold(self.tuning, Tuning::with);
-        for (peer, command, bytes) in commands.iter(0) {
-            if command == Command::Close {
+        if self.commands_run == commands.len() {
+            let (settings, stop) = self.queues.take_commands(&mut commands);
+            self.tuning = settings.into_iter().fold(self.tuning, Tuning::with);
+            (self.commands_run, self.stops_after) = (0, stop);
+        }
+        let (mut peers, mut last) = (0, None);
+        for (peer, command, bytes) in commands.iter(self.commands_run) {
+            peers += usize::from(last.replace(peer) != Some(peer));
+            if peers > SENDS_PER_TURN {
+                break;
+            } else if command == Command::Close {
                 self.close(peer, bytes);
             } else if let Some(connection) = self.open.get(&peer).and_then(|&handle| self.connections.wake(handle)) {
-                connection.send(bytes, self.socket.sender(), &mut self.buffer).await;
+                connection.send(bytes, &mut self.socket, &mut self.buffer).await;
             }
+            self.commands_run += 1;
         }
         self.commands = commands;
-        if stop && !self.is_stopping {
+        if self.stops_after && self.commands_run == self.commands.len() && !self.is_stopping {
             (self.is_stopping, self.is_closing) = (true, true);
             self.abandon_handshakes();
             let peers: Vec<_> = self.open.keys().copied().collect();
@@ -243,19 +260,14 @@ impl Driver {
     }
 
     async fn serve_connections(&mut self) {
-        self.connections.wake_due(Instant::now());
-        let (mut sending, capacity) = (mem::take(&mut self.sending), send_pool::capacity());
-        while sending.len() < capacity
-            && let Some(mut connection) = self.connections.take_ready()
-        {
-            let now = Instant::now();
+        let now = Instant::now();
+        self.connections.wake_due(now);
+        for _ in 0..SERVED_PER_TURN {
+            let Some(mut connection) = self.connections.take_ready() else { break };
             while let Some(change) = connection.poll(&mut self.endpoint, &self.queues, &self.tuning, now) {
                 self.follow(change, &mut connection);
             }
-            sending.push(connection);
-        }
-        send_pool::transmit(&mut sending, self.socket.sender(), &mut self.buffer).await;
-        for mut connection in sending.drain(..) {
+            connection.transmit(&mut self.socket, &mut self.buffer, now).await;
             if !connection.is_over() {
                 self.connections.insert(connection);
                 continue;
@@ -266,7 +278,6 @@ impl Driver {
             }
             self.remove(connection.handle());
         }
-        self.sending = sending;
     }
 
     fn follow(&mut self, change: Change, connection: &mut Connection) {

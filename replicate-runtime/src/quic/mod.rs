@@ -46,7 +46,6 @@ mod intake;
 mod limiter;
 mod queues;
 mod reset;
-mod send_pool;
 mod socket;
 mod table;
 mod tuning;

@@ -59,6 +59,10 @@ impl<Kind: Copy> Batch<Kind> {
         self.entries[first..].iter().map(|(peer, kind, range)| (*peer, *kind, &self.bytes[range.clone()]))
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn size(&self) -> usize {
         self.bytes.len() + self.entries.len() * MESSAGE_OVERHEAD
     }

@@ -72,7 +72,7 @@ impl QuicServer {
         guest: Option<Arc<dyn Guest>>,
     ) -> Result<Self, BindError> {
         let refused = |cause| BindError::of_socket(address, cause);
-        let runtime = background::runtime().map_err(refused)?;
+        let runtime = background::udp_thread().map_err(refused)?;
         let _context = runtime.enter();
         let socket = Socket::bind(address, Capacity::SERVER).map_err(refused)?;
         let local_address = socket.local_address().map_err(refused)?;

@@ -2,8 +2,6 @@
 
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -39,16 +37,11 @@ impl Capacity {
 }
 
 pub(super) struct Socket {
-    sender: Arc<SendHalf>,
-    buffer: Box<[u8]>,
-    read_size: usize,
-}
-
-/// The part of a socket through which several threads may send at once.
-pub(super) struct SendHalf {
     io: UdpSocket,
     state: UdpSocketState,
-    is_blocked: AtomicBool,
+    is_blocked: bool,
+    buffer: Box<[u8]>,
+    read_size: usize,
 }
 
 impl Socket {
@@ -67,21 +60,16 @@ impl Socket {
         let state = UdpSocketState::new((&socket).into())?;
         let read_size = MAX_DATAGRAM_BYTES * state.gro_segments();
         let buffer = vec![0; read_size * capacity.reads_at_once].into();
-        let sender = SendHalf { io: UdpSocket::from_std(socket.into())?, state, is_blocked: AtomicBool::new(false) };
-        Ok(Self { sender: Arc::new(sender), buffer, read_size })
+        Ok(Self { io: UdpSocket::from_std(socket.into())?, state, is_blocked: false, buffer, read_size })
     }
 
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.sender.io.local_addr()
+        self.io.local_addr()
     }
 
     pub async fn readable(&self) {
-        // It fails only once the runtime has shut down, which the shared one never does.
-        let _ = self.sender.io.readable().await;
-    }
-
-    pub fn sender(&self) -> &Arc<SendHalf> {
-        &self.sender
+        // It fails only once the runtime has shut down, which these never do.
+        let _ = self.io.readable().await;
     }
 
     /// Reads what has arrived, up to one turn's worth.
@@ -106,7 +94,7 @@ impl Socket {
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
         let mut chunks = self.buffer.chunks_mut(self.read_size);
         let mut slices: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
-        let SendHalf { io, state, .. } = &*self.sender;
+        let (io, state) = (&self.io, &self.state);
         let count =
             io.try_io(Interest::READABLE, || state.recv(io.into(), &mut slices[..reads], &mut metas[..reads]))?;
         for (meta, slice) in metas.iter().zip(&slices).take(count) {
@@ -116,15 +104,13 @@ impl Socket {
         }
         Ok(())
     }
-}
 
-impl SendHalf {
     pub fn max_segments(&self) -> usize {
         self.state.max_gso_segments().min(MAX_SEGMENTS)
     }
 
     /// A packet that cannot be sent is lost like any other: a missing route may be back a moment later.
-    pub async fn send(&self, transmit: &Transmit, buffer: &[u8]) {
+    pub async fn send(&mut self, transmit: &Transmit, buffer: &[u8]) {
         // QUIC does not back off, so packets must not tell routers that congestion marks will be heeded.
         let transmit = quinn_udp::Transmit {
             destination: transmit.destination,
@@ -135,10 +121,10 @@ impl SendHalf {
         };
         let send = || self.state.try_send((&self.io).into(), &transmit);
         if !self.io.try_io(Interest::WRITABLE, send).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
-            self.is_blocked.store(false, Ordering::Relaxed);
-        } else if !self.is_blocked.load(Ordering::Relaxed) {
+            self.is_blocked = false;
+        } else if !self.is_blocked {
             let waited = tokio::time::timeout(MAX_BLOCKED, self.io.async_io(Interest::WRITABLE, send)).await;
-            self.is_blocked.store(waited.is_err(), Ordering::Relaxed);
+            self.is_blocked = waited.is_err();
         }
     }
 }

@@ -14,6 +14,8 @@ pub(super) struct ConnectionTable {
     ready: VecDeque<ConnectionHandle>,
     /// No connection is due before this.
     earliest: Instant,
+    /// Nor is one looked for before this, since that reads every slot.
+    next_search: Instant,
 }
 
 #[derive(Default)]
@@ -25,7 +27,7 @@ struct Slot {
 
 impl ConnectionTable {
     pub fn new(now: Instant) -> Self {
-        Self { slots: Vec::new(), ready: VecDeque::new(), earliest: now }
+        Self { slots: Vec::new(), ready: VecDeque::new(), earliest: now, next_search: now }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Connection> {
@@ -34,7 +36,7 @@ impl ConnectionTable {
 
     /// When the next connection is due, or `None` if some are ready now.
     pub fn idle_until(&self) -> Option<Instant> {
-        self.ready.is_empty().then_some(self.earliest)
+        self.ready.is_empty().then_some(self.earliest.max(self.next_search))
     }
 
     /// Adds a connection, or puts back one that was taken.
@@ -62,10 +64,11 @@ impl ConnectionTable {
     }
 
     pub fn wake_due(&mut self, now: Instant) {
-        if now < self.earliest {
+        if now < self.earliest.max(self.next_search) {
             return;
         }
         self.earliest = now + Duration::from_secs(3600);
+        self.next_search = now + Duration::from_micros(10 * self.slots.len().min(1000) as u64);
         for index in 0..self.slots.len() {
             match self.slots[index].due {
                 Some(due) if due <= now => _ = self.wake(ConnectionHandle(index)),
