@@ -101,7 +101,7 @@ impl Net {
     /// # Errors
     /// As [`host`](Self::host).
     pub fn serve(&mut self, config: ServerConfig, transport: impl Transport) -> Result<(), ClassError> {
-        Server::new(self.classes.clone(), config, transport).map(|server| self.switch(Endpoint::Server(server.into())))
+        Server::new(self.classes.clone(), config, transport).map(|server| self.run(server))
     }
 
     /// Plays the same game with no network.
@@ -109,7 +109,7 @@ impl Net {
     /// # Errors
     /// As [`host`](Self::host).
     pub fn play_alone(&mut self, config: ServerConfig) -> Result<(), ClassError> {
-        Server::standalone(self.classes.clone(), config).map(|server| self.switch(Endpoint::Server(server.into())))
+        Server::standalone(self.classes.clone(), config).map(|server| self.run(server))
     }
 
     /// Starts to join a server. If that fails, or the connection ends later, the state becomes `Offline` and there is a
@@ -127,6 +127,11 @@ impl Net {
     /// As [`Playback::new`]. The game before then goes on.
     pub fn watch(&mut self, config: PlaybackConfig, demo: Demo) -> Result<(), DemoError> {
         Playback::new(self.classes.clone(), config, demo).map(|demo| self.switch(Endpoint::Playback(demo.into())))
+    }
+
+    fn run(&mut self, mut server: Server) {
+        server.set_forward(self.axes.to_actor(Vec3::NEG_Z));
+        self.switch(Endpoint::Server(server.into()));
     }
 
     /// Ends the game, after the reliable calls made so far.

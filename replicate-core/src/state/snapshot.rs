@@ -23,6 +23,11 @@ macro_rules! by_width {
     };
 }
 
+#[cold]
+fn padded(words: &[u32]) -> PropertyWords {
+    std::array::from_fn(|place| words.get(place).copied().unwrap_or(0))
+}
+
 /// Quantised values, arranged by a [`Layout`].
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -69,11 +74,15 @@ impl Snapshot {
     }
 
     /// A movement or scalar property's words.
-    #[inline]
+    #[inline(always)]
     pub fn words_of(&self, property: &Property) -> PropertyWords {
-        let mut words = PropertyWords::default();
-        by_width!(property, |width| words[..width].copy_from_slice(&self.words[property.at..][..width]));
-        words
+        // Words that are written one by one stall whoever copies them next, so nine are taken and the spare ones masked.
+        const MASKS: [PropertyWords; 2] = [[!0; MOVEMENT_WORDS], [0; MOVEMENT_WORDS]];
+        let (words, mask) = (&self.words[property.at..], &MASKS.as_flattened()[MOVEMENT_WORDS - property.width..]);
+        match (words.first_chunk::<MOVEMENT_WORDS>(), mask.first_chunk::<MOVEMENT_WORDS>()) {
+            (Some(words), Some(mask)) => std::array::from_fn(|place| words[place] & mask[place]),
+            _ => padded(&words[..property.width]),
+        }
     }
 
     /// The value of a property that is sent whole.
@@ -143,18 +152,18 @@ impl Snapshot {
     /// A scalar property's value.
     #[inline]
     pub fn lanes(&self, property: &Property) -> Lanes {
-        let [a, b, c, ..] = self.words_of(property);
-        [a, b, c]
+        let words = &self.words[property.at..][..property.width];
+        std::array::from_fn(|place| words.get(place).copied().unwrap_or(0))
     }
 
     /// Whether a movement or scalar property has these words, not counting padding.
-    #[inline]
+    #[inline(always)]
     pub fn has_words(&self, property: &Property, words: &[u32]) -> bool {
         by_width!(property, |width| self.words[property.at..][..width] == words[..width])
     }
 
     /// Sets a movement or scalar property.
-    #[inline]
+    #[inline(always)]
     pub fn set_words(&mut self, property: &Property, words: &[u32]) {
         by_width!(property, |width| self.words[property.at..][..width].copy_from_slice(&words[..width]));
     }

@@ -21,6 +21,9 @@ use crate::protocol::section::{Baseline, SectionReader};
 use crate::protocol::update::{Value, read_mask, read_property};
 use crate::traffic::Meter;
 
+/// How many updates apart the steps of fetching one copy's memory are.
+const STRIDE: usize = 4;
+
 /// A value that a property had until an update replaced it. The server may still write differences from it.
 #[derive(Clone, Copy, Debug)]
 struct Undo {
@@ -100,8 +103,9 @@ impl Channels {
         let (mut section, time) = (SectionReader::new(packet.bits.slice(packet.updates.clone())), packet.time);
         self.ids.clear();
         self.ids.extend(std::iter::from_fn(|| section.next_channel()));
-        self.prefetch(world);
-        for &number in &self.ids {
+        (0..3 * STRIDE).take_while(|_| !self.ids.is_empty()).for_each(|furthest| self.prefetch(world, furthest));
+        for (place, &number) in self.ids.iter().enumerate() {
+            self.prefetch(world, place + 3 * STRIDE);
             let known = self.list.get(number.index()).and_then(|channel| Some((channel, channel.class?)));
             let (channel, class @ Class { layout, .. }) =
                 known.ok_or_else(|| Ending::violation("an update is for no channel"))?;
@@ -165,13 +169,17 @@ impl Channels {
         }
     }
 
-    /// Starts to bring into the cache all that the packet in hand will touch.
-    #[inline]
-    fn prefetch(&self, world: &World) {
-        let channels = self.ids.iter().filter_map(|&number| self.list.get(number.index()));
-        channels.clone().for_each(prefetch);
-        channels.clone().filter_map(|channel| channel.history.first()).for_each(prefetch);
-        world.prefetch_copies(channels.map(|channel| channel.slot));
+    /// Goes one pointer further into each of three channels, of which the furthest is at this place in the packet. Memory is then
+    /// fetched while updates are being read.
+    #[inline(always)]
+    fn prefetch(&self, world: &World, furthest: usize) {
+        let channel = |strides: usize| self.list.get(self.ids.get(furthest.wrapping_sub(strides * STRIDE))?.index());
+        channel(0).into_iter().for_each(prefetch);
+        if let Some(channel) = channel(1) {
+            channel.history.first().into_iter().for_each(prefetch);
+            world.prefetch_copy(channel.slot);
+        }
+        channel(2).into_iter().for_each(|channel| world.prefetch_values(channel.slot));
     }
 
     /// Applies what [`parse_packet`](Self::parse_packet) read, to the channels that are still the same.

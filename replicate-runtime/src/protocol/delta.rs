@@ -68,7 +68,7 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
@@ -215,7 +215,7 @@ pub fn write_movement(movement: &Movement, old: &PropertyWords, new: &[u32], ela
     write_turn(&movement.rotation, rotation(old), rotation(new), out);
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_movement(
     movement: &Movement,
     old: &PropertyWords,

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use quinn_proto::ConnectionHandle;
 
+use replicate_core::__private::engine::prefetch_whole;
+
 use super::connection::Connection;
 
 pub(super) struct ConnectionTable {
@@ -59,6 +61,7 @@ impl ConnectionTable {
         let slot = self.slots.get_mut(handle.0)?;
         if !mem::replace(&mut slot.is_ready, true) {
             self.ready.push_back(handle);
+            slot.connection.as_deref().into_iter().for_each(prefetch_whole);
         }
         slot.connection.as_deref_mut()
     }

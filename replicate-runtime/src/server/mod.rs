@@ -53,7 +53,7 @@ use lifecycle::Lifecycle;
 use recorder::Recorder;
 pub use relevancy::Relevancy;
 use replicate_core::__private::engine::{ActorId, Authority, ChangeTracker, Engine, Tracking};
-use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, World};
+use replicate_core::{ActorRef, ClassError, Classes, ConnectionId, NetMode, Refused, Rotator, Vector, World};
 use send::{Crew, Shared};
 
 use crate::demo::{Recording, Saving};
@@ -109,6 +109,7 @@ pub struct Server {
     lifecycle: Lifecycle,
     groups: Groups,
     crew: Crew,
+    forward: Vector,
     recorder: Option<Box<Recorder>>,
     #[cfg(feature = "inspector")]
     probe: Option<Box<probe::Probe>>,
@@ -178,6 +179,7 @@ impl Server {
             lifecycle: Lifecycle::default(),
             groups: Groups::default(),
             crew: Crew::new(config.send_threads),
+            forward: Rotator::ZERO.forward(),
             recorder: None,
             #[cfg(not(target_family = "wasm"))]
             keeper: None,
@@ -231,7 +233,8 @@ impl Server {
         let index = self.connections.by_id(connection).ok_or(Refused::NoSuchConnection)?;
         let Self { world, tracker, conditions, meter, .. } = self;
         let slot = world.slots().find(ActorId::of(actor)).ok_or(Refused::Gone)?;
-        let shared = Shared { slots: world.slots(), tracker, conditions, meter, clock: self.clock };
+        let shared =
+            Shared { slots: world.slots(), tracker, conditions, meter, clock: self.clock, forward: self.forward };
         Ok(explain::explain((world, &shared), &self.interest, (index, &self.connections[index]), slot))
     }
 
@@ -281,6 +284,13 @@ impl Server {
         let index = self.connections.by_id(connection).ok_or(Refused::NoSuchConnection)?;
         self.connections[index].link_mut().set_budget(budget);
         Ok(())
+    }
+
+    /// Says which way an actor faces before it is turned. That is along X at first, as [`Rotator::forward`] has it.
+    ///
+    /// Under a tight budget, what a player looks at is sent more often. With [`Vector::ZERO`], nothing counts as looked at.
+    pub fn set_forward(&mut self, forward: Vector) {
+        self.forward = forward.normalize_or_zero();
     }
 
     /// Admits nobody more, and ends every connection with this reason after its reliable calls. Keep ticking until

@@ -107,7 +107,8 @@ impl Server {
 
     fn send(&mut self) {
         let (slots, meter, clock) = (self.world.slots(), &self.meter, self.clock);
-        let shared = Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, clock };
+        let shared =
+            Shared { slots, tracker: &self.tracker, conditions: &self.conditions, meter, clock, forward: self.forward };
         self.crew.send(&shared, &mut self.connections, &mut *self.transport, &mut |id, sent| {
             self.outcomes.extend((sent != Sent::default()).then_some(Outcome::Sent(id, sent)));
         });

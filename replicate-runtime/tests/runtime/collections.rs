@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
-use replicate_runtime::{Classes, ServerConfig};
+use replicate_runtime::{Classes, ServerConfig, World};
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;

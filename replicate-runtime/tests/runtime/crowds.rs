@@ -31,8 +31,9 @@ fn classes() -> Classes {
 
 /// The mean and the greatest age in ticks of: fighters that are near, far and behind, far and in front, and far and the player's
 /// own; and of an actor that is far and `always_relevant`.
-fn ages(unit: f32, link: Link) -> [(f32, u32); 5] {
+fn ages(unit: f32, link: Link, forward: Option<Vector>) -> [(f32, u32); 5] {
     let mut sim = sim_with(classes(), ServerConfig::default().bytes_per_second(1800));
+    forward.into_iter().for_each(|forward| sim.server_endpoint().set_forward(forward));
     let (ann, player) = join(&mut sim, link);
     change(&mut sim, player, |_, cx| cx.set_rotation(Rotator::facing(Vector::new(0.0, 1.0, 0.0))));
     let at = |y: f32| SpawnParams::at(Vector::new(0.0, y * unit, 0.0));
@@ -59,15 +60,27 @@ fn ages(unit: f32, link: Link) -> [(f32, u32); 5] {
 #[test]
 fn under_a_tight_budget_the_near_and_the_looked_at_are_fresher_and_nobody_starves() {
     for unit in [0.01, 1.0, 1000.0] {
-        let [near, far, in_front, own, everywhere] = ages(unit, Link::perfect());
+        let [near, far, in_front, own, everywhere] = ages(unit, Link::perfect(), None);
         assert!(
             near.0 < far.0 / 4.0 && own.0 < far.0 / 4.0 && in_front.0 < far.0 * 0.7,
             "{near:?} {far:?} {in_front:?} {own:?}"
         );
         assert!(everywhere.0 < far.0 && far.0 > 1.0 && far.1 < 15, "{everywhere:?} {far:?}");
     }
-    let [near, far, ..] = ages(1.0, Link::perfect().loss(0.1).latency(ms(50)));
+    let [near, far, ..] = ages(1.0, Link::perfect().loss(0.1).latency(ms(50)), None);
     assert!(near.0 < far.0 * 0.7 && far.1 < 60, "{near:?} {far:?}");
+}
+
+#[test]
+fn a_game_says_which_way_its_actors_face() {
+    let share = |forward| {
+        let [_, behind, in_front, ..] = ages(1.0, Link::perfect(), Some(forward));
+        in_front.0 / behind.0
+    };
+    assert!(share(Vector::new(-5.0, 0.0, 0.0)) > 1.4);
+    for nowhere in [Vector::ZERO, Vector::new(0.0, 0.0, -1.0), Vector::new(f32::NAN, 0.0, 0.0)] {
+        assert!((0.85..1.15).contains(&share(nowhere)), "{nowhere:?}: {}", share(nowhere));
+    }
 }
 
 /// Plays a fight with enough updates for three threads, and gives what each client was sent.

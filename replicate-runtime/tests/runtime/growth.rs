@@ -168,3 +168,47 @@ fn searches_find_what_testing_every_actor_finds_in_the_same_order_however_often_
     }
     assert!(found > 10_000);
 }
+
+#[test]
+fn actors_that_leave_their_parent_or_owner_in_any_order_leave_the_others_tied() {
+    let (mut sim, mut random) = (Sim::new(classes(), 1), Random::new(2));
+    let ann = sim.join(Link::perfect());
+    sim.server().spawn(Player, SpawnParams::player(ann));
+    let mut trees: Vec<_> = (0..60).map(|_| sim.server().spawn(Tree, SpawnParams::default())).collect();
+    for round in 0..300 {
+        for _ in 0..6 {
+            let (tree, other) = (random.pick(&trees).unwrap(), random.pick(&trees).unwrap());
+            match random.below(8) {
+                0..3 => _ = change(&mut sim, tree, |_, cx| cx.attach_at(other, Vector::ZERO)),
+                3 => _ = change(&mut sim, tree, |_, cx| cx.set_owner(other)),
+                4 => _ = change(&mut sim, tree, |_, cx| cx.detach()),
+                5 => change(&mut sim, tree, |_, cx| cx.set_only_relevant_to_owner(round % 3 == 0)),
+                _ => {
+                    // Whatever hangs from it goes back to its own rules.
+                    let world = sim.server();
+                    let is_below = |&it: &ActorRef<Tree>| world.info(it).unwrap().attached_to() == tree.upcast();
+                    let below: Vec<_> = trees.iter().copied().filter(is_below).collect();
+                    world.destroy(tree).unwrap();
+                    below.into_iter().for_each(|it| change(&mut sim, it, |_, cx| cx.detach()).unwrap());
+                    trees.retain(|&it| it != tree);
+                    trees.push(sim.server().spawn(Tree, SpawnParams::default()));
+                }
+            }
+        }
+        let height = Vector::new(0.0, 0.0, (round % 5) as f32);
+        let parent = |world: &World, tree: ActorRef<Tree>| world.cast::<Tree>(world.info(tree).ok()?.attached_to());
+        for &tree in &trees {
+            if parent(sim.server(), tree).is_none() {
+                change(&mut sim, tree, |_, cx| cx.set_location(height));
+            }
+        }
+        sim.step();
+        for &tree in &trees {
+            let world = &*sim.server();
+            assert_eq!(world.info(tree).unwrap().location(), height);
+            let mut chain = std::iter::successors(Some(tree), |&tree| parent(world, tree));
+            let is_secret = chain.any(|it| world.info(it).unwrap().only_relevant_to_owner());
+            assert_eq!(sim.client(ann).contains(tree), !is_secret, "round {round}");
+        }
+    }
+}

@@ -111,18 +111,21 @@ impl World {
         self.copies.received.get(index.as_usize()).filter(|held| !held.words().is_empty() && self.slots[index].id == id)
     }
 
-    /// Starts to bring into the cache what updates of the copies in these slots will touch.
+    /// Starts to bring into the cache what an update of a copy will touch first.
     #[inline]
-    pub(super) fn prefetch_copies(&self, indices: impl Iterator<Item = SlotIndex> + Clone) {
-        let copies =
-            indices.filter_map(|index| Some((self.copies.received.get(index.as_usize())?, &self.slots[index])));
-        for (received, slot) in copies.clone() {
+    pub(super) fn prefetch_copy(&self, index: SlotIndex) {
+        if let Some(received) = self.copies.received.get(index.as_usize()) {
             prefetch(received);
-            prefetch(slot);
+            prefetch(&self.slots[index]);
         }
-        for (received, slot) in copies {
+    }
+
+    /// And what that points to.
+    #[inline]
+    pub(super) fn prefetch_values(&self, index: SlotIndex) {
+        if let Some(received) = self.copies.received.get(index.as_usize()) {
             prefetch(received.words());
-            slot.prefetch_actor();
+            self.slots[index].prefetch_actor();
         }
     }
 

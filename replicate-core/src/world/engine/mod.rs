@@ -89,8 +89,10 @@ engine! {
     }
     /// The values that a copy has received, if it is still in that slot and has been opened.
     fn received(&self, index: SlotIndex, id: ActorId) -> Option<&Snapshot> { self.received(index, id) }
-    /// Starts to bring into the cache what updates of the copies in these slots will touch.
-    fn prefetch_copies(&self, indices: impl Iterator<Item = SlotIndex> + Clone) { self.prefetch_copies(indices) }
+    /// Starts to bring into the cache what an update of a copy will touch first.
+    fn prefetch_copy(&self, index: SlotIndex) { self.prefetch_copy(index) }
+    /// And what that points to.
+    fn prefetch_values(&self, index: SlotIndex) { self.prefetch_values(index) }
     /// A tracker of its actors.
     fn new_tracker(&self, tracking: Tracking) -> ChangeTracker { ChangeTracker::new(tracking, self.limits) }
     /// Whether an actor would be sent to anyone it is relevant to.

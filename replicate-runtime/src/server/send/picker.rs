@@ -114,7 +114,7 @@ impl Picker {
     /// Takes at once all that are above the last flush's bar, and then moves it until they just use the room up. So a channel
     /// that cannot fit has nothing encoded for it, and nothing is sorted.
     fn pick_most_urgent(&mut self, shared: &Shared<'_>, connection: &mut Connection, room: usize) -> usize {
-        let last_bar = self.ranking.rank(shared.slots, connection, self.choices.iter().map(|choice| choice.pending));
+        let last_bar = self.ranking.rank(shared, connection, self.choices.iter().map(|choice| choice.pending));
         self.choices.iter_mut().for_each(|choice| choice.picked = 0);
         let (mut bar, mut rise) = (last_bar.saturating_add(1), 1);
         let mut bits = self.pick_reaching(shared, connection, bar, room);

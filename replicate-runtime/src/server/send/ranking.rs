@@ -8,6 +8,7 @@ use std::hint::select_unpredictable;
 use replicate_core::__private::engine::{ActorId, Audience, Flags, Slot, Slots};
 use replicate_core::{ConnectionId, Rotator, Vector};
 
+use super::shared::Shared;
 use crate::protocol::{ChannelId, Row};
 use crate::server::connection::{Backlog, Channel, Connection, LEAST_PRIORITY, Rank, steps};
 
@@ -84,7 +85,7 @@ impl Ranking {
     /// Ranks some of a connection's channels. Returns the lowest rank that it was last served.
     pub fn rank(
         &mut self,
-        slots: &Slots,
+        shared: &Shared<'_>,
         connection: &mut Connection,
         rows: impl Iterator<Item = Row> + Clone,
     ) -> Rank {
@@ -92,18 +93,22 @@ impl Ranking {
         let (backlog, channels, audience) = connection.backlog();
         self.unweighed.extend(rows.clone().map(|row| backlog.take_unweighed(row)).filter(|row| row.mask != 0));
         if !self.unweighed.is_empty() {
-            self.weigh(slots, backlog, channels, audience);
+            self.weigh(shared, backlog, channels, audience);
         }
         self.ranks.clear();
         self.ranks.extend(rows.map(|row| backlog.ranks(row, now)));
         backlog.bar()
     }
 
-    fn weigh(&mut self, slots: &Slots, backlog: &mut Backlog, channels: &[Channel], audience: &Audience) {
+    fn weigh(&mut self, shared: &Shared<'_>, backlog: &mut Backlog, channels: &[Channel], audience: &Audience) {
+        let slots = shared.slots;
         self.eyes.clear();
         self.eyes.extend(audience.viewers.iter().map(|viewer| {
             let facing = slots.get(ActorId::of(viewer.target)).map(Slot::rotation).filter(|&it| it != Rotator::ZERO);
-            Eye { location: viewer.location, forward: facing.map_or(Vector::ZERO, Rotator::forward) }
+            Eye {
+                location: viewer.location,
+                forward: facing.map_or(Vector::ZERO, |facing| facing.rotate(shared.forward)),
+            }
         }));
         self.standings.resize(slots.indices().len(), Standing::default());
         let mut sum = 0.0;

@@ -1,6 +1,7 @@
 //! What every connection's sending reads.
 
 use replicate_core::__private::engine::{ChangeTracker, SlotIndex, Slots};
+use replicate_core::Vector;
 
 use crate::server::conditions::Conditions;
 use crate::server::encode::Subject;
@@ -16,6 +17,8 @@ pub struct Shared<'a> {
     pub conditions: &'a Conditions,
     pub meter: &'a Meter,
     pub clock: Clock,
+    /// The way that an actor faces before it is turned.
+    pub forward: Vector,
 }
 
 impl<'a> Shared<'a> {
