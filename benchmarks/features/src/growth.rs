@@ -124,11 +124,11 @@ fn respawns(size: u32) -> Measured {
     Ok(rig.play(1, respawn)[0])
 }
 
-/// The time of the tick in which a chain is made, and of an idle one.
+/// The time of the tick in which a chain is made, of an idle one, and of one in which it is destroyed from the top down.
 fn chain(
     size: u32,
     join: fn(&mut Context<Tree>, ActorRef<Tree>) -> Result<(), Refused>,
-) -> Result<[Duration; 2], Box<dyn std::error::Error>> {
+) -> Result<[Duration; 3], Box<dyn std::error::Error>> {
     let mut rig = Rig::new(1)?;
     rig.seat_players();
     let links: Vec<_> = (0..size).map(|_| rig.world().spawn(Tree, SpawnParams::default())).collect();
@@ -137,7 +137,9 @@ fn chain(
         timed(|| links.windows(2).all(|pair| rig.world().update(pair[1], |_, cx| join(cx, pair[0])) == Ok(Ok(()))));
     let making = joining + rig.play(1, |_, _| {})[0];
     rig.play(90, |_, _| {});
-    if joined { Ok([making, rig.play(30, |_, _| {})[0] / 30]) } else { Err("a link was refused".into()) }
+    let idle = rig.play(30, |_, _| {})[0] / 30;
+    let ending = timed(|| links.iter().for_each(|&link| _ = rig.world().destroy(link))).0 + rig.play(1, |_, _| {})[0];
+    if joined { Ok([making, idle, ending]) } else { Err("a link was refused".into()) }
 }
 
 fn flock(size: u32) -> Measured {
@@ -156,7 +158,7 @@ fn large<T: Actor>(actor: T, change: fn(&mut T, u32)) -> Result<[Duration; 2], B
     let mut rig = Rig::new(1)?;
     let actor = rig.world().spawn(actor, SpawnParams::default());
     rig.play(300, |_, _| {});
-    Ok(rig.play(30, |world, tick| _ = world.update(actor, |actor, _| change(actor, tick + 1))).map(|time| time / 30))
+    Ok(rig.play(300, |world, tick| _ = world.update(actor, |actor, _| change(actor, tick + 1))).map(|time| time / 300))
 }
 
 fn map(size: u32) -> Register {
@@ -177,8 +179,10 @@ pub fn run() -> Outcome {
     row("32 players respawn in one tick, among so many actors", 5000, respawns)?;
     row("A chain of attachments is made", 1000, |size| Ok(chain(size, |cx, to| cx.attach_to(to))?[0]))?;
     row("It is idle for a tick", 1000, |size| Ok(chain(size, |cx, to| cx.attach_to(to))?[1]))?;
+    row("It is destroyed", 1000, |size| Ok(chain(size, |cx, to| cx.attach_to(to))?[2]))?;
     row("A chain of owners is made", 1000, |size| Ok(chain(size, |cx, to| cx.set_owner(to))?[0]))?;
     row("It is idle for a tick", 1000, |size| Ok(chain(size, |cx, to| cx.set_owner(to))?[1]))?;
+    row("It is destroyed", 1000, |size| Ok(chain(size, |cx, to| cx.set_owner(to))?[2]))?;
     row("Every actor calls `within`, and moves", 1000, flock)?;
     row("A client has one item of a `Vec` changed", 5000, |size| {
         Ok(large(Register { laps: (0..size).collect(), ..Register::default() }, |it, tick| it.laps[99] = tick)?[1])

@@ -159,7 +159,9 @@ impl Snapshot {
     /// Whether a movement or scalar property has these words, not counting padding.
     #[inline(always)]
     pub fn has_words(&self, property: &Property, words: &[u32]) -> bool {
-        by_width!(property, |width| self.words[property.at..][..width] == words[..width])
+        by_width!(property, |width| {
+            self.words[property.at..][..width].iter().zip(&words[..width]).all(|(held, given)| held == given)
+        })
     }
 
     /// Sets a movement or scalar property.

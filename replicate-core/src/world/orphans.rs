@@ -48,7 +48,7 @@ impl World {
         }
         self.restrict_attached(index);
         let mut found = Vec::new();
-        if self.slots[index].owns_any() {
+        if self.slots[index].matters_to_owned() {
             for owned in self.slots.descendants(index, Tie::Owned).into_iter().skip(1) {
                 let slot = &self.slots[owned];
                 let conditions = (0..slot.class.conditions.len())

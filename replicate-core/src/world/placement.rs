@@ -56,15 +56,20 @@ impl World {
     /// Has the server evaluate an actor again in this tick, with all that is attached to it and so is relevant with it.
     pub(crate) fn reevaluate(&mut self, index: SlotIndex) {
         self.mark_dirty(index, DirtyFlags::RELEVANCY | DirtyFlags::WRITTEN);
-        let mut below =
-            self.dirty.as_ref().map_or(Vec::new(), |_| self.slots[index].extra().tied(Tie::Attached).to_vec());
+        let mut below = self.slots[index].extra().tied(Tie::Attached).to_vec();
         while let Some(child) = below.pop() {
-            // Or a chain that is taken apart link by link would be walked for each.
-            if !(self.marks.is_empty() && self.slots[child].dirty.contains(DirtyFlags::WITH_ATTACHED)) {
-                self.mark_dirty(child, DirtyFlags::RELEVANCY | DirtyFlags::WITH_ATTACHED);
+            if self.mark_once(child, DirtyFlags::RELEVANCY | DirtyFlags::WITH_ATTACHED) {
                 below.extend(self.slots[child].extra().tied(Tie::Attached));
             }
         }
+    }
+
+    /// Returns false if those below it need not be visited, as they have been in this tick. A chain that is taken apart link by
+    /// link would otherwise be walked for each.
+    fn mark_once(&mut self, index: SlotIndex, flags: DirtyFlags) -> bool {
+        let is_marked = self.marks.is_empty() && self.slots[index].dirty.contains(flags);
+        self.mark_dirty(index, flags);
+        self.dirty.is_some() && !is_marked
     }
 
     pub(crate) fn set_flag(&mut self, index: SlotIndex, flag: Flags, on: bool) {
@@ -156,12 +161,17 @@ impl World {
             self.slots.tie(Tie::Owned, index, owner);
         }
         let connection = owner.and_then(|owner| self.slots[owner].connection);
-        for below in self.slots.descendants(index, Tie::Owned) {
-            let slot = &mut self.slots[below];
-            if mem::replace(&mut slot.connection, connection) != connection {
+        let mut below = vec![index];
+        while let Some(owned) = below.pop() {
+            let slot = &mut self.slots[owned];
+            let has_changed_hands = mem::replace(&mut slot.connection, connection) != connection;
+            if has_changed_hands {
                 slot.flags.set(Flags::SPENT_FOR_OWNER, false);
             }
-            self.reevaluate(below);
+            self.reevaluate(owned);
+            if self.mark_once(owned, DirtyFlags::WITH_OWNED) || has_changed_hands {
+                below.extend(self.slots[owned].extra().tied(Tie::Owned));
+            }
         }
     }
 

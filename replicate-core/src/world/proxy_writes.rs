@@ -17,7 +17,7 @@ use crate::id::ActorId;
 use crate::problem::ProblemKind;
 use crate::role::Role;
 use crate::state::builtin::{Expiry, Status, TRAILING};
-use crate::state::{Capture, CaptureScratch, Shadow, Snapshot, Source};
+use crate::state::{Capture, CaptureScratch, PropertyKind, Shadow, Snapshot, Source};
 
 /// A proxy that code has had mutably is compared this much later, and again for as long as it differs.
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -108,7 +108,12 @@ impl World {
         let shadow =
             shadows.entry(slot.class_id).or_insert_with(|| Shadow::new(layout, received.clone(), class.copies));
         let mut differences = |actors: &[&dyn crate::AnyActor]| {
-            layout.properties.iter().for_each(|property| shadow.snapshot.copy_property(received, property));
+            for property in &layout.properties {
+                match property.kind {
+                    PropertyKind::List => shadow.snapshot.list_mut(property).stand_in_for(received.list(property)),
+                    _ => shadow.snapshot.copy_property(received, property),
+                }
+            }
             shadow.copies.fill_with(|| None);
             for &actor in actors {
                 let mut capture = Capture::new(layout, shadow, scratch, self.limits);

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use replicate_runtime::demo::{Demo, Playback, PlaybackConfig, Recording};
 use replicate_runtime::prelude::*;
 use replicate_runtime::sim::{Link, Sim};
-use replicate_runtime::{Classes, ServerConfig, World};
+use replicate_runtime::{Classes, ServerConfig};
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -259,4 +258,27 @@ fn an_item_that_two_were_clamped_to_stays_while_either_does() {
     change(&mut sim, clamped, |it, _| (it.set.remove(&30), it.set.insert(2)));
     sim.step();
     assert_eq!(sim.client(ann).get(clamped).unwrap().set, [1, 2, 10].into());
+}
+
+#[test]
+fn a_watched_collection_can_be_part_of_a_serde_value() {
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+    struct Diary {
+        days: Watched<Vec<u8>>,
+    }
+
+    #[derive(Actor, Default)]
+    #[actor(always_relevant)]
+    struct Desk {
+        #[replicated]
+        diary: Diary,
+    }
+
+    let mut sim = Sim::new(Classes::new().with::<Desk>(), 1);
+    let (ann, desk) = (sim.join(Link::perfect()), sim.server().spawn(Desk::default(), SpawnParams::default()));
+    for day in 1..=2 {
+        change(&mut sim, desk, |desk, _| desk.diary.days.push(day));
+        sim.run(secs(1));
+    }
+    assert_eq!(*sim.client(ann).get(desk).unwrap().diary.days, [1, 2]);
 }

@@ -175,6 +175,7 @@ fn actors_that_leave_their_parent_or_owner_in_any_order_leave_the_others_tied() 
     let ann = sim.join(Link::perfect());
     sim.server().spawn(Player, SpawnParams::player(ann));
     let mut trees: Vec<_> = (0..60).map(|_| sim.server().spawn(Tree, SpawnParams::default())).collect();
+    let mut secrets = BTreeSet::new();
     for round in 0..300 {
         for _ in 0..6 {
             let (tree, other) = (random.pick(&trees).unwrap(), random.pick(&trees).unwrap());
@@ -182,7 +183,10 @@ fn actors_that_leave_their_parent_or_owner_in_any_order_leave_the_others_tied() 
                 0..3 => _ = change(&mut sim, tree, |_, cx| cx.attach_at(other, Vector::ZERO)),
                 3 => _ = change(&mut sim, tree, |_, cx| cx.set_owner(other)),
                 4 => _ = change(&mut sim, tree, |_, cx| cx.detach()),
-                5 => change(&mut sim, tree, |_, cx| cx.set_only_relevant_to_owner(round % 3 == 0)),
+                5 => change(&mut sim, tree, |_, cx| {
+                    cx.set_only_relevant_to_owner(round % 3 == 0);
+                    _ = if round % 3 == 0 { secrets.insert(tree) } else { secrets.remove(&tree) };
+                }),
                 _ => {
                     // Whatever hangs from it goes back to its own rules.
                     let world = sim.server();
@@ -207,7 +211,7 @@ fn actors_that_leave_their_parent_or_owner_in_any_order_leave_the_others_tied() 
             let world = &*sim.server();
             assert_eq!(world.info(tree).unwrap().location(), height);
             let mut chain = std::iter::successors(Some(tree), |&tree| parent(world, tree));
-            let is_secret = chain.any(|it| world.info(it).unwrap().only_relevant_to_owner());
+            let is_secret = chain.any(|it| secrets.contains(&it));
             assert_eq!(sim.client(ann).contains(tree), !is_secret, "round {round}");
         }
     }

@@ -30,6 +30,20 @@ impl Spy {
     }
 }
 
+/// Seen by all, unless the last of its owners is a `Spy`.
+#[derive(Actor, Default)]
+struct Note;
+
+#[actor]
+impl Note {
+    #[event]
+    fn is_relevant_to(&self, view: &View) -> Option<bool> {
+        let owner = |&actor: &ActorRef| Some(view.world().info(actor).ok()?.owner()).filter(|&it| it != ActorRef::NONE);
+        let last = std::iter::successors(Some(view.this()), owner).last()?;
+        view.world().get_as::<Spy>(last).is_ok().then_some(false)
+    }
+}
+
 /// Everyone but its holder sees its face.
 #[derive(Actor, Default)]
 struct Card {
@@ -51,7 +65,13 @@ struct Table {
 impl Table {
     fn each(test: impl Fn(Table)) {
         for link in [Link::perfect(), bad_link()] {
-            let classes = Classes::new().with::<Player>().with::<Gem>().with::<Chest>().with::<Spy>().with::<Card>();
+            let classes = Classes::new()
+                .with::<Player>()
+                .with::<Gem>()
+                .with::<Chest>()
+                .with::<Spy>()
+                .with::<Card>()
+                .with::<Note>();
             let mut table = Table { sim: Sim::new(classes, 1), link, clients: Vec::new(), anns: ActorRef::NONE };
             table.anns = table.join(1);
             table.join(2);
@@ -187,6 +207,23 @@ fn a_verdict_that_needed_the_owner_is_held_to_what_it_was() {
         change(&mut table.sim, agent, |_, cx| cx.clear_owner()).unwrap();
         assert_eq!(table.who_gets(agent), [true; 3]);
     });
+}
+
+#[test]
+fn a_verdict_far_below_a_lost_owner_is_held_too_however_the_chain_was_made() {
+    for order in [[0, 1, 2], [2, 1, 0], [0, 2, 1]] {
+        Table::each(|mut table| {
+            let (world, params) = (table.sim.server(), SpawnParams::default());
+            let (spy, note) = (world.spawn(Spy::default(), params), world.spawn(Note, params));
+            let chain: [ActorRef; 4] =
+                [spy.upcast(), world.spawn(Chest, params).upcast(), world.spawn(Chest, params).upcast(), note.upcast()];
+            for above in order {
+                world.update(chain[above + 1], |_, cx| cx.set_owner(chain[above])).unwrap().unwrap();
+            }
+            world.destroy(spy).unwrap();
+            assert_eq!(table.who_gets(note), [false; 2]);
+        });
+    }
 }
 
 #[test]

@@ -21,6 +21,8 @@ struct Orc {
     #[replicated]
     scars: Vec<u8>,
     #[replicated]
+    teeth: Watched<Vec<u8>>,
+    #[replicated]
     loot: Loot,
     #[replicated]
     facing: Quat,
@@ -59,7 +61,13 @@ fn each_link(is_owned: bool, test: impl Fn(&mut Sim, ConnectionId, ActorRef<Orc>
         let mut sim = Sim::new(Classes::new().with::<Player>().with::<Orc>().with::<Bomb>(), 1);
         let (client, player) = join(&mut sim, link);
         let loot = Loot((0..20).map(|count| (count.to_string(), count)).collect());
-        let orc = Orc { health: 100, loot, facing: Rotator::new(900, 7000, 31_000).into(), ..Orc::default() };
+        let orc = Orc {
+            health: 100,
+            teeth: vec![1, 2].into(),
+            loot,
+            facing: Rotator::new(900, 7000, 31_000).into(),
+            ..Orc::default()
+        };
         let owner = if is_owned { player } else { ActorRef::NONE };
         let orc = sim.server().spawn(orc, SpawnParams::at(Vector::new(1.3, 2.7, 0.1)).owner(owner));
         sim.run(secs(3));
@@ -105,6 +113,17 @@ fn any_other_write_that_the_server_does_not_follow_is_reported_once() {
             assert_eq!(reported(sim.client(client)), WOUNDED);
             sim.run(secs(3));
             assert_eq!((sim.client(client).get(orc).unwrap().health, reported(sim.client(client))), (70, vec![]));
+        });
+    }
+}
+
+#[test]
+fn a_watched_collection_is_reported_only_if_it_differs() {
+    for (kept, expected) in [(2, &[][..]), (1, &["teeth"]), (0, &["teeth"])] {
+        each_link(false, |sim, client, orc| {
+            sim.client(client).update(orc, |orc, _| orc.teeth.truncate(kept)).unwrap();
+            sim.run(secs(2));
+            assert_eq!(reported(sim.client(client)), expected);
         });
     }
 }

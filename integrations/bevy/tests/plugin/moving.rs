@@ -81,3 +81,31 @@ fn a_driven_pawn_is_predicted_and_drawn_evenly_between_fixed_steps() {
     assert!((2.0..25.0).contains(&lead), "{lead}");
     rig.assert_no_problems();
 }
+
+#[test]
+fn under_a_tight_budget_what_is_in_front_by_bevys_axes_is_fresher() {
+    for axes in [Axes::SAME, Axes::Z_UP] {
+        let mut rig = Rig::with(axes, |_| {});
+        let (player, turn) = (net(&mut rig.client).local_player::<Player>(), Quat::from_rotation_y(1.0));
+        rig.update(player, |_, cx| cx.set_rotation(axes.rotation_to_actor(turn, Rotator::ZERO)));
+        let groups = [Vec3::NEG_Z, Vec3::Z].map(|way| {
+            let place = SpawnParams::at(axes.to_actor(turn * way * 1000.0));
+            (0..60).map(|_| net(&mut rig.host).spawn(Runner, place)).collect::<Vec<_>>()
+        });
+        rig.run(2.0);
+        let connection = net(&mut rig.host).connections().next().unwrap();
+        net(&mut rig.host).server_mut().unwrap().set_bytes_per_second(connection, 2000).unwrap();
+        let mut lags = [0.0; 2];
+        for _ in 0..600 {
+            for (lag, group) in lags.iter_mut().zip(&groups) {
+                for &runner in group {
+                    rig.update(runner, |_, cx| cx.set_location(cx.location() + Vector::new(0.1, 0.0, 0.0)));
+                    let [truth, seen] = rig.apps().map(|app| net(app).info(runner).unwrap().location().x);
+                    *lag += truth - seen;
+                }
+            }
+            rig.frame();
+        }
+        assert!(lags[0] < 0.85 * lags[1], "{axes:?}: {lags:?}");
+    }
+}

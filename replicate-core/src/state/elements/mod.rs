@@ -137,6 +137,15 @@ impl Elements {
             (source.is_scattered, source.waste, source.revision, [0; 2]);
     }
 
+    /// As [`copy_values`](Self::copy_values), to compare a game's collection with. If that keeps a revision, it takes only the
+    /// revision, and its values are then unlike any.
+    pub(crate) fn stand_in_for(&mut self, source: &Self) {
+        let Some(Revision::Own(_)) = source.revision else { return self.copy_values(source) };
+        self.clear();
+        self.bits.write_bit(true);
+        self.revision = source.revision;
+    }
+
     /// Makes it a starting value, which no version has written.
     pub(super) fn forget_versions(&mut self) {
         self.entries.iter_mut().for_each(|entry| entry.stamp = 0);

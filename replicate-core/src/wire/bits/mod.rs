@@ -90,10 +90,18 @@ macro_rules! codes {
 }
 
 /// A growing string of bits. The bits past its end are zero, so equal strings compare equal.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, Eq)]
 pub struct BitBuf {
     words: Vec<u64>,
     len: usize,
+}
+
+impl PartialEq for BitBuf {
+    /// Most are a word or two that have just been written, which `memcmp`'s wide loads would have to wait for.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len && self.words.iter().zip(&other.words).fold(0, |all, (own, other)| all | own ^ other) == 0
+    }
 }
 
 impl Clone for BitBuf {

@@ -84,6 +84,8 @@ bitflags::bitflags! {
         const MOVED = 1 << 5;
         /// All that is attached to it has `RELEVANCY` too.
         const WITH_ATTACHED = 1 << 6;
+        /// So has all that it owns.
+        const WITH_OWNED = 1 << 7;
     }
 }
 

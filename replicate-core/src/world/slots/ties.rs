@@ -1,6 +1,7 @@
 //! The lists that an actor keeps of those that it owns and carries. Joining one or leaving it does not search it.
 
-use super::{Extra, SlotIndex, Slots};
+use super::{Extra, Slot, SlotIndex, Slots};
+use crate::class::Reads;
 
 /// What one actor is to another.
 #[derive(Clone, Copy, Debug)]
@@ -17,10 +18,12 @@ pub(crate) struct Ties {
     lists: [Vec<SlotIndex>; 3],
     /// Whose list it is in, and where.
     places: [Option<(SlotIndex, u32)>; 3],
+    /// Whether it has ever owned, however far down, an actor whose rules can read the world.
+    has_readers_below: bool,
 }
 
 impl Ties {
-    pub const NONE: Self = Self { lists: [const { Vec::new() }; 3], places: [None; 3] };
+    pub const NONE: Self = Self { lists: [const { Vec::new() }; 3], places: [None; 3], has_readers_below: false };
 }
 
 impl Extra {
@@ -37,6 +40,13 @@ impl Extra {
     }
 }
 
+impl Slot {
+    /// Whether its loss could change what a rule says of anything that it owns.
+    pub(crate) fn matters_to_owned(&self) -> bool {
+        self.owns_any() && (self.connection.is_some() || self.extra().ties.has_readers_below)
+    }
+}
+
 impl Slots {
     /// Puts an actor in the list of `holder`, in place of any other's.
     pub(crate) fn tie(&mut self, tie: Tie, index: SlotIndex, holder: SlotIndex) {
@@ -44,6 +54,18 @@ impl Slots {
         let place = self[holder].extra().tied(tie).len() as u32;
         self[holder].extra.get_mut().ties.lists[tie as usize].push(index);
         self[index].extra.get_mut().ties.places[tie as usize] = Some((holder, place));
+        let Slot { class, .. } = self[index];
+        if matches!(tie, Tie::Owned)
+            && (class.reads == Reads::World || class.has_verdict() || self[index].extra().ties.has_readers_below)
+        {
+            let mut above = Some(holder);
+            while let Some(ties) =
+                above.map(|owner| &mut self[owner].extra.get_mut().ties).filter(|it| !it.has_readers_below)
+            {
+                ties.has_readers_below = true;
+                above = ties.places[Tie::Owned as usize].map(|(owner, _)| owner);
+            }
+        }
     }
 
     /// Returns whose list it was in, if any.

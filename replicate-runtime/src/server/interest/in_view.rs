@@ -50,10 +50,11 @@ impl InView {
                     let is_near = eye.is_within(entry.cull_distance, entry.location);
                     let is_in_view = self.contains(entry.slot);
                     met_here += usize::from(is_in_view);
-                    if is_near != (is_in_view & !(has_geometry & is_near))
-                        && (is_near || !is_in_range(room, entry.location, entry.cull_distance))
-                    {
-                        found.push(entry.slot);
+                    if (is_near != is_in_view) | (has_geometry & is_near) {
+                        std::hint::cold_path();
+                        found.extend(
+                            (is_near || !is_in_range(room, entry.location, entry.cull_distance)).then_some(entry.slot),
+                        );
                     }
                 }
                 met += met_here;

@@ -178,3 +178,46 @@ fn recorded_actors_play_on_a_map_that_is_missing_or_has_changed() {
         assert_eq!(playback.unmatched(), [flaw]);
     }
 }
+
+#[test]
+fn a_collection_can_become_watched_or_plain_between_builds() {
+    macro_rules! build {
+        ($build:ident, $Laps:ty, $Scores:ty) => {
+            mod $build {
+                use std::collections::BTreeMap;
+
+                use replicate_runtime::prelude::*;
+
+                #[derive(Actor, Default)]
+                #[save(all)]
+                pub struct Ladder {
+                    #[replicated]
+                    pub laps: $Laps,
+                    #[replicated]
+                    pub scores: $Scores,
+                }
+            }
+        };
+    }
+    build!(old, Vec<u8>, Watched<BTreeMap<u8, String>>);
+    build!(new, Watched<Vec<u8>>, BTreeMap<u8, String>);
+
+    let mut sim = Sim::new(Classes::new().with::<old::Ladder>(), 1);
+    let ladder = sim.server().spawn(old::Ladder { laps: vec![4, 5], ..Default::default() }, SpawnParams::default());
+    let writer = record_server(&mut sim);
+    sim.step();
+    sim.server().update(ladder, |it, _| (it.laps.push(6), it.scores.insert(1, "Ada".into()))).unwrap();
+    sim.run(seconds(0.5));
+    let (demo, mut save) = (open(&stop_server(&mut sim, writer)), Vec::new());
+    assert_eq!(sim.server().save(&mut save).unwrap().to_string(), "");
+
+    let classes = Classes::new().with::<new::Ladder>();
+    let mut playback = Playback::new(classes.clone(), PlaybackConfig::default(), demo).unwrap();
+    playback.tick(seconds(0.4)).unwrap();
+    let mut loaded = replicate_runtime::World::new(classes).unwrap();
+    assert_eq!((loaded.load(&save[..]).unwrap().to_string(), playback.unmatched()), (String::new(), &[][..]));
+    for world in [playback.world(), &loaded] {
+        let new::Ladder { laps, scores } = world.get_as(ladder).unwrap();
+        assert_eq!((&laps[..], scores), (&[4, 5, 6][..], &[(1, "Ada".to_string())].into()));
+    }
+}
