@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 use std::{fmt, mem};
 
+use bevy::math::Vec3;
 use bevy::prelude::{Entity, Resource, States};
 use replicate_runtime::demo::{Demo, DemoError, Playback, PlaybackConfig};
 use replicate_runtime::transport::Transport;
