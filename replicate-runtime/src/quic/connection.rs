@@ -219,6 +219,7 @@ impl Connection {
             return false;
         }
         (self.phase, self.wake_at, self.heard.1) = (Phase::Open(peer), now, now);
+        self.is_urgent = true;
         queues.announce(peer, self.quic.remote_address());
         self.deliver(&mut queues.inbox(), tuning);
         true

@@ -5,7 +5,6 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use quinn_proto::ConnectionHandle;
-
 use replicate_core::__private::engine::prefetch_whole;
 
 use super::connection::Connection;

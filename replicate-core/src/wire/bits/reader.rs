@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{LONGEST_PREFIX, low};
+use super::numbers::{LONGEST_PREFIX, low};
 
 /// A place in a string of bits. Past the end it gives zeros and remembers, so that callers check once.
 #[derive(Clone, Copy, Debug, Default)]
