@@ -144,7 +144,9 @@ def clean_build(library):
 def run(library, workload):
     print(f"  {library}: {workload}", file=sys.stderr, flush=True)
     program = target_of(library) / "release" / package_of(library)[0]
-    ran = subprocess.run([program, *workload.split(), *ticks(library, workload)], stdout=subprocess.PIPE, text=True)
+    # The release gives up on some of 1,000 clients who join at once.
+    patience = ["handshake=60"] * (library == RELEASE)
+    ran = subprocess.run([program, *workload.split(), *ticks(library, workload), *patience], stdout=subprocess.PIPE, text=True)
     if ran.returncode != 0:
         raise Failure(f"{library} failed on {workload}")
     return {**json.loads(ran.stdout), "load": os.getloadavg()[0]}

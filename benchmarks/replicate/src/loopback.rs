@@ -41,8 +41,11 @@ fn datagrams_sent() -> Option<f64> {
 
 pub fn serve() {
     let (mut game, ticks, mut cast) = (game(), measured_ticks(), Cast::default());
-    let transport =
-        QuicServer::bind_with("127.0.0.1:0", QuicServerConfig::default().handshake_timeout(PATIENCE)).unwrap();
+    let mut config = QuicServerConfig::default();
+    if let Some(seconds) = option("handshake") {
+        config = config.handshake_timeout(Duration::from_secs(seconds as u64));
+    }
+    let transport = QuicServer::bind_with("127.0.0.1:0", config).unwrap();
     let mut clients = Command::new(env::current_exe().unwrap());
     clients.args(["quic-clients", &transport.join_string()]).args(env::args().skip(2));
     let mut clients = clients.stdin(Stdio::piped()).spawn().unwrap();

@@ -27,6 +27,8 @@ const REJECTED: VarInt = VarInt::from_u32(1);
 /// of these waits. During the last, the connection still answers with it.
 const CLOSE_WAITS: [Duration; 3] = [Duration::from_millis(15), Duration::from_millis(30), Duration::from_secs(2)];
 
+/// The least time between repeats of a client's [`LastFlight`].
+const FLIGHT_WAIT: Duration = Duration::from_millis(250);
 /// What may wait for a client's next frame, however long that takes and whatever the server's budget.
 const CLIENT_RECEIVE_BUFFER: usize = 8 << 20;
 
@@ -42,8 +44,21 @@ pub(super) struct Connection {
     /// Since it last transmitted: whether the game has been given a packet, and whether anything has come up that cannot wait.
     has_delivered: bool,
     is_urgent: bool,
+    last_flight: LastFlight,
     /// If its client speaks a guest's protocol.
     session: Option<Box<dyn Session>>,
+}
+
+/// Datagrams that have been sent, with their bytes. A peer that has had them ignores a repeat.
+type Repeatable = (Transmit, Vec<u8>);
+
+/// The end of a client's handshake. A server that is swamped by joins answers late and then loses some, and after a late answer
+/// QUIC would wait to repeat it until that server has given up.
+enum LastFlight {
+    Unsent,
+    /// With when it last went.
+    Sent(Box<Repeatable>, Instant),
+    Confirmed,
 }
 
 enum Phase {
@@ -52,7 +67,7 @@ enum Phase {
     /// Closed by the game. The farewell follows its queued packets.
     Closing(Bytes),
     /// The packet that closed it, and which of the waits it is in.
-    Closed(Box<(Transmit, Vec<u8>)>, usize),
+    Closed(Box<Repeatable>, usize),
     /// A guest's farewell is in a stream. The client closes the connection once it has read that.
     Parting {
         is_delivered: bool,
@@ -84,6 +99,7 @@ impl Connection {
             intake: Intake::new(now),
             has_delivered: false,
             is_urgent: false,
+            last_flight: LastFlight::Confirmed,
             session: None,
         }
     }
@@ -220,6 +236,9 @@ impl Connection {
         }
         (self.phase, self.wake_at, self.heard.1) = (Phase::Open(peer), now, now);
         self.is_urgent = true;
+        if self.quic.side().is_client() {
+            self.last_flight = LastFlight::Unsent;
+        }
         queues.announce(peer, self.quic.remote_address());
         self.deliver(&mut queues.inbox(), tuning);
         true
@@ -291,6 +310,7 @@ impl Connection {
         if can_wait && matches!(self.phase, Phase::Open(_)) {
             return;
         }
+        self.send_last_flight(socket, buffer, now).await;
         self.send_queued(socket, buffer, now).await;
         match &mut self.phase {
             Phase::Closing(farewell) if let Some(session) = &mut self.session => {
@@ -304,13 +324,10 @@ impl Connection {
             }
             Phase::Closing(farewell) => {
                 self.quic.close(now, FAREWELL, farewell.clone());
-                buffer.clear();
-                let Some(close) = self.quic.poll_transmit(now, socket.max_segments(), buffer) else {
+                let Some(close) = self.send_repeatable(socket, buffer, now).await else {
                     return self.phase = Phase::Over;
                 };
-                socket.send(&close, buffer).await;
-                (self.phase, self.wake_at) =
-                    (Phase::Closed(Box::new((close, buffer.clone())), 0), now + CLOSE_WAITS[0]);
+                (self.phase, self.wake_at) = (Phase::Closed(close, 0), now + CLOSE_WAITS[0]);
                 self.send_queued(socket, buffer, now).await;
             }
             Phase::Closed(close, wait @ ..2) if now >= self.wake_at => {
@@ -321,6 +338,35 @@ impl Connection {
             Phase::Closed(..) if now >= self.wake_at => self.phase = Phase::Over,
             _ => {}
         }
+    }
+
+    async fn send_last_flight(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {
+        match &mut self.last_flight {
+            LastFlight::Unsent => {
+                let flight = self.send_repeatable(socket, buffer, now).await;
+                self.last_flight = flight.map_or(LastFlight::Confirmed, |flight| LastFlight::Sent(flight, now));
+            }
+            LastFlight::Sent(..) if self.quic.stats().frame_rx.handshake_done > 0 => {
+                self.last_flight = LastFlight::Confirmed
+            }
+            LastFlight::Sent(flight, sent_at) if now >= *sent_at + FLIGHT_WAIT => {
+                socket.send(&flight.0, &flight.1).await;
+                *sent_at = now;
+            }
+            LastFlight::Sent(..) | LastFlight::Confirmed => {}
+        }
+    }
+
+    async fn send_repeatable(
+        &mut self,
+        socket: &mut Socket,
+        buffer: &mut Vec<u8>,
+        now: Instant,
+    ) -> Option<Box<Repeatable>> {
+        buffer.clear();
+        let transmit = self.quic.poll_transmit(now, socket.max_segments(), buffer)?;
+        socket.send(&transmit, buffer).await;
+        Some(Box::new((transmit, buffer.clone())))
     }
 
     async fn send_queued(&mut self, socket: &mut Socket, buffer: &mut Vec<u8>, now: Instant) {

@@ -16,6 +16,10 @@ pub struct Forwarder {
 pub struct Route {
     /// Loses everything, both ways.
     pub cut: bool,
+    /// Loses everything from the client.
+    pub cut_upstream: bool,
+    /// Keeps what the server sends waiting.
+    pub is_holding: bool,
     /// Loses every nth datagram from the server.
     pub lose_every: Option<usize>,
     /// Loses the next datagram from the server that is longer than this.
@@ -30,8 +34,16 @@ impl Forwarder {
     pub fn to(server: SocketAddr) -> Self {
         let inside = socket();
         let address = inside.local_addr().unwrap();
-        let route =
-            Route { cut: false, lose_every: None, lose_next_over: None, server, from_server: 0, outside: socket() };
+        let route = Route {
+            cut: false,
+            cut_upstream: false,
+            is_holding: false,
+            lose_every: None,
+            lose_next_over: None,
+            server,
+            from_server: 0,
+            outside: socket(),
+        };
         let route = Arc::new(Mutex::new(route));
         let weak = Arc::downgrade(&route);
         thread::spawn(move || {
@@ -43,11 +55,13 @@ impl Forwarder {
                     if size >= FIRST_PACKET_BYTES {
                         client.get_or_insert(from);
                     }
-                    if client == Some(from) && !route.cut {
+                    if client == Some(from) && !route.cut && !route.cut_upstream {
                         let _ = route.outside.send_to(&buffer[..size], route.server);
                     }
                 }
-                while let Ok(size) = route.outside.recv(&mut buffer) {
+                while !route.is_holding
+                    && let Ok(size) = route.outside.recv(&mut buffer)
+                {
                     if let Some(client) = client.filter(|_| route.lets_through(size)) {
                         let _ = inside.send_to(&buffer[..size], client);
                     }

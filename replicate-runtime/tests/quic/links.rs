@@ -37,6 +37,22 @@ fn a_quiet_connection_outlives_the_idle_timeout_and_a_cut_one_does_not() {
 }
 
 #[test]
+fn a_client_joins_a_server_that_was_slow_to_answer_and_then_lost_the_end_of_the_handshake() {
+    let mut server = server();
+    let forwarder = Forwarder::to(server.transport.local_address());
+    forwarder.route().is_holding = true;
+    let mut client = End::new(QuicClient::start(server.join_at(forwarder.address)).unwrap());
+    thread::sleep(Duration::from_millis(1200));
+    forwarder.route().cut_upstream = true;
+    forwarder.route().is_holding = false;
+    client.connected();
+    thread::sleep(Duration::from_millis(100));
+    forwarder.route().cut_upstream = false;
+    let peer = server.connected();
+    server.assert_talks_with(&mut client, peer);
+}
+
+#[test]
 fn an_outage_leaves_no_queue_of_stale_packets() {
     let mut server = server();
     let forwarder = Forwarder::to(server.transport.local_address());
