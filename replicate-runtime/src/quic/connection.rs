@@ -320,7 +320,10 @@ impl Connection {
             }
             Phase::Parting { .. } if now >= self.wake_at => {
                 self.reject("the session has ended", now);
-                self.send_queued(socket, buffer, now).await;
+                // Were it forgotten now, the client's answer would get a reset, which can take the place of this reason.
+                if let Some(close) = self.send_repeatable(socket, buffer, now).await {
+                    (self.phase, self.wake_at) = (Phase::Closed(close, 2), now + CLOSE_WAITS[2]);
+                }
             }
             Phase::Closing(farewell) => {
                 self.quic.close(now, FAREWELL, farewell.clone());
