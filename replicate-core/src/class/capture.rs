@@ -15,7 +15,7 @@ use crate::wire::{Flaws, Scalar, ValueLimits};
 /// Hears of each value that was clamped or cannot be sent. No field means a built-in vector.
 pub(crate) type OnFlaw<'a> = dyn FnMut(Option<&Field>, Flaws) + 'a;
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn capture_actor(
     class: &Class,
     actor: &dyn AnyActor,

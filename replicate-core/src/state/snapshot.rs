@@ -74,7 +74,7 @@ impl Snapshot {
     }
 
     /// A movement or scalar property's words.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn words_of(&self, property: &Property) -> PropertyWords {
         // Words that are written one by one stall whoever copies them next, so nine are taken and the spare ones masked.
         const MASKS: [PropertyWords; 2] = [[!0; MOVEMENT_WORDS], [0; MOVEMENT_WORDS]];
@@ -157,7 +157,7 @@ impl Snapshot {
     }
 
     /// Whether a movement or scalar property has these words, not counting padding.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn has_words(&self, property: &Property, words: &[u32]) -> bool {
         by_width!(property, |width| {
             self.words[property.at..][..width].iter().zip(&words[..width]).all(|(held, given)| held == given)
@@ -165,7 +165,7 @@ impl Snapshot {
     }
 
     /// Sets a movement or scalar property.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn set_words(&mut self, property: &Property, words: &[u32]) {
         by_width!(property, |width| self.words[property.at..][..width].copy_from_slice(&words[..width]));
     }

@@ -116,7 +116,7 @@ fn exchange(class: &Class, actor: &mut dyn AnyActor, part: PartId, other: &mut d
 
 impl World {
     /// Takes an actor out of its slot, unless it is out already.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn take_out(&mut self, index: SlotIndex, part: PartId) -> Option<Loan> {
         let slot = &mut self.slots[index];
         let actor = slot.actor.take()?;

@@ -171,7 +171,7 @@ impl Channels {
 
     /// Goes one pointer further into each of three channels, of which the furthest is at this place in the packet. Memory is then
     /// fetched while updates are being read.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn prefetch(&self, world: &World, furthest: usize) {
         let channel = |strides: usize| self.list.get(self.ids.get(furthest.wrapping_sub(strides * STRIDE))?.index());
         channel(0).into_iter().for_each(prefetch);

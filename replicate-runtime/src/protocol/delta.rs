@@ -68,7 +68,7 @@ pub fn write_scalar(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitBuf) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn read_scalar(scalar: &Scalar, old: Lanes, input: &mut BitReader<'_>) -> Lanes {
     match scalar {
         _ if !has_differences(scalar) => scalar.read(input),
@@ -124,7 +124,7 @@ fn write_triple(difference: Triple, out: &mut BitPacker<'_>) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn read_triple(input: &mut BitUnpacker<'_, '_>) -> Triple {
     let plane = input.read(2);
     if plane == 0 {
@@ -166,7 +166,7 @@ fn write_turn(scalar: &Scalar, old: Lanes, new: Lanes, out: &mut BitPacker<'_>) 
     out.write_varint(roll);
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn read_turn(scalar: &Scalar, old: Lanes, input: &mut BitUnpacker<'_, '_>) -> Lanes {
     let (old, bits) = (scalar.angles(old), turn_bits(scalar));
     let steps = if bits > 2 && !input.read_bit() {
@@ -215,7 +215,7 @@ pub fn write_movement(movement: &Movement, old: &PropertyWords, new: &[u32], ela
     write_turn(&movement.rotation, rotation(old), rotation(new), out);
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn read_movement(
     movement: &Movement,
     old: &PropertyWords,

@@ -98,7 +98,7 @@ pub enum Value {
 }
 
 /// Reads a property's value, as a difference if there is a baseline.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub fn read_property(
     layout: &Layout,
     property: &Property,

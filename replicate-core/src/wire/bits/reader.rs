@@ -53,7 +53,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads `count` bits; at most 64.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read(&mut self, count: u32) -> u64 {
         if count as usize > self.remaining() || count > 64 {
             self.fail();
@@ -71,7 +71,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// See [`BitBuf::write_varint`](super::BitBuf::write_varint).
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_varint(&mut self) -> u64 {
         let ahead = self.peek();
         let prefix = ahead.trailing_ones();
@@ -107,7 +107,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// See [`BitBuf::write_golomb`](super::BitBuf::write_golomb).
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_golomb(&mut self, expected_bits: u32) -> u64 {
         self.read_varint() << expected_bits | self.read(expected_bits)
     }
@@ -126,7 +126,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// A quicker way to read several small values in a row.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn unpacker(&mut self) -> BitUnpacker<'_, 'a> {
         let left = self.remaining().min(63) as u32;
         BitUnpacker { word: self.read(left), left, input: self }
@@ -205,7 +205,7 @@ pub struct BitUnpacker<'r, 'a> {
 
 impl BitUnpacker<'_, '_> {
     /// Reads `count` bits; at most 63.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read(&mut self, count: u32) -> u64 {
         if count > self.left {
             let value;
@@ -218,13 +218,13 @@ impl BitUnpacker<'_, '_> {
     }
 
     /// Reads one bit.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_bit(&mut self) -> bool {
         self.read(1) != 0
     }
 
     /// As [`BitReader::read_varint`].
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_varint(&mut self) -> u64 {
         let prefix = self.word.trailing_ones();
         if prefix >= LONGEST_PREFIX || 2 * prefix >= self.left {
@@ -236,7 +236,7 @@ impl BitUnpacker<'_, '_> {
     }
 
     /// As [`BitReader::read_golomb`].
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_golomb(&mut self, expected_bits: u32) -> u64 {
         self.read_varint() << expected_bits | self.read(expected_bits)
     }
