@@ -81,15 +81,14 @@ fn a_hidden_tab_stays_and_catches_up(way: Way) {
     let id = stage.join(&browser, way);
     stage.game().is_busy = true;
     browser.eval("walk = 1");
-    // The key is held all the while, and let go after the first frame back.
-    browser.eval("(tick => probe.tick = (seconds, input) => { tick(seconds, input); if (seconds > 3) walk = 0 })(probe.tick.bind(probe))");
-    let mut x = 0.0;
+    // The key is held all the while, and let go after the first frame back. That frame's move is measured from where the page had
+    // its pawn, since the last frame before it was hidden may not have been sent.
+    browser.eval("(tick => probe.tick = (seconds, input) => { if (seconds > 3) [window.hiddenAt, walk] = [probe.x(), 0]; tick(seconds, input) })(probe.tick.bind(probe))");
     browser.hide(|| {
         sleep(Duration::from_secs(4));
         let (mut game, sent) = (stage.game(), |game: &crate::stage::Game| game.server.stats(id).unwrap().bytes_sent);
         let (player, before) = (game.player(id), sent(&game));
         game.server.world_mut().update(player, |player, cx| player.tell(cx, 7)).unwrap();
-        x = game.x(id);
         drop(game);
         sleep(SILENCE + Duration::from_secs(1));
         assert_eq!(sent(&stage.game()), before);
@@ -97,6 +96,7 @@ fn a_hidden_tab_stays_and_catches_up(way: Way) {
     browser.until("probe.heard() == '[7]'");
     assert_eq!(browser.eval("[wasHidden, longestFrame > 10, probe.reason()]"), serde_json::json!([true, true, null]));
     stage.assert_all_agree(&browser);
-    let burst = stage.game().x(id) - x;
+    let hidden_at = browser.eval("hiddenAt").as_f64().unwrap() as f32;
+    let burst = stage.game().x(id) - hidden_at;
     assert!(burst <= 0.26 * Pawn::SPEED, "{burst}");
 }
