@@ -169,6 +169,12 @@ def measure(rounds, jobs, with_quic, with_build_cost):
     for library in PROGRAMS if with_build_cost else []:
         results.add(library, "build", clean_build(library))
     for library in [RELEASE, OURS] * rounds if with_quic else []:
-        results.add(library, "quic", run(library, "quic"))
+        try:
+            results.add(library, "quic", run(library, "quic"))
+        except Failure as failure:
+            # The release may drop one of so many clients.
+            if library != RELEASE:
+                raise
+            print(f"  {failure}", file=sys.stderr)
     print(f"figures saved in {SAVED}", file=sys.stderr)
     return results

@@ -74,12 +74,13 @@ def quic(results):
         return results.get("quic", figure)
 
     share = get("transport_ms") / (get("transport_ms") + get("game_thread_ms"))
+    release = (f"{results.get('quic', it, RELEASE):.1f}" for it in ["game_thread_ms", "transport_ms"])
     rows = [
         ["Ticks a second", f"{get('ticks_a_second'):.1f}"],
         ["Tick on the clock, median and 99th percentile", f"{get('wall_p50_ms'):.1f} and {get('wall_p99_ms'):.1f} ms"],
         ["Game thread's CPU a tick, mean and 99th percentile", f"{get('game_thread_ms'):.1f} and {get('cpu_p99_ms'):.1f} ms"],
         ["Transport's CPU a tick, and its share of the server's", f"{get('transport_ms'):.1f} ms, {share:.0%}"],
-        ["The release's game thread and transport", " and ".join(f"{results.get('quic', it, RELEASE):.1f}" for it in ["game_thread_ms", "transport_ms"]) + " ms"],
+        ["The release's game thread and transport", " and ".join(release) + " ms" if results.has("quic", RELEASE) else "it did not finish"],
         ["UDP datagrams a client a tick, both ways together", f"{get('datagrams'):.2f}"],
         ["Load average", f"{get('load'):.1f}"],
     ]

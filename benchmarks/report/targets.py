@@ -50,8 +50,11 @@ def against_release(results):
         if workload != "battle":
             for figure in ["server_us", "client_us"]:
                 yield at_most(f"{workload}: {NAMES[figure]} against the release's", share(workload, figure), NOISE, "×")
-    if results.has("quic"):
-        yield at_most("QUIC: the transport's CPU against the release's", share("quic", "transport_ms"), 0.5, "×")
+    transport = "QUIC: the transport's CPU against the release's"
+    if results.has("quic", RELEASE):
+        yield at_most(transport, share("quic", "transport_ms"), 0.5, "×")
+    elif results.has("quic"):
+        yield Verdict(transport, "at most 0.5×", "the release did not finish", False)
 
 
 def judge(results):
